@@ -1,0 +1,60 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void memory_exhausted(void)
+{
+    fputs("flame: out of memory; raise the memory limit, or use a smaller profile (--max-size)\n",
+          stderr);
+    _exit(1);
+}
+
+static void *checked(void *allocation)
+{
+    if (!allocation)
+        memory_exhausted();
+    return allocation;
+}
+
+void *xmalloc(size_t size)
+{
+    return checked(malloc(MAX(size, 1)));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(MAX(count, 1), size));
+}
+
+void *xreallocarray(void *items, size_t count, size_t size)
+{
+    return checked(reallocarray(items, MAX(count, 1), size));
+}
+
+char *xstrdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return checked(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        memory_exhausted();
+    return text;
+}
+
+char *xasprintf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    return text;
+}

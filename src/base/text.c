@@ -1,0 +1,30 @@
+#include "base/text.h"
+
+#include <unistr.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+void text_append_printable(struct buffer *out, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size;) {
+        ucs4_t character;
+        size_t length = (size_t)u8_mbtouc(&character, (const uint8_t *)bytes + i, size - i);
+        if (character == '\t' || character == '\n' || character == '\r')
+            buffer_append_byte(out, ' ');
+        else if (character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+                 (character >= 0xfffd && character <= 0xffff))
+            buffer_append_text(out, REPLACEMENT_CHARACTER);
+        else
+            buffer_append(out, bytes + i, length);
+        i += length;
+    }
+}
+
+void text_append_log_line(struct buffer *out, const char *text)
+{
+    for (const char *command; (command = strstr(text, "##[")); text = command + 2) {
+        text_append_printable(out, text, (size_t)(command - text));
+        buffer_append_text(out, "## ");
+    }
+    text_append_printable(out, text, strlen(text));
+}

@@ -1,0 +1,7 @@
+/* The release, as `flame --version`, profiles and packages state it. */
+#ifndef FLAME_BASE_VERSION_H
+#define FLAME_BASE_VERSION_H
+
+#define FLAME_VERSION "1.0.0"
+
+#endif

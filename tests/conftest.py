@@ -1,0 +1,30 @@
+import subprocess
+
+import pytest
+
+from support.flame import WORKLOADS
+from support.tools import require
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def workload(tmp_path_factory):
+    """workload("split.c", *flags) builds a program of tests/workloads once and gives its path."""
+    built = {}
+
+    def build(source, *flags, compiler=None):
+        compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
+        key = (source, flags, compiler)
+        if key not in built:
+            path = WORKLOADS / source
+            program = tmp_path_factory.mktemp("workload") / path.stem
+            command = [require(compiler), "-O2", "-g", "-pthread", path, *flags, "-o", program]
+            subprocess.run(command, check=True, cwd=program.parent)
+            built[key] = program
+        return built[key]
+
+    return build
