@@ -1,0 +1,40 @@
+#include "cli/command.h"
+
+#include "base/file.h"
+#include "base/log.h"
+
+static struct error *print_help(const struct command *command)
+{
+    AUTO_BUFFER help = {0};
+    buffer_printf(&help, "Usage: flame %s [OPTION]... %s\n", command->name, command->operands);
+    if (command->summary)
+        buffer_printf(&help, "\n%s\n", command->summary);
+    options_describe(command->groups, &help);
+    return command_print(&help);
+}
+
+bool command_parse(const struct command *command, int argc, char **argv, void *settings,
+                   string_list *operands, int *status)
+{
+    bool wants_help = false;
+    struct error *error = options_parse(command->groups, argc, argv, command->runs_a_command,
+                                        settings, operands, &wants_help);
+    if (!error && !wants_help)
+        return true;
+    *status = command_finish(error ?: print_help(command));
+    return false;
+}
+
+int command_finish(struct error *error)
+{
+    if (!error)
+        return EXIT_SUCCESS;
+    int status = error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+    log_error(error);
+    return status;
+}
+
+struct error *command_print(const struct buffer *text)
+{
+    return file_write_all(STDOUT_FILENO, "standard output", text->data, text->size);
+}

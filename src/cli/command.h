@@ -1,0 +1,30 @@
+/* A subcommand of `flame`. Each is defined in the file of its name and listed in main.c. */
+#ifndef FLAME_CLI_COMMAND_H
+#define FLAME_CLI_COMMAND_H
+
+#include "cli/options.h"
+
+enum { EXIT_USAGE = 2 };
+
+struct command {
+    const char *name;
+    const char *operands; /* for the usage line: "INPUT..." */
+    const char *summary;  /* null hides the command from the help */
+    const struct option_group *groups;
+    bool runs_a_command; /* options end at the first operand */
+    /* Gets the arguments after its name, and returns the exit status. */
+    int (*run)(int argc, char **argv);
+};
+
+/* Parses the arguments. Returns false when the command should not go on, because the help or a
+ * usage error was printed; `*status` then says how to exit. */
+bool command_parse(const struct command *command, int argc, char **argv, void *settings,
+                   string_list *operands, int *status);
+
+/* Prints and destroys the error, if there is one, and returns the exit status for it. */
+int command_finish(struct error *error);
+
+/* Writes a result to standard output. */
+struct error *command_print(const struct buffer *text);
+
+#endif

@@ -1,0 +1,88 @@
+/* A profile as people read it: one weight per stack, and frames merged by their text at a chosen
+ * granularity. Folded text, pictures, tables and comparisons all start here. A tree borrows its
+ * profile, which must outlive it unchanged. */
+#ifndef FLAME_PROFILE_CALL_TREE_H
+#define FLAME_PROFILE_CALL_TREE_H
+
+#include "profile/profile.h"
+
+typedef uint32_t call_id;
+
+enum granularity {
+    GRANULARITY_FUNCTIONS,
+    GRANULARITY_FILE_FUNCTIONS,
+    GRANULARITY_FILES,
+    GRANULARITY_LINES,
+    GRANULARITY_ADDRESSES,
+};
+
+/* The root frame of a stack that has a thread. */
+enum thread_root { ROOT_THREAD_NAME, ROOT_WITH_PID, ROOT_WITH_TID, ROOT_NONE };
+
+/* Zeroed options give the default view. */
+struct view_options {
+    enum granularity granularity;
+    enum thread_root thread_root;
+    const char *sample_index; /* a metric's name or number, or "samples" */
+    bool mean;
+    bool no_inline;
+    bool collapse_recursion;
+    bool reverse; /* leaves first */
+};
+
+enum call_kind {
+    CALL_UNKNOWN, /* the input does not say */
+    CALL_PROGRAM,
+    CALL_LIBRARY,
+    CALL_KERNEL,
+    CALL_JIT,
+    CALL_MARKER,
+    CALL_THREAD,
+};
+
+/* Call 0 is the root, with no name. A parent's id is smaller than its children's. */
+struct call {
+    call_id parent;
+    string_id name; /* in the tree's `names`: the frame's text, before any escaping */
+    /* The key ends here. The next four describe the first frame that had this text here. */
+    frame_id frame; /* in the profile, for file and line; 0 where there is no name */
+    module_id module;
+    enum call_kind kind;
+    bool inlined;
+    call_id first_child, next_sibling; /* in byte order of their names; 0 ends the list */
+    uint64_t self, total;
+    uint64_t waiting;                   /* the part of `total` spent off the CPU */
+    uint64_t self_before, total_before; /* in a differential tree */
+};
+
+struct call_tree {
+    const struct profile *profile;
+    struct string_table names;
+    TABLE(struct call) calls;
+    call_id *row_calls; /* by row id; TABLE_ABSENT for a row that is not in the view */
+
+    /* What the weights are. */
+    metric_id metric;
+    enum default_weight weight;
+    const char *unit;            /* "samples", "nanoseconds", "cycles" */
+    uint32_t decimals;           /* weights are in units of 10^-decimals */
+    double nanoseconds_per_unit; /* 0 where the weights are not time */
+    bool differential;           /* the profile has a METRIC_BEFORE */
+};
+
+#define AUTO_CALL_TREE AUTO(call_tree_deinit) struct call_tree
+
+struct error *call_tree_init(struct call_tree *tree, const struct profile *profile,
+                             const struct view_options *options);
+/* Accepts a zeroed tree. */
+void call_tree_deinit(struct call_tree *tree);
+
+/* What a moment of a row in the view weighs, in the tree's unit. */
+uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment);
+
+static inline const char *call_tree_name(const struct call_tree *tree, call_id call)
+{
+    return string_table_text(&tree->names, tree->calls.items[call].name);
+}
+
+#endif

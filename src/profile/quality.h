@@ -1,0 +1,25 @@
+/* How far a profile can be trusted. Every place that shows a result shows this with it. */
+#ifndef FLAME_PROFILE_QUALITY_H
+#define FLAME_PROFILE_QUALITY_H
+
+#include "profile/profile.h"
+
+/* Counts of samples; unknown where the input cannot tell. */
+struct quality {
+    struct fact samples, lost, truncated, joined;
+    struct fact unsymbolized; /* the leaf has no name */
+    struct fact coarsened;    /* folded into [other] */
+};
+
+struct quality profile_quality(const struct profile *profile);
+
+/* One line: "3,012 samples, 2 cut, 40 joined, 11 unnamed". Counts of zero are left out. */
+void quality_describe(const struct profile *profile, struct buffer *out);
+
+/* Calls `report` with one sentence, remedy included, for each thing that makes this profile poor:
+ * few samples, losses, missing debug information, a command that mostly waited, the profile's own
+ * notes. The sentences are plain text. */
+void quality_advise(const struct profile *profile,
+                    void (*report)(void *context, const char *advice), void *context);
+
+#endif

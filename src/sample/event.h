@@ -1,0 +1,79 @@
+/* What a sampler, a spool or a `perf.data` file delivers: raw events in time order. Every pointer
+ * in an event is borrowed until the sink returns. */
+#ifndef FLAME_SAMPLE_EVENT_H
+#define FLAME_SAMPLE_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum event_kind {
+    EVENT_SAMPLE,
+    EVENT_WAIT,   /* a sample of a thread that leaves the CPU; it lasts until EVENT_RESUME */
+    EVENT_RESUME, /* the thread runs again */
+    EVENT_MAP,    /* executable memory appeared */
+    EVENT_FORK,   /* a new thread, or a new process when `pid` differs from the parent's */
+    EVENT_EXEC,   /* carries the new name */
+    EVENT_NAME,
+    EVENT_EXIT,
+    EVENT_LOST_SAMPLES,
+    EVENT_LOST_MAPPINGS,
+    EVENT_THROTTLE,
+};
+
+enum register_abi { REGISTERS_NONE, REGISTERS_32, REGISTERS_64 };
+
+struct sample {
+    uint32_t source;  /* which of the recording's events */
+    uint32_t count;   /* how many samples this stands for; usually 1 */
+    uint64_t period;  /* of them all */
+    uint64_t address; /* the interrupted instruction */
+    bool in_kernel;
+
+    /* The kernel's call chain, leaf first, with its PERF_CONTEXT_* markers. May be empty. */
+    const uint64_t *chain;
+    size_t chain_length;
+
+    /* User registers in perf's numbering (PERF_REG_*): a value for each bit of the mask, lowest
+     * first. */
+    enum register_abi register_abi;
+    uint64_t register_mask;
+    const uint64_t *registers;
+
+    /* The user stack from the stack pointer up. */
+    const uint8_t *stack;
+    size_t stack_size;
+};
+
+struct map_event {
+    uint64_t start, size, file_offset;
+    const char *path; /* as the process sees it, or "[vdso]", "//anon" */
+    uint32_t device_major, device_minor;
+    uint64_t inode, inode_generation; /* 0 where unknown */
+    const uint8_t *build_id;
+    size_t build_id_size; /* 0 where unknown */
+    bool in_kernel;
+};
+
+struct event {
+    enum event_kind kind;
+    uint32_t pid, tid;
+    uint64_t time; /* nanoseconds; CLOCK_MONOTONIC when live */
+    union {
+        struct sample sample; /* SAMPLE, WAIT */
+        struct map_event map;
+        struct {
+            uint32_t pid, tid;
+            bool synthetic; /* describes a task that was there already: no mappings are copied */
+        } parent;           /* FORK */
+        const char *name;   /* EXEC, NAME */
+        uint64_t lost;      /* LOST_* */
+    };
+};
+
+struct event_sink {
+    void (*deliver)(void *context, const struct event *event);
+    void *context;
+};
+
+#endif
