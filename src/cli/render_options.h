@@ -1,0 +1,11 @@
+/* The options of every command that can draw a picture. */
+#ifndef FLAME_CLI_RENDER_OPTIONS_H
+#define FLAME_CLI_RENDER_OPTIONS_H
+
+#include "cli/options.h"
+#include "render/render.h"
+
+/* They fill a `struct render_options`. */
+extern const struct option_spec render_option_specs[];
+
+#endif
