@@ -24,10 +24,16 @@ struct view_options {
     enum granularity granularity;
     enum thread_root thread_root;
     const char *sample_index; /* a metric's name or number, or "samples" */
-    bool mean;
+    bool mean;                /* each `self` is divided by its `divisor` */
     bool no_inline;
     bool collapse_recursion;
-    bool reverse; /* leaves first */
+    bool reverse;           /* leaves first */
+    const char *skip_after; /* a function whose callers are left out */
+
+    /* What folded text adds to the names. */
+    bool no_semicolons;          /* ";" becomes ":", and a line break a space */
+    bool mark_kernel, mark_jit;  /* with "_[k]" and "_[j]" */
+    bool show_unknown_addresses; /* "[libc.so.6 <7f12>]" */
 };
 
 enum call_kind {
@@ -51,6 +57,7 @@ struct call {
     bool inlined;
     call_id first_child, next_sibling; /* in byte order of their names; 0 ends the list */
     uint64_t self, total;
+    uint64_t divisor;                   /* the number of things that `self` is the sum over */
     uint64_t waiting;                   /* the part of `total` spent off the CPU */
     uint64_t self_before, total_before; /* in a differential tree */
 };
@@ -59,7 +66,7 @@ struct call_tree {
     const struct profile *profile;
     struct string_table names;
     TABLE(struct call) calls;
-    call_id *row_calls; /* by row id; TABLE_ABSENT for a row that is not in the view */
+    call_id *row_calls; /* by row id; TABLE_ABSENT for a row that is not in the view or weighs 0 */
 
     /* What the weights are. */
     metric_id metric;
@@ -74,7 +81,7 @@ struct call_tree {
 
 struct error *call_tree_init(struct call_tree *tree, const struct profile *profile,
                              const struct view_options *options);
-/* Accepts a zeroed tree. */
+/* Accepts a zeroed tree, and one whose initialisation failed. */
 void call_tree_deinit(struct call_tree *tree);
 
 /* What a moment of a row in the view weighs, in the tree's unit. */

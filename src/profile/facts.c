@@ -18,4 +18,5 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_THINNED] = {"thinned", false, FACT_ADD},
     [FACT_TRUNCATED] = {"truncated", false, FACT_ADD},
     [FACT_JOINED] = {"joined", false, FACT_ADD},
+    [FACT_FILTERED] = {"filtered", false, FACT_ADD},
 };

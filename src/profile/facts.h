@@ -24,6 +24,7 @@ enum fact_id {
     FACT_THINNED,            /* samples counted under a neighbour's stack, under overload */
     FACT_TRUNCATED,          /* samples */
     FACT_JOINED,             /* samples */
+    FACT_FILTERED,           /* samples that a filter removed */
     FACT_COUNT
 };
 

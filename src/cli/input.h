@@ -1,0 +1,37 @@
+/* Loads the profiles that a command is given, in any format, with the options that all readers
+ * share. */
+#ifndef FLAME_CLI_INPUT_H
+#define FLAME_CLI_INPUT_H
+
+#include "cli/options.h"
+#include "profile/call_tree.h"
+#include "profile/filter.h"
+
+/* Zeroed options load everything, as it is. */
+struct input_options {
+    struct view_options view; /* not applied by loading: pass it on to whatever shows the profile */
+    struct filter_options filter;
+    const char *symbol_directory;
+    /* Not an option. Unless it is set, text inputs are only summed, so that memory does not grow
+     * with their length. outputs_need_timeline() tells. */
+    bool keep_timeline;
+};
+
+/* They fill a `struct input_options`. */
+extern const struct option_spec input_option_specs[];
+#define INPUT_OPTIONS(settings, field)                           \
+    {                                                            \
+        "Reading", input_option_specs, offsetof(settings, field) \
+    }
+
+/* Reads one file ("-" is standard input), names what can still be named, and filters it. `profile`
+ * is zeroed beforehand and needs profile_deinit() even after a failure. Warnings go to the log. */
+struct error *input_load(const struct input_options *options, const char *path,
+                         struct profile *profile);
+
+/* The same for several files, merged. No path at all stands for standard input, unless that is a
+ * terminal. */
+struct error *input_load_all(const struct input_options *options, const string_list *paths,
+                             struct profile *profile);
+
+#endif

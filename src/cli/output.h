@@ -1,0 +1,37 @@
+/* Writes a profile to files, each in the format that its suffix names. */
+#ifndef FLAME_CLI_OUTPUT_H
+#define FLAME_CLI_OUTPUT_H
+
+#include "cli/options.h"
+#include "render/render.h"
+
+enum output_format {
+    OUTPUT_UNKNOWN,
+    OUTPUT_FLAME,
+    OUTPUT_SVG,
+    OUTPUT_HTML,
+    OUTPUT_FOLDED,
+    OUTPUT_PPROF,
+    OUTPUT_SPEEDSCOPE,
+};
+
+#define OUTPUT_SUFFIXES ".flame, .svg, .html, .folded, .pb.gz or .speedscope.json"
+
+enum output_format output_format_of(const char *path);
+
+/* Call before any work starts: every suffix is known (else a usage error) and every file can be
+ * created. Leaves nothing behind. */
+struct error *outputs_check(const string_list *paths);
+
+/* Whether any of these files shows the order of the samples. */
+bool outputs_need_timeline(const string_list *paths, const struct render_options *picture);
+
+/* Replaces one file atomically. */
+struct error *output_write(const char *path, const struct profile *profile,
+                           const struct view_options *view, const struct render_options *picture);
+
+/* Tries every path even if one fails. Logs all failures but the last, which it returns. */
+struct error *outputs_write(const string_list *paths, const struct profile *profile,
+                            const struct view_options *view, const struct render_options *picture);
+
+#endif

@@ -1,0 +1,313 @@
+#include "profile/call_tree.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "profile/frame_text.h"
+#include "profile/weighing.h"
+
+/* Every thread name, inlined frame and reversal multiplies a profile's stacks, so a small file
+ * could otherwise ask for any amount of memory. */
+enum { MOST_CALLS = 1 << 25 };
+
+/* Where a stack ends under one root frame. */
+struct placement {
+    call_id root_plus_one, call;
+};
+
+struct builder {
+    struct call_tree *tree;
+    const struct view_options *options;
+    struct frame_texts texts;
+    struct placement *placements; /* by stack */
+    ARRAY(stack_id) path;
+};
+
+static void builder_deinit(struct builder *builder)
+{
+    frame_texts_deinit(&builder->texts);
+    free(builder->placements);
+    free(builder->path.items);
+}
+
+/* A tree that has passed its limit takes no more calls, and is refused at the end. */
+static bool is_full(const struct call_tree *tree)
+{
+    return tree->calls.count > MOST_CALLS;
+}
+
+static call_id intern_call(struct call_tree *tree, const struct call *call)
+{
+    return is_full(tree) ? 0 : table_intern(&tree->calls, call, offsetof(struct call, frame));
+}
+
+static call_id place_location(struct builder *builder, call_id root, call_id caller,
+                              location_id location)
+{
+    struct frame_text_range range = frame_texts_of_location(&builder->texts, location);
+    for (uint32_t i = 0; i < range.count; i++) {
+        const struct frame_text *text = &builder->texts.texts.items[range.start + i];
+        if (text->starts_stack)
+            caller = root;
+        if (builder->options->collapse_recursion && caller != root &&
+            builder->tree->calls.items[caller].name == text->name)
+            continue;
+        caller =
+            intern_call(builder->tree, &(struct call){caller, text->name, text->frame, text->module,
+                                                      text->kind, text->inlined});
+    }
+    return caller;
+}
+
+static call_id place_stack(struct builder *builder, call_id root, stack_id stack)
+{
+    const struct stack *stacks = builder->tree->profile->stacks.items;
+    if (!stack && !root)
+        return place_location(builder, 0, 0, 0);
+    for (; stack && builder->placements[stack].root_plus_one != root + 1;
+         stack = stacks[stack].caller)
+        array_push(&builder->path, stack);
+    call_id call = stack ? builder->placements[stack].call : root;
+    while (builder->path.count) {
+        stack = builder->path.items[--builder->path.count];
+        call = place_location(builder, root, call, stacks[stack].location);
+        builder->placements[stack] = (struct placement){root + 1, call};
+    }
+    return call;
+}
+
+static call_id place_thread(struct builder *builder, thread_id thread)
+{
+    string_id name = frame_texts_of_thread(&builder->texts, thread);
+    return name ? intern_call(builder->tree, &(struct call){.name = name, .kind = CALL_THREAD}) : 0;
+}
+
+static uint64_t weigh(const struct call_tree *tree, uint64_t count, uint64_t total)
+{
+    if (tree->weight == WEIGH_BY_WALL_MICROSECONDS)
+        return total / MICROSECOND + (total % MICROSECOND >= MICROSECOND / 2);
+    return tree->weight == WEIGH_BY_COUNT ? count : total;
+}
+
+uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment)
+{
+    return weigh(tree, moment->count, moment->total);
+}
+
+static enum metric_role role_of(const struct call_tree *tree, const struct row *row)
+{
+    return tree->profile->metrics.items[row->metric].role;
+}
+
+static bool is_shown(const struct call_tree *tree, const struct row *row)
+{
+    enum metric_role role = role_of(tree, row);
+    return (row->metric == tree->metric || role == METRIC_BEFORE ||
+            (role == METRIC_WAITING && tree->weight == WEIGH_BY_WALL_MICROSECONDS)) &&
+           weigh(tree, row->count, row->total);
+}
+
+/* A mean is per sample or, as in pprof, per unit of the first sample type. */
+static uint64_t divisor_of(const struct call_tree *tree, const struct row *row)
+{
+    if (tree->profile->metrics.items[tree->metric].count_is_known)
+        return row->metric == tree->metric ? row->count : 0;
+    return row->metric == 0 ? row->total : 0;
+}
+
+static void add_row(struct call_tree *tree, const struct row *row, struct call *call)
+{
+    uint64_t weight = weigh(tree, row->count, row->total);
+    if (row->metric != tree->metric && role_of(tree, row) == METRIC_BEFORE)
+        call->self_before += weight;
+    else
+        call->self += weight;
+    if (role_of(tree, row) == METRIC_WAITING)
+        call->waiting += weight;
+}
+
+/* The numbers below `count`, ordered by their keys, which are below `key_limit`. Stable. */
+static uint32_t *order_by_key(const uint32_t *keys, size_t count, size_t key_limit)
+{
+    AUTO_FREE uint32_t *starts = xcalloc(key_limit + 1, sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[keys[i] + 1]++;
+    for (size_t key = 1; key < key_limit; key++)
+        starts[key] += starts[key - 1];
+    uint32_t *order = xcalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[starts[keys[i]]++] = (uint32_t)i;
+    return order;
+}
+
+/* Rows go root by root, so that each stack is walked once per root. */
+static void place_rows(struct builder *builder)
+{
+    struct call_tree *tree = builder->tree;
+    const struct row *rows = tree->profile->rows.items;
+    size_t row_count = tree->profile->rows.count;
+    bool mean = builder->options->mean;
+    AUTO_FREE call_id *thread_roots = xcalloc(tree->profile->threads.count, sizeof *thread_roots);
+    AUTO_FREE call_id *roots = xcalloc(row_count, sizeof *roots);
+    for (row_id id = 0; id < row_count; id++) {
+        call_id *root = &thread_roots[rows[id].thread];
+        if (!*root && rows[id].thread && (mean || is_shown(tree, &rows[id])))
+            *root = place_thread(builder, rows[id].thread);
+        roots[id] = *root;
+    }
+    AUTO_FREE row_id *order = order_by_key(roots, row_count, tree->calls.count);
+    for (size_t i = 0; i < row_count && !is_full(tree); i++) {
+        const struct row *row = &rows[order[i]];
+        bool shown = is_shown(tree, row);
+        uint64_t divisor = divisor_of(tree, row);
+        tree->row_calls[order[i]] = TABLE_ABSENT;
+        if (!shown && !(mean && divisor))
+            continue;
+        call_id call = place_stack(builder, roots[order[i]], row->stack);
+        tree->calls.items[call].divisor += divisor;
+        if (shown) {
+            add_row(tree, row, &tree->calls.items[call]);
+            tree->row_calls[order[i]] = call;
+        }
+    }
+}
+
+static call_id place_reversed(struct call_tree *tree, const struct call *forward, call_id leaf)
+{
+    call_id call = 0;
+    for (const struct call *from = &forward[leaf]; from != forward; from = &forward[from->parent])
+        call = intern_call(tree, &(struct call){call, from->name, from->frame, from->module,
+                                                from->kind, from->inlined});
+    struct call *end = &tree->calls.items[call];
+    end->self = forward[leaf].self;
+    end->divisor = forward[leaf].divisor;
+    end->waiting = forward[leaf].waiting;
+    end->self_before = forward[leaf].self_before;
+    return call;
+}
+
+static void reverse(struct call_tree *tree)
+{
+    AUTO_FREE struct call *forward = TAKE(tree->calls.items);
+    AUTO_FREE call_id *reversed = xcalloc(tree->calls.count, sizeof *reversed);
+    table_deinit(&tree->calls);
+    array_push(&tree->calls, {0});
+    for (row_id row = 0; row < tree->profile->rows.count && !is_full(tree); row++) {
+        call_id leaf = tree->row_calls[row];
+        if (leaf == TABLE_ABSENT)
+            continue;
+        if (!reversed[leaf])
+            reversed[leaf] = place_reversed(tree, forward, leaf);
+        tree->row_calls[row] = reversed[leaf];
+    }
+}
+
+static void take_means(struct call_tree *tree)
+{
+    array_for_each (call, &tree->calls) {
+        call->self /= MAX(call->divisor, 1);
+        call->waiting /= MAX(call->divisor, 1);
+    }
+}
+
+static void sum_totals(struct call_tree *tree)
+{
+    for (size_t id = tree->calls.count; id-- > 0;) {
+        struct call *call = &tree->calls.items[id];
+        call->total += call->self;
+        call->total_before += call->self_before;
+        if (!id)
+            break;
+        struct call *parent = &tree->calls.items[call->parent];
+        parent->total += call->total;
+        parent->total_before += call->total_before;
+        parent->waiting += call->waiting;
+    }
+}
+
+static int compare_names(const void *left, const void *right, void *names)
+{
+    return strcmp(string_table_text(names, *(const string_id *)left),
+                  string_table_text(names, *(const string_id *)right));
+}
+
+/* Each name's place in byte order. */
+static uint32_t *rank_names(struct string_table *names)
+{
+    AUTO_FREE string_id *sorted = xcalloc(names->count, sizeof *sorted);
+    for (string_id id = 0; id < names->count; id++)
+        sorted[id] = id;
+    qsort_r(sorted, names->count, sizeof *sorted, compare_names, names);
+    uint32_t *ranks = xcalloc(names->count, sizeof *ranks);
+    for (uint32_t rank = 0; rank < names->count; rank++)
+        ranks[sorted[rank]] = rank;
+    return ranks;
+}
+
+static void link_children(struct call_tree *tree)
+{
+    struct call *calls = tree->calls.items;
+    AUTO_FREE uint32_t *name_ranks = rank_names(&tree->names);
+    AUTO_FREE uint32_t *ranks = xcalloc(tree->calls.count, sizeof *ranks);
+    for (call_id id = 0; id < tree->calls.count; id++)
+        ranks[id] = name_ranks[calls[id].name];
+    AUTO_FREE call_id *order = order_by_key(ranks, tree->calls.count, tree->names.count);
+    for (size_t i = tree->calls.count - 1; i > 0; i--) {
+        struct call *call = &calls[order[i]];
+        call->next_sibling = calls[call->parent].first_child;
+        calls[call->parent].first_child = order[i];
+    }
+}
+
+static struct error *choose_weights(struct call_tree *tree, const struct view_options *options)
+{
+    const struct profile *profile = tree->profile;
+    const char *sample_index = options->sample_index;
+    /* The mean number of samples in a sample would tell nothing. */
+    if (options->mean && !sample_index && profile->metrics.count)
+        sample_index = profile_text(profile, profile->metrics.items[profile->default_metric].name);
+    struct weighing weighing;
+    TRY(weighing_choose(profile, sample_index, &weighing));
+    tree->metric = weighing.metric;
+    tree->weight = weighing.weight;
+    tree->unit = weighing.unit;
+    tree->decimals = weighing.decimals;
+    tree->nanoseconds_per_unit = weighing.nanoseconds_per_unit;
+    array_for_each (metric, &profile->metrics)
+        tree->differential |=
+            metric->role == METRIC_BEFORE && metric != &profile->metrics.items[tree->metric];
+    return NULL;
+}
+
+struct error *call_tree_init(struct call_tree *tree, const struct profile *profile,
+                             const struct view_options *options)
+{
+    *tree = (struct call_tree){.profile = profile};
+    TRY(choose_weights(tree, options));
+    string_table_init(&tree->names);
+    array_push(&tree->calls, {0});
+    tree->row_calls = xcalloc(profile->rows.count, sizeof *tree->row_calls);
+
+    AUTO(builder_deinit) struct builder builder = {tree, options};
+    frame_texts_init(&builder.texts, profile, options, &tree->names);
+    builder.placements = xcalloc(profile->stacks.count, sizeof *builder.placements);
+    place_rows(&builder);
+    if (options->reverse && !is_full(tree))
+        reverse(tree);
+    if (is_full(tree))
+        return error_new("the call tree has more than %s frames; narrow it with --focus or "
+                         "--process, or shorten it with --collapse-recursion",
+                         format_count(MOST_CALLS).text);
+    if (options->mean)
+        take_means(tree);
+    sum_totals(tree);
+    link_children(tree);
+    return NULL;
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    string_table_deinit(&tree->names);
+    table_deinit(&tree->calls);
+    free(tree->row_calls);
+    *tree = (struct call_tree){0};
+}

@@ -1,0 +1,23 @@
+/* Removes the samples that a reader does not want to see. */
+#ifndef FLAME_PROFILE_FILTER_H
+#define FLAME_PROFILE_FILTER_H
+
+#include "profile/profile.h"
+
+/* Patterns are POSIX extended regular expressions that may match anywhere. Null or zero keeps
+ * everything. */
+struct filter_options {
+    const char *process; /* the executable's path; the thread's name where that is unknown */
+    const char *focus;   /* keeps the stacks with a matching function, source file or module */
+    const char *ignore;  /* drops them */
+    uint64_t skip;       /* nanoseconds at the start */
+};
+
+/* A usage error for a pattern that does not compile. */
+struct error *filter_check_pattern(const char *pattern);
+
+/* Row ids change; all other ids stay. What goes is counted in FACT_FILTERED. Fails where `skip` is
+ * set and the samples have no times. */
+struct error *profile_filter(struct profile *profile, const struct filter_options *options);
+
+#endif

@@ -1,0 +1,162 @@
+#include "profile/frame_text.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+void frame_texts_init(struct frame_texts *texts, const struct profile *profile,
+                      const struct view_options *options, struct string_table *names)
+{
+    *texts = (struct frame_texts){profile, options, names};
+    texts->by_location = xcalloc(profile->locations.count, sizeof *texts->by_location);
+}
+
+void frame_texts_deinit(struct frame_texts *texts)
+{
+    free(texts->texts.items);
+    free(texts->by_location);
+    buffer_deinit(&texts->scratch);
+}
+
+static void replace_bytes(char *text, const char *unwanted, char replacement)
+{
+    while ((text = strpbrk(text, unwanted)))
+        *text++ = replacement;
+}
+
+static string_id intern_scratch(struct frame_texts *texts)
+{
+    char *text = buffer_text(&texts->scratch);
+    if (texts->options->no_semicolons) {
+        replace_bytes(text, ";", ':');
+        replace_bytes(text, "\r\n", ' ');
+    }
+    texts->scratch.size = 0;
+    return string_table_intern(texts->names, text, strlen(text));
+}
+
+/* "[libc.so.6]"; a module such as "[vdso]" has its brackets already. */
+static void append_module(struct frame_texts *texts, const struct location *location)
+{
+    const struct module *module = &texts->profile->modules.items[location->module];
+    const char *name = path_base_name(profile_text(texts->profile, module->path));
+    if (!*name)
+        name = MARKER_UNKNOWN;
+    bool bracketed = *name == '[' && text_ends_with(name, "]");
+    buffer_printf(&texts->scratch, "[%.*s", (int)strlen(name) - 2 * bracketed, name + bracketed);
+    if (texts->options->show_unknown_addresses)
+        buffer_printf(&texts->scratch, " <%" PRIx64 ">", location->address);
+    buffer_append_byte(&texts->scratch, ']');
+}
+
+static void append_frame(struct frame_texts *texts, const struct location *location,
+                         const struct frame *frame)
+{
+    const struct profile *profile = texts->profile;
+    const struct function *function = &profile->functions.items[frame->function];
+    const struct module *module = &profile->modules.items[location->module];
+    enum granularity granularity = texts->options->granularity;
+    struct buffer *out = &texts->scratch;
+
+    if (granularity == GRANULARITY_FILES && function->file) {
+        buffer_append_text(out, profile_text(profile, function->file));
+        return;
+    }
+    if (granularity == GRANULARITY_ADDRESSES && location->address)
+        buffer_printf(out, "%016" PRIx64 " ", location->address);
+    if (!function->name || (granularity == GRANULARITY_FILES && module->path))
+        append_module(texts, location);
+    else
+        buffer_append_text(out, profile_text(profile, function->name));
+    if (granularity == GRANULARITY_FUNCTIONS || !function->file)
+        return;
+    buffer_printf(out, " %s", profile_text(profile, function->file));
+    if (granularity != GRANULARITY_FILE_FUNCTIONS && frame->line)
+        buffer_printf(out, ":%" PRIu32, frame->line);
+}
+
+static enum call_kind kind_of_module(const struct module *module)
+{
+    static const enum call_kind kinds[] = {
+        [MODULE_PROGRAM] = CALL_PROGRAM, [MODULE_LIBRARY] = CALL_LIBRARY,
+        [MODULE_KERNEL] = CALL_KERNEL,   [MODULE_JIT] = CALL_JIT,
+        [MODULE_MARKER] = CALL_MARKER,
+    };
+    return module->kind < LENGTH_OF(kinds) ? kinds[module->kind] : CALL_UNKNOWN;
+}
+
+static void append_mark(struct frame_texts *texts, const char *mark)
+{
+    if (!text_ends_with(buffer_text(&texts->scratch), mark))
+        buffer_append_text(&texts->scratch, mark);
+}
+
+static struct frame_text describe_frame(struct frame_texts *texts, const struct location *location,
+                                        frame_id id)
+{
+    const struct profile *profile = texts->profile;
+    const struct view_options *options = texts->options;
+    const struct frame *frame = &profile->frames.items[id];
+    enum call_kind kind = kind_of_module(&profile->modules.items[location->module]);
+    append_frame(texts, location, frame);
+    if (kind == CALL_KERNEL && options->mark_kernel)
+        append_mark(texts, "_[k]");
+    if (kind == CALL_JIT && options->mark_jit)
+        append_mark(texts, "_[j]");
+    const char *function = profile_text(profile, profile->functions.items[frame->function].name);
+    return (struct frame_text){
+        .name = intern_scratch(texts),
+        .frame = id,
+        .module = location->module,
+        .kind = kind,
+        .inlined = frame->inlined_into != 0,
+        .starts_stack = options->skip_after && !strcmp(function, options->skip_after),
+    };
+}
+
+struct frame_text_range frame_texts_of_location(struct frame_texts *texts, location_id id)
+{
+    struct frame_text_range *range = &texts->by_location[id];
+    if (range->count)
+        return *range;
+    const struct location *location = &texts->profile->locations.items[id];
+    const struct frame *frames = texts->profile->frames.items;
+    frame_id frame = location->frame;
+    while (texts->options->no_inline && frames[frame].inlined_into)
+        frame = frames[frame].inlined_into;
+
+    *range = (struct frame_text_range){(uint32_t)texts->texts.count, 1};
+    for (frame_id inner = frame; frames[inner].inlined_into; inner = frames[inner].inlined_into)
+        range->count++;
+    texts->texts.count += range->count;
+    array_reserve(&texts->texts, texts->texts.count);
+    for (uint32_t i = range->count; i-- > 0; frame = frames[frame].inlined_into)
+        texts->texts.items[range->start + i] = describe_frame(texts, location, frame);
+    return *range;
+}
+
+static void append_id(struct buffer *out, char separator, uint32_t id)
+{
+    if (id)
+        buffer_printf(out, "%c%" PRIu32, separator, id);
+    else
+        buffer_printf(out, "%c?", separator);
+}
+
+string_id frame_texts_of_thread(struct frame_texts *texts, thread_id id)
+{
+    const struct thread *thread = &texts->profile->threads.items[id];
+    enum thread_root root = texts->options->thread_root;
+    if (root == ROOT_NONE || !(thread->name || thread->tid))
+        return 0;
+    struct buffer *out = &texts->scratch;
+    buffer_append_text(out,
+                       thread->name ? profile_text(texts->profile, thread->name) : MARKER_UNKNOWN);
+    replace_bytes(buffer_text(out), " ", '_');
+    if (root != ROOT_THREAD_NAME)
+        append_id(out, '-', thread->pid);
+    if (root == ROOT_WITH_TID)
+        append_id(out, '/', thread->tid);
+    return intern_scratch(texts);
+}

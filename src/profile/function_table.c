@@ -1,0 +1,73 @@
+#include "profile/function_table.h"
+
+struct tally {
+    const struct call_tree *tree;
+    struct function_weight *by_name;
+    uint32_t *open_calls; /* by name: how many are on the path from the root */
+};
+
+static void enter(struct tally *tally, call_id id, uint64_t cumulative_divisor)
+{
+    const struct call *calls = tally->tree->calls.items;
+    const struct call *call = &calls[id];
+    if (call->kind == CALL_THREAD)
+        return;
+    struct function_weight *entry = &tally->by_name[call->name];
+    if (!entry->call || call->total > calls[entry->call].total)
+        entry->call = id;
+    entry->name = call->name;
+    entry->flat += call->self;
+    entry->flat_divisor += call->divisor;
+    entry->sometimes_inlined |= call->inlined;
+    entry->sometimes_called |= !call->inlined;
+    if (!tally->open_calls[call->name]++) {
+        entry->cumulative += call->total;
+        entry->cumulative_divisor += cumulative_divisor;
+    }
+}
+
+/* Closes `id` and every caller whose last child it is, and returns the next call to enter. */
+static call_id leave(struct tally *tally, call_id id)
+{
+    for (const struct call *call; id; id = call->parent) {
+        call = &tally->tree->calls.items[id];
+        tally->open_calls[call->name] -= call->kind != CALL_THREAD;
+        if (call->next_sibling)
+            return call->next_sibling;
+    }
+    return 0;
+}
+
+static int compare_weights(const void *left, const void *right, void *names)
+{
+    const struct function_weight *a = left;
+    const struct function_weight *b = right;
+    return COMPARE(b->flat, a->flat)
+               ?: COMPARE(b->cumulative, a->cumulative)
+               ?: strcmp(string_table_text(names, a->name), string_table_text(names, b->name));
+}
+
+function_table function_table_of(const struct call_tree *tree)
+{
+    const struct call *calls = tree->calls.items;
+    AUTO_FREE uint64_t *divisors = xcalloc(tree->calls.count, sizeof *divisors);
+    for (size_t id = tree->calls.count - 1; id > 0; id--) {
+        divisors[id] += calls[id].divisor;
+        divisors[calls[id].parent] += divisors[id];
+    }
+
+    AUTO_FREE struct function_weight *by_name = xcalloc(tree->names.count, sizeof *by_name);
+    AUTO_FREE uint32_t *open_calls = xcalloc(tree->names.count, sizeof *open_calls);
+    struct tally tally = {tree, by_name, open_calls};
+    for (call_id id = calls[0].first_child; id; id = calls[id].first_child ?: leave(&tally, id))
+        enter(&tally, id, divisors[id]);
+
+    function_table table = {0};
+    for (size_t name = 0; name < tree->names.count; name++)
+        if (by_name[name].call)
+            array_push(&table, by_name[name]);
+    if (table.count)
+        qsort_r(table.items, table.count, sizeof *table.items, compare_weights,
+                (void *)&tree->names);
+    return table;
+}

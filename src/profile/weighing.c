@@ -1,0 +1,99 @@
+#include "profile/weighing.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+
+static bool names_event(const char *name, const char *event)
+{
+    size_t length = strlen(name);
+    return !strncasecmp(event, name, length) && (event[length] == ':' || event[length] == '/');
+}
+
+static bool find_by_name(const struct profile *profile, const char *name, bool ignore_modifiers,
+                         metric_id *found)
+{
+    for (*found = 0; *found < profile->metrics.count; ++*found) {
+        const struct metric *metric = &profile->metrics.items[*found];
+        const char *known = profile_text(profile, metric->name);
+        if (metric->role != METRIC_BEFORE &&
+            (ignore_modifiers ? names_event(name, known) : !strcasecmp(name, known)))
+            return true;
+    }
+    return false;
+}
+
+struct error *profile_find_metric(const struct profile *profile, const char *name, metric_id *found)
+{
+    if (find_by_name(profile, name, false, found) || find_by_name(profile, name, true, found))
+        return NULL;
+    uint64_t number;
+    struct error *not_a_number = parse_count(name, &number);
+    *found = (metric_id)number;
+    if (!not_a_number && number < profile->metrics.count)
+        return NULL;
+    error_destroy(not_a_number);
+    AUTO_BUFFER choices = {0};
+    array_for_each (metric, &profile->metrics)
+        buffer_printf(&choices, "%s%s (%td)", choices.size ? ", " : "",
+                      profile_text(profile, metric->name), metric - profile->metrics.items);
+    return error_usage("the profile has no sample type or event '%s'; it has %s", name,
+                       choices.size ? buffer_text(&choices) : "none");
+}
+
+double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric)
+{
+    static const struct {
+        const char *name, *symbol;
+        uint64_t nanoseconds;
+    } units[] = {
+        {"nanoseconds", "ns", 1},
+        {"microseconds", "us", MICROSECOND},
+        {"milliseconds", "ms", MILLISECOND},
+        {"seconds", "s", SECOND},
+    };
+    const char *unit = profile_text(profile, metric->unit);
+    for (size_t i = 0; i < LENGTH_OF(units); i++)
+        if (!strcasecmp(unit, units[i].name) || !strcasecmp(unit, units[i].symbol))
+            return (double)units[i].nanoseconds / pow(10, metric->decimals);
+    return 0;
+}
+
+static void describe_unit(const struct profile *profile, struct weighing *weighing)
+{
+    const struct metric *metric = &profile->metrics.items[weighing->metric];
+    double nanoseconds = metric_nanoseconds_per_unit(profile, metric);
+    if (weighing->weight == WEIGH_BY_WALL_MICROSECONDS) {
+        weighing->unit = "microseconds";
+        weighing->nanoseconds_per_unit = MICROSECOND;
+    } else if (weighing->weight == WEIGH_BY_COUNT) {
+        double period =
+            metric->count ? (double)metric->total / (double)metric->count : (double)metric->period;
+        weighing->nanoseconds_per_unit = nanoseconds * period;
+    } else {
+        const char *unit = profile_text(profile, metric->unit);
+        bool says_nothing = !*unit || !strcmp(unit, "count");
+        weighing->unit = says_nothing ? profile_text(profile, metric->name) : unit;
+        weighing->decimals = metric->decimals;
+        weighing->nanoseconds_per_unit = nanoseconds;
+    }
+}
+
+struct error *weighing_choose(const struct profile *profile, const char *sample_index,
+                              struct weighing *weighing)
+{
+    *weighing = (struct weighing){profile->default_metric, profile->default_weight, "samples"};
+    if (!profile->metrics.count)
+        return NULL;
+    if (sample_index && !strcasecmp(sample_index, "samples") &&
+        profile->metrics.items[weighing->metric].count_is_known) {
+        weighing->weight = WEIGH_BY_COUNT;
+    } else if (sample_index) {
+        weighing->weight = WEIGH_BY_TOTAL;
+        TRY(error_context(profile_find_metric(profile, sample_index, &weighing->metric),
+                          "--sample-index"));
+    }
+    describe_unit(profile, weighing);
+    return NULL;
+}

@@ -1,0 +1,27 @@
+/* Which of a profile's numbers a view shows, and in what unit. */
+#ifndef FLAME_PROFILE_WEIGHING_H
+#define FLAME_PROFILE_WEIGHING_H
+
+#include "profile/profile.h"
+
+struct weighing {
+    metric_id metric; /* may be past the end in a profile without metrics */
+    enum default_weight weight;
+    const char *unit; /* borrowed from the profile */
+    uint32_t decimals;
+    double nanoseconds_per_unit;
+};
+
+/* `sample_index` is null for the default, a metric's name or number, or "samples". */
+struct error *weighing_choose(const struct profile *profile, const char *sample_index,
+                              struct weighing *weighing);
+
+/* The metric of this name or number; "cycles" also finds "cycles:u". The error lists the choices.
+ */
+struct error *profile_find_metric(const struct profile *profile, const char *name,
+                                  metric_id *found);
+
+/* 0 where the metric's totals are not time. */
+double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric);
+
+#endif
