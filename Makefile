@@ -13,7 +13,9 @@ SOURCES = $(wildcard src/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 
-.PHONY: all units test clean
+export PATH := $(PATH):$(CURDIR)/node_modules/.bin
+
+.PHONY: all units test lint format clean
 all: $(BUILD)/flame
 units: $(UNIT_TESTS)
 
@@ -35,6 +37,12 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libflame.a
 
 test: all units
 	FLAME_BUILD=$(abspath $(BUILD)) $(PYTEST) tests
+
+lint:
+	FLAME_CFLAGS='$(FLAME_CFLAGS)' tools/lint $(FILES)
+
+format:
+	tools/lint --fix $(FILES)
 
 clean:
 	rm -rf $(BUILD)
