@@ -1,6 +1,7 @@
 /* Picks the subcommand. */
 #include "base/version.h"
 #include "cli/command.h"
+#include "cli/launcher.h"
 
 static const struct command *const commands[] = {
     NULL,
@@ -27,6 +28,7 @@ static struct error *print_version(void)
 
 int main(int argc, char **argv)
 {
+    launcher_restore(&argc, &argv);
     if (argc < 2)
         return command_finish(error_usage("no command given; 'flame --help' lists them"));
     const char *name = argv[1];
