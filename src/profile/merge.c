@@ -1,0 +1,171 @@
+#include "profile/merge.h"
+
+#include "profile/copy.h"
+
+static bool metrics_match(const struct profile *a, const struct metric *of_a,
+                          const struct profile *b, const struct metric *of_b)
+{
+    return of_a->role == of_b->role &&
+           !strcmp(profile_text(a, of_a->name), profile_text(b, of_b->name)) &&
+           !strcmp(profile_text(a, of_a->unit), profile_text(b, of_b->unit));
+}
+
+/* Finds each metric of `from` in `into`, where they may stand in another order. */
+static bool pair_metrics(const struct profile *into, const struct profile *from, metric_id *pairs)
+{
+    size_t count = into->metrics.count;
+    if (count != from->metrics.count)
+        return false;
+    AUTO_FREE bool *taken = xcalloc(count, sizeof *taken);
+    for (metric_id id = 0; id < count; id++) {
+        metric_id other = 0;
+        while (taken[other] ||
+               !metrics_match(into, &into->metrics.items[other], from, &from->metrics.items[id]))
+            if (++other == count)
+                return false;
+        taken[other] = true;
+        pairs[id] = other;
+    }
+    return true;
+}
+
+static void describe_metrics(const struct profile *profile, struct buffer *out)
+{
+    array_for_each (metric, &profile->metrics)
+        buffer_printf(out, "%s%s/%s", out->size ? ", " : "", profile_text(profile, metric->name),
+                      profile_text(profile, metric->unit));
+}
+
+static struct error *mismatch_error(const struct profile *into, const struct profile *from)
+{
+    AUTO_BUFFER first = {0};
+    AUTO_BUFFER second = {0};
+    describe_metrics(into, &first);
+    describe_metrics(from, &second);
+    return error_new("the sample types differ (%s against %s), so they cannot be added; "
+                     "give these inputs one at a time",
+                     buffer_text(&first), buffer_text(&second));
+}
+
+static uint64_t with_more_decimals(struct profile *profile, uint64_t total, uint32_t decimals)
+{
+    for (; decimals; decimals--)
+        profile->overflowed |= __builtin_mul_overflow(total, 10, &total);
+    return total;
+}
+
+static void raise_decimals(struct profile *profile, metric_id id, uint32_t decimals)
+{
+    struct metric *metric = &profile->metrics.items[id];
+    if (decimals <= metric->decimals)
+        return;
+    uint32_t more = decimals - metric->decimals;
+    metric->decimals = decimals;
+    metric->total = with_more_decimals(profile, metric->total, more);
+    metric->period = with_more_decimals(profile, metric->period, more);
+    array_for_each (row, &profile->rows)
+        if (row->metric == id)
+            row->total = with_more_decimals(profile, row->total, more);
+    array_for_each (moment, &profile->timeline)
+        if (profile->rows.items[moment->row].metric == id)
+            moment->total = with_more_decimals(profile, moment->total, more);
+}
+
+/* The first time that lies after everything in the profile. */
+static uint64_t end_of_run(const struct profile *profile)
+{
+    uint64_t end = profile->facts[FACT_WALL_TIME].value;
+    array_for_each (moment, &profile->timeline)
+        end = MAX(end, moment->time + MAX(profile->time_step, 1));
+    return end;
+}
+
+static void merge_samples(struct copier *copier, const metric_id *pairs)
+{
+    struct profile *into = copier->to;
+    const struct profile *from = copier->from;
+    bool keeps_timeline =
+        (into->timeline.count || !into->rows.count) && (from->timeline.count || !from->rows.count);
+    uint64_t step = MAX(MAX(into->time_step, from->time_step), 1);
+    uint64_t start = roundup(end_of_run(into), step);
+    into->time_step = MAX(into->time_step, from->time_step);
+
+    AUTO_FREE row_id *rows = xcalloc(from->rows.count, sizeof *rows);
+    AUTO_FREE uint32_t *missing_decimals = xcalloc(from->metrics.count, sizeof *missing_decimals);
+    for (metric_id id = 0; id < from->metrics.count; id++)
+        missing_decimals[id] =
+            into->metrics.items[pairs[id]].decimals - from->metrics.items[id].decimals;
+    array_for_each (row, &from->rows) {
+        struct row copy = copier_row(copier, row);
+        copy.metric = pairs[row->metric];
+        copy.total = with_more_decimals(into, row->total, missing_decimals[row->metric]);
+        rows[row - from->rows.items] = profile_add(into, &copy);
+    }
+    if (!keeps_timeline) {
+        into->timeline.count = 0;
+        return;
+    }
+    array_for_each (moment, &from->timeline) {
+        uint32_t decimals = missing_decimals[from->rows.items[moment->row].metric];
+        array_push(&into->timeline, {start + moment->time, rows[moment->row], moment->count,
+                                     with_more_decimals(into, moment->total, decimals)});
+    }
+}
+
+static uint64_t merge_values(enum fact_merge rule, uint64_t first, uint64_t second)
+{
+    switch (rule) {
+    case FACT_ADD:
+        return first + MIN(second, UINT64_MAX - first);
+    case FACT_KEEP_LEAST:
+        return MIN(first, second);
+    case FACT_KEEP_GREATEST:
+        return MAX(first, second);
+    default:
+        return first;
+    }
+}
+
+static void merge_facts_and_notes(struct copier *copier)
+{
+    struct profile *into = copier->to;
+    const struct profile *from = copier->from;
+    for (enum fact_id id = 0; id < FACT_COUNT; id++) {
+        if (!from->facts[id].known)
+            continue;
+        uint64_t value = from->facts[id].value;
+        if (fact_definitions[id].is_text)
+            value = copier_string(copier, (string_id)value);
+        if (into->facts[id].known)
+            value = merge_values(fact_definitions[id].merge, into->facts[id].value, value);
+        profile_set_fact(into, id, value);
+    }
+    array_for_each (note, &from->notes)
+        profile_add_note(into, profile_text(from, *note));
+}
+
+struct error *profile_merge(struct profile *into, const struct profile *from)
+{
+    AUTO_COPIER copier;
+    copier_init(&copier, into, from);
+    if (!into->metrics.count)
+        copier_metrics(&copier);
+    AUTO_FREE metric_id *pairs = xcalloc(from->metrics.count, sizeof *pairs);
+    if (from->metrics.count && !pair_metrics(into, from, pairs))
+        return mismatch_error(into, from);
+
+    for (metric_id id = 0; id < from->metrics.count; id++)
+        raise_decimals(into, pairs[id], from->metrics.items[id].decimals);
+    merge_samples(&copier, pairs);
+    for (metric_id id = 0; id < from->metrics.count; id++) {
+        struct metric *merged = &into->metrics.items[pairs[id]];
+        merged->count_is_known &= from->metrics.items[id].count_is_known;
+        if (merged->period != from->metrics.items[id].period)
+            merged->period =
+                merged->count_is_known && merged->count ? merged->total / merged->count : 0;
+    }
+    merge_facts_and_notes(&copier);
+    if (into->overflowed || from->overflowed)
+        return error_new("the sum of the inputs passes 64 bits; give them one at a time");
+    return NULL;
+}
