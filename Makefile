@@ -1,5 +1,5 @@
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 PYTEST ?= pytest-3
 
 LIBRARIES = libdw libelf libcurl jansson minizip libzstd zlib
@@ -7,7 +7,7 @@ WARNINGS = -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initia
 	-Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 FLAME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Isrc $(WARNINGS) \
 	$(shell pkg-config --cflags $(LIBRARIES))
-FLAME_LIBS := $(shell pkg-config --libs $(LIBRARIES)) -liberty -lunistring -lm -pthread
+FLAME_LIBS := $(shell pkg-config --libs $(LIBRARIES)) -liberty -lunistring -lresolv -lm -pthread
 
 SOURCES = $(wildcard src/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
