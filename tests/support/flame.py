@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FLAME_BUILD", ROOT / "build"))
 FLAME = Path(os.environ.get("FLAME", BUILD / "flame"))
 WORKLOADS = ROOT / "tests" / "workloads"
+# A sanitized flame reserves terabytes of address space, and is several times larger and slower.
+SANITIZED = "FLAME_SANITIZER" in os.environ
 
 
 def flame(*arguments, status=0, timeout=120, text=True, prefix=(), **options):
