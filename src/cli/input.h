@@ -12,9 +12,13 @@ struct input_options {
     struct view_options view; /* not applied by loading: pass it on to whatever shows the profile */
     struct filter_options filter;
     const char *symbol_directory;
-    /* Not an option. Unless it is set, text inputs are only summed, so that memory does not grow
-     * with their length. outputs_need_timeline() tells. */
+    const char *event; /* becomes the default metric */
+    bool find_inlined; /* `collapse --inline` */
+
+    /* Not options. Without the first, text inputs are only summed, so that memory does not grow
+     * with their length; outputs_need_timeline() tells. */
     bool keep_timeline;
+    bool shows_quality; /* the caller does, so loading need not warn of it */
 };
 
 /* They fill a `struct input_options`. */
@@ -30,7 +34,8 @@ struct error *input_load(const struct input_options *options, const char *path,
                          struct profile *profile);
 
 /* The same for several files, merged. No path at all stands for standard input, unless that is a
- * terminal. */
+ * terminal. Also warns of an empty or incomplete profile, and says which of several events is
+ * shown. */
 struct error *input_load_all(const struct input_options *options, const string_list *paths,
                              struct profile *profile);
 

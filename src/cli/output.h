@@ -30,7 +30,8 @@ bool outputs_need_timeline(const string_list *paths, const struct render_options
 struct error *output_write(const char *path, const struct profile *profile,
                            const struct view_options *view, const struct render_options *picture);
 
-/* Tries every path even if one fails. Logs all failures but the last, which it returns. */
+/* Tries every path even if one fails. Logs all failures but the last, which it returns. Where the
+ * view is split, "a.svg" also gives "a.1-NAME.svg" and so on, for the heaviest parts. */
 struct error *outputs_write(const string_list *paths, const struct profile *profile,
                             const struct view_options *view, const struct render_options *picture);
 

@@ -75,10 +75,15 @@ static call_id place_stack(struct builder *builder, call_id root, stack_id stack
     return call;
 }
 
+static call_id place_root(struct call_tree *tree, call_id parent, string_id name)
+{
+    return name ? intern_call(tree, &(struct call){parent, name, .kind = CALL_THREAD}) : parent;
+}
+
 static call_id place_thread(struct builder *builder, thread_id thread)
 {
-    string_id name = frame_texts_of_thread(&builder->texts, thread);
-    return name ? intern_call(builder->tree, &(struct call){.name = name, .kind = CALL_THREAD}) : 0;
+    call_id part = place_root(builder->tree, 0, frame_texts_of_part(&builder->texts, thread));
+    return place_root(builder->tree, part, frame_texts_of_thread(&builder->texts, thread));
 }
 
 static uint64_t weigh(const struct call_tree *tree, uint64_t count, uint64_t total)
@@ -150,7 +155,7 @@ static void place_rows(struct builder *builder)
     AUTO_FREE call_id *roots = xcalloc(row_count, sizeof *roots);
     for (row_id id = 0; id < row_count; id++) {
         call_id *root = &thread_roots[rows[id].thread];
-        if (!*root && rows[id].thread && (mean || is_shown(tree, &rows[id])))
+        if (!*root && (mean || is_shown(tree, &rows[id])))
             *root = place_thread(builder, rows[id].thread);
         roots[id] = *root;
     }
@@ -297,7 +302,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
         return error_new("the call tree has more than %s frames; narrow it with --focus or "
                          "--process, or shorten it with --collapse-recursion",
                          format_count(MOST_CALLS).text);
-    if (options->mean)
+    if (options->mean && !options->keep_sums)
         take_means(tree);
     sum_totals(tree);
     link_children(tree);

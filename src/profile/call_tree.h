@@ -19,20 +19,27 @@ enum granularity {
 /* The root frame of a stack that has a thread. */
 enum thread_root { ROOT_THREAD_NAME, ROOT_WITH_PID, ROOT_WITH_TID, ROOT_NONE };
 
+/* Either way the parts are told apart by their threads' `command`. */
+enum split_by { SPLIT_NONE, SPLIT_BY_COMMAND, SPLIT_BY_FILE };
+
 /* Zeroed options give the default view. */
 struct view_options {
     enum granularity granularity;
     enum thread_root thread_root;
     const char *sample_index; /* a metric's name or number, or "samples" */
     bool mean;                /* each `self` is divided by its `divisor` */
+    bool keep_sums;           /* with `mean`: the caller does the dividing */
     bool no_inline;
     bool collapse_recursion;
     bool reverse;           /* leaves first */
     const char *skip_after; /* a function whose callers are left out */
+    enum split_by split;    /* each part of profile_split() gets a root frame, above its threads */
+    uint64_t split_limit;   /* for those who write the parts one by one */
 
     /* What folded text adds to the names. */
     bool no_semicolons;          /* ";" becomes ":", and a line break a space */
     bool mark_kernel, mark_jit;  /* with "_[k]" and "_[j]" */
+    bool mark_source_lines;      /* "main:file.c:12" */
     bool show_unknown_addresses; /* "[libc.so.6 <7f12>]" */
 };
 

@@ -7,10 +7,12 @@
 /* Patterns are POSIX extended regular expressions that may match anywhere. Null or zero keeps
  * everything. */
 struct filter_options {
-    const char *process; /* the executable's path; the thread's name where that is unknown */
-    const char *focus;   /* keeps the stacks with a matching function, source file or module */
-    const char *ignore;  /* drops them */
-    uint64_t skip;       /* nanoseconds at the start */
+    /* The executable's path. Where the input lacks it: the thread's name or a program in its
+     * stacks, or else the first frame. */
+    const char *process;
+    const char *focus;  /* keeps the stacks with a matching function, or unnamed module */
+    const char *ignore; /* drops them */
+    uint64_t skip;      /* nanoseconds at the start */
 };
 
 /* A usage error for a pattern that does not compile. */

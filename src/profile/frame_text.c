@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/split.h"
 
 void frame_texts_init(struct frame_texts *texts, const struct profile *profile,
                       const struct view_options *options, struct string_table *names)
@@ -92,18 +93,36 @@ static void append_mark(struct frame_texts *texts, const char *mark)
         buffer_append_text(&texts->scratch, mark);
 }
 
+/* As `perf script -F +srcline` has it: the module stands in for a file that is unknown. */
+static void append_source_line(struct frame_texts *texts, const struct module *module,
+                               const struct frame *frame)
+{
+    const struct profile *profile = texts->profile;
+    string_id file = profile->functions.items[frame->function].file;
+    const char *name = path_base_name(profile_text(profile, file ?: module->path));
+    if (*name && *name != '[')
+        buffer_printf(&texts->scratch, ":%s", name);
+    if (file)
+        buffer_printf(&texts->scratch, ":%" PRIu32, frame->line);
+}
+
 static struct frame_text describe_frame(struct frame_texts *texts, const struct location *location,
                                         frame_id id)
 {
     const struct profile *profile = texts->profile;
     const struct view_options *options = texts->options;
     const struct frame *frame = &profile->frames.items[id];
-    enum call_kind kind = kind_of_module(&profile->modules.items[location->module]);
+    const struct module *module = &profile->modules.items[location->module];
+    enum call_kind kind = kind_of_module(module);
     append_frame(texts, location, frame);
-    if (kind == CALL_KERNEL && options->mark_kernel)
+    /* stackcollapse-perf.pl counts the kernel's code in user space as the kernel's. */
+    if (options->mark_kernel &&
+        (kind == CALL_KERNEL || !strcmp(profile_text(profile, module->path), "[vdso]")))
         append_mark(texts, "_[k]");
     if (kind == CALL_JIT && options->mark_jit)
         append_mark(texts, "_[j]");
+    if (options->mark_source_lines && options->granularity == GRANULARITY_FUNCTIONS)
+        append_source_line(texts, module, frame);
     const char *function = profile_text(profile, profile->functions.items[frame->function].name);
     return (struct frame_text){
         .name = intern_scratch(texts),
@@ -134,6 +153,14 @@ struct frame_text_range frame_texts_of_location(struct frame_texts *texts, locat
     for (uint32_t i = range->count; i-- > 0; frame = frames[frame].inlined_into)
         texts->texts.items[range->start + i] = describe_frame(texts, location, frame);
     return *range;
+}
+
+string_id frame_texts_of_part(struct frame_texts *texts, thread_id thread)
+{
+    if (!texts->options->split)
+        return 0;
+    buffer_append_text(&texts->scratch, split_part_name(texts->profile, thread));
+    return intern_scratch(texts);
 }
 
 static void append_id(struct buffer *out, char separator, uint32_t id)

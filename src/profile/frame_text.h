@@ -35,7 +35,8 @@ void frame_texts_deinit(struct frame_texts *texts);
 
 struct frame_text_range frame_texts_of_location(struct frame_texts *texts, location_id location);
 
-/* The text of a thread's root frame; 0 where it has none. */
+/* The texts of a thread's root frames; 0 where it has none. */
+string_id frame_texts_of_part(struct frame_texts *texts, thread_id thread);
 string_id frame_texts_of_thread(struct frame_texts *texts, thread_id thread);
 
 #endif

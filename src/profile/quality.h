@@ -9,6 +9,7 @@ struct quality {
     struct fact samples, lost, truncated, joined;
     struct fact unsymbolized; /* the leaf has no name */
     struct fact coarsened;    /* folded into [other] */
+    struct fact filtered;     /* removed on request, and not among `samples` */
 };
 
 struct quality profile_quality(const struct profile *profile);

@@ -1,9 +1,12 @@
 #include "profile/weighing.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/clock.h"
-#include "base/units.h"
+
+enum { MOST_DECIMALS = 19 };
 
 static bool names_event(const char *name, const char *event)
 {
@@ -96,4 +99,19 @@ struct error *weighing_choose(const struct profile *profile, const char *sample_
     }
     describe_unit(profile, weighing);
     return NULL;
+}
+
+struct short_text format_weight(uint64_t weight, uint32_t decimals)
+{
+    int places = (int)MIN(decimals, MOST_DECIMALS);
+    for (; places && weight % 10 == 0; places--)
+        weight /= 10;
+    struct short_text result;
+    int length = snprintf(result.text, sizeof result.text, "%0*" PRIu64, places + 1, weight);
+    if (places) {
+        char *point = result.text + length - places;
+        memmove(point + 1, point, (size_t)places + 1);
+        *point = '.';
+    }
+    return result;
 }

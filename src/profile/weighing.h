@@ -2,6 +2,7 @@
 #ifndef FLAME_PROFILE_WEIGHING_H
 #define FLAME_PROFILE_WEIGHING_H
 
+#include "base/units.h"
 #include "profile/profile.h"
 
 struct weighing {
@@ -23,5 +24,8 @@ struct error *profile_find_metric(const struct profile *profile, const char *nam
 
 /* 0 where the metric's totals are not time. */
 double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric);
+
+/* `weight` * 10^-decimals, exactly and without needless zeros: "12", "0.4". */
+struct short_text format_weight(uint64_t weight, uint32_t decimals);
 
 #endif

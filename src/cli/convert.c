@@ -1,0 +1,55 @@
+/* `flame convert`: any format to any other. */
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/render_options.h"
+
+struct convert_settings {
+    string_list outputs;
+    struct input_options input;
+    struct render_options picture;
+};
+
+static const struct option_spec convert_specs[] = {
+    {"output|o", "FILE", option_append, offsetof(struct convert_settings, outputs),
+     "Write this file, in the format of its suffix: " OUTPUT_SUFFIXES ". May be repeated"},
+    {0},
+};
+
+static struct error *convert(struct convert_settings *settings, const string_list *paths)
+{
+    if (!settings->outputs.count)
+        return error_usage("no output given; add -o FILE, ending in " OUTPUT_SUFFIXES);
+    TRY(outputs_check(&settings->outputs));
+    settings->input.keep_timeline = outputs_need_timeline(&settings->outputs, &settings->picture);
+    AUTO_PROFILE profile = {0};
+    TRY(input_load_all(&settings->input, paths, &profile));
+    return outputs_write(&settings->outputs, &profile, &settings->input.view, &settings->picture);
+}
+
+extern const struct command convert_command;
+
+static int run(int argc, char **argv)
+{
+    struct convert_settings settings = {0};
+    AUTO_FREE string_list paths = {0};
+    int status;
+    if (command_parse(&convert_command, argc, argv, &settings, &paths, &status))
+        status = command_finish(convert(&settings, &paths));
+    free(settings.outputs.items);
+    return status;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .operands = "INPUT... -o FILE",
+    .summary = "Merge profiles and write them in other formats",
+    .groups =
+        (const struct option_group[]){
+            {"Writing", convert_specs},
+            INPUT_OPTIONS(struct convert_settings, input),
+            {"Pictures", render_option_specs, offsetof(struct convert_settings, picture)},
+            {0},
+        },
+    .run = run,
+};

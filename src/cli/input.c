@@ -1,0 +1,135 @@
+#include "cli/input.h"
+
+#include "base/log.h"
+#include "format/read.h"
+#include "profile/merge.h"
+#include "profile/quality.h"
+#include "profile/split.h"
+#include "profile/weighing.h"
+#include "record/namer.h"
+
+enum { MOST_PARTS = 1000 };
+
+static struct error *option_pattern(const struct option_spec *spec, const char *value, void *field)
+{
+    TRY(filter_check_pattern(value));
+    return option_text(spec, *value ? value : NULL, field);
+}
+
+#define FIELD(name) offsetof(struct input_options, name)
+
+const struct option_spec input_option_specs[] = {
+    {"granularity", "functions|filefunctions|files|lines|addresses", option_choice,
+     FIELD(view.granularity), "What one frame stands for (default: functions)"},
+    {"sample-index", "NAME|N", option_text, FIELD(view.sample_index),
+     "The sample type or event to weigh by; 'samples' gives plain counts"},
+    {"event-filter", "EVENT", option_text, FIELD(event),
+     "The perf event to show, where there are several"},
+    {"mean", NULL, option_true, FIELD(view.mean), "Show the mean per sample, not the sum"},
+    {"no-inline", NULL, option_true, FIELD(view.no_inline),
+     "Count inlined functions as part of their callers"},
+    {"collapse-recursion", NULL, option_true, FIELD(view.collapse_recursion),
+     "Show a function that calls itself as one frame"},
+    {"skip-after", "FUNCTION", option_text, FIELD(view.skip_after),
+     "Leave out the callers of this function"},
+    {"process", "RE", option_pattern, FIELD(filter.process),
+     "Keep only processes whose executable's path matches"},
+    {"focus", "RE", option_pattern, FIELD(filter.focus),
+     "Keep only stacks with a matching function"},
+    {"ignore", "RE", option_pattern, FIELD(filter.ignore), "Drop stacks with a matching function"},
+    {"skip", "DURATION", option_duration, FIELD(filter.skip),
+     "Drop the start of the run, as in 3s"},
+    {"split", "none|command|file", option_choice, FIELD(view.split),
+     "Tell apart each command line or input file: a root frame for each and, for the heaviest, a "
+     "table or output files of their own"},
+    {"split-limit", "N", option_count, FIELD(view.split_limit),
+     "How many get their own (default: 10)", 1, MOST_PARTS},
+    {"symbols", "DIR", option_text, FIELD(symbol_directory),
+     "Look for binaries and debug files here too"},
+    {0},
+};
+
+/* Makes the chosen event the default, so that quality and advice speak of what is shown. */
+static struct error *choose_event(const struct input_options *options, struct profile *profile)
+{
+    if (!options->event || !profile->metrics.count)
+        return NULL;
+    return error_context(profile_find_metric(profile, options->event, &profile->default_metric),
+                         "--event-filter");
+}
+
+struct error *input_load(const struct input_options *options, const char *path,
+                         struct profile *profile)
+{
+    const struct read_options reading = {
+        .keep_timeline = options->keep_timeline || options->filter.skip,
+        .find_inlined = options->find_inlined,
+        .symbol_directory = options->symbol_directory,
+    };
+    profile_init(profile);
+    AUTO_SOURCE source = {0};
+    TRY(source_open(&source, path));
+    TRY(format_read(&source, &reading, profile));
+    profile_name_late(profile, options->symbol_directory);
+    TRY(error_context(choose_event(options, profile), "%s", source.name));
+    TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));
+    if (options->view.split == SPLIT_BY_FILE)
+        profile_set_command(profile, source.name);
+    return NULL;
+}
+
+static void warn(void *context, const char *advice)
+{
+    log_warning("%s", advice);
+}
+
+/* Samples that are missing leave no mark in the result. Other faults do, and `flame info` explains
+ * them. */
+static void warn_of_missing_samples(const struct profile *profile)
+{
+    const struct fact *facts = profile->facts;
+    bool unfinished = facts[FACT_FINISHED].known && !facts[FACT_FINISHED].value;
+    if (!profile->rows.count) {
+        quality_advise(profile, warn, NULL);
+    } else if (facts[FACT_LOST].value || unfinished) {
+        AUTO_BUFFER quality = {0};
+        quality_describe(profile, &quality);
+        log_warning("the recording %s: %s", unfinished ? "did not finish" : "lost samples",
+                    buffer_text(&quality));
+    }
+}
+
+/* The sample types of pprof describe the same samples, and the file names its default. */
+static void name_shown_event(const struct profile *profile)
+{
+    const struct metric *shown = &profile->metrics.items[profile->default_metric];
+    AUTO_BUFFER others = {0};
+    array_for_each (metric, &profile->metrics)
+        if (metric != shown && metric->role == METRIC_PLAIN && metric->count &&
+            profile->facts[FACT_SAMPLER].known)
+            buffer_printf(&others, "%s%s", others.size ? ", " : "",
+                          profile_text(profile, metric->name));
+    if (others.size)
+        log_note("showing the event %s; --event-filter picks another: %s",
+                 profile_text(profile, shown->name), buffer_text(&others));
+}
+
+struct error *input_load_all(const struct input_options *options, const string_list *paths,
+                             struct profile *profile)
+{
+    if (!paths->count && isatty(STDIN_FILENO))
+        return error_usage("no input given; name a profile, or pipe one in");
+    TRY(input_load(options, paths->count ? paths->items[0] : "-", profile));
+    for (size_t i = 1; i < paths->count; i++) {
+        AUTO_PROFILE next = {0};
+        TRY(input_load(options, paths->items[i], &next));
+        TRY(error_context(profile_merge(profile, &next), "cannot add %s to %s", paths->items[i],
+                          paths->items[0]));
+    }
+    if (options->shows_quality)
+        return NULL;
+    warn_of_missing_samples(profile);
+    if (profile->rows.count && !options->event && !options->view.sample_index)
+        name_shown_event(profile);
+    return NULL;
+}

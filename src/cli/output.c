@@ -1,0 +1,132 @@
+#include "cli/output.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "format/folded_writer.h"
+#include "profile/split.h"
+#include "stream/writer.h"
+
+enum { LONGEST_PART_NAME = 60 };
+
+static const char *const suffixes[] = {
+    [OUTPUT_FLAME] = ".flame", [OUTPUT_SVG] = ".svg",
+    [OUTPUT_HTML] = ".html",   [OUTPUT_FOLDED] = ".folded",
+    [OUTPUT_PPROF] = ".pb.gz", [OUTPUT_SPEEDSCOPE] = ".speedscope.json",
+};
+
+enum output_format output_format_of(const char *path)
+{
+    size_t length = strlen(path);
+    for (enum output_format format = OUTPUT_FLAME; format < LENGTH_OF(suffixes); format++) {
+        size_t suffix_length = strlen(suffixes[format]);
+        if (length >= suffix_length && !strcasecmp(path + length - suffix_length, suffixes[format]))
+            return format;
+    }
+    return OUTPUT_UNKNOWN;
+}
+
+static struct error *unknown_format(const char *path)
+{
+    return error_usage("cannot tell a format from the name '%s'; end it in " OUTPUT_SUFFIXES, path);
+}
+
+struct error *outputs_check(const string_list *paths)
+{
+    array_for_each (path, paths)
+        if (!output_format_of(*path))
+            return unknown_format(*path);
+    array_for_each (path, paths)
+        TRY(file_check_writable(*path));
+    return NULL;
+}
+
+bool outputs_need_timeline(const string_list *paths, const struct render_options *picture)
+{
+    array_for_each (path, paths) {
+        enum output_format format = output_format_of(*path);
+        if (format == OUTPUT_FLAME || format == OUTPUT_HTML || format == OUTPUT_SPEEDSCOPE)
+            return true;
+    }
+    return picture->flamechart;
+}
+
+static struct error *encode(const char *path, const struct profile *profile,
+                            const struct view_options *view, const struct render_options *picture,
+                            struct buffer *out)
+{
+    switch (output_format_of(path)) {
+    case OUTPUT_FLAME:
+        stream_encode(profile, out);
+        return NULL;
+    case OUTPUT_SVG:
+        return render_svg(profile, view, picture, out);
+    case OUTPUT_FOLDED:
+        return folded_write(profile, view, out);
+    default:
+        return unknown_format(path);
+    }
+}
+
+struct error *output_write(const char *path, const struct profile *profile,
+                           const struct view_options *view, const struct render_options *picture)
+{
+    AUTO_BUFFER contents = {0};
+    TRY(error_context(encode(path, profile, view, picture, &contents), "%s", path));
+    return file_replace(path, contents.data, contents.size, NULL);
+}
+
+/* "a.svg" and "./build/test --all" give "a.1-test-all.svg". */
+static char *part_path(const char *path, size_t number, const char *name)
+{
+    AUTO_FREE char *program = xstrndup(name, strcspn(name, " "));
+    name += path_base_name(program) - program;
+    size_t stem_length = strlen(path) - strlen(suffixes[output_format_of(path)] ?: "");
+    AUTO_BUFFER out = {0};
+    buffer_printf(&out, "%.*s.%zu", (int)stem_length, path, number);
+    size_t limit = out.size + LONGEST_PART_NAME;
+    for (bool starts_word = true; *name && out.size < limit; name++) {
+        bool is_plain = isalnum((unsigned char)*name) || *name == '_';
+        if (is_plain)
+            buffer_printf(&out, "%s%c", starts_word ? "-" : "", *name);
+        starts_word = !is_plain;
+    }
+    buffer_append_text(&out, path + stem_length);
+    return buffer_take_text(&out);
+}
+
+static struct error *write_parts(const char *path, const profile_parts *parts,
+                                 const struct view_options *view,
+                                 const struct render_options *picture)
+{
+    struct view_options part_view = *view;
+    part_view.split = SPLIT_NONE;
+    for (size_t i = 0; i < parts->count; i++) {
+        const char *name = profile_text_fact(&parts->items[i], FACT_NAME);
+        struct render_options part_picture = *picture;
+        part_picture.title = name;
+        AUTO_FREE char *own_path = part_path(path, i + 1, name);
+        TRY(output_write(own_path, &parts->items[i], &part_view, &part_picture));
+        log_note("wrote %s", own_path);
+    }
+    return NULL;
+}
+
+struct error *outputs_write(const string_list *paths, const struct profile *profile,
+                            const struct view_options *view, const struct render_options *picture)
+{
+    AUTO_PROFILE_PARTS parts = {0};
+    if (view->split)
+        parts = profile_split(profile, view->split_limit);
+    struct error *last = NULL;
+    array_for_each (path, paths) {
+        struct error *error = output_write(*path, profile, view, picture)
+                                  ?: write_parts(*path, &parts, view, picture);
+        if (error) {
+            log_error(last);
+            last = error;
+        }
+    }
+    return last;
+}

@@ -1,0 +1,215 @@
+#include "profile/filter.h"
+
+#include <regex.h>
+
+#include "base/file.h"
+
+struct pattern {
+    regex_t regex;
+    bool is_set;
+    uint8_t *verdicts; /* by string id */
+};
+
+enum { UNTRIED, MATCHES, DIFFERS };
+
+/* What a stack holds. */
+enum {
+    HAS_FOCUS = 1 << 0,
+    HAS_IGNORED = 1 << 1,
+    HAS_PROGRAM = 1 << 2, /* a module that matches `process` */
+    HAS_ROOT = 1 << 3,    /* a first frame that does */
+};
+
+struct filter {
+    struct profile *profile;
+    struct pattern process, focus, ignore;
+    uint8_t *stack_marks;
+    bool *wanted_threads;
+};
+
+static struct error *compile(regex_t *regex, const char *text)
+{
+    /* POSIX would quietly read this as the letter. */
+    if (strstr(text, "\\d"))
+        return error_usage("'%s' is not a POSIX regular expression; write [0-9] for \\d", text);
+    int code = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+    if (!code)
+        return NULL;
+    char reason[128];
+    regerror(code, regex, reason, sizeof reason);
+    return error_usage("'%s' is not a regular expression (%s); put \\ before any of ()[{*+? that "
+                       "stands for itself",
+                       text, reason);
+}
+
+struct error *filter_check_pattern(const char *pattern)
+{
+    regex_t regex;
+    TRY(compile(&regex, pattern));
+    regfree(&regex);
+    return NULL;
+}
+
+static struct error *pattern_init(struct pattern *pattern, const char *text, size_t string_count)
+{
+    if (!text)
+        return NULL;
+    TRY(compile(&pattern->regex, text));
+    pattern->is_set = true;
+    pattern->verdicts = xcalloc(string_count, sizeof *pattern->verdicts);
+    return NULL;
+}
+
+static void pattern_deinit(struct pattern *pattern)
+{
+    if (pattern->is_set)
+        regfree(&pattern->regex);
+    free(pattern->verdicts);
+}
+
+static void filter_deinit(struct filter *filter)
+{
+    pattern_deinit(&filter->process);
+    pattern_deinit(&filter->focus);
+    pattern_deinit(&filter->ignore);
+    free(filter->stack_marks);
+    free(filter->wanted_threads);
+}
+
+static bool matches_text(const struct pattern *pattern, const char *text)
+{
+    return pattern->is_set && !regexec(&pattern->regex, text, 0, NULL, 0);
+}
+
+static bool matches(const struct profile *profile, struct pattern *pattern, string_id string)
+{
+    if (!pattern->is_set || !string)
+        return false;
+    if (pattern->verdicts[string] == UNTRIED)
+        pattern->verdicts[string] =
+            matches_text(pattern, profile_text(profile, string)) ? MATCHES : DIFFERS;
+    return pattern->verdicts[string] == MATCHES;
+}
+
+static uint8_t mark_location(struct filter *filter, const struct location *location)
+{
+    const struct profile *profile = filter->profile;
+    const struct module *module = &profile->modules.items[location->module];
+    uint8_t marks = 0;
+    if (module->kind == MODULE_PROGRAM && matches(profile, &filter->process, module->path))
+        marks |= HAS_PROGRAM;
+    if (!location->frame) {
+        const char *name = path_base_name(profile_text(profile, module->path));
+        AUTO_FREE char *shown = xasprintf("[%s]", *name ? name : "unknown");
+        marks |= matches_text(&filter->focus, shown) ? HAS_FOCUS : 0;
+        marks |= matches_text(&filter->ignore, shown) ? HAS_IGNORED : 0;
+    }
+    for (frame_id id = location->frame; id; id = profile->frames.items[id].inlined_into) {
+        string_id name = profile->functions.items[profile->frames.items[id].function].name;
+        marks |= matches(profile, &filter->focus, name) ? HAS_FOCUS : 0;
+        marks |= matches(profile, &filter->ignore, name) ? HAS_IGNORED : 0;
+        marks |= matches(profile, &filter->process, name) ? HAS_ROOT : 0;
+    }
+    return marks;
+}
+
+static void mark_stacks(struct filter *filter)
+{
+    const struct profile *profile = filter->profile;
+    AUTO_FREE uint8_t *location_marks = xmalloc(profile->locations.count);
+    for (location_id id = 0; id < profile->locations.count; id++)
+        location_marks[id] = mark_location(filter, &profile->locations.items[id]);
+    filter->stack_marks = xcalloc(profile->stacks.count, sizeof *filter->stack_marks);
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        filter->stack_marks[id] =
+            filter->stack_marks[stack->caller] |
+            (location_marks[stack->location] & ~(stack->caller ? HAS_ROOT : 0));
+    }
+}
+
+static void mark_threads(struct filter *filter)
+{
+    const struct profile *profile = filter->profile;
+    filter->wanted_threads = xcalloc(profile->threads.count, sizeof *filter->wanted_threads);
+    array_for_each (row, &profile->rows) {
+        const struct thread *thread = &profile->threads.items[row->thread];
+        filter->wanted_threads[row->thread] |=
+            matches(profile, &filter->process, thread->executable ?: thread->name) ||
+            (!thread->executable && (filter->stack_marks[row->stack] & HAS_PROGRAM));
+    }
+}
+
+static bool keeps(const struct filter *filter, const struct row *row)
+{
+    uint8_t marks = filter->stack_marks[row->stack];
+    bool is_wanted_process =
+        filter->wanted_threads[row->thread] ||
+        (!filter->profile->threads.items[row->thread].name && marks & HAS_ROOT);
+    return (!filter->process.is_set || is_wanted_process) &&
+           (!filter->focus.is_set || marks & HAS_FOCUS) && !(marks & HAS_IGNORED);
+}
+
+static void add_after(struct profile *profile, struct row row, const struct moment *moment,
+                      uint64_t skip)
+{
+    row.count = moment->count;
+    row.total = moment->total;
+    if (moment->time >= skip) {
+        profile_add_at(profile, &row, moment->time);
+    } else if (profile->metrics.items[row.metric].role == METRIC_WAITING &&
+               row.total > skip - moment->time) {
+        row.total -= skip - moment->time;
+        profile_add_at(profile, &row, skip);
+    }
+}
+
+static void rebuild_rows(const struct filter *filter, uint64_t skip)
+{
+    struct profile *profile = filter->profile;
+    size_t row_count = profile->rows.count;
+    size_t moment_count = profile->timeline.count;
+    AUTO_FREE struct row *rows = TAKE(profile->rows.items);
+    AUTO_FREE struct moment *moments = TAKE(profile->timeline.items);
+    table_deinit(&profile->rows);
+    profile->timeline.count = profile->timeline.capacity = 0;
+    array_for_each (metric, &profile->metrics)
+        metric->count = metric->total = 0;
+    for (size_t i = 0; i < moment_count; i++)
+        if (keeps(filter, &rows[moments[i].row]))
+            add_after(profile, rows[moments[i].row], &moments[i], skip);
+    for (size_t i = 0; !moment_count && i < row_count; i++)
+        if (keeps(filter, &rows[i]))
+            profile_add(profile, &rows[i]);
+}
+
+static uint64_t sample_count(const struct profile *profile)
+{
+    return profile->metrics.items[profile->default_metric].count;
+}
+
+struct error *profile_filter(struct profile *profile, const struct filter_options *options)
+{
+    if (!profile->rows.count ||
+        !(options->process || options->focus || options->ignore || options->skip))
+        return NULL;
+    if (options->skip && !profile->timeline.count)
+        return error_new("--skip needs the time of each sample, which this input lacks; use a "
+                         ".flame file, perf.data or perf script text");
+    AUTO(filter_deinit) struct filter filter = {profile};
+    TRY(pattern_init(&filter.process, options->process, profile->strings.count));
+    TRY(pattern_init(&filter.focus, options->focus, profile->strings.count));
+    TRY(pattern_init(&filter.ignore, options->ignore, profile->strings.count));
+    mark_stacks(&filter);
+    mark_threads(&filter);
+
+    uint64_t removed = sample_count(profile);
+    rebuild_rows(&filter, options->skip);
+    removed -= sample_count(profile);
+    profile_set_fact(profile, FACT_FILTERED, profile->facts[FACT_FILTERED].value + removed);
+    if (removed) {
+        /* These counted the samples that have gone, too. */
+        profile->facts[FACT_TRUNCATED] = profile->facts[FACT_JOINED] = (struct fact){0};
+    }
+    return NULL;
+}
