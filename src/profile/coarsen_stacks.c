@@ -1,0 +1,296 @@
+#include "profile/coarsen_stacks.h"
+
+#include <math.h>
+
+#include "profile/copy.h"
+
+enum {
+    /* Times the least weight: what it takes to keep an address and line, or a thread's ids. Giving
+     * those up changes nothing in the default view, so they go long before any function does. */
+    ADDRESS_WEIGHT = 16,
+    THREAD_ID_WEIGHT = 64,
+    /* A stack this deep counts half, so that one long chain of calls can lose just its end. */
+    HALVING_DEPTH = 4096,
+    /* Times the longest string: the room for all notes. */
+    NOTE_ROOM = 4,
+};
+
+/* The least part of the run that a new stack is taken to have seen. */
+#define SHORTEST_LIFE (1.0F / 32)
+
+#define COARSENED_NOTE                                                                    \
+    "The profile reached its size bound, so rare stacks lost their line numbers and the " \
+    "rarest may be folded into [other]; raise --max-size for more detail."
+
+struct tally {
+    float weight; /* in samples, callees included; in the end, the score that decides */
+    float life;   /* the part of the run's weight that came with or after its first sample */
+};
+
+struct folder {
+    const struct profile *from;
+    float least_weight;
+    bool goes_on;
+
+    /* The same stacks and threads without addresses, lines and ids, where many of them are one. */
+    struct profile outline;
+    location_id *outline_locations;
+    stack_id *outline_stacks;
+    thread_id *outline_threads;
+    struct tally *rows, *stacks, *threads, *outline_stack_tallies, *outline_thread_tallies;
+};
+
+static void folder_deinit(struct folder *folder)
+{
+    profile_deinit(&folder->outline);
+    free(folder->outline_locations);
+    free(folder->outline_stacks);
+    free(folder->outline_threads);
+    free(folder->rows);
+    free(folder->stacks);
+    free(folder->threads);
+    free(folder->outline_stack_tallies);
+    free(folder->outline_thread_tallies);
+}
+
+/* A location that waits for its name keeps its address, since nothing else tells what it is. */
+static void outline_locations(struct folder *folder, struct copier *copier)
+{
+    const struct profile *from = folder->from;
+    struct profile *outline = &folder->outline;
+    AUTO_FREE frame_id *frames = xcalloc(from->frames.count, sizeof *frames);
+    for (frame_id id = 1; id < from->frames.count; id++) {
+        const struct frame *frame = &from->frames.items[id];
+        frames[id] =
+            profile_frame(outline, &(struct frame){copier_function(copier, frame->function), 0,
+                                                   frames[frame->inlined_into]});
+    }
+    folder->outline_locations = xcalloc(from->locations.count, sizeof(location_id));
+    for (location_id id = 1; id < from->locations.count; id++) {
+        const struct location *location = &from->locations.items[id];
+        location_id copy =
+            profile_location(outline, copier_module(copier, location->module),
+                             location->looked_up ? 0 : location->address, frames[location->frame]);
+        outline->locations.items[copy].looked_up |= location->looked_up;
+        folder->outline_locations[id] = copy;
+    }
+}
+
+static void build_outline(struct folder *folder)
+{
+    const struct profile *from = folder->from;
+    profile_init(&folder->outline);
+    AUTO_COPIER copier;
+    copier_init(&copier, &folder->outline, from);
+    outline_locations(folder, &copier);
+
+    folder->outline_stacks = xcalloc(from->stacks.count, sizeof(stack_id));
+    for (stack_id id = 1; id < from->stacks.count; id++) {
+        const struct stack *stack = &from->stacks.items[id];
+        folder->outline_stacks[id] =
+            profile_stack(&folder->outline, folder->outline_stacks[stack->caller],
+                          folder->outline_locations[stack->location]);
+    }
+    folder->outline_threads = xcalloc(from->threads.count, sizeof(thread_id));
+    for (thread_id id = 1; id < from->threads.count; id++) {
+        const struct thread *thread = &from->threads.items[id];
+        const struct thread anonymous = {
+            .name = copier_string(&copier, thread->name),
+            .executable = copier_string(&copier, thread->executable),
+            .command = copier_string(&copier, thread->command),
+        };
+        folder->outline_threads[id] = profile_thread(&folder->outline, &anonymous);
+    }
+}
+
+static void tally_add(struct tally *sum, struct tally part)
+{
+    sum->weight += part.weight;
+    sum->life = fmaxf(sum->life, part.life);
+}
+
+/* A row weighs its share of its metric, so that one long wait is not taken for one sample. */
+static void tally_rows(struct folder *folder)
+{
+    const struct profile *from = folder->from;
+    double samples = 0;
+    array_for_each (metric, &from->metrics)
+        samples += (double)metric->count;
+    folder->rows = xcalloc(from->rows.count, sizeof(struct tally));
+    array_for_each (row, &from->rows) {
+        double whole = (double)from->metrics.items[row->metric].total;
+        double share = whole ? (double)row->total / whole : 0;
+        folder->rows[row - from->rows.items].weight =
+            (float)fmax(share * samples, (double)row->count);
+    }
+    double remaining = samples;
+    array_for_each (moment, &from->timeline) {
+        tally_add(&folder->rows[moment->row], (struct tally){0, (float)(remaining / samples)});
+        remaining -= moment->count;
+    }
+}
+
+static float score(const struct folder *folder, struct tally tally)
+{
+    /* One sample says nothing about a rate. */
+    if (!folder->goes_on || tally.weight <= 1)
+        return tally.weight;
+    return 1 + (tally.weight - 1) * (1 + SHORTEST_LIFE) / (tally.life + SHORTEST_LIFE);
+}
+
+/* Between 0 and 1, and the same in every generation: it breaks ties without regard to time. */
+static float fraction_of(uint64_t hash)
+{
+    return (float)(hash & UINT16_MAX) / (UINT16_MAX + 1);
+}
+
+static uint64_t hash_location(const struct profile *profile, location_id id)
+{
+    const struct location *location = &profile->locations.items[id];
+    function_id function = profile->frames.items[location->frame].function;
+    const struct interned_string *name =
+        &profile->strings.items[profile->functions.items[function].name];
+    return hash_mix(hash_bytes(name->text, name->length), location->address);
+}
+
+/* Turns the tallies of a profile's stacks from self weights into scores, of which a caller's is
+ * never below its callees'. */
+static void score_stacks(const struct folder *folder, const struct profile *profile,
+                         struct tally *tallies)
+{
+    const struct stack *stacks = profile->stacks.items;
+    for (size_t id = profile->stacks.count - 1; id; id--)
+        tally_add(&tallies[stacks[id].caller], tallies[id]);
+
+    AUTO_FREE uint32_t *location_hashes = xcalloc(profile->locations.count, sizeof(uint32_t));
+    for (location_id id = 0; id < profile->locations.count; id++)
+        location_hashes[id] = (uint32_t)hash_location(profile, id);
+    AUTO_FREE struct {
+        uint32_t hash, depth;
+    } *paths = xcalloc(profile->stacks.count, sizeof *paths);
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        stack_id caller = stacks[id].caller;
+        paths[id].hash = (uint32_t)hash_mix((uint64_t)paths[caller].hash << 32,
+                                            location_hashes[stacks[id].location]);
+        paths[id].depth = paths[caller].depth + 1;
+        float weight = score(folder, tallies[id]) + fraction_of(paths[id].hash);
+        tallies[id].weight = 1 + (weight - 1) / (1 + (float)paths[id].depth / HALVING_DEPTH);
+    }
+    for (size_t id = profile->stacks.count - 1; id; id--)
+        tallies[stacks[id].caller].weight =
+            fmaxf(tallies[stacks[id].caller].weight, tallies[id].weight);
+}
+
+static void weigh_everything(struct folder *folder)
+{
+    const struct profile *from = folder->from;
+    folder->stacks = xcalloc(from->stacks.count, sizeof(struct tally));
+    folder->threads = xcalloc(from->threads.count, sizeof(struct tally));
+    folder->outline_stack_tallies = xcalloc(folder->outline.stacks.count, sizeof(struct tally));
+    folder->outline_thread_tallies = xcalloc(folder->outline.threads.count, sizeof(struct tally));
+    tally_rows(folder);
+    array_for_each (row, &from->rows) {
+        struct tally tally = folder->rows[row - from->rows.items];
+        tally_add(&folder->stacks[row->stack], tally);
+        tally_add(&folder->threads[row->thread], tally);
+        tally_add(&folder->outline_stack_tallies[folder->outline_stacks[row->stack]], tally);
+        tally_add(&folder->outline_thread_tallies[folder->outline_threads[row->thread]], tally);
+    }
+    score_stacks(folder, from, folder->stacks);
+    score_stacks(folder, &folder->outline, folder->outline_stack_tallies);
+}
+
+/* Copies into the new profile, from the old one what stays whole and from the outline the rest. */
+struct copiers {
+    struct copier whole, outline;
+};
+
+static bool keeps_function(const struct folder *folder, stack_id id)
+{
+    return folder->outline_stack_tallies[folder->outline_stacks[id]].weight >= folder->least_weight;
+}
+
+/* Returns the new id of each stack. */
+static stack_id *copy_stacks(const struct folder *folder, struct copiers *copiers)
+{
+    const struct profile *from = folder->from;
+    struct profile *to = copiers->whole.to;
+    stack_id *copies = xcalloc(from->stacks.count, sizeof *copies);
+    location_id other = 0;
+    for (stack_id id = 1; id < from->stacks.count; id++) {
+        const struct stack *stack = &from->stacks.items[id];
+        location_id location;
+        if (stack->caller && !keeps_function(folder, stack->caller)) {
+            copies[id] = copies[stack->caller];
+            continue;
+        }
+        if (!keeps_function(folder, id))
+            location = other = other ?: profile_marker(to, MARKER_OTHER);
+        else if (folder->stacks[id].weight >= ADDRESS_WEIGHT * folder->least_weight)
+            location = copier_location(&copiers->whole, stack->location);
+        else
+            location =
+                copier_location(&copiers->outline, folder->outline_locations[stack->location]);
+        copies[id] = profile_stack(to, copies[stack->caller], location);
+    }
+    return copies;
+}
+
+static thread_id copy_thread(const struct folder *folder, struct copiers *copiers, thread_id id)
+{
+    struct profile *to = copiers->whole.to;
+    thread_id anonymous = folder->outline_threads[id];
+    if (score(folder, folder->threads[id]) >= THREAD_ID_WEIGHT * folder->least_weight)
+        return copier_thread(&copiers->whole, id);
+    if (!id || score(folder, folder->outline_thread_tallies[anonymous]) >= folder->least_weight)
+        return copier_thread(&copiers->outline, anonymous);
+    return profile_thread(to, &(struct thread){.name = profile_string(to, MARKER_OTHER)});
+}
+
+/* Drops the notes that do not fit their room. */
+static void limit_notes(struct profile *profile, size_t longest_string)
+{
+    size_t kept = 0;
+    for (size_t size = 0; kept < profile->notes.count; kept++) {
+        size += MIN(profile->strings.items[profile->notes.items[kept]].length, longest_string);
+        if (size > NOTE_ROOM * longest_string)
+            break;
+    }
+    profile->notes.count = kept;
+}
+
+void profile_fold_stacks(struct profile *profile, const struct coarsening *coarsening, bool goes_on)
+{
+    limit_notes(profile, coarsening->longest_string);
+    AUTO(folder_deinit) struct folder folder = {profile, (float)coarsening->least_weight, goes_on};
+    build_outline(&folder);
+    weigh_everything(&folder);
+
+    struct profile rebuilt;
+    struct copiers copiers;
+    profile_init(&rebuilt);
+    copier_init(&copiers.whole, &rebuilt, profile);
+    copier_init(&copiers.outline, &rebuilt, &folder.outline);
+    copiers.whole.longest_string = copiers.outline.longest_string = coarsening->longest_string;
+    copier_describe(&copiers.whole);
+    profile_add_note(&rebuilt, COARSENED_NOTE);
+
+    AUTO_FREE stack_id *stacks = copy_stacks(&folder, &copiers);
+    AUTO_FREE row_id *rows = xcalloc(profile->rows.count, sizeof *rows);
+    for (row_id id = 0; id < profile->rows.count; id++) {
+        struct row row = profile->rows.items[id];
+        bool keeps_labels = folder.rows[id].weight >= folder.least_weight;
+        row.thread = copy_thread(&folder, &copiers, row.thread);
+        row.stack = stacks[row.stack];
+        row.labels = keeps_labels ? copier_labels(&copiers.whole, row.labels) : 0;
+        rows[id] = profile_add(&rebuilt, &row);
+    }
+    array_for_each (moment, &profile->timeline)
+        moment->row = rows[moment->row];
+    rebuilt.timeline = profile->timeline;
+    memset(&profile->timeline, 0, sizeof profile->timeline);
+
+    copier_deinit(&copiers.whole);
+    copier_deinit(&copiers.outline);
+    profile_replace(profile, &rebuilt);
+}
