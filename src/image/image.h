@@ -1,19 +1,22 @@
 /* Files of code. An image is opened once, when it is first mapped, and held, so that it can be read
  * after it is deleted or replaced. The set belongs to one thread. An image does not change once it
- * is returned and lives as long as its set, so other threads may read it, each through libelf
- * handles of its own. */
+ * is returned and lives as long as its set, so other threads may read it and open it. */
 #ifndef FLAME_IMAGE_IMAGE_H
 #define FLAME_IMAGE_IMAGE_H
 
-#include <libelf.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "image/elf_file.h"
 
 enum image_kind {
     IMAGE_ELF,        /* addresses are ELF addresses; the vDSO is one */
     IMAGE_UNREADABLE, /* gone, replaced or not ELF: addresses are file offsets, and get no name */
     IMAGE_JIT,        /* one process's anonymous code: addresses are runtime addresses */
     IMAGE_KERNEL,     /* addresses are runtime addresses */
+};
+
+#define IMAGE_PATH_VDSO "[vdso]"
+
+struct segment {
+    uint64_t elf_address, file_offset, size;
 };
 
 struct image {
@@ -23,6 +26,12 @@ struct image {
     const char *build_id; /* lower-case hexadecimal, or empty */
     uint64_t identity;    /* without a build ID: tells this file from others at its path */
     uint32_t pid;         /* the process that mapped it first */
+
+    /* IMAGE_ELF only. */
+    uint16_t machine; /* EM_* */
+    uint64_t entry_point;
+    const struct segment *segments; /* the executable ones */
+    size_t segment_count;
 };
 
 /* A mapping as the kernel reports it. */
@@ -34,6 +43,7 @@ struct mapped_file {
     uint64_t inode, inode_generation; /* 0 where unknown */
     const uint8_t *build_id;
     size_t build_id_size; /* 0 where unknown */
+    uint64_t time;        /* when it was mapped, by CLOCK_MONOTONIC; 0 where unknown */
 };
 
 struct image_options {
@@ -43,6 +53,8 @@ struct image_options {
 
 struct image_set;
 
+/* Holds at most a quarter of the descriptors that RLIMIT_NOFILE allows now. Past that it lets go of
+ * the files that were not used for longest, and finds them again by path. */
 struct image_set *image_set_create(const struct image_options *options);
 void image_set_destroy(struct image_set *set);
 
@@ -52,9 +64,16 @@ const struct image *image_set_open_mapped(struct image_set *set, const struct ma
 /* For naming later: the file that a profile's module describes. */
 const struct image *image_set_open_recorded(struct image_set *set, const char *path,
                                             const char *build_id, uint64_t identity);
+/* Its build ID is the running kernel's. */
 const struct image *image_set_kernel(struct image_set *set);
 
-/* A new handle for the calling thread, which ends it with elf_end(); null if there is none. */
-Elf *image_open_elf(const struct image *image);
+/* Closed if the image's bytes are not to be had any more. */
+struct elf_file image_open(const struct image *image, enum elf_access access);
+/* The separate debug file, by build ID or debug link: in the symbol directory, beside the image or
+ * under /usr/lib/debug. Closed if there is none. */
+struct elf_file image_open_debug_file(const struct image *image, enum elf_access access);
+
+/* Copies code, and returns how many of the `size` bytes there were. */
+size_t image_read_code(const struct image *image, uint64_t elf_address, void *bytes, size_t size);
 
 #endif

@@ -1,0 +1,243 @@
+#include "image/image.h"
+
+#include <inttypes.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/id_map.h"
+#include "base/string_table.h"
+#include "base/text.h"
+#include "image/held_files.h"
+#include "image/locate.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+struct owned_image {
+    struct image image; /* first, so that the one leads to the other */
+    struct image_set *set;
+    struct held_file *file; /* IMAGE_ELF only */
+};
+
+struct image_set {
+    struct image_options options;
+    struct string_table strings;
+    struct held_files files;
+    ARRAY(struct owned_image *) images;
+    struct id_map by_description; /* from the id of a string that tells one file from all others */
+    struct id_map jit_by_pid;
+    const struct image *kernel;
+};
+
+static const char *keep_text(struct image_set *set, const char *text)
+{
+    string_id id = string_table_intern(&set->strings, text, strlen(text));
+    return string_table_text(&set->strings, id);
+}
+
+struct image_set *image_set_create(const struct image_options *options)
+{
+    struct image_set *set = xcalloc(1, sizeof *set);
+    string_table_init(&set->strings);
+    held_files_init(&set->files);
+    set->options = *options;
+    if (options->symbol_directory)
+        set->options.symbol_directory = keep_text(set, options->symbol_directory);
+    return set;
+}
+
+void image_set_destroy(struct image_set *set)
+{
+    if (!set)
+        return;
+    array_for_each (owned, &set->images) {
+        held_files_remove(&set->files, (*owned)->file);
+        free((void *)(*owned)->image.segments);
+        free(*owned);
+    }
+    free(set->images.items);
+    id_map_deinit(&set->by_description);
+    id_map_deinit(&set->jit_by_pid);
+    held_files_deinit(&set->files);
+    string_table_deinit(&set->strings);
+    free(set);
+}
+
+static struct owned_image *add_image(struct image_set *set, enum image_kind kind, const char *path,
+                                     const char *build_id, uint32_t pid)
+{
+    struct owned_image *owned = xcalloc(1, sizeof *owned);
+    owned->set = set;
+    owned->image = (struct image){
+        .index = (uint32_t)set->images.count,
+        .kind = kind,
+        .path = keep_text(set, path),
+        .build_id = keep_text(set, build_id),
+        .pid = pid,
+    };
+    array_push(&set->images, owned);
+    return owned;
+}
+
+static struct owned_image *add_file(struct image_set *set, const struct wanted_file *wanted)
+{
+    uint32_t pid = wanted->mapping ? wanted->mapping->pid : 0;
+    AUTO_FREE char *found_at = NULL;
+    AUTO_ELF_FILE file = locate_code(wanted, &set->options, &found_at);
+    GElf_Ehdr header;
+    if (!gelf_getehdr(file.elf, &header))
+        return add_image(set, IMAGE_UNREADABLE, wanted->path, wanted->build_id, pid);
+
+    AUTO_FREE char *build_id = elf_file_build_id(&file);
+    struct owned_image *owned = add_image(set, IMAGE_ELF, wanted->path, build_id, pid);
+    segment_array segments = executable_segments(&file);
+    owned->image.identity = *build_id ? 0 : code_identity(&file);
+    owned->image.machine = header.e_machine;
+    owned->image.entry_point = header.e_entry;
+    owned->image.segments = segments.items;
+    owned->image.segment_count = segments.count;
+    owned->file = held_files_add(&set->files, &file, found_at);
+    return owned;
+}
+
+static int open_descriptor(const struct image *image)
+{
+    const struct owned_image *owned = (const struct owned_image *)image;
+    return owned->file ? held_files_open(&owned->set->files, owned->file) : -1;
+}
+
+/* Whether an earlier answer for the same description holds for this mapping too. */
+static bool is_current(const struct owned_image *known, const struct wanted_file *wanted)
+{
+    if (!known->set->options.live)
+        return true;
+    if (known->image.kind == IMAGE_UNREADABLE)
+        return wanted->path[0] != '/';
+    AUTO_CLOSE int fd = open_descriptor(&known->image);
+    return fd >= 0;
+}
+
+static const struct image *open_described(struct image_set *set, const char *description,
+                                          const struct wanted_file *wanted)
+{
+    string_id key = string_table_intern(&set->strings, description, strlen(description));
+    struct owned_image *known = id_map_get(&set->by_description, key);
+    if (known && is_current(known, wanted))
+        return &known->image;
+
+    struct owned_image *added = add_file(set, wanted);
+    if (known && !known->file && !added->file) {
+        free(set->images.items[--set->images.count]);
+        return &known->image;
+    }
+    id_map_put(&set->by_description, key, added);
+    return &added->image;
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//anon",    "[anon",  "[heap]",        "[stack",
+                                           "/dev/zero", "/SYSV0", "/anon_hugepage"};
+    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
+        if (text_starts_with(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+static const struct image *open_jit(struct image_set *set, uint32_t pid)
+{
+    struct owned_image *owned = id_map_get(&set->jit_by_pid, pid);
+    if (!owned) {
+        owned = add_image(set, IMAGE_JIT, "[jit]", "", pid);
+        id_map_put(&set->jit_by_pid, pid, owned);
+    }
+    return &owned->image;
+}
+
+const struct image *image_set_open_mapped(struct image_set *set, const struct mapped_file *file)
+{
+    if (is_anonymous(file->path))
+        return open_jit(set, file->pid);
+
+    size_t cut = text_ends_with(file->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
+    AUTO_FREE char *path = xstrndup(file->path, strlen(file->path) - cut);
+    AUTO_FREE char *build_id = build_id_text(file->build_id, file->build_id_size);
+    bool is_narrow_vdso = !strcmp(path, IMAGE_PATH_VDSO) && file->start <= UINT32_MAX;
+    AUTO_FREE char *description = xasprintf("mapped %x:%x %" PRIx64 " %" PRIx64 " %d %s %s",
+                                            file->device_major, file->device_minor, file->inode,
+                                            file->inode_generation, is_narrow_vdso, build_id, path);
+    const struct wanted_file wanted = {.path = path, .build_id = build_id, .mapping = file};
+    const struct image *image = open_described(set, description, &wanted);
+    /* Some runtimes map their generated code twice, through a memfd. */
+    if (image->kind == IMAGE_UNREADABLE && text_starts_with(path, "/memfd:"))
+        return open_jit(set, file->pid);
+    return image;
+}
+
+const struct image *image_set_open_recorded(struct image_set *set, const char *path,
+                                            const char *build_id, uint64_t identity)
+{
+    AUTO_FREE char *description = xasprintf("recorded %" PRIx64 " %s %s", identity, build_id, path);
+    const struct wanted_file wanted = {.path = path, .build_id = build_id, .identity = identity};
+    return open_described(set, description, &wanted);
+}
+
+static char *running_kernel_build_id(void)
+{
+    enum { MOST_NOTE_BYTES = 1 << 16, NOTE_ALIGNMENT = 4 };
+    AUTO_BUFFER notes = {0};
+    error_destroy(file_read("/sys/kernel/notes", MOST_NOTE_BYTES, &notes));
+    struct cursor cursor = cursor_over(notes.data, notes.size);
+    while (cursor_remaining(&cursor)) {
+        uint64_t name_size = cursor_u32(&cursor);
+        uint64_t size = cursor_u32(&cursor);
+        uint32_t type = cursor_u32(&cursor);
+        const char *name = cursor_bytes(&cursor, roundup(name_size, NOTE_ALIGNMENT));
+        const uint8_t *bytes = cursor_bytes(&cursor, roundup(size, NOTE_ALIGNMENT));
+        if (!cursor.failed && type == NT_GNU_BUILD_ID && name_size == sizeof ELF_NOTE_GNU &&
+            !memcmp(name, ELF_NOTE_GNU, name_size))
+            return build_id_text(bytes, size);
+    }
+    return xstrdup("");
+}
+
+const struct image *image_set_kernel(struct image_set *set)
+{
+    if (!set->kernel) {
+        AUTO_FREE char *build_id = running_kernel_build_id();
+        set->kernel = &add_image(set, IMAGE_KERNEL, "[kernel.kallsyms]", build_id, 0)->image;
+    }
+    return set->kernel;
+}
+
+struct elf_file image_open(const struct image *image, enum elf_access access)
+{
+    const struct owned_image *owned = (const struct owned_image *)image;
+    struct elf_file file = elf_file_adopt(open_descriptor(image), access);
+    if (file.elf)
+        file.version = owned->file->version;
+    return file;
+}
+
+struct elf_file image_open_debug_file(const struct image *image, enum elf_access access)
+{
+    if (image->kind != IMAGE_ELF)
+        return (struct elf_file){0};
+    const struct owned_image *owned = (const struct owned_image *)image;
+    AUTO_ELF_FILE code = image_open(image, ELF_COPIED);
+    return locate_debug_file(image, &code, &owned->set->options, access);
+}
+
+size_t image_read_code(const struct image *image, uint64_t elf_address, void *bytes, size_t size)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const struct segment *segment = &image->segments[i];
+        uint64_t offset = elf_address - segment->elf_address;
+        if (offset >= segment->size)
+            continue;
+        AUTO_CLOSE int fd = open_descriptor(image);
+        ssize_t length = pread(fd, bytes, MIN(size, segment->size - offset),
+                               (off_t)(segment->file_offset + offset));
+        return (size_t)MAX(length, 0);
+    }
+    return 0;
+}
