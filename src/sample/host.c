@@ -1,0 +1,34 @@
+#include "sample/host.h"
+
+#include "sample/procfs.h"
+
+void host_online_cpus(cpu_list *cpus)
+{
+    /* "0-3,8-11". A chroot may have no /sys; CPUs that turn out to be offline are skipped later. */
+    AUTO_FREE char *ranges = procfs_read("/sys/devices/system/cpu/online")
+                                 ?: xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+    char *next = ranges;
+    do {
+        long first = strtol(next, &next, 10);
+        long last = *next == '-' ? strtol(next + 1, &next, 10) : first;
+        for (long cpu = first; cpu <= last; cpu++)
+            array_push(cpus, (int)cpu);
+    } while (*next++ == ',');
+}
+
+char *host_cpu_model(void)
+{
+    AUTO_FREE char *text = procfs_read("/proc/cpuinfo");
+    char *model = procfs_field(text, "model name");
+    if (model)
+        return model;
+    AUTO_FREE char *implementer = procfs_field(text, "CPU implementer");
+    AUTO_FREE char *part = procfs_field(text, "CPU part");
+    return implementer && part ? xasprintf("implementer %s, part %s", implementer, part) : NULL;
+}
+
+long host_kernel_setting(const char *name, long fallback)
+{
+    AUTO_FREE char *text = procfs_read("/proc/sys/kernel/%s", name);
+    return text ? strtol(text, NULL, 10) : fallback;
+}

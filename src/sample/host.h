@@ -1,0 +1,31 @@
+/* Facts about the machine that we run on. */
+#ifndef FLAME_SAMPLE_HOST_H
+#define FLAME_SAMPLE_HOST_H
+
+#include <elf.h>
+
+#include "base/array.h"
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#define HOST_ARCHITECTURE "x86_64"
+#define HOST_REGISTER_MASK UINT64_C(0xff01ff) /* PERF_REG_X86_AX to _IP, and _R8 to _R15 */
+#elif defined(__aarch64__)
+#define HOST_MACHINE EM_AARCH64
+#define HOST_ARCHITECTURE "aarch64"
+#define HOST_REGISTER_MASK UINT64_C(0x1ffffffff) /* PERF_REG_ARM64_X0 to _PC */
+#else
+#error "flame records on x86-64 and AArch64"
+#endif
+
+typedef ARRAY(int) cpu_list;
+
+void host_online_cpus(cpu_list *cpus);
+
+/* The caller frees it. Null where the kernel does not say. */
+char *host_cpu_model(void);
+
+/* The number in /proc/sys/kernel/<name>, or `fallback`. */
+long host_kernel_setting(const char *name, long fallback);
+
+#endif

@@ -1,0 +1,203 @@
+#include "sample/procfs.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum {
+    LARGEST_FILE = 256 << 20,
+    LONGEST_COMMAND_LINE = 1000,
+    TASK_IS_EXITING = 0x4, /* PF_EXITING */
+    STAT_PARENT = 4,       /* fields of /proc/<pid>/stat, as proc(5) counts them */
+    STAT_FLAGS = 9,
+};
+
+static bool read_whole(const char *path, struct buffer *contents)
+{
+    struct error *error = file_read(path, LARGEST_FILE, contents);
+    bool succeeded = !error;
+    error_destroy(error);
+    return succeeded;
+}
+
+char *procfs_read(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *path = xvasprintf(format, arguments);
+    va_end(arguments);
+    AUTO_BUFFER contents = {0};
+    return read_whole(path, &contents) ? buffer_take_text(&contents) : NULL;
+}
+
+char *procfs_field(const char *text, const char *name)
+{
+    for (const char *line = text; line && *line; line += *line == '\n') {
+        const char *rest = text_starts_with(line, name) ? line + strlen(name) : "";
+        rest += strspn(rest, " \t");
+        line = strchrnul(line, '\n');
+        if (*rest == ':') {
+            rest += 1 + strspn(rest + 1, " \t");
+            return xstrndup(rest, (size_t)(line - rest));
+        }
+    }
+    return NULL;
+}
+
+long procfs_status_number(pid_t tid, const char *name)
+{
+    AUTO_FREE char *status = procfs_read("/proc/%d/status", tid);
+    AUTO_FREE char *value = procfs_field(status, name);
+    return value ? strtol(value, NULL, 10) : -1;
+}
+
+static long stat_field(pid_t tid, int field)
+{
+    AUTO_FREE char *text = procfs_read("/proc/%d/stat", tid);
+    /* The second field is the name, which may hold spaces and parentheses. */
+    const char *next = text ? strrchr(text, ')') : NULL;
+    for (int passed = 2; next && passed < field; passed++)
+        next = strchr(next + 1, ' ');
+    return next ? strtol(next, NULL, 10) : -1;
+}
+
+static void list_numbers(const char *path, pid_list *numbers)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (number > 0)
+            array_push(numbers, number);
+    }
+    closedir(directory);
+}
+
+void procfs_list_processes(pid_list *pids)
+{
+    list_numbers("/proc", pids);
+}
+
+void procfs_list_threads(pid_t pid, pid_list *tids)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    list_numbers(path, tids);
+}
+
+void procfs_list_descendants(pid_t ancestor, pid_list *pids)
+{
+    AUTO_FREE pid_list all = {0};
+    AUTO_FREE pid_list parents = {0};
+    procfs_list_processes(&all);
+    array_for_each (pid, &all)
+        array_push(&parents, (pid_t)stat_field(*pid, STAT_PARENT));
+    for (size_t next = pids->count;; ancestor = pids->items[next++]) {
+        for (size_t i = 0; i < parents.count; i++) {
+            if (parents.items[i] == ancestor) {
+                array_push(pids, all.items[i]);
+                parents.items[i] = -1; /* a reused pid could otherwise close a loop */
+            }
+        }
+        if (next == pids->count)
+            return;
+    }
+}
+
+bool procfs_is_alive(pid_t tid)
+{
+    long flags = stat_field(tid, STAT_FLAGS);
+    return flags >= 0 && !(flags & TASK_IS_EXITING);
+}
+
+char *procfs_command_line(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
+    AUTO_BUFFER line = {0};
+    if (!read_whole(path, &line) || !line.size)
+        return NULL;
+    line.size = MIN(line.size - !line.data[line.size - 1], LONGEST_COMMAND_LINE);
+    for (size_t i = 0; i < line.size; i++)
+        if (!line.data[i])
+            line.data[i] = ' ';
+    return buffer_take_text(&line);
+}
+
+/* "start-end perms offset major:minor inode path". False unless it is executable. */
+static bool parse_mapping(char *line, struct map_event *map)
+{
+    map->start = strtoull(line, &line, 16);
+    if (*line != '-')
+        return false;
+    map->size = strtoull(line + 1, &line, 16) - map->start;
+    if (strlen(line) < sizeof " rwxp" || line[3] != 'x')
+        return false;
+    map->file_offset = strtoull(line + sizeof " rwxp", &line, 16);
+    map->device_major = (uint32_t)strtoul(line, &line, 16);
+    map->device_minor = (uint32_t)strtoul(line + (*line == ':'), &line, 16);
+    map->inode = strtoull(line, &line, 10);
+    line += strspn(line, " ");
+    map->path = *line ? line : "//anon";
+    return true;
+}
+
+static void describe_mappings(struct event *event, const struct event_sink *sink)
+{
+    AUTO_FREE char *link = xasprintf("/proc/%u/exe", event->pid);
+    char program[PATH_MAX] = "";
+    if (readlink(link, program, sizeof program - 1) < 0)
+        *program = '\0';
+    AUTO_FREE char *text = procfs_read("/proc/%u/maps", event->pid);
+    AUTO_ARRAY(struct map_event) maps = {0};
+    for (char *rest = text; rest;) {
+        struct map_event map = {0};
+        if (parse_mapping(strsep(&rest, "\n"), &map))
+            array_push(&maps, map);
+    }
+    event->kind = EVENT_MAP;
+    for (int pass = 0; pass < 2; pass++) {
+        array_for_each (map, &maps) {
+            event->map = *map;
+            if ((strcmp(map->path, program) != 0) == pass)
+                sink->deliver(sink->context, event);
+        }
+    }
+}
+
+void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *sink)
+{
+    struct event event = {.kind = EVENT_NAME, .pid = (uint32_t)pid, .time = time};
+    AUTO_FREE pid_list tids = {0};
+    procfs_list_threads(pid, &tids);
+    array_for_each (tid, &tids) {
+        AUTO_FREE char *name = procfs_read("/proc/%d/task/%d/comm", pid, *tid);
+        if (!name || !*name)
+            continue;
+        name[strlen(name) - 1] = '\0';
+        event.tid = (uint32_t)*tid;
+        event.name = name;
+        sink->deliver(sink->context, &event);
+    }
+    event.tid = (uint32_t)pid;
+    describe_mappings(&event, sink);
+}
+
+struct error *procfs_check_targets(const struct sampler_options *options)
+{
+    array_for_each (pid, &options->processes) {
+        long process = procfs_status_number(*pid, "Tgid");
+        if (process < 0)
+            return error_new("--pid: there is no process %d; find the right one with ps or pgrep",
+                             *pid);
+        if (process != *pid)
+            return error_new("--pid: %d is a thread of process %ld; use --pid %ld or --tid %d",
+                             *pid, process, process, *pid);
+    }
+    array_for_each (tid, &options->threads)
+        if (procfs_status_number(*tid, "Tgid") < 0)
+            return error_new("--tid: there is no thread %d; 'ps -eL' lists them", *tid);
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* Reads running processes from /proc. A process may end at any moment, so a missing one is no
+ * error: it gives null, false or nothing. Returned text is the caller's to free. */
+#ifndef FLAME_SAMPLE_PROCFS_H
+#define FLAME_SAMPLE_PROCFS_H
+
+#include "sample/sampler.h"
+
+/* The file at the formatted path. */
+char *procfs_read(const char *format, ...) PRINTF_LIKE(1);
+/* The value of the first "name: value" line in `text`, which may be null. */
+char *procfs_field(const char *text, const char *name);
+/* A number in /proc/<tid>/status, or -1. */
+long procfs_status_number(pid_t tid, const char *name);
+
+void procfs_list_processes(pid_list *pids);
+void procfs_list_threads(pid_t pid, pid_list *tids);
+/* Parents come before their children. */
+void procfs_list_descendants(pid_t ancestor, pid_list *pids);
+
+/* Whether the thread exists and has not begun to exit. */
+bool procfs_is_alive(pid_t tid);
+
+/* The arguments, joined by spaces. */
+char *procfs_command_line(pid_t pid);
+
+/* Delivers a running process as the events that would have led to it: a name for each thread, and
+ * its executable mappings, the program's first. */
+void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *sink);
+
+/* Fails, with a remedy, unless every process and thread that the options name exists. */
+struct error *procfs_check_targets(const struct sampler_options *options);
+
+#endif
