@@ -1,0 +1,22 @@
+/* Puts what symbol/ finds into a profile, for naming both during and after a recording. */
+#ifndef FLAME_RECORD_NAMER_FRAMES_H
+#define FLAME_RECORD_NAMER_FRAMES_H
+
+#include "profile/profile.h"
+#include "symbol/symbolizer.h"
+
+/* The frame of a function that has only a name; 0 for null. */
+frame_id profile_named_frame(struct profile *profile, const char *name);
+
+/* Marks the location as looked up. `frame` may be 0. */
+void profile_settle_location(struct profile *profile, location_id id, frame_id frame);
+
+/* Looks a location up and settles it, unless the deadline passes first (false). */
+bool profile_symbolize_location(struct profile *profile, location_id id,
+                                struct symbolizer *symbolizer, uint64_t elf_address,
+                                enum naming_depth depth, uint64_t deadline);
+
+/* How deeply a module is named. `symbol_directory` may be null. */
+enum naming_depth naming_depth_for(const char *path, const char *symbol_directory);
+
+#endif

@@ -1,0 +1,95 @@
+/* Naming a profile that was read from a file, one module at a time. */
+#include "record/namer.h"
+
+#include "base/clock.h"
+#include "record/namer_frames.h"
+#include "symbol/kallsyms.h"
+
+struct late_namer {
+    struct profile *profile;
+    const char *symbol_directory;
+    struct image_set *images;
+};
+
+/* One module's locations that want a name. */
+struct wanted {
+    location_id *items;
+    size_t count, capacity;
+};
+
+static void name_from_kernel(struct late_namer *namer, const struct module *module,
+                             const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    const char *running = image_set_kernel(namer->images)->build_id;
+    if (module->flags & MODULE_RUNTIME_ADDRESSES || !*running ||
+        strcmp(running, profile_text(profile, module->build_id)) != 0)
+        return;
+    struct kallsyms *kallsyms = kallsyms_create(-1);
+    array_for_each (id, wanted) {
+        const char *name = kallsyms_find_offset(kallsyms, profile->locations.items[*id].address);
+        if (name)
+            profile_settle_location(profile, *id, profile_named_frame(profile, name));
+    }
+    kallsyms_destroy(kallsyms);
+}
+
+static bool address_of_offset(const struct image *image, uint64_t file_offset,
+                              uint64_t *elf_address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const struct segment *segment = &image->segments[i];
+        if (file_offset - segment->file_offset < segment->size) {
+            *elf_address = file_offset - segment->file_offset + segment->elf_address;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void name_from_elf(struct late_namer *namer, const struct module *module,
+                          const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    const char *path = profile_text(profile, module->path);
+    const struct image *image = image_set_open_recorded(
+        namer->images, path, profile_text(profile, module->build_id), module->identity);
+    if (image->kind != IMAGE_ELF)
+        return;
+    struct symbolizer *symbolizer = symbolizer_create(image);
+    enum naming_depth depth = naming_depth_for(path, namer->symbol_directory);
+    array_for_each (id, wanted) {
+        uint64_t address = profile->locations.items[*id].address;
+        if (!(module->flags & MODULE_RUNTIME_ADDRESSES) ||
+            address_of_offset(image, address - module->start + module->file_offset, &address))
+            profile_symbolize_location(profile, *id, symbolizer, address, depth, NEVER);
+    }
+    symbolizer_destroy(symbolizer);
+}
+
+static void name_module(struct late_namer *namer, const struct module *module,
+                        const struct wanted *wanted)
+{
+    if (module->kind == MODULE_KERNEL)
+        name_from_kernel(namer, module, wanted);
+    else if (module->kind != MODULE_JIT && module->path)
+        name_from_elf(namer, module, wanted);
+}
+
+void profile_name_late(struct profile *profile, const char *symbol_directory)
+{
+    AUTO_FREE struct wanted *wanted = xcalloc(profile->modules.count, sizeof *wanted);
+    for (location_id id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (location->module && !location->frame && (symbol_directory || !location->looked_up))
+            array_push(&wanted[location->module], id);
+    }
+    const struct image_options options = {.symbol_directory = symbol_directory};
+    struct late_namer namer = {profile, symbol_directory, image_set_create(&options)};
+    for (module_id id = 0; id < profile->modules.count; id++) {
+        if (wanted[id].count)
+            name_module(&namer, &profile->modules.items[id], &wanted[id]);
+        free(wanted[id].items);
+    }
+    image_set_destroy(namer.images);
+}

@@ -1,0 +1,87 @@
+#include "symbol/demangle.h"
+
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it a second time */
+#include <libiberty/demangle.h>
+
+#include "base/function_name.h"
+#include "base/text.h"
+
+/* Each can double a D name, and that demangler cannot be stopped half way. */
+enum { MAX_D_BACK_REFERENCES = 24 };
+
+/* The D demangler calls this. Without it the linker brings in libiberty's own allocators, whose
+ * names clash with those of base/memory.h. */
+void *xrealloc(void *old, size_t size)
+{
+    return xreallocarray(old, size, 1);
+}
+
+typedef int demangler(const char *symbol, int options, demangle_callbackref append, void *output);
+
+struct output {
+    struct buffer *name;
+    jmp_buf full;
+};
+
+/* Back references let a short symbol stand for gigabytes, so a full name ends the demangling. */
+static void append_piece(const char *piece, size_t length, void *context)
+{
+    struct output *output = context;
+    size_t room = MAX_NAME_LENGTH - output->name->size;
+    buffer_append(output->name, piece, MIN(length, room));
+    if (length > room)
+        longjmp(output->full, 1);
+}
+
+static bool demangle_with(demangler *function, int options, const char *symbol, struct buffer *name)
+{
+    struct output output = {.name = name};
+    name->size = 0;
+    if (setjmp(output.full)) {
+        buffer_append_text(name, "...");
+        return true;
+    }
+    return function(symbol, options, append_piece, &output);
+}
+
+static int demangle_d(const char *symbol, int options, demangle_callbackref append, void *output)
+{
+    size_t back_references = 0;
+    for (const char *at = symbol; *at; at++)
+        back_references += *at == 'Q';
+    AUTO_FREE char *name =
+        back_references <= MAX_D_BACK_REFERENCES ? dlang_demangle(symbol, options) : NULL;
+    if (name)
+        append(name, strnlen(function_name_tidy(name), MAX_NAME_LENGTH), output);
+    return name != NULL;
+}
+
+static bool demangle_cplusplus(const char *symbol, struct buffer *name)
+{
+    /* The demangler's own limit refuses symbols over 1 KiB, which templates do reach. Ours keeps
+     * its stack under a megabyte. */
+    if (!demangle_with(cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, symbol, name))
+        return false;
+    /* Thunks and other special names keep their target's arguments. */
+    if (text_starts_with(symbol, "_ZT") || text_starts_with(symbol, "_ZG"))
+        name->size = strlen(function_name_tidy(buffer_text(name)));
+    return true;
+}
+
+bool demangle(const char *symbol, struct buffer *name)
+{
+    AUTO_FREE char *bare = xstrndup(symbol, strnlen(symbol, MAX_NAME_LENGTH));
+    function_name_drop_clone_suffixes(bare);
+    char *version = strchr(bare, '@');
+    if (version && version != bare)
+        *version = '\0';
+    if (bare[0] == '_' &&
+        (demangle_with(rust_demangle_callback, DMGL_NO_OPTS, bare, name) ||
+         demangle_cplusplus(bare, name) || demangle_with(demangle_d, DMGL_NO_OPTS, bare, name)))
+        return true;
+    name->size = 0;
+    buffer_append_text(name, bare);
+    return false;
+}

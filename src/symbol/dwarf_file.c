@@ -1,0 +1,99 @@
+#include "symbol/dwarf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define MAX_UNPACKED_SIZE (UINT64_C(4) << 30)
+enum { QUICKLY_UNPACKED_SIZE = 1 << 20 };
+
+/* "info" for .debug_info and .zdebug_info; null for a section that holds no DWARF. */
+static const char *dwarf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(section, header) ||
+        header->sh_type == SHT_NOBITS)
+        return NULL;
+    const char *name = elf_strptr(elf, names, header->sh_name) ?: "";
+    if (text_starts_with(name, ".debug_") || text_starts_with(name, ".zdebug_"))
+        return strchr(name, '_') + 1;
+    return NULL;
+}
+
+bool elf_has_dwarf(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (!strcmp(dwarf_section_name(elf, section, &header) ?: "", "info"))
+            return true;
+    return false;
+}
+
+static bool is_needed(const char *name)
+{
+    static const char *const needed[] = {"info", "abbrev",      "aranges",  "ranges", "rnglists",
+                                         "addr", "str_offsets", "line_str", "line",   "str"};
+    for (size_t i = 0; i < LENGTH_OF(needed); i++)
+        if (!strcmp(name, needed[i]))
+            return true;
+    return false;
+}
+
+/* libdw unpacks every section that it knows, variables' locations and macros too, so those are
+ * hidden from it, in this handle's copy of the headers. Returns how many bytes it will unpack. */
+static uint64_t hide_unneeded_sections(Elf *elf)
+{
+    uint64_t total = 0;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Chdr packed = {0};
+        const char *name = dwarf_section_name(elf, section, &header);
+        if (!name)
+            continue;
+        if (header.sh_flags & SHF_COMPRESSED)
+            gelf_getchdr(section, &packed);
+        else if (name[-(int)strlen("zdebug_")] == 'z')
+            packed.ch_size = (uint64_t)MAX(dwelf_scn_gnu_compressed_size(section), 0);
+        if (is_needed(name) && packed.ch_size <= MAX_UNPACKED_SIZE - total) {
+            total += packed.ch_size;
+        } else {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+    return total;
+}
+
+static void *open_dwarf(void *context)
+{
+    struct dwarf_file *file = context;
+    file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, NULL);
+    return NULL;
+}
+
+void dwarf_file_init(struct dwarf_file *file, struct elf_file source)
+{
+    *file = (struct dwarf_file){.source = source};
+    file->is_unpacking = hide_unneeded_sections(source.elf) > QUICKLY_UNPACKED_SIZE &&
+                         !pthread_create(&file->unpacker, NULL, open_dwarf, file);
+    if (!file->is_unpacking)
+        open_dwarf(file);
+}
+
+void dwarf_file_deinit(struct dwarf_file *file)
+{
+    if (file->is_unpacking)
+        pthread_join(file->unpacker, NULL);
+    dwarf_end(file->dwarf);
+    elf_file_close(&file->source);
+}
+
+bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline)
+{
+    struct timespec until = clock_timespec(deadline);
+    if (file->is_unpacking && !pthread_clockjoin_np(file->unpacker, NULL, CLOCK_MONOTONIC, &until))
+        file->is_unpacking = false;
+    return !file->is_unpacking;
+}

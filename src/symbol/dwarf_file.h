@@ -1,0 +1,27 @@
+/* Opens an ELF file's DWARF. Unpacking compressed sections can take seconds and cannot be paused,
+ * so it happens on a thread of its own, which the caller waits for no longer than it likes. */
+#ifndef FLAME_SYMBOL_DWARF_FILE_H
+#define FLAME_SYMBOL_DWARF_FILE_H
+
+#include <elfutils/libdw.h>
+#include <pthread.h>
+
+#include "image/elf_file.h"
+
+struct dwarf_file {
+    struct elf_file source;
+    Dwarf *dwarf; /* once it is open; null if it is damaged */
+    pthread_t unpacker;
+    bool is_unpacking;
+};
+
+bool elf_has_dwarf(Elf *elf);
+
+/* Takes over `source`, which nothing else may use, and starts to open it. `file` must not move. */
+void dwarf_file_init(struct dwarf_file *file, struct elf_file source);
+void dwarf_file_deinit(struct dwarf_file *file);
+
+/* Whether opening has ended by the deadline. Only then may the fields be read. */
+bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline);
+
+#endif
