@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/coarsen_outline.h"
 #include "profile/copy.h"
 
 enum {
@@ -31,76 +32,20 @@ struct folder {
     const struct profile *from;
     float least_weight;
     bool goes_on;
-
-    /* The same stacks and threads without addresses, lines and ids, where many of them are one. */
-    struct profile outline;
-    location_id *outline_locations;
-    stack_id *outline_stacks;
-    thread_id *outline_threads;
-    struct tally *rows, *stacks, *threads, *outline_stack_tallies, *outline_thread_tallies;
+    struct outline outline;
+    /* By id: in `from`, then in the outline. */
+    struct tally *rows, *stacks, *threads;
+    struct tally *calls, *thread_groups;
 };
 
 static void folder_deinit(struct folder *folder)
 {
-    profile_deinit(&folder->outline);
-    free(folder->outline_locations);
-    free(folder->outline_stacks);
-    free(folder->outline_threads);
+    outline_deinit(&folder->outline);
     free(folder->rows);
     free(folder->stacks);
     free(folder->threads);
-    free(folder->outline_stack_tallies);
-    free(folder->outline_thread_tallies);
-}
-
-/* A location that waits for its name keeps its address, since nothing else tells what it is. */
-static void outline_locations(struct folder *folder, struct copier *copier)
-{
-    const struct profile *from = folder->from;
-    struct profile *outline = &folder->outline;
-    AUTO_FREE frame_id *frames = xcalloc(from->frames.count, sizeof *frames);
-    for (frame_id id = 1; id < from->frames.count; id++) {
-        const struct frame *frame = &from->frames.items[id];
-        frames[id] =
-            profile_frame(outline, &(struct frame){copier_function(copier, frame->function), 0,
-                                                   frames[frame->inlined_into]});
-    }
-    folder->outline_locations = xcalloc(from->locations.count, sizeof(location_id));
-    for (location_id id = 1; id < from->locations.count; id++) {
-        const struct location *location = &from->locations.items[id];
-        location_id copy =
-            profile_location(outline, copier_module(copier, location->module),
-                             location->looked_up ? 0 : location->address, frames[location->frame]);
-        outline->locations.items[copy].looked_up |= location->looked_up;
-        folder->outline_locations[id] = copy;
-    }
-}
-
-static void build_outline(struct folder *folder)
-{
-    const struct profile *from = folder->from;
-    profile_init(&folder->outline);
-    AUTO_COPIER copier;
-    copier_init(&copier, &folder->outline, from);
-    outline_locations(folder, &copier);
-
-    folder->outline_stacks = xcalloc(from->stacks.count, sizeof(stack_id));
-    for (stack_id id = 1; id < from->stacks.count; id++) {
-        const struct stack *stack = &from->stacks.items[id];
-        folder->outline_stacks[id] =
-            profile_stack(&folder->outline, folder->outline_stacks[stack->caller],
-                          folder->outline_locations[stack->location]);
-    }
-    folder->outline_threads = xcalloc(from->threads.count, sizeof(thread_id));
-    for (thread_id id = 1; id < from->threads.count; id++) {
-        const struct thread *thread = &from->threads.items[id];
-        const struct thread anonymous = {
-            .name = copier_string(&copier, thread->name),
-            .executable = copier_string(&copier, thread->executable),
-            .command = copier_string(&copier, thread->command),
-        };
-        folder->outline_threads[id] = profile_thread(&folder->outline, &anonymous);
-    }
+    free(folder->calls);
+    free(folder->thread_groups);
 }
 
 static void tally_add(struct tally *sum, struct tally part)
@@ -186,52 +131,62 @@ static void weigh_everything(struct folder *folder)
     const struct profile *from = folder->from;
     folder->stacks = xcalloc(from->stacks.count, sizeof(struct tally));
     folder->threads = xcalloc(from->threads.count, sizeof(struct tally));
-    folder->outline_stack_tallies = xcalloc(folder->outline.stacks.count, sizeof(struct tally));
-    folder->outline_thread_tallies = xcalloc(folder->outline.threads.count, sizeof(struct tally));
+    folder->calls = xcalloc(folder->outline.profile.stacks.count, sizeof(struct tally));
+    folder->thread_groups = xcalloc(folder->outline.profile.threads.count, sizeof(struct tally));
     tally_rows(folder);
     array_for_each (row, &from->rows) {
         struct tally tally = folder->rows[row - from->rows.items];
         tally_add(&folder->stacks[row->stack], tally);
         tally_add(&folder->threads[row->thread], tally);
-        tally_add(&folder->outline_stack_tallies[folder->outline_stacks[row->stack]], tally);
-        tally_add(&folder->outline_thread_tallies[folder->outline_threads[row->thread]], tally);
+        tally_add(&folder->calls[folder->outline.stacks[row->stack]], tally);
+        tally_add(&folder->thread_groups[folder->outline.threads[row->thread]], tally);
     }
     score_stacks(folder, from, folder->stacks);
-    score_stacks(folder, &folder->outline, folder->outline_stack_tallies);
+    score_stacks(folder, &folder->outline.profile, folder->calls);
 }
 
 /* Copies into the new profile, from the old one what stays whole and from the outline the rest. */
 struct copiers {
     struct copier whole, outline;
+    location_id other; /* 0 until it is needed */
 };
 
-static bool keeps_function(const struct folder *folder, stack_id id)
+static bool keeps_call(const struct folder *folder, stack_id call)
 {
-    return folder->outline_stack_tallies[folder->outline_stacks[id]].weight >= folder->least_weight;
+    return !call || folder->calls[call].weight >= folder->least_weight;
+}
+
+/* Copies the last location of a stack whose caller is kept, on top of the caller's copy. */
+static stack_id copy_top(const struct folder *folder, struct copiers *copiers, stack_id id,
+                         stack_id copy)
+{
+    struct profile *to = copiers->whole.to;
+    const struct stack *stack = &folder->from->stacks.items[id];
+    const struct stack *calls = folder->outline.profile.stacks.items;
+    stack_id innermost = folder->outline.stacks[id];
+    stack_id kept = innermost;
+    while (!keeps_call(folder, kept))
+        kept = calls[kept].caller;
+
+    if (kept == innermost && folder->stacks[id].weight >= ADDRESS_WEIGHT * folder->least_weight)
+        return profile_stack(to, copy, copier_location(&copiers->whole, stack->location));
+    if (kept != folder->outline.stacks[stack->caller])
+        copy = profile_stack(to, copy, copier_location(&copiers->outline, calls[kept].location));
+    if (kept == innermost)
+        return copy;
+    copiers->other = copiers->other ?: profile_marker(to, MARKER_OTHER);
+    return profile_stack(to, copy, copiers->other);
 }
 
 /* Returns the new id of each stack. */
 static stack_id *copy_stacks(const struct folder *folder, struct copiers *copiers)
 {
-    const struct profile *from = folder->from;
-    struct profile *to = copiers->whole.to;
-    stack_id *copies = xcalloc(from->stacks.count, sizeof *copies);
-    location_id other = 0;
-    for (stack_id id = 1; id < from->stacks.count; id++) {
-        const struct stack *stack = &from->stacks.items[id];
-        location_id location;
-        if (stack->caller && !keeps_function(folder, stack->caller)) {
-            copies[id] = copies[stack->caller];
-            continue;
-        }
-        if (!keeps_function(folder, id))
-            location = other = other ?: profile_marker(to, MARKER_OTHER);
-        else if (folder->stacks[id].weight >= ADDRESS_WEIGHT * folder->least_weight)
-            location = copier_location(&copiers->whole, stack->location);
-        else
-            location =
-                copier_location(&copiers->outline, folder->outline_locations[stack->location]);
-        copies[id] = profile_stack(to, copies[stack->caller], location);
+    stack_id *copies = xcalloc(folder->from->stacks.count, sizeof *copies);
+    for (stack_id id = 1; id < folder->from->stacks.count; id++) {
+        stack_id caller = folder->from->stacks.items[id].caller;
+        copies[id] = keeps_call(folder, folder->outline.stacks[caller])
+                         ? copy_top(folder, copiers, id, copies[caller])
+                         : copies[caller];
     }
     return copies;
 }
@@ -239,10 +194,10 @@ static stack_id *copy_stacks(const struct folder *folder, struct copiers *copier
 static thread_id copy_thread(const struct folder *folder, struct copiers *copiers, thread_id id)
 {
     struct profile *to = copiers->whole.to;
-    thread_id anonymous = folder->outline_threads[id];
+    thread_id anonymous = folder->outline.threads[id];
     if (score(folder, folder->threads[id]) >= THREAD_ID_WEIGHT * folder->least_weight)
         return copier_thread(&copiers->whole, id);
-    if (!id || score(folder, folder->outline_thread_tallies[anonymous]) >= folder->least_weight)
+    if (!id || score(folder, folder->thread_groups[anonymous]) >= folder->least_weight)
         return copier_thread(&copiers->outline, anonymous);
     return profile_thread(to, &(struct thread){.name = profile_string(to, MARKER_OTHER)});
 }
@@ -263,14 +218,14 @@ void profile_fold_stacks(struct profile *profile, const struct coarsening *coars
 {
     limit_notes(profile, coarsening->longest_string);
     AUTO(folder_deinit) struct folder folder = {profile, (float)coarsening->least_weight, goes_on};
-    build_outline(&folder);
+    outline_init(&folder.outline, profile);
     weigh_everything(&folder);
 
     struct profile rebuilt;
-    struct copiers copiers;
+    struct copiers copiers = {0};
     profile_init(&rebuilt);
     copier_init(&copiers.whole, &rebuilt, profile);
-    copier_init(&copiers.outline, &rebuilt, &folder.outline);
+    copier_init(&copiers.outline, &rebuilt, &folder.outline.profile);
     copiers.whole.longest_string = copiers.outline.longest_string = coarsening->longest_string;
     copier_describe(&copiers.whole);
     profile_add_note(&rebuilt, COARSENED_NOTE);
