@@ -1,0 +1,158 @@
+name: flame-action
+description: Profile any command, draw its flame graph, compare it with the base branch and tell the pull request.
+branding: { icon: activity, color: orange }
+
+inputs:
+  run:
+    description: Shell text to profile, run as a `run:` step would run it.
+  input:
+    description: Instead of `run`, profiles that exist already. Paths or globs, one a line.
+  setup-only:
+    description: Only put `flame` on PATH, for scripts that call it themselves.
+    default: "false"
+  name:
+    description: Names the row and the graph, `<name>.<sha>.svg`. The default is the job's id and matrix values.
+  working-directory:
+    description: Where the command runs, and where relative paths start.
+    default: .
+  shell:
+    description: "`bash` (`sh` where there is none), `sh`, `python`, `pwsh`, or a command line that holds `{0}`."
+    default: bash
+
+  frequency:
+    description: Samples a second. The default is 997, or 199 where only ptrace is allowed.
+  max-size:
+    description: The profile never grows past this size; it gets coarser instead.
+    default: 16M
+  timeout:
+    description: Stop the command after this long, such as `10m`. The graph is still uploaded, and the status is 124.
+  sudo:
+    description: Use passwordless sudo, where there is one, to open the sampler. The command stays unprivileged.
+    default: "true"
+  root:
+    description: Run the command as root.
+    default: "false"
+  args:
+    description: More flags for `flame record`.
+
+  process:
+    description: Keep only processes whose executable's path matches this regular expression.
+  focus:
+    description: Keep only stacks with a function that matches this regular expression.
+  ignore:
+    description: Drop stacks with a function that matches this regular expression.
+  skip:
+    description: Drop the warm-up, such as `3s`.
+  sample-index:
+    description: Which of a profile's sample types to show.
+  title:
+    description: The graph's heading. The default is the name.
+  flamechart:
+    description: Draw time from left to right instead of merging equal stacks.
+    default: "false"
+  formats:
+    description: More files to upload, of `html`, `folded`, `pprof` and `speedscope`.
+
+  upload:
+    description: Upload the graph and the profile as artifacts.
+    default: "true"
+  retention-days:
+    description: How long to keep them. The default is the repository's setting.
+
+  matrix:
+    description: Leave unset. An action can see the job's matrix only through an input's default.
+    default: ${{ toJSON(matrix) }}
+
+outputs:
+  svg:
+    description: The path of the graph.
+    value: ${{ steps.draw.outputs.svg }}
+  profile:
+    description: The path of the `.flame` profile.
+    value: ${{ steps.draw.outputs.profile }}
+  url:
+    description: The address of the uploaded graph.
+    value: ${{ steps.graph.outputs.artifact-url || steps.renamed-graph.outputs.artifact-url }}
+  samples:
+    description: The number of samples in the graph.
+    value: ${{ steps.draw.outputs.samples }}
+  exit-code:
+    description: The command's exit status.
+    value: ${{ steps.draw.outputs.exit-code }}
+  command-outputs:
+    description: What the command wrote to `GITHUB_OUTPUT`, as a JSON object.
+    value: ${{ toJSON(steps.record.outputs) }}
+
+# docs/action.md says what each stage does. Only `prepare` and `record` can fail the step.
+runs:
+  using: composite
+  steps:
+    - id: prepare
+      name: Check the inputs
+      shell: sh
+      env:
+        FLAME_ACTION_INPUTS: ${{ toJSON(inputs) }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action prepare
+
+    # This step has no token. sh drops some variables, so the command gets a copy of the originals.
+    - id: record
+      name: Profile
+      if: steps.prepare.outputs.state
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+      run: |
+        cat /proc/$$/environ >"$FLAME_ACTION_STATE/environment" || true
+        exec "$GITHUB_ACTION_PATH/dist/flame" action record
+
+    - id: draw
+      name: Draw the graph
+      if: always() && steps.prepare.outputs.state
+      continue-on-error: true
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action draw
+
+    - id: graph
+      name: Upload the graph
+      if: always() && steps.draw.outputs.graph
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.draw.outputs.graph-name }}
+        path: ${{ steps.draw.outputs.graph }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
+    - id: rename
+      name: Choose a name that is free
+      if: always() && steps.graph.outcome == 'failure'
+      continue-on-error: true
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action rename
+
+    - id: renamed-graph
+      name: Upload the graph under that name
+      if: always() && steps.rename.outputs.graph
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.rename.outputs.graph-name }}
+        path: ${{ steps.rename.outputs.graph }}
+        archive: false
+        retention-days: ${{ inputs.retention-days }}
+
+    - id: bundle
+      name: Upload the profile
+      if: always() && steps.draw.outputs.bundle
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.rename.outputs.bundle-name || steps.draw.outputs.bundle-name }}
+        path: ${{ steps.rename.outputs.bundle || steps.draw.outputs.bundle }}
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}

@@ -1,0 +1,55 @@
+/* One use of the action, as each stage of `flame action` sees it. Stages are separate steps of
+ * action.yml and report/action.yml, so all that they share is in a private folder:
+ *
+ *   state.json             the inputs, without the token, and what earlier stages found
+ *   head-N.flame           the recordings, unfiltered; the last one is drawn
+ *   base-N.flame           what they are compared with
+ *   <key>.<commit>.svg     and whatever else is uploaded by itself (github/names.h)
+ *   <key>.<commit>.profile the bundle: a folder that is uploaded as one zip file */
+#ifndef FLAME_CLI_ACTION_H
+#define FLAME_CLI_ACTION_H
+
+#include "cli/action_inputs.h"
+#include "cli/command.h"
+#include "github/run.h"
+
+extern const struct command action_command;
+
+#define INPUTS_VARIABLE "FLAME_ACTION_INPUTS"
+#define STATE_VARIABLE "FLAME_ACTION_STATE"
+
+struct action {
+    const char *folder;
+    json_t *state;
+    struct action_inputs inputs;
+    struct run run;
+    int exit_status; /* of this stage */
+    word_list texts;
+};
+
+/* Keeps the state for later stages. */
+struct error *action_save(struct action *action);
+
+/* Formats text that lives as long as the action. */
+char *action_text(struct action *action, const char *format, ...) PRINTF_LIKE(2);
+
+/* The path of <key>.<commit><suffix>. */
+const char *action_artifact_path(struct action *action, const char *suffix);
+/* The path of a file of that name in the bundle. */
+const char *action_bundled_path(struct action *action, const char *suffix);
+/* `side` is "head" or "base", and `number` counts from 1. The state has the count under `side`. */
+const char *action_recording_path(struct action *action, const char *side, uint64_t number);
+
+/* Makes the name and the key differ from those of another use. */
+void action_extend_name(struct action *action, const char *tag);
+
+/* Sets the outputs `<step>` and `<step>-name`, which make a step upload the file or folder. */
+struct error *action_offer_upload(struct action *action, const char *step, const char *path);
+
+/* The stages, in their order. */
+struct error *action_prepare(struct action *action);
+struct error *action_record(struct action *action);
+struct error *action_draw(struct action *action);
+struct error *action_rename(struct action *action);
+
+#endif

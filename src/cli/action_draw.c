@@ -1,0 +1,65 @@
+/* The stages that write the graph and the bundle. They need no network, so nothing that goes wrong
+ * later can lose the graph. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "cli/action.h"
+#include "cli/output.h"
+#include "github/names.h"
+#include "github/runner.h"
+#include "profile/quality.h"
+
+static struct error *set_count_output(struct action *action, const char *name, uint64_t count)
+{
+    return runner_set_output(name, action_text(action, "%llu", (unsigned long long)count));
+}
+
+static struct error *write_bundle(struct action *action, const struct profile *profile)
+{
+    const struct action_inputs *inputs = &action->inputs;
+    const char *bundle = action_artifact_path(action, BUNDLE_SUFFIX);
+    if (mkdir(bundle, S_IRWXU))
+        return error_system(errno, "cannot create %s", bundle);
+    const char *path = action_bundled_path(action, ".flame");
+    TRY(output_write(path, profile, &inputs->reading.view, &inputs->picture));
+    TRY(runner_set_output("profile", path));
+    array_for_each (suffix, &inputs->formats)
+        runner_warn_of(output_write(action_bundled_path(action, *suffix), profile,
+                                    &inputs->reading.view, &inputs->picture));
+    return action_offer_upload(action, "bundle", bundle);
+}
+
+struct error *action_draw(struct action *action)
+{
+    const struct action_inputs *inputs = &action->inputs;
+    if (field(action->state, "status"))
+        TRY(set_count_output(action, "exit-code", field_count(action->state, "status")));
+    uint64_t last = field_count(action->state, "head");
+    if (!last)
+        return NULL;
+    AUTO_PROFILE profile = {0};
+    TRY(input_load(&inputs->reading, action_recording_path(action, "head", last), &profile));
+    profile_set_text_fact(&profile, FACT_NAME, field_text(action->state, "name"));
+    TRY(set_count_output(action, "samples", profile_quality(&profile).samples.value));
+
+    const char *graph = action_artifact_path(action, GRAPH_SUFFIX);
+    TRY(output_write(graph, &profile, &inputs->reading.view, &inputs->picture));
+    TRY(runner_set_output("svg", graph));
+    TRY(action_offer_upload(action, "graph", graph));
+    return write_bundle(action, &profile);
+}
+
+/* The usual reason for a refused upload is that another job has taken the name. */
+struct error *action_rename(struct action *action)
+{
+    enum { TAG_MASK = 0xffffff };
+    runner_warning("the graph of '%s' could not be uploaded, so it is tried under another name; if "
+                   "two jobs share that name, give each a 'name' of its own",
+                   field_text(action->state, "name"));
+    uint64_t tag = hash_mix(clock_now(), (uint64_t)getpid()) & TAG_MASK;
+    action_extend_name(action, action_text(action, "%06x", (unsigned)tag));
+    TRY(action_save(action));
+    return action_draw(action);
+}

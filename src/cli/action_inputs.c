@@ -1,0 +1,159 @@
+#include "cli/action_inputs.h"
+
+#include <ctype.h>
+
+#include "cli/record_options.h"
+#include "cli/render_options.h"
+
+#define FIELD(name) offsetof(struct action_inputs, name)
+
+enum { LONGEST_RETENTION_DAYS = 400 };
+
+static const struct option_group flags[] = {
+    {"Recording", record_option_specs, FIELD(record)},
+    INPUT_OPTIONS(struct action_inputs, reading),
+    {"Drawing", render_option_specs, FIELD(picture)},
+    {0},
+};
+
+static struct error *parse_boolean(const struct option_spec *spec, const char *value, void *field)
+{
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < LENGTH_OF(spellings); i++) {
+        if (!strcasecmp(value, spellings[i])) {
+            *(bool *)field = i % 2;
+            return NULL;
+        }
+    }
+    return error_usage("'%s' is neither true nor false", value);
+}
+
+/* The input is the value of the option of the same name. */
+static struct error *pass_value(const struct option_spec *spec, const char *value, void *inputs)
+{
+    return options_set(flags, spec->names, value, inputs);
+}
+
+/* The input says whether to give the flag of the same name. */
+static struct error *pass_flag(const struct option_spec *spec, const char *value, void *inputs)
+{
+    bool is_set = false;
+    TRY(parse_boolean(spec, value, &is_set));
+    return is_set ? options_set(flags, spec->names, NULL, inputs) : NULL;
+}
+
+static struct error *parse_args(const struct option_spec *spec, const char *value, void *field)
+{
+    struct action_inputs *inputs = field;
+    size_t first = inputs->texts.count;
+    TRY(split_words(value, &inputs->texts));
+    AUTO_FREE string_list operands = {0};
+    bool wants_help = false;
+    TRY(options_parse(flags, (int)(inputs->texts.count - first), inputs->texts.items + first, false,
+                      inputs, &operands, &wants_help));
+    if (operands.count || wants_help)
+        return error_usage("'%s' is not a flag for a recording; the command goes in 'run'",
+                           wants_help ? "--help" : operands.items[0]);
+    return NULL;
+}
+
+static struct error *parse_shell(const struct option_spec *spec, const char *value, void *field)
+{
+    TRY(script_check_shell(value));
+    return option_text(spec, value, field);
+}
+
+static struct error *add_format(string_list *formats, const char *word)
+{
+    /* The first two are always written. */
+    static const struct {
+        const char *name, *suffix;
+    } known[] = {
+        {"svg", NULL},         {"flame", NULL},     {"html", ".html"},
+        {"folded", ".folded"}, {"pprof", ".pb.gz"}, {"speedscope", ".speedscope.json"},
+    };
+    word += *word == '.';
+    for (size_t i = 0; i < LENGTH_OF(known); i++) {
+        const char *suffix = known[i].suffix;
+        if (!strcasecmp(word, known[i].name) || (suffix && !strcasecmp(word, suffix + 1))) {
+            if (suffix)
+                array_push(formats, suffix);
+            return NULL;
+        }
+    }
+    return error_usage("'%s' is not a format; use html, folded, pprof or speedscope", word);
+}
+
+static struct error *parse_formats(const struct option_spec *spec, const char *value, void *field)
+{
+    AUTO_FREE char *copy = xstrdup(value);
+    for (char *rest = copy, *word; (word = strtok_r(rest, ", \t\r\n", &rest));)
+        TRY(add_format(field, word));
+    return NULL;
+}
+
+/* `args` is last, so it wins. */
+static const struct option_spec input_specs[] = {
+    {"run", NULL, option_text, FIELD(run)},
+    {"input", NULL, option_text, FIELD(input)},
+    {"setup-only", NULL, parse_boolean, FIELD(setup_only)},
+    {"name", NULL, option_text, FIELD(name)},
+    {"working-directory", NULL, option_text, FIELD(working_directory)},
+    {"shell", NULL, parse_shell, FIELD(shell)},
+    {"matrix", NULL, option_text, FIELD(matrix)},
+    {"frequency", NULL, pass_value},
+    {"max-size", NULL, pass_value},
+    {"timeout", NULL, pass_value},
+    {"sudo", NULL, pass_flag},
+    {"root", NULL, pass_flag},
+    {"process", NULL, pass_value},
+    {"focus", NULL, pass_value},
+    {"ignore", NULL, pass_value},
+    {"skip", NULL, pass_value},
+    {"sample-index", NULL, pass_value},
+    {"title", NULL, pass_value},
+    {"flamechart", NULL, pass_flag},
+    {"formats", NULL, parse_formats, FIELD(formats)},
+    {"upload", NULL, parse_boolean, FIELD(upload)},
+    {"retention-days", NULL, option_count, FIELD(retention_days), .most = LONGEST_RETENTION_DAYS},
+    {"args", NULL, parse_args},
+};
+
+/* Without the blanks around it, which YAML's block styles add. Runners give every input as a
+ * string, but act keeps the type that it had in the workflow. */
+static char *input_text(const json_t *value)
+{
+    AUTO_BUFFER text = {0};
+    if (json_is_string(value))
+        buffer_append_text(&text, json_string_value(value));
+    else if (value && !json_is_null(value))
+        append_json(&text, value);
+    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    return xstrdup(buffer_text(&text) + strspn(buffer_text(&text), " \t\r\n"));
+}
+
+struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
+{
+    inputs->working_directory = ".";
+    inputs->shell = "bash";
+    inputs->record = record_default_options();
+    inputs->reading.keep_timeline = true;
+    inputs->reading.shows_quality = true;
+    for (size_t i = 0; i < LENGTH_OF(input_specs); i++) {
+        const struct option_spec *spec = &input_specs[i];
+        char *value = input_text(json_object_get(given, spec->names));
+        word_list_add(&inputs->texts, value);
+        if (*value)
+            TRY(error_context(spec->parse(spec, value, (char *)inputs + spec->offset), "input '%s'",
+                              spec->names));
+    }
+    return NULL;
+}
+
+void action_inputs_deinit(struct action_inputs *inputs)
+{
+    record_options_deinit(&inputs->record);
+    free(inputs->formats.items);
+    word_list_deinit(&inputs->texts);
+}

@@ -1,0 +1,83 @@
+/* The first stage: checks the inputs, chooses the name, and makes the folder for the others. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "cli/action.h"
+#include "github/checkout.h"
+#include "github/names.h"
+#include "github/runner.h"
+
+static struct error *read_inputs(struct action *action)
+{
+    AUTO_BUFFER text = {0};
+    buffer_append_text(&text, runner_variable(INPUTS_VARIABLE));
+    json_t *given;
+    TRY(parse_json(&text, INPUTS_VARIABLE ", which action.yml sets,", &given));
+    /* The command can read the state. */
+    json_object_del(given, "github-token");
+    action->state = json_pack("{so}", "inputs", given);
+    return action_inputs_parse(given, &action->inputs);
+}
+
+static struct error *check_sources(const struct action_inputs *inputs)
+{
+    if (!!inputs->run + !!inputs->input + inputs->setup_only > 1)
+        return error_usage("inputs 'run', 'input' and 'setup-only' exclude each other; use the "
+                           "action once for each");
+    if (!inputs->run && !inputs->input && !inputs->setup_only)
+        return error_usage("there is nothing to profile; give a command as input 'run', or "
+                           "existing profiles as 'input'");
+    if (chdir(inputs->working_directory))
+        return error_usage("input 'working-directory': cannot enter '%s': %s; give a folder that "
+                           "exists, from the root of the workspace",
+                           inputs->working_directory, strerror(errno));
+    return NULL;
+}
+
+static void choose_name(struct action *action)
+{
+    const char *given = action->inputs.name;
+    const char *job = getenv("GITHUB_JOB") ?: "profile";
+    json_auto_t *matrix = json_loads(action->inputs.matrix ?: "", 0, NULL);
+    AUTO_FREE char *name = given ? xstrdup(given) : name_of_job(job, matrix);
+    AUTO_FREE char *key = given ? key_of_name(given) : key_of_job(job, matrix);
+    AUTO_FREE char *commit = checkout_commit(".");
+    field_set_text(action->state, "name", name);
+    field_set_text(action->state, "key", key);
+    field_set_text(action->state, "commit", commit ?: action->run.commit);
+}
+
+/* The folder is called after the key, so a second use of one name in a job finds it taken. */
+static struct error *make_folder(struct action *action)
+{
+    const char *parent = getenv("RUNNER_TEMP") ?: file_temporary_directory();
+    const char *key = field_text(action->state, "key");
+    action->folder = action_text(action, "%s/flame-%s", parent, key);
+    unsigned use = 1;
+    while (mkdir(action->folder, S_IRWXU)) {
+        if (errno != EEXIST)
+            return error_system(errno, "cannot create %s", action->folder);
+        action->folder = action_text(action, "%s/flame-%s#%u", parent, key, ++use);
+    }
+    if (use > 1) {
+        runner_warning("this job uses the name '%s' twice; give each use a 'name' of its own",
+                       field_text(action->state, "name"));
+        action_extend_name(action, action_text(action, "%u", use));
+    }
+    return NULL;
+}
+
+struct error *action_prepare(struct action *action)
+{
+    TRY(read_inputs(action));
+    TRY(check_sources(&action->inputs));
+    if (action->inputs.setup_only)
+        return runner_add_path(
+            action_text(action, "%s/dist", runner_variable("GITHUB_ACTION_PATH")));
+    TRY(run_init(&action->run, false));
+    choose_name(action);
+    TRY(make_folder(action));
+    TRY(action_save(action));
+    return runner_set_output("state", action->folder);
+}

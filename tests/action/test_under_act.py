@@ -1,0 +1,84 @@
+"""Whole workflows under act, with the real artifact client."""
+
+import json
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+from action.rig.act import UPLOAD_ACTION, build_stand_in, start_act
+from action.rig.github import TOKEN, Run
+from action.rig.job import event_payload, runner_variables
+from support.tools import require
+
+
+@pytest.fixture(scope="session")
+def stand_in(openapi, tmp_path_factory):
+    return build_stand_in(tmp_path_factory.mktemp("upload-artifact"))
+
+
+@pytest.fixture
+def act(github, action, stand_in, commit, tmp_path):
+    """act(jobs) runs a workflow in which the action is org/flame-action@v1, and gives its log."""
+    program = require("act")
+    require("ip")
+    if subprocess.run([require("unshare"), "--net", "--map-root-user", "true"]).returncode:
+        pytest.skip("network namespaces are not allowed here")
+    actions = {"org/flame-action@v1": action}
+    actions[UPLOAD_ACTION.search((action / "action.yml").read_text())[0]] = stand_in
+
+    def run_workflow(jobs, event="pull_request", run=None, status=0):
+        run = run or Run(sha=commit)
+        github.runs[run.id] = run
+        workflow = f"on: {event}\njobs:\n" + textwrap.indent(textwrap.dedent(jobs), "  ")
+        payload = event_payload(github, event) | {"ref": f"refs/heads/{run.branch}"}
+        variables = runner_variables(github, run, event) | {"OUT": tmp_path}
+        home = tmp_path / "home"
+        process = start_act(program, github, home, actions, event, payload, variables, workflow)
+        log = process.communicate(timeout=300)[0]
+        assert process.returncode == status, log
+        return log
+
+    return run_workflow
+
+
+def test_a_failing_command_is_drawn_and_uploaded(act, github, commit, workload, tmp_path):
+    log = act(
+        f"""
+        test:
+          runs-on: ubuntu-latest
+          env: {{a-b: kept}}
+          steps:
+            - uses: actions/checkout@v4
+            - id: flame
+              uses: org/flame-action@v1
+              with:
+                name: large_confirmation
+                working-directory: src
+                frequency: 397
+                retention-days: 3
+                run: |
+                  {workload("split.c")} 3
+                  env >$OUT/environment
+                  echo answer=42 >>$GITHUB_OUTPUT
+                  exit 3
+            - if: failure()
+              env: {{OUTPUTS: "${{{{ toJSON(steps.flame.outputs) }}}}"}}
+              run: printenv OUTPUTS >$OUT/outputs
+        """,
+        status=1,
+    )
+    assert "exit status 3" in log
+    graph, bundle = github.artifacts
+    assert graph.name == f"large_confirmation.{commit}.svg"
+    assert b"<title>heavy (" in graph.data and graph.expires_at
+    assert f"large_confirmation.{commit}.flame" in bundle.files
+
+    outputs = json.loads((tmp_path / "outputs").read_text())
+    assert (outputs["url"], outputs["exit-code"]) == (graph.url, "3")
+    assert json.loads(outputs["command-outputs"]) == {"answer": "42"}
+    assert Path(outputs["svg"]).name == graph.name
+
+    environment = (tmp_path / "environment").read_text()
+    assert "\na-b=kept\n" in f"\n{environment}"
+    assert not any(text in environment for text in (TOKEN, "FLAME_", "INPUT_"))
