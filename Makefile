@@ -1,8 +1,10 @@
 # docs/building.md describes the targets.
 BUILD ?= build
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-PYTEST ?= pytest-3 -n auto
+CLANG ?= clang
+PYTEST ?= pytest-3 -n auto --dist loadfile
 TESTS ?= tests
+PREFIX ?= /usr/local
 DIST ?= dist
 MACHINES ?= x86_64 aarch64
 FUZZ_SECONDS ?= 3
@@ -23,12 +25,18 @@ FLAME_LIBS = $(LIBRARY_LIBS) -liberty -lunistring -lresolv -lm -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) $^ $(FLAME_LIBS) -o $@
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
+# The tests of the shipped binaries have nothing to gain from a sanitized build.
+ASAN_TESTS = $(TESTS) --ignore tests/guest --ignore tests/shipped
+TSAN_TESTS = tests/record
+
 SOURCES = $(sort $(wildcard src/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
-.PHONY: all units fuzzers setup test lint format bench dist check-dist clean
+.PHONY: all units fuzzers setup test test-asan test-tsan fuzz bench
+.PHONY: lint format dist check-dist install uninstall package clean
 all: $(BUILD)/flame
 units: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
@@ -59,6 +67,20 @@ test: $(filter setup,$(MAKECMDGOALS))
 	+@$(SUBMAKE) -s all units
 	FLAME_BUILD="$(abspath $(BUILD))" $(PYTEST) $(TESTS)
 
+test-asan:
+	+@tools/sanitized $(SUBMAKE) test BUILD=$(BUILD)/asan CC="$(CLANG)" \
+		CFLAGS="$(SANITIZE)address,undefined" TESTS="$(ASAN_TESTS)"
+
+test-tsan:
+	+@tools/sanitized $(SUBMAKE) test BUILD=$(BUILD)/tsan CC="$(CLANG)" \
+		CFLAGS="$(SANITIZE)thread" TESTS="$(TSAN_TESTS)"
+
+fuzz: all
+	+@$(SUBMAKE) -s fuzzers BUILD=$(BUILD)/fuzz CC="$(CLANG)" \
+		CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link"
+	FLAME_BUILD="$(abspath $(BUILD))" FLAME_FUZZERS="$(abspath $(BUILD))/fuzz/tests/fuzz" \
+		FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) --dist load tests/fuzz/fuzz.py -k "$(FUZZ)"
+
 bench: all
 	FLAME_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests python3 tests/bench/bench.py $(BENCH)
 
@@ -73,6 +95,17 @@ dist:
 
 check-dist:
 	tools/dist --check "$(DIST)" $(MACHINES)
+
+install: all
+	tools/install $(BUILD)/flame "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/flame share/doc/flame share/man/man1/flame.1 \
+		share/bash-completion/completions/flame share/zsh/site-functions/_flame \
+		share/fish/vendor_completions.d/flame.fish
+
+package: check-dist
+	tools/package "$(DIST)" $(BUILD)/package $(MACHINES)
 
 clean:
 	rm -rf $(BUILD)
