@@ -26,8 +26,9 @@ enum palette {
     PALETTE_PURPLE,
     PALETTE_ORANGE,
 };
-#define PALETTE_NAMES \
-    "kind|hot|mem|io|wakeup|chain|java|js|perl|python|rust|red|green|blue|aqua|yellow|purple|orange"
+#define PALETTE_NAMES                                                                          \
+    "kind|hot|mem|io|wakeup|chain|java|js|perl|python|rust|red|green|blue|aqua|yellow|purple|" \
+    "orange"
 
 /* Colours as 0xrrggbb. */
 struct background {
@@ -56,6 +57,7 @@ struct render_options {
     const char *count_name, *name_type, *font_type;
     uint64_t width, frame_height; /* pixels */
     double font_size;
+    double font_width; /* of an average character, relative to the size */
     struct least_width least_width;
     enum palette palette;
     struct background background;

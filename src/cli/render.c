@@ -1,0 +1,58 @@
+/* `flame render`: an SVG on standard output, with the flags of flamegraph.pl. */
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/render_options.h"
+
+struct render_settings {
+    struct input_options input;
+    struct render_options picture;
+    string_list outputs;
+};
+
+#define FIELD(name) offsetof(struct render_settings, name)
+
+static const struct option_spec output_specs[] = {
+    {"output|o", "FILE", option_append, FIELD(outputs),
+     "Write this .svg or .html file instead of standard output; may be repeated"},
+    {0},
+};
+
+static struct error *render(struct render_settings *settings, const string_list *paths)
+{
+    const struct view_options *view = &settings->input.view;
+    TRY(outputs_check(&settings->outputs));
+    settings->input.keep_timeline = settings->picture.flamechart ||
+                                    outputs_need_timeline(&settings->outputs, &settings->picture);
+    AUTO_PROFILE profile = {0};
+    TRY(input_load_all(&settings->input, paths, &profile));
+    if (settings->outputs.count)
+        return outputs_write(&settings->outputs, &profile, view, &settings->picture);
+    AUTO_BUFFER svg = {0};
+    TRY(render_svg(&profile, view, &settings->picture, &svg));
+    return command_print(&svg);
+}
+
+extern const struct command render_command;
+
+static int run(int argc, char **argv)
+{
+    struct render_settings settings = {0};
+    AUTO_FREE string_list paths = {0};
+    int status;
+    if (command_parse(&render_command, argc, argv, &settings, &paths, &status))
+        status = command_finish(render(&settings, &paths));
+    free(settings.outputs.items);
+    return status;
+}
+
+const struct command render_command = {
+    .name = "render",
+    .operands = "INPUT...",
+    .summary = "Draw a profile as a flame graph",
+    .groups = (const struct option_group[]){{"Output", output_specs},
+                                            {"Pictures", render_option_specs, FIELD(picture)},
+                                            INPUT_OPTIONS(struct render_settings, input),
+                                            {0}},
+    .run = run,
+};

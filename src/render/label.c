@@ -1,0 +1,113 @@
+#include "render/label.h"
+
+#include <unistr.h>
+#include <uniwidth.h>
+
+#include "base/text.h"
+
+#define ELLIPSIS "…"
+
+enum { LONGEST_TEXT = 2000, FEWEST_COLUMNS = 3 };
+
+/* Steps over characters while they fit, and returns the columns that they take. */
+static size_t advance(const char **text, size_t columns)
+{
+    size_t used = 0;
+    while (**text) {
+        ucs4_t character = (unsigned char)**text;
+        bool is_ascii = character < 0x80;
+        int size = is_ascii ? 1 : u8_strmbtouc(&character, (const uint8_t *)*text);
+        size_t width = is_ascii ? 1 : (size_t)MAX(uc_width(character, "UTF-8"), 0);
+        if (used + width > columns)
+            break;
+        used += width;
+        *text += size;
+    }
+    return used;
+}
+
+size_t text_columns(const char *text)
+{
+    return advance(&text, SIZE_MAX);
+}
+
+size_t text_fitting_size(const char *text, size_t columns)
+{
+    const char *end = text;
+    advance(&end, columns);
+    return (size_t)(end - text);
+}
+
+string_id label_intern_text(struct string_table *texts, const char *bytes, size_t size,
+                            struct buffer *scratch)
+{
+    scratch->size = 0;
+    text_append_printable(scratch, bytes, MIN(size, LONGEST_TEXT));
+    if (size > LONGEST_TEXT)
+        buffer_append_text(scratch, ELLIPSIS);
+    return string_table_intern(texts, buffer_text(scratch), scratch->size);
+}
+
+/* "map<int, char>::find" becomes "map<…>::find". Rust's "<T as Trait>::f" has no name before its
+ * bracket and is kept, as is anything unbalanced, such as "operator<". */
+static bool drop_template_arguments(const char *name, struct buffer *out)
+{
+    size_t depth = 0;
+    for (const char *next = name; *next; next++) {
+        if (!depth)
+            buffer_append_byte(out, *next);
+        if (*next == '<' && (depth || (next > name && !strchr(" :<", next[-1]))))
+            depth++;
+        else if (*next == '>' && depth && next[-1] != '-' && !--depth)
+            buffer_append_text(out, ELLIPSIS ">");
+    }
+    return !depth;
+}
+
+/* What follows the last "::" or "/" outside brackets, up to the first blank. */
+static const char *skip_qualifiers(const char *name)
+{
+    const char *last = name;
+    size_t depth = 0;
+    for (const char *next = name; *next && (depth || *next != ' '); next++) {
+        if (*next == '(' || *next == '<' || *next == '[' || *next == '{')
+            depth++;
+        else if (*next == ')' || *next == '>' || *next == ']' || *next == '}')
+            depth -= depth > 0;
+        else if (!depth && (*next == '/' || (*next == ':' && next > name && next[-1] == ':')) &&
+                 next[1] && next[1] != '{') /* "{{closure}}" alone would say nothing */
+            last = next + 1;
+    }
+    return last;
+}
+
+struct label label_create(struct string_table *texts, string_id name, struct buffer *scratch)
+{
+    const char *text = string_table_text(texts, name);
+    string_id brief = name;
+    scratch->size = 0;
+    if (strchr(text, '<') && drop_template_arguments(text, scratch)) {
+        brief = string_table_intern(texts, scratch->data, scratch->size);
+        text = string_table_text(texts, brief);
+    }
+    const char *last = strpbrk(text, ":/") ? skip_qualifiers(text) : text;
+    return (struct label){
+        {name, brief, last == text ? brief : string_table_intern(texts, last, strlen(last))}};
+}
+
+const char *label_fit(const struct label *label, const struct string_table *texts, size_t columns,
+                      struct buffer *scratch)
+{
+    if (columns < FEWEST_COLUMNS)
+        return "";
+    const char *text = "";
+    for (size_t form = 0; form < LABEL_FORMS; form++) {
+        text = string_table_text(texts, label->forms[form]);
+        if (!text[text_fitting_size(text, columns)])
+            return text;
+    }
+    scratch->size = 0;
+    buffer_append(scratch, text, text_fitting_size(text, columns - 1));
+    buffer_append_text(scratch, ELLIPSIS);
+    return buffer_text(scratch);
+}

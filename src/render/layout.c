@@ -1,0 +1,176 @@
+#include "render/layout.h"
+
+#include <math.h>
+
+#define TIGHTENING_MARGIN 0.9
+
+enum {
+    MOST_ROWS_IN_LANE = 500,
+    MOST_ROWS = 1200,
+    ROWS_BELOW_SPIKES = 64,
+    VISIBLE_PARTS = 2000, /* a frame shows if it is at least one such part of the axis */
+};
+
+void layout_deinit(struct layout *layout)
+{
+    free(layout->boxes.items);
+    *layout = (struct layout){0};
+}
+
+void layout_omit(struct layout *layout, const struct box *box)
+{
+    struct box *last = &layout->boxes.items[layout->boxes.count - 1];
+    if (last->call == CALL_OMITTED && last->depth == box->depth && last->lane == box->lane &&
+        box->start - last->end <= layout->span / VISIBLE_PARTS) {
+        last->end = box->end;
+        last->total += box->total;
+        last->waiting += box->waiting;
+        return;
+    }
+    array_push(&layout->boxes, {box->start, box->end, box->total, box->waiting, CALL_OMITTED,
+                                box->depth, box->lane});
+}
+
+static uint32_t greatest_depth(const struct layout *layout)
+{
+    uint32_t depth = 0;
+    array_for_each (box, &layout->boxes)
+        depth = MAX(depth, box->depth);
+    return depth;
+}
+
+/* For each box, the number of rows that it and its descendants take. */
+static uint32_t *measure_heights(const struct layout *layout)
+{
+    uint32_t *heights = xcalloc(layout->boxes.count, sizeof *heights);
+    AUTO_FREE uint32_t *tallest = xcalloc(greatest_depth(layout) + 2, sizeof *tallest);
+    for (size_t i = layout->boxes.count; i--;) {
+        uint32_t depth = layout->boxes.items[i].depth;
+        heights[i] = tallest[depth + 1] + 1;
+        tallest[depth + 1] = 0;
+        tallest[depth] = MAX(tallest[depth], heights[i]);
+    }
+    return heights;
+}
+
+void layout_fold_deep_stacks(struct layout *layout)
+{
+    uint32_t lanes = layout->boxes.items[layout->boxes.count - 1].lane + 1;
+    uint32_t rows = MIN(MOST_ROWS_IN_LANE, MOST_ROWS / lanes);
+    uint32_t deepest = greatest_depth(layout);
+    if (deepest <= rows)
+        return;
+    uint32_t leaf_rows = rows / 4;
+    uint32_t fold_depth = rows - leaf_rows;
+    AUTO_FREE uint32_t *heights = measure_heights(layout);
+    /* By a box's old depth, the new depth of its children. */
+    AUTO_FREE uint32_t *child_depths = xcalloc(deepest + 1, sizeof *child_depths);
+    size_t kept = 0;
+    for (size_t i = 0; i < layout->boxes.count; i++) {
+        struct box box = layout->boxes.items[i];
+        uint32_t old_depth = box.depth;
+        box.depth = old_depth ? child_depths[old_depth - 1] : 0;
+        bool is_dropped = old_depth > fold_depth && heights[i] > leaf_rows;
+        if (old_depth == fold_depth && heights[i] > leaf_rows + 1)
+            box.folded_rows = heights[i] - leaf_rows;
+        child_depths[old_depth] = box.depth + !is_dropped;
+        if (!is_dropped)
+            layout->boxes.items[kept++] = box;
+    }
+    layout->boxes.count = kept;
+}
+
+/* The class that no longer fits into `*room` whole; `*room` becomes what is left for it. */
+static size_t border_class(const struct width_census *census, size_t *room)
+{
+    size_t rank = WIDTH_CLASSES - 1;
+    for (; rank && census->counts[rank] <= *room; rank--)
+        *room -= census->counts[rank];
+    return rank;
+}
+
+double detail_least_width(struct detail detail, const struct width_census *census, double span)
+{
+    size_t first_kept = border_class(census, &detail.usual_boxes) + 1;
+    size_t steps = 1 << WIDTH_CLASS_BITS;
+    double fraction = (double)(first_kept % steps) / (double)steps;
+    double width = ldexp(1 + fraction, (int)(first_kept / steps)) - 1;
+    return MAX(detail.least_share * span, MIN(width, span / VISIBLE_PARTS));
+}
+
+/* Boxes of a wider class are kept, and of this class those below this depth. */
+struct border {
+    size_t rank;
+    uint32_t depth;
+};
+
+static bool is_wide_enough(const struct box *box, const struct thinning *thinning)
+{
+    bool may_be_spike = box->depth > ROWS_BELOW_SPIKES;
+    return box->call != CALL_OMITTED && box_width(box) >= thinning->least_width &&
+           (!may_be_spike || box_width(box) >= thinning->least_spike_width);
+}
+
+static struct border find_border(const struct layout *layout, const struct thinning *thinning)
+{
+    struct width_census census = {0};
+    array_for_each (box, &layout->boxes)
+        census.counts[width_class(box_width(box))] += is_wide_enough(box, thinning);
+    size_t room = thinning->most_boxes;
+    struct border border = {border_class(&census, &room)};
+
+    size_t by_depth[MOST_ROWS_IN_LANE + 1] = {0};
+    array_for_each (box, &layout->boxes)
+        if (width_class(box_width(box)) == border.rank)
+            by_depth[box->depth] += is_wide_enough(box, thinning);
+    for (; border.depth < LENGTH_OF(by_depth) && by_depth[border.depth] <= room; border.depth++)
+        room -= by_depth[border.depth];
+    return border;
+}
+
+void layout_thin(const struct layout *layout, struct thinning thinning, struct layout *thinned)
+{
+    struct border border = find_border(layout, &thinning);
+    __auto_type boxes = thinned->boxes;
+    *thinned = *layout;
+    thinned->boxes = boxes;
+    thinned->boxes.count = 0;
+    uint32_t omitted_depth = UINT32_MAX;
+    array_for_each (box, &layout->boxes) {
+        if (box->depth > omitted_depth)
+            continue;
+        size_t rank = width_class(box_width(box));
+        bool fits = rank > border.rank || (rank == border.rank && box->depth < border.depth);
+        if (!box->depth || (fits && is_wide_enough(box, &thinning))) {
+            array_push(&thinned->boxes, *box);
+            omitted_depth = UINT32_MAX;
+        } else {
+            layout_omit(thinned, box);
+            omitted_depth = box->depth;
+        }
+    }
+}
+
+bool thinning_tighten(struct thinning *thinning, const struct layout *thinned, size_t bytes,
+                      size_t limit)
+{
+    if (bytes <= limit || !thinning->most_boxes)
+        return false;
+    double boxes = (double)MIN(thinning->most_boxes, thinned->boxes.count);
+    thinning->most_boxes = (size_t)(TIGHTENING_MARGIN * boxes * (double)limit / (double)bytes);
+    return true;
+}
+
+uint32_t layout_rows(const struct layout *layout, uint32_t first_rows[MOST_LANES])
+{
+    uint32_t depths[MOST_LANES] = {0};
+    array_for_each (box, &layout->boxes)
+        depths[box->lane] = MAX(depths[box->lane], box->depth);
+    uint32_t rows = 0;
+    for (size_t lane = 0; lane < MOST_LANES; lane++) {
+        first_rows[lane] = rows;
+        /* Lanes start at depth 1, which leaves an empty row between them. */
+        rows += depths[lane] || !lane ? depths[lane] + 1 : 0;
+    }
+    return rows;
+}

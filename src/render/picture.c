@@ -1,0 +1,189 @@
+#include "render/picture.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "profile/quality.h"
+#include "render/flame_chart.h"
+#include "render/flame_graph.h"
+#include "render/markup.h"
+#include "render/tracks.h"
+
+#define DEFAULT_FONT "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
+#define DEFAULT_FONT_WIDTH 0.605
+#define SEPARATOR " · "
+/* Between two equal runs, many light stacks vanish by chance. */
+#define LEAST_TESTED_REMOVED_SHARE 0.005
+
+enum { DEFAULT_WIDTH = 1200, DEFAULT_FRAME_HEIGHT = 16, DEFAULT_FONT_SIZE = 11, MOST_WARNINGS = 8 };
+
+static void add_warning(void *context, const char *text)
+{
+    struct picture *picture = context;
+    if (picture->warnings.count < MOST_WARNINGS)
+        array_push(&picture->warnings, styles_intern(&picture->styles, text));
+}
+
+static const char *default_title(const struct picture *picture)
+{
+    const char *name = profile_text_fact(picture->tree.profile, FACT_NAME);
+    if (name && *name)
+        return name;
+    if (picture->options.flamechart)
+        return "Flame Chart";
+    if (picture->tree.differential)
+        return "Differential Flame Graph";
+    return picture->options.inverted ? "Icicle Graph" : "Flame Graph";
+}
+
+static void fill_in_defaults(struct picture *picture)
+{
+    struct render_options *options = &picture->options;
+    options->title = options->title ?: default_title(picture);
+    options->count_name = options->count_name ?: picture->tree.unit ?: "samples";
+    options->font_type = options->font_type ?: DEFAULT_FONT;
+    options->width = options->width ?: DEFAULT_WIDTH;
+    options->font_size = options->font_size ?: DEFAULT_FONT_SIZE;
+    options->font_width = options->font_width ?: DEFAULT_FONT_WIDTH;
+    options->frame_height =
+        options->frame_height ?: MAX(DEFAULT_FRAME_HEIGHT, (uint64_t)(options->font_size * 4 / 3));
+    options->factor = options->factor ?: 1;
+}
+
+static uint64_t to_weight(double value)
+{
+    return value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
+}
+
+static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
+{
+    if (picture->options.factor != 1)
+        weight = to_weight((double)weight * picture->options.factor);
+    uint64_t one = 1;
+    int decimals = (int)picture->tree.decimals;
+    for (int i = 0; i < decimals; i++)
+        one *= 10;
+    buffer_append_text(out, format_count(weight / one).text);
+    uint64_t fraction = weight % one;
+    for (; fraction && fraction % 10 == 0; fraction /= 10)
+        decimals--;
+    if (fraction)
+        buffer_printf(out, ".%0*" PRIu64, decimals, fraction);
+}
+
+void picture_append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
+{
+    append_weight(picture, weight, out);
+    buffer_append_byte(out, ' ');
+    markup_append_text(out, picture->options.count_name);
+}
+
+static void summarise(const struct picture *picture, struct buffer *summary)
+{
+    const struct call_tree *tree = &picture->tree;
+    const struct profile *profile = tree->profile;
+    const struct call *root = &tree->calls.items[0];
+    if (tree->differential) {
+        append_weight(picture, root->total_before, summary);
+        buffer_append_text(summary, " → ");
+    } else if (profile->facts[FACT_WALL_TIME].known) {
+        buffer_append_text(summary, format_duration(profile->facts[FACT_WALL_TIME].value).text);
+        if (profile->facts[FACT_COMMAND_CPU_TIME].known)
+            buffer_printf(summary, " (%s of CPU)",
+                          format_duration(profile->facts[FACT_COMMAND_CPU_TIME].value).text);
+        buffer_append_text(summary, SEPARATOR);
+    }
+    AUTO_BUFFER quality = {0};
+    if (!tree->differential)
+        quality_describe(profile, &quality);
+    /* Where the weights are the samples, the quality says so itself. */
+    if (!quality.size || strcmp(picture->options.count_name, "samples") != 0 ||
+        profile_quality(profile).samples.value != root->total) {
+        append_weight(picture, root->total, summary);
+        buffer_printf(summary, " %s%s", picture->options.count_name, quality.size ? SEPARATOR : "");
+    }
+    buffer_append(summary, quality.data, quality.size);
+}
+
+static void write_heading(struct picture *picture)
+{
+    AUTO_BUFFER summary = {0};
+    summarise(picture, &summary);
+    picture->title = styles_intern(&picture->styles, picture->options.title);
+    picture->subtitle = styles_intern(&picture->styles, picture->options.subtitle);
+    picture->summary = styles_intern(&picture->styles, buffer_text(&summary));
+    picture->notes = styles_intern(&picture->styles, picture->options.notes);
+    if (!picture->tree.differential)
+        quality_advise(picture->tree.profile, add_warning, picture);
+}
+
+struct error *picture_init(struct picture *picture, const struct profile *profile,
+                           const struct view_options *view, const struct render_options *options)
+{
+    *picture = (struct picture){.options = *options};
+    struct view_options drawn = *view;
+    drawn.reverse = picture->options.reverse = view->reverse || options->reverse;
+    TRY(call_tree_init(&picture->tree, profile, &drawn));
+    const struct call_tree *tree = &picture->tree;
+    styles_init(&picture->styles, tree, view->granularity, &picture->options);
+
+    uint64_t total = tree->calls.items[0].total;
+    if (options->flamechart && !tracks_exist(tree)) {
+        picture->options.flamechart = false;
+        if (total > 0)
+            log_warning("the profile does not say in which order its stacks ran, so this is a "
+                        "flame graph; leave out --flamechart");
+    }
+    uint64_t stated_total = to_weight(options->total * pow(10, tree->decimals));
+    if (stated_total > 0 && stated_total < total)
+        log_warning("--total is less than the profile's own total, and is ignored");
+    picture->whole = MAX(total, stated_total);
+    fill_in_defaults(picture);
+    write_heading(picture);
+    return NULL;
+}
+
+void picture_deinit(struct picture *picture)
+{
+    styles_deinit(&picture->styles);
+    call_tree_deinit(&picture->tree);
+    free(picture->warnings.items);
+}
+
+void picture_lay_out(struct picture *picture, enum arrangement arrangement, size_t usual_boxes,
+                     struct layout *layout)
+{
+    const struct least_width *least = &picture->options.least_width;
+    const struct detail detail = {
+        least->value / (least->unit == LEAST_WIDTH_PERCENT ? 100 : picture_axis_width(picture)),
+        picture_is_bounded(picture) ? usual_boxes : SIZE_MAX,
+    };
+    if (arrangement == ARRANGE_IN_ORDER) {
+        flame_chart_lay_out(&picture->tree, detail, layout);
+    } else {
+        double least_removed = picture->options.findings.tested ? LEAST_TESTED_REMOVED_SHARE : 0;
+        flame_graph_lay_out(&picture->tree,
+                            (struct graph_options){detail, (double)picture->whole, least_removed},
+                            layout);
+    }
+    layout_fold_deep_stacks(layout);
+    styles_apply(&picture->styles, layout);
+    if (layout->omitted_threads) {
+        AUTO_FREE char *warning = xasprintf(
+            "The flame chart has room for %d threads at a time, and leaves out the lightest %s.",
+            MOST_LANES, format_count(layout->omitted_threads).text);
+        add_warning(picture, warning);
+    }
+}
+
+const char *picture_theme(const struct picture *picture)
+{
+    const struct background *background = &picture->options.background;
+    if (!background->chosen)
+        return "auto";
+    double luma = 0.3 * (background->top >> 16) + 0.59 * (background->top >> 8 & 0xff) +
+                  0.11 * (background->top & 0xff);
+    return luma < 0x80 ? "dark" : "light";
+}

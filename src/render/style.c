@@ -1,0 +1,209 @@
+#include "render/style.h"
+
+#include <math.h>
+
+#include "base/file.h"
+#include "base/units.h"
+
+enum { STYLE_INLINED = 1 << 0, STYLE_WAKER = 1 << 1, STYLE_WAITING = 1 << 2 };
+enum { SUFFIX_LENGTH = sizeof "_[k]" - 1, CHANGE_STEPS = 12, NAME_SHADES = 32 };
+
+#define STYLE_KEY_SIZE offsetof(struct style, label)
+
+string_id styles_intern(struct styles *styles, const char *text)
+{
+    return text ? label_intern_text(&styles->texts, text, strlen(text), &styles->scratch) : 0;
+}
+
+static bool *mark_changed_names(const struct string_table *names, const struct findings *findings)
+{
+    struct string_table changed;
+    string_table_init(&changed);
+    for (size_t i = 0; i < findings->changed_count; i++)
+        string_table_intern(&changed, findings->changed_names[i],
+                            strlen(findings->changed_names[i]));
+    size_t changed_count = changed.count;
+    bool *has_changed = xcalloc(names->count, sizeof *has_changed);
+    for (size_t id = 1; id < names->count; id++)
+        has_changed[id] = string_table_intern(&changed, names->items[id].text,
+                                              names->items[id].length) < changed_count;
+    string_table_deinit(&changed);
+    return has_changed;
+}
+
+void styles_init(struct styles *styles, const struct call_tree *tree, enum granularity granularity,
+                 const struct render_options *options)
+{
+    *styles = (struct styles){tree, options, .shows_lines = granularity >= GRANULARITY_LINES};
+    string_table_init(&styles->texts);
+    if (options->findings.tested)
+        styles->has_changed = mark_changed_names(&tree->names, &options->findings);
+    string_id name = styles_intern(styles, "[small frames]");
+    array_push(&styles->table, {.label = {{name, name, name}},
+                                .swatch = SWATCH_OMITTED,
+                                .colour = swatch_colour(SWATCH_OMITTED, 0)});
+}
+
+void styles_deinit(struct styles *styles)
+{
+    table_deinit(&styles->table);
+    string_table_deinit(&styles->texts);
+    free(styles->has_changed);
+    buffer_deinit(&styles->scratch);
+}
+
+/* The letter of the _[k], _[j], _[i] or _[w] that other tools put after a name, or 0. */
+static char suffix_letter(const struct interned_string *name)
+{
+    if (name->length <= SUFFIX_LENGTH)
+        return 0;
+    const char *suffix = name->text + name->length - SUFFIX_LENGTH;
+    bool is_suffix = !memcmp(suffix, "_[", 2) && suffix[3] == ']' && strchr("kjiw", suffix[2]);
+    return is_suffix ? suffix[2] : '\0';
+}
+
+/* Folded text does not say what its frames are, but their names and their callers may. */
+static void infer_kind(const struct styles *styles, const struct style *caller, struct style *style)
+{
+    const struct interned_string *name = &styles->tree->names.items[style->call_name];
+    char letter = suffix_letter(name);
+    bool is_separator = !strcmp(name->text, "-") || !strcmp(name->text, "--");
+    if (letter == 'i')
+        style->flags |= STYLE_INLINED;
+    /* In a chain graph, "--" divides a waiting stack from the one that woke it. */
+    if (letter == 'w' || (styles->options->palette == PALETTE_CHAIN &&
+                          (!strcmp(name->text, "--") || caller->flags & STYLE_WAKER)))
+        style->flags |= STYLE_WAKER;
+    if (style->kind != CALL_UNKNOWN)
+        return;
+    if (is_separator || !strcmp(name->text, MARKER_TRUNCATED) || !strcmp(name->text, MARKER_OTHER))
+        style->kind = CALL_MARKER;
+    else if (letter == 'j')
+        style->kind = CALL_JIT;
+    else if (letter == 'k' || is_kernel_entry(name->text) ||
+             (caller->kind == CALL_KERNEL && !styles->options->reverse))
+        style->kind = CALL_KERNEL;
+}
+
+/* The shade follows the relative change, so the amount of colour follows the absolute one. */
+static void rate_change(const struct styles *styles, const struct call *call, struct style *style)
+{
+    bool negate = styles->options->negate;
+    double after = (double)call->total;
+    double before = (double)call->total_before;
+    if (!call->total) {
+        style->change_swatch = negate ? SWATCH_ADDED : SWATCH_REMOVED;
+    } else if (call->total == call->total_before ||
+               (styles->has_changed && !styles->has_changed[call->name])) {
+        style->change_swatch = styles->has_changed ? SWATCH_NOISE : SWATCH_UNCHANGED;
+    } else {
+        style->change_swatch = (after > before) != negate ? SWATCH_MORE : SWATCH_LESS;
+        double change = fabs(after - before) / MAX(after, before);
+        style->change_step = (uint8_t)lround(sqrt(change) * CHANGE_STEPS);
+    }
+}
+
+static struct style style_key(const struct styles *styles, const struct box *box,
+                              const struct style *caller)
+{
+    const struct call *call = &styles->tree->calls.items[box->call];
+    struct style style = {.kind = box->folded_rows ? CALL_MARKER : CALL_THREAD,
+                          .folded_rows = box->folded_rows};
+    if (styles->tree->differential)
+        rate_change(styles, call, &style);
+    if (!box->depth || box->folded_rows)
+        return style;
+
+    const struct profile *profile = styles->tree->profile;
+    const struct frame *frame = &profile->frames.items[call->frame];
+    const struct function *function = &profile->functions.items[frame->function];
+    style.call_name = call->name;
+    style.file = function->file;
+    style.line = styles->shows_lines ? frame->line : function->start_line ?: frame->line;
+    style.module = call->module;
+    style.kind = (uint8_t)call->kind;
+    style.flags =
+        (call->inlined ? STYLE_INLINED : 0) | (box->waiting > box->total / 2 ? STYLE_WAITING : 0);
+    infer_kind(styles, caller, &style);
+    return style;
+}
+
+static string_id intern_name(struct styles *styles, const struct style *style, bool is_root)
+{
+    if (is_root)
+        return styles_intern(styles, "all");
+    if (style->folded_rows) {
+        AUTO_FREE char *text = xasprintf("[%s frames]", format_count(style->folded_rows).text);
+        return styles_intern(styles, text);
+    }
+    const struct interned_string *name = &styles->tree->names.items[style->call_name];
+    size_t length = name->length - (suffix_letter(name) ? SUFFIX_LENGTH : 0);
+    return label_intern_text(&styles->texts, name->text, length, &styles->scratch);
+}
+
+/* Fills in what follows from the key. */
+static void complete_style(struct styles *styles, struct style *style, bool is_root)
+{
+    const struct profile *profile = styles->tree->profile;
+    string_id name = intern_name(styles, style, is_root);
+    style->label = label_create(&styles->texts, name, &styles->scratch);
+    const char *file = profile_text(profile, style->file);
+    if (*file) {
+        AUTO_FREE char *place = style->line ? xasprintf("%s:%u", file, style->line) : NULL;
+        style->place = styles_intern(styles, place ?: file);
+    }
+    string_id module_path = profile->modules.items[style->module].path;
+    if (module_path)
+        style->module_name =
+            styles_intern(styles, path_base_name(profile_text(profile, module_path)));
+
+    if (styles->tree->differential) {
+        style->swatch = style->change_swatch;
+        style->colour = swatch_colour(style->swatch, (double)style->change_step / CHANGE_STEPS);
+        return;
+    }
+    const struct interned_string *text = &styles->texts.items[name];
+    const struct frame_traits traits = {
+        .name = text->text,
+        .file = file,
+        .kind = style->kind,
+        .inlined = style->flags & STYLE_INLINED,
+        .is_waker = style->flags & STYLE_WAKER,
+        .is_waiting = style->flags & STYLE_WAITING,
+    };
+    style->swatch = palette_swatch(styles->options->palette, &traits);
+    uint64_t shade = hash_bytes(text->text, text->length) % NAME_SHADES;
+    style->colour = swatch_colour(style->swatch, (double)shade / (NAME_SHADES - 1));
+}
+
+void styles_apply(struct styles *styles, struct layout *layout)
+{
+    AUTO_ARRAY(uint32_t) path = {0}; /* the styles of the box's callers */
+    array_for_each (box, &layout->boxes) {
+        if (box->call == CALL_OMITTED)
+            continue;
+        path.count = box->depth;
+        uint32_t caller = path.items && box->depth ? path.items[box->depth - 1] : 0;
+        const struct style key = style_key(styles, box, &styles->table.items[caller]);
+        size_t known = styles->table.count;
+        box->style = table_intern(&styles->table, &key, STYLE_KEY_SIZE);
+        if (box->style == known)
+            complete_style(styles, &styles->table.items[known], !box->depth);
+        array_push(&path, box->style);
+    }
+}
+
+struct legend styles_legend(const struct styles *styles, const struct layout *layout)
+{
+    bool is_used[SWATCH_COUNT] = {0};
+    array_for_each (box, &layout->boxes)
+        is_used[styles_of(styles, box)->swatch] = true;
+    struct legend legend = {0};
+    for (enum swatch swatch = 0; swatch < SWATCH_COUNT; swatch++) {
+        const char *meaning = palette_meaning(styles->options->palette, swatch);
+        if (is_used[swatch] && meaning)
+            legend.entries[legend.count++] =
+                (struct legend_entry){meaning, swatch, swatch_colour(swatch, 0.6)};
+    }
+    return legend;
+}

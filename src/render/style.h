@@ -1,0 +1,65 @@
+/* What a box looks like and what is said about it. Boxes that look alike share a style. */
+#ifndef FLAME_RENDER_STYLE_H
+#define FLAME_RENDER_STYLE_H
+
+#include "render/label.h"
+#include "render/layout.h"
+#include "render/palette.h"
+
+/* Omitted boxes have style 0. */
+struct style {
+    string_id call_name; /* in the tree's names */
+    string_id file;      /* in the profile's strings */
+    uint32_t line;
+    module_id module;
+    uint32_t folded_rows;
+    uint8_t kind;
+    uint8_t flags;
+    uint8_t change_swatch, change_step; /* in a differential picture */
+    /* The key ends here. */
+    struct label label;
+    string_id place, module_name; /* in `texts`, like the label */
+    enum swatch swatch;
+    uint32_t colour;
+};
+
+/* Borrows the tree and the options. */
+struct styles {
+    const struct call_tree *tree;
+    const struct render_options *options;
+    TABLE(struct style) table;
+    struct string_table texts;
+    bool shows_lines;  /* a frame is a line, not a function */
+    bool *has_changed; /* by name in the tree; null where nothing was tested */
+    struct buffer scratch;
+};
+
+void styles_init(struct styles *styles, const struct call_tree *tree, enum granularity granularity,
+                 const struct render_options *options);
+/* Accepts zeroed styles. */
+void styles_deinit(struct styles *styles);
+
+/* Adds a text to `texts`, made printable; null counts as empty. */
+string_id styles_intern(struct styles *styles, const char *text);
+
+/* Gives every box its style. */
+void styles_apply(struct styles *styles, struct layout *layout);
+
+static inline const struct style *styles_of(const struct styles *styles, const struct box *box)
+{
+    return &styles->table.items[box->style];
+}
+
+struct legend {
+    struct legend_entry {
+        const char *meaning;
+        enum swatch swatch;
+        uint32_t colour;
+    } entries[SWATCH_COUNT];
+    size_t count;
+};
+
+/* The colours of this layout that mean something. */
+struct legend styles_legend(const struct styles *styles, const struct layout *layout);
+
+#endif

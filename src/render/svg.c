@@ -1,0 +1,92 @@
+/* The SVG file: a finished picture, and beside it the data and script that bring it to life. */
+#include "render/assets.h"
+#include "render/markup.h"
+#include "render/svg_frames.h"
+#include "render/svg_heading.h"
+
+enum {
+    USUAL_BOXES = 40000,
+    MOST_DRAWN_BOXES = 10000,
+    MOST_DRAWING_BYTES = 1900 << 10,
+    FOOTER_HEIGHT = 30, /* pixels */
+};
+
+/* In pixels. Thin spikes would make the picture several times as tall, and mostly empty. */
+#define LEAST_FRAME_WIDTH 0.1
+#define LEAST_SPIKE_WIDTH 1.0
+
+/* Returns the height of the picture. */
+static double draw(const struct picture *picture, const struct layout *layout, struct buffer *out)
+{
+    const struct legend legend = styles_legend(&picture->styles, layout);
+    double y = svg_heading_write(picture, &legend, out);
+    bool is_empty = layout->span == 0;
+    if (!is_empty)
+        y = svg_frames_write(picture, layout, y, out);
+    svg_line_write(is_empty ? "subtitle" : "note hint", y + FOOTER_HEIGHT - PICTURE_MARGIN,
+                   is_empty ? NOTHING_TO_DRAW : "Open this file in a browser to zoom and search.",
+                   out);
+    return y + FOOTER_HEIGHT;
+}
+
+static double draw_bounded(const struct picture *picture, const struct layout *layout,
+                           struct buffer *out)
+{
+    double pixel = layout->span / picture_axis_width(picture);
+    struct thinning thinning = {LEAST_FRAME_WIDTH * pixel, LEAST_SPIKE_WIDTH * pixel,
+                                MOST_DRAWN_BOXES};
+    AUTO_LAYOUT drawn = {0};
+    for (;; out->size = 0) {
+        layout_thin(layout, thinning, &drawn);
+        double height = draw(picture, &drawn, out);
+        if (!thinning_tighten(&thinning, &drawn, out->size, MOST_DRAWING_BYTES))
+            return height;
+    }
+}
+
+static void write_background(const struct background *background, struct buffer *out)
+{
+    if (!background->chosen) {
+        buffer_append_text(out, "<rect class=\"page\" width=\"100%\" height=\"100%\"/>\n");
+        return;
+    }
+    buffer_printf(out,
+                  "<linearGradient id=\"background\" x2=\"0\" y2=\"1\"><stop stop-color=\"#%06x\"/>"
+                  "<stop offset=\"1\" stop-color=\"#%06x\"/></linearGradient>\n"
+                  "<rect width=\"100%%\" height=\"100%%\" fill=\"url(#background)\"/>\n",
+                  background->top, background->bottom);
+}
+
+static void write_opening(const struct picture *picture, double height, struct buffer *out)
+{
+    double width = (double)picture->options.width;
+    buffer_printf(out,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" "
+                  "viewBox=\"0 0 %.0f %.0f\" class=\"%s\">\n",
+                  width, height, width, height, picture_theme(picture));
+    if (picture->notes) {
+        buffer_append_text(out, "<desc>");
+        markup_append_text(out, string_table_text(&picture->styles.texts, picture->notes));
+        buffer_append_text(out, "</desc>\n");
+    }
+    buffer_printf(out, "<style><![CDATA[\n%s]]></style>\n", asset_picture_style);
+    write_background(&picture->options.background, out);
+}
+
+struct error *render_svg(const struct profile *profile, const struct view_options *view,
+                         const struct render_options *options, struct buffer *out)
+{
+    AUTO_PICTURE picture = {0};
+    TRY(picture_init(&picture, profile, view, options));
+    AUTO_LAYOUT layout = {0};
+    picture_lay_out(&picture, picture.options.flamechart ? ARRANGE_IN_ORDER : ARRANGE_MERGED,
+                    USUAL_BOXES, &layout);
+    AUTO_BUFFER drawing = {0};
+    double height =
+        (picture_is_bounded(&picture) ? draw_bounded : draw)(&picture, &layout, &drawing);
+    write_opening(&picture, height, out);
+    buffer_append(out, drawing.data, drawing.size);
+    buffer_append_text(out, "</svg>\n");
+    return NULL;
+}

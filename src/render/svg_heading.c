@@ -1,0 +1,78 @@
+#include "render/svg_heading.h"
+
+#include "render/markup.h"
+
+/* Pixels. The fonts are in picture.css; a column is as wide as the widest of them needs. */
+enum { TITLE_HEIGHT = 28, LINE_HEIGHT = 18, SWATCH_SIZE = 10, SWATCH_GAP = 5, ENTRY_GAP = 12 };
+enum { MOST_LINES_IN_PARAGRAPH = 6, FEWEST_COLUMNS = 10 };
+#define TITLE_COLUMN 10.5
+#define COLUMN 6.4
+
+void svg_line_write(const char *css_class, double y, const char *text, struct buffer *out)
+{
+    buffer_printf(out, "<text class=\"%s\" x=\"%d\"", css_class, PICTURE_MARGIN);
+    markup_append_pixels(out, " y=\"", y);
+    buffer_append_text(out, "\">");
+    markup_append_text(out, text);
+    buffer_append_text(out, "</text>\n");
+}
+
+struct page {
+    struct buffer *out;
+    double width, y;
+};
+
+static void write_paragraph(struct page *page, const char *css_class, const char *text,
+                            double column_width, double line_height)
+{
+    size_t columns = MAX((size_t)(page->width / column_width), FEWEST_COLUMNS);
+    for (size_t lines = 0; *text && lines < MOST_LINES_IN_PARAGRAPH; lines++) {
+        size_t size = text_fitting_size(text, columns);
+        const char *blank = text[size] ? memrchr(text, ' ', size + 1) : NULL;
+        if (blank && blank > text)
+            size = (size_t)(blank - text);
+        AUTO_FREE char *line = xstrndup(text, size);
+        svg_line_write(css_class, page->y += line_height, line, page->out);
+        text += size + strspn(text + size, " ");
+    }
+}
+
+static void write_legend(struct page *page, const struct legend *legend)
+{
+    struct buffer *out = page->out;
+    double x = page->width;
+    for (size_t i = 0; i < legend->count; i++) {
+        const struct legend_entry *entry = &legend->entries[i];
+        double width = SWATCH_SIZE + SWATCH_GAP + COLUMN * (double)text_columns(entry->meaning);
+        if (!i || x + width > page->width) {
+            x = PICTURE_MARGIN;
+            page->y += LINE_HEIGHT + 2;
+        }
+        int height = entry->swatch == SWATCH_OMITTED ? OMITTED_HEIGHT : SWATCH_SIZE;
+        markup_append_pixels(out, "<path d=\"M", x);
+        markup_append_pixels(out, " ", page->y + 1);
+        buffer_printf(out, "h%dv-%dh-%dz\"", SWATCH_SIZE, height, SWATCH_SIZE);
+        markup_append_colour(out, " fill=\"", entry->colour);
+        markup_append_pixels(out, "\"/><text class=\"note\" x=\"", x + SWATCH_SIZE + SWATCH_GAP);
+        markup_append_pixels(out, "\" y=\"", page->y);
+        buffer_printf(out, "\">%s</text>\n", entry->meaning);
+        x += width + ENTRY_GAP;
+    }
+}
+
+double svg_heading_write(const struct picture *picture, const struct legend *legend,
+                         struct buffer *out)
+{
+    const struct string_table *texts = &picture->styles.texts;
+    struct page page = {out, picture_axis_width(picture)};
+    write_paragraph(&page, "title", string_table_text(texts, picture->title), TITLE_COLUMN,
+                    TITLE_HEIGHT);
+    page.y += 2;
+    write_paragraph(&page, "subtitle", string_table_text(texts, picture->subtitle), COLUMN,
+                    LINE_HEIGHT);
+    write_paragraph(&page, "note", string_table_text(texts, picture->summary), COLUMN, LINE_HEIGHT);
+    array_for_each (warning, &picture->warnings)
+        write_paragraph(&page, "warning", string_table_text(texts, *warning), COLUMN, LINE_HEIGHT);
+    write_legend(&page, legend);
+    return page.y + LINE_HEIGHT;
+}

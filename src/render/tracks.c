@@ -1,0 +1,132 @@
+#include "render/tracks.h"
+
+/* Samples do not come exactly a period apart. A gap of less than so many periods is no pause. */
+#define JITTER 1.5
+
+static bool is_shown(const struct call_tree *tree, const struct moment *moment)
+{
+    return tree->row_calls[moment->row] != TABLE_ABSENT && call_tree_moment_weight(tree, moment);
+}
+
+bool tracks_exist(const struct call_tree *tree)
+{
+    array_for_each (moment, &tree->profile->timeline)
+        if (is_shown(tree, moment))
+            return !tree->differential;
+    return false;
+}
+
+static void collect_stretches(struct tracks *tracks, const struct call_tree *tree)
+{
+    const struct profile *profile = tree->profile;
+    bool has_clock = profile->facts[FACT_WALL_TIME].known;
+    bool time_passes = false;
+    array_reserve(&tracks->stretches, profile->timeline.count);
+    array_for_each (moment, &profile->timeline) {
+        if (!is_shown(tree, moment))
+            continue;
+        const struct row *row = &profile->rows.items[moment->row];
+        has_clock |= row->thread != 0;
+        time_passes |= moment->time != 0;
+        array_push(&tracks->stretches,
+                   {.start = (double)moment->time,
+                    .weight = call_tree_moment_weight(tree, moment),
+                    .order = (size_t)(moment - profile->timeline.items),
+                    .call = tree->row_calls[moment->row],
+                    .thread = row->thread,
+                    .is_waiting = profile->metrics.items[row->metric].role == METRIC_WAITING});
+    }
+    tracks->is_timed = has_clock && time_passes;
+}
+
+static int by_thread_and_time(const void *left, const void *right)
+{
+    const struct stretch *a = left;
+    const struct stretch *b = right;
+    return COMPARE(a->thread, b->thread) ?: COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct track *a = left;
+    const struct track *b = right;
+    return COMPARE(b->weight, a->weight) ?: COMPARE(a->first, b->first);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static void divide_into_tracks(struct tracks *tracks)
+{
+    array_for_each (stretch, &tracks->stretches) {
+        if (!tracks->threads.count || (tracks->is_timed && stretch->thread != stretch[-1].thread))
+            array_push(&tracks->threads, {.first = stretch});
+        struct track *track = &tracks->threads.items[tracks->threads.count - 1];
+        track->last = stretch;
+        track->weight += stretch->weight;
+    }
+    array_sort(&tracks->threads, heaviest_first);
+}
+
+/* For weights that are not time, such as cycles: the median time that one unit took. */
+static double estimate_nanoseconds_per_unit(const struct tracks *tracks)
+{
+    AUTO_ARRAY(double) rates = {0};
+    array_for_each (track, &tracks->threads)
+        for (const struct stretch *next = track->first + 1; next <= track->last; next++)
+            if (next->start > next[-1].start)
+                array_push(&rates, (next->start - next[-1].start) / (double)next->weight);
+    array_sort(&rates, ascending);
+    return rates.count ? rates.items[rates.count / 2] : 1;
+}
+
+/* Stretches of one time follow each other, squeezed if need be to end before the next time. */
+static void give_durations(const struct track *track, double nanoseconds_per_unit)
+{
+    for (struct stretch *next = track->first; next <= track->last;) {
+        struct stretch *stretch = next;
+        double position = stretch->start;
+        double weight = 0;
+        for (; next <= track->last && next->start == position; next++)
+            weight += (double)next->weight;
+        double duration = MIN(weight * nanoseconds_per_unit, 0x1p62);
+        bool is_followed = next <= track->last && next->start - position < duration * (1 + JITTER);
+        double end = is_followed ? next->start : position + duration;
+        double scale = (end - position) / weight;
+        for (; stretch < next; stretch++) {
+            stretch->start = position;
+            stretch->end = position = MIN(position + (double)stretch->weight * scale, end);
+        }
+    }
+}
+
+void tracks_init(struct tracks *tracks, const struct call_tree *tree)
+{
+    *tracks = (struct tracks){0};
+    collect_stretches(tracks, tree);
+    if (!tracks->is_timed) {
+        divide_into_tracks(tracks);
+        array_for_each (stretch, &tracks->stretches) {
+            stretch->start = tracks->span;
+            stretch->end = tracks->span += (double)stretch->weight;
+        }
+        return;
+    }
+    array_sort(&tracks->stretches, by_thread_and_time);
+    divide_into_tracks(tracks);
+    double nanoseconds_per_unit =
+        tree->nanoseconds_per_unit ?: estimate_nanoseconds_per_unit(tracks);
+    tracks->span = (double)tree->profile->facts[FACT_WALL_TIME].value;
+    array_for_each (track, &tracks->threads) {
+        give_durations(track, nanoseconds_per_unit);
+        tracks->span = MAX(tracks->span, track->last->end);
+    }
+}
+
+void tracks_deinit(struct tracks *tracks)
+{
+    free(tracks->stretches.items);
+    free(tracks->threads.items);
+}
