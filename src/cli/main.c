@@ -3,7 +3,12 @@
 #include "cli/command.h"
 #include "cli/launcher.h"
 
+extern const struct command collapse_command, render_command, info_command;
+
 static const struct command *const commands[] = {
+    &collapse_command,
+    &render_command,
+    &info_command,
     NULL,
 };
 
