@@ -37,15 +37,12 @@ static string_id intern_scratch(struct frame_texts *texts)
     return string_table_intern(texts->names, text, strlen(text));
 }
 
-/* "[libc.so.6]"; a module such as "[vdso]" has its brackets already. */
+/* "[libc.so.6]", and "[[vdso]]" as stackcollapse-perf.pl has it. */
 static void append_module(struct frame_texts *texts, const struct location *location)
 {
     const struct module *module = &texts->profile->modules.items[location->module];
     const char *name = path_base_name(profile_text(texts->profile, module->path));
-    if (!*name)
-        name = MARKER_UNKNOWN;
-    bool bracketed = *name == '[' && text_ends_with(name, "]");
-    buffer_printf(&texts->scratch, "[%.*s", (int)strlen(name) - 2 * bracketed, name + bracketed);
+    buffer_printf(&texts->scratch, "[%s", *name ? name : "unknown");
     if (texts->options->show_unknown_addresses)
         buffer_printf(&texts->scratch, " <%" PRIx64 ">", location->address);
     buffer_append_byte(&texts->scratch, ']');
