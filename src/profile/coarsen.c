@@ -5,11 +5,10 @@
 #include "profile/coarsen_stacks.h"
 
 /* Flame charts and comparisons still need this many steps in the run, up to twice as many. */
-enum { FEWEST_TIME_STEPS = 16 };
+enum { FEWEST_TIME_STEPS = 10 };
 
-#define LEAST_WEIGHT_GROWTH 1.1
-/* Times the number of samples: even a stack that is favoured for being new weighs less. */
-#define HEAVIER_THAN_ANY 64.0
+/* Each step aims this much lower than it must, as one more step costs more than that detail. */
+#define MARGIN 1.1
 
 #define TABLE_BYTES(table) ((table).count * (sizeof *(table).items + 2 * sizeof(struct hash_slot)))
 
@@ -59,10 +58,11 @@ static void round_times(struct profile *profile, size_t first)
 static void compact_timeline(struct profile *profile, size_t first)
 {
     round_times(profile, first);
-    join_moments(profile, first);
+    join_moments(profile, first); /* so that there is less to sort */
     if (first < profile->timeline.count)
         qsort(profile->timeline.items + first, profile->timeline.count - first,
               sizeof(struct moment), compare_moments);
+    join_moments(profile, first);
 }
 
 void profile_round_times(struct profile *profile, size_t first, uint64_t finest_step)
@@ -74,20 +74,22 @@ void profile_round_times(struct profile *profile, size_t first, uint64_t finest_
         round_times(profile, first);
 }
 
-/* Doubles the step until `wanted` moments are left. Returns false if it is at its coarsest. */
+/* Doubles the step until `wanted` moments are left. Returns false if that changed nothing. */
 static bool coarsen_time(struct profile *profile, size_t wanted)
 {
     uint64_t end = 0;
     array_for_each (moment, &profile->timeline)
         end = MAX(end, moment->time);
     uint64_t coarsest = end / FEWEST_TIME_STEPS;
-    uint64_t before = profile->time_step = MAX(profile->time_step, 1);
+    uint64_t step = profile->time_step = MAX(profile->time_step, 1);
+    size_t count = profile->timeline.count;
+    join_moments(profile, 0); /* a long step spans many flushes */
     while (profile->time_step <= coarsest / 2 && profile->timeline.count > wanted) {
         profile->time_step *= 2;
         round_times(profile, 0);
         join_moments(profile, 0);
     }
-    return profile->time_step != before;
+    return profile->time_step != step || profile->timeline.count != count;
 }
 
 static uint64_t count_samples(const struct profile *profile)
@@ -100,33 +102,31 @@ static uint64_t count_samples(const struct profile *profile)
 
 static void fold(struct profile *profile, struct coarsening *coarsening, bool goes_on)
 {
-    compact_timeline(profile, 0);
+    coarsening->samples = count_samples(profile);
     profile_fold_stacks(profile, coarsening, goes_on);
     compact_timeline(profile, 0);
-    coarsening->folded_samples = count_samples(profile);
 }
 
 bool profile_coarsen(struct profile *profile, struct coarsening *coarsening, double excess)
 {
-    /* Moments are only part of the whole, so they must shrink by more than it. */
-    double footprint = (double)profile_footprint(profile);
-    double spare_moments = (footprint - footprint / excess) / sizeof(struct moment);
-    double wanted = fmin((double)profile->timeline.count - spare_moments,
-                         (double)profile->timeline.count / LEAST_WEIGHT_GROWTH);
+    excess *= MARGIN;
+    double spare_bytes = (double)profile_footprint(profile) * (1 - 1 / excess);
+    double wanted = (double)profile->timeline.count - spare_bytes / sizeof(struct moment);
     if (coarsen_time(profile, (size_t)fmax(wanted, 0))) {
         compact_timeline(profile, 0);
         profile->generation++;
         return true;
     }
 
-    uint64_t samples = count_samples(profile);
-    if (coarsening->least_weight > HEAVIER_THAN_ANY * (double)(samples + 1))
-        return false;
-    /* The weight that sufficed last time is tried first on the samples that came since. */
-    if (!coarsening->least_weight)
+    /* The first try keeps every function, and the first on new samples as much as fitted before. */
+    if (!coarsening->least_weight) {
         coarsening->least_weight = 1;
-    else if (samples == coarsening->folded_samples)
-        coarsening->least_weight *= fmax(sqrt(excess), LEAST_WEIGHT_GROWTH);
+        coarsening->most_kept = SIZE_MAX;
+    } else if (count_samples(profile) == coarsening->samples) {
+        if (!coarsening->kept)
+            return false;
+        coarsening->most_kept = (size_t)((double)coarsening->kept / excess);
+    }
     fold(profile, coarsening, true);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Makes a profile smaller while every metric keeps its exact count and total. Detail goes in this
- * order: time, down to a few dozen steps in the run; the ids of light threads and the addresses and
+ * order: time, down to 10 to 20 steps in the run; the ids of light threads and the addresses and
  * lines of light stacks; then the lightest stacks, into [other] under their nearest kept caller.
  * The profile's timeline must hold all of its samples. */
 #ifndef FLAME_PROFILE_COARSEN_H
@@ -9,9 +9,11 @@
 
 /* How far one profile has been coarsened. It starts zeroed, but for `longest_string`. */
 struct coarsening {
-    size_t longest_string;   /* applies once stacks are touched; 0 sets no limit */
-    double least_weight;     /* in samples, of the stacks that were kept; 0 while all are whole */
-    uint64_t folded_samples; /* how many the profile held when that was last applied */
+    size_t longest_string; /* applies once stacks are touched; 0 sets no limit */
+    float least_weight;    /* in samples, of what is kept; 0 while every stack is whole */
+    /* Calls, addresses and thread names: how many the last step kept, and how many may be. */
+    size_t kept, most_kept;
+    uint64_t samples; /* in the profile at that step */
 };
 
 /* About how many bytes of memory the records take, raw events aside. */

@@ -6,14 +6,18 @@
 #include "profile/copy.h"
 
 enum {
-    /* Times the least weight: what it takes to keep an address and line, or a thread's ids. Giving
-     * those up changes nothing in the default view, so they go long before any function does. */
+    /* Giving up addresses and thread ids changes nothing in the default view, so they go long
+     * before any function does: an address needs this many times the least weight, and a thread
+     * this part of all samples. */
     ADDRESS_WEIGHT = 16,
-    THREAD_ID_WEIGHT = 64,
+    MOST_THREAD_IDS = 16,
     /* A stack this deep counts half, so that one long chain of calls can lose just its end. */
     HALVING_DEPTH = 4096,
     /* Times the longest string: the room for all notes. */
     NOTE_ROOM = 4,
+    /* Scores are ranked to about 2%. */
+    RANKS_PER_DOUBLING = 32,
+    RANK_COUNT = 48 * RANKS_PER_DOUBLING,
 };
 
 /* The least part of the run that a new stack is taken to have seen. */
@@ -30,8 +34,9 @@ struct tally {
 
 struct folder {
     const struct profile *from;
-    float least_weight;
     bool goes_on;
+    float least_weight;
+    double samples;
     struct outline outline;
     /* By id: in `from`, then in the outline. */
     struct tally *rows, *stacks, *threads;
@@ -58,9 +63,7 @@ static void tally_add(struct tally *sum, struct tally part)
 static void tally_rows(struct folder *folder)
 {
     const struct profile *from = folder->from;
-    double samples = 0;
-    array_for_each (metric, &from->metrics)
-        samples += (double)metric->count;
+    double samples = folder->samples;
     folder->rows = xcalloc(from->rows.count, sizeof(struct tally));
     array_for_each (row, &from->rows) {
         double whole = (double)from->metrics.items[row->metric].total;
@@ -143,6 +146,34 @@ static void weigh_everything(struct folder *folder)
     }
     score_stacks(folder, from, folder->stacks);
     score_stacks(folder, &folder->outline.profile, folder->calls);
+    for (stack_id id = 0; id < from->stacks.count; id++)
+        folder->stacks[id].weight /= ADDRESS_WEIGHT;
+    for (thread_id id = 0; id < folder->outline.profile.threads.count; id++)
+        folder->thread_groups[id].weight = score(folder, folder->thread_groups[id]);
+}
+
+static void count_by_rank(const struct tally *tallies, size_t count, float least_weight,
+                          size_t *counts)
+{
+    for (size_t id = 1; id < count; id++) {
+        if (tallies[id].weight >= least_weight) {
+            size_t rank = (size_t)(log2f(tallies[id].weight / least_weight) * RANKS_PER_DOUBLING);
+            counts[MIN(rank, RANK_COUNT - 1)]++;
+        }
+    }
+}
+
+static void raise_least_weight(const struct folder *folder, struct coarsening *coarsening)
+{
+    const struct profile *outline = &folder->outline.profile;
+    size_t counts[RANK_COUNT] = {0};
+    count_by_rank(folder->stacks, folder->from->stacks.count, coarsening->least_weight, counts);
+    count_by_rank(folder->calls, outline->stacks.count, coarsening->least_weight, counts);
+    count_by_rank(folder->thread_groups, outline->threads.count, coarsening->least_weight, counts);
+    size_t rank = RANK_COUNT;
+    for (coarsening->kept = 0; rank && coarsening->kept + counts[rank - 1] <= coarsening->most_kept;)
+        coarsening->kept += counts[--rank];
+    coarsening->least_weight *= exp2f((float)rank / RANKS_PER_DOUBLING);
 }
 
 /* Copies into the new profile, from the old one what stays whole and from the outline the rest. */
@@ -168,7 +199,7 @@ static stack_id copy_top(const struct folder *folder, struct copiers *copiers, s
     while (!keeps_call(folder, kept))
         kept = calls[kept].caller;
 
-    if (kept == innermost && folder->stacks[id].weight >= ADDRESS_WEIGHT * folder->least_weight)
+    if (kept == innermost && folder->stacks[id].weight >= folder->least_weight)
         return profile_stack(to, copy, copier_location(&copiers->whole, stack->location));
     if (kept != folder->outline.stacks[stack->caller])
         copy = profile_stack(to, copy, copier_location(&copiers->outline, calls[kept].location));
@@ -195,9 +226,9 @@ static thread_id copy_thread(const struct folder *folder, struct copiers *copier
 {
     struct profile *to = copiers->whole.to;
     thread_id anonymous = folder->outline.threads[id];
-    if (score(folder, folder->threads[id]) >= THREAD_ID_WEIGHT * folder->least_weight)
+    if (folder->threads[id].weight >= folder->samples / MOST_THREAD_IDS)
         return copier_thread(&copiers->whole, id);
-    if (!id || score(folder, folder->thread_groups[anonymous]) >= folder->least_weight)
+    if (!id || folder->thread_groups[anonymous].weight >= folder->least_weight)
         return copier_thread(&copiers->outline, anonymous);
     return profile_thread(to, &(struct thread){.name = profile_string(to, MARKER_OTHER)});
 }
@@ -214,12 +245,32 @@ static void limit_notes(struct profile *profile, size_t longest_string)
     profile->notes.count = kept;
 }
 
-void profile_fold_stacks(struct profile *profile, const struct coarsening *coarsening, bool goes_on)
+static void copy_rows(const struct folder *folder, struct copiers *copiers, row_id *copies)
 {
+    AUTO_FREE stack_id *stacks = copy_stacks(folder, copiers);
+    for (row_id id = 0; id < folder->from->rows.count; id++) {
+        struct row row = folder->from->rows.items[id];
+        bool keeps_labels = folder->rows[id].weight >= folder->least_weight;
+        row.thread = copy_thread(folder, copiers, row.thread);
+        row.stack = stacks[row.stack];
+        row.labels = keeps_labels ? copier_labels(&copiers->whole, row.labels) : 0;
+        copies[id] = profile_add(copiers->whole.to, &row);
+    }
+}
+
+void profile_fold_stacks(struct profile *profile, struct coarsening *coarsening, bool goes_on)
+{
+    /* Nothing is looked up in the old profile again, so this much need not be held twice. */
+    free(TAKE(profile->stacks.index.slots));
+    free(TAKE(profile->rows.index.slots));
     limit_notes(profile, coarsening->longest_string);
-    AUTO(folder_deinit) struct folder folder = {profile, (float)coarsening->least_weight, goes_on};
+
+    AUTO(folder_deinit) struct folder folder = {profile, goes_on};
+    folder.samples = (double)coarsening->samples;
     outline_init(&folder.outline, profile);
     weigh_everything(&folder);
+    raise_least_weight(&folder, coarsening);
+    folder.least_weight = coarsening->least_weight;
 
     struct profile rebuilt;
     struct copiers copiers = {0};
@@ -229,23 +280,14 @@ void profile_fold_stacks(struct profile *profile, const struct coarsening *coars
     copiers.whole.longest_string = copiers.outline.longest_string = coarsening->longest_string;
     copier_describe(&copiers.whole);
     profile_add_note(&rebuilt, COARSENED_NOTE);
-
-    AUTO_FREE stack_id *stacks = copy_stacks(&folder, &copiers);
     AUTO_FREE row_id *rows = xcalloc(profile->rows.count, sizeof *rows);
-    for (row_id id = 0; id < profile->rows.count; id++) {
-        struct row row = profile->rows.items[id];
-        bool keeps_labels = folder.rows[id].weight >= folder.least_weight;
-        row.thread = copy_thread(&folder, &copiers, row.thread);
-        row.stack = stacks[row.stack];
-        row.labels = keeps_labels ? copier_labels(&copiers.whole, row.labels) : 0;
-        rows[id] = profile_add(&rebuilt, &row);
-    }
+    copy_rows(&folder, &copiers, rows);
+    copier_deinit(&copiers.whole);
+    copier_deinit(&copiers.outline);
+
     array_for_each (moment, &profile->timeline)
         moment->row = rows[moment->row];
     rebuilt.timeline = profile->timeline;
     memset(&profile->timeline, 0, sizeof profile->timeline);
-
-    copier_deinit(&copiers.whole);
-    copier_deinit(&copiers.outline);
     profile_replace(profile, &rebuilt);
 }

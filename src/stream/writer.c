@@ -10,7 +10,7 @@
 #define FINEST_TIME_STEP (100 * MICROSECOND)
 /* A rewrite leaves this much of each bound in use. The rest must fill before the next, which
  * spreads its cost over many samples. */
-#define FILL_AFTER_REWRITE 0.6
+#define FILL_AFTER_REWRITE 0.55
 
 enum {
     LEAST_MEMORY = 16 << 20,
@@ -114,17 +114,15 @@ static struct error *write_out(struct stream_writer *writer, struct profile *pro
         return rewrite(writer, profile, 1, is_last);
 
     AUTO_BUFFER chunks = {0};
-    if (is_last || memory_in_use(writer, profile) <= 1) {
-        encoder_append(&writer->encoder, profile, is_last, &chunks);
-        if (writer->encoder.chunks.file_size <= writer->max_size) {
-            struct error *error =
-                file_write_all(writer->fd, writer->path, chunks.data, chunks.size);
-            if (error)
-                close_descriptor(&writer->fd);
-            return error;
-        }
-    }
-    return rewrite(writer, profile, is_last ? 1 : FILL_AFTER_REWRITE, is_last);
+    encoder_append(&writer->encoder, profile, is_last, &chunks);
+    if (writer->encoder.chunks.file_size > writer->max_size)
+        return rewrite(writer, profile, is_last ? 1 : FILL_AFTER_REWRITE, is_last);
+    struct error *error = file_write_all(writer->fd, writer->path, chunks.data, chunks.size);
+    if (error)
+        close_descriptor(&writer->fd);
+    else if (!is_last && memory_in_use(writer, profile) > 1)
+        error = rewrite(writer, profile, FILL_AFTER_REWRITE, false);
+    return error;
 }
 
 struct error *stream_writer_flush(struct stream_writer *writer, struct profile *profile)
