@@ -129,16 +129,17 @@ static bool ends_with_word(const char *name, size_t length, const char *word)
     return !start || !(isalnum((unsigned char)name[start - 1]) || name[start - 1] == '_');
 }
 
-static void drop_arguments(char *name)
+char *function_name_drop_arguments(char *name)
 {
     char *closing = strrchr(name, ')');
     if (!closing || !can_follow_arguments(closing + 1))
-        return;
+        return name;
     char *opening = matching_parenthesis(name, closing);
     /* Arguments touch the name. Anything else is "f (file.py:3)", Go's "p.(*T)" or a scope. */
     if (opening && !strchr(" .:", opening[-1]) &&
         !ends_with_word(name, (size_t)(opening - name), "operator"))
         *opening = '\0';
+    return name;
 }
 
 char *function_name_tidy(char *name)
@@ -147,6 +148,6 @@ char *function_name_tidy(char *name)
     if (drop_rust_hash(name) || strstr(name, "$LT$") || strstr(name, "$u7b$"))
         unescape_rust(name);
     else
-        drop_arguments(name);
+        function_name_drop_arguments(name);
     return name;
 }

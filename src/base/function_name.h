@@ -8,6 +8,8 @@
  * never empties a name, and returns `name`. */
 char *function_name_tidy(char *name);
 
+/* Only the final argument list and whatever follows it. */
+char *function_name_drop_arguments(char *name);
 /* Only the clone suffixes. This also suits names that are still mangled. */
 char *function_name_drop_clone_suffixes(char *name);
 
