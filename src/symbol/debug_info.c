@@ -22,7 +22,7 @@ struct debug_info {
 struct debug_info *debug_info_create(struct elf_file source)
 {
     struct debug_info *info = xcalloc(1, sizeof *info);
-    info->lines = dwarf_lines_create(source.elf);
+    info->lines = dwarf_lines_create();
     dwarf_file_init(&info->file, source);
     return info;
 }
@@ -76,17 +76,6 @@ static bool index_units(struct debug_info *info, uint64_t deadline)
     return true;
 }
 
-/* The root that has the unit's entries: with split DWARF, the one in its .dwo file. */
-static Dwarf_Die find_full_unit(Dwarf_Die root)
-{
-    uint8_t type;
-    Dwarf_Die split;
-    if (!dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-        type == DW_UT_skeleton && split.addr)
-        return split;
-    return root;
-}
-
 /* Each function's place is where it calls the one before it. */
 static void add_frames(struct debug_info *info, const struct line_table *lines, Dwarf_Die *chain,
                        size_t length, struct source_frame place, struct source_frames *frames)
@@ -112,12 +101,12 @@ enum debug_answer debug_info_find(struct debug_info *info, uint64_t elf_address,
     Dwarf_Die root;
     if (!unit || !dwarf_offdie(info->file.dwarf, unit->value, &root))
         return DEBUG_ANSWERED;
-    root = find_full_unit(root);
-    struct unit_outline *outline = dwarf_names_outline(&info->names, &root);
+    Dwarf_Die full_unit = dwarf_file_full_unit(&info->file, &root);
+    struct unit_outline *outline = dwarf_names_outline(&info->names, &full_unit);
     if (!unit_outline_read(outline, deadline))
         return DEBUG_NOT_YET;
 
-    const struct line_table *lines = dwarf_lines_table(info->lines, unit->value);
+    const struct line_table *lines = dwarf_lines_table(info->lines, &root);
     struct source_frame place = {0};
     line_table_locate(lines, elf_address, &place);
     Dwarf_Die chain[MAX_INLINE_DEPTH];

@@ -1,10 +1,13 @@
 #include "symbol/dwarf_file.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "symbol/dwarf_tree.h"
 
 #define MAX_UNPACKED_SIZE (UINT64_C(4) << 30)
 enum { QUICKLY_UNPACKED_SIZE = 1 << 20 };
@@ -66,16 +69,38 @@ static uint64_t hide_unneeded_sections(Elf *elf)
     return total;
 }
 
+/* libdw opens whatever path the DWARF names, and would wait for ever on a pipe. It takes a relative
+ * `name` from `directory`, and a relative `directory` from the file's own. */
+static bool is_special_file(const struct dwarf_file *file, const char *directory, const char *name)
+{
+    AUTO_BUFFER path = {0};
+    if (name[0] != '/' && directory[0] != '/' && file->path)
+        buffer_append(&path, file->path, (size_t)(path_base_name(file->path) - file->path));
+    buffer_printf(&path, "%s/%s", name[0] == '/' ? "" : directory, name);
+    struct stat status;
+    return !stat(buffer_text(&path), &status) && !S_ISREG(status.st_mode);
+}
+
 static void *open_dwarf(void *context)
 {
     struct dwarf_file *file = context;
     file->dwarf = dwarf_begin_elf(file->source.elf, DWARF_C_READ, NULL);
+    /* dwz moves what a package's files have in common to one more file. */
+    const char *shared;
+    const void *build_id;
+    if (!file->dwarf || dwelf_dwarf_gnu_debugaltlink(file->dwarf, &shared, &build_id) <= 0)
+        return NULL;
+    if (is_special_file(file, ".", shared))
+        dwarf_end(TAKE(file->dwarf));
+    else
+        dwarf_getalt(file->dwarf);
     return NULL;
 }
 
 void dwarf_file_init(struct dwarf_file *file, struct elf_file source)
 {
-    *file = (struct dwarf_file){.source = source};
+    AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", source.fd);
+    *file = (struct dwarf_file){.source = source, .path = realpath(link, NULL)};
     file->is_unpacking = hide_unneeded_sections(source.elf) > QUICKLY_UNPACKED_SIZE &&
                          !pthread_create(&file->unpacker, NULL, open_dwarf, file);
     if (!file->is_unpacking)
@@ -88,6 +113,7 @@ void dwarf_file_deinit(struct dwarf_file *file)
         pthread_join(file->unpacker, NULL);
     dwarf_end(file->dwarf);
     elf_file_close(&file->source);
+    free(file->path);
 }
 
 bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline)
@@ -96,4 +122,21 @@ bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline)
     if (file->is_unpacking && !pthread_clockjoin_np(file->unpacker, NULL, CLOCK_MONOTONIC, &until))
         file->is_unpacking = false;
     return !file->is_unpacking;
+}
+
+Dwarf_Die dwarf_file_full_unit(const struct dwarf_file *file, Dwarf_Die *root)
+{
+    uint8_t type;
+    if (dwarf_cu_info(root->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
+        type != DW_UT_skeleton)
+        return *root;
+    const char *name = die_text(root, DW_AT_dwo_name) ?: die_text(root, DW_AT_GNU_dwo_name);
+    const char *directory = die_text(root, DW_AT_comp_dir);
+    AUTO_FREE char *package = xasprintf("%s.dwp", file->path ?: "");
+    Dwarf_Die split;
+    if (!name || is_special_file(file, ".", name) ||
+        is_special_file(file, directory ?: ".", name) || is_special_file(file, ".", package) ||
+        dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.addr)
+        return *root;
+    return split;
 }

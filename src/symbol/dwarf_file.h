@@ -10,6 +10,7 @@
 
 struct dwarf_file {
     struct elf_file source;
+    char *path;   /* null where unknown */
     Dwarf *dwarf; /* once it is open; null if it is damaged */
     pthread_t unpacker;
     bool is_unpacking;
@@ -23,5 +24,8 @@ void dwarf_file_deinit(struct dwarf_file *file);
 
 /* Whether opening has ended by the deadline. Only then may the fields be read. */
 bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline);
+
+/* The root that has a unit's entries: with split DWARF the one in its .dwo file, if that exists. */
+Dwarf_Die dwarf_file_full_unit(const struct dwarf_file *file, Dwarf_Die *root);
 
 #endif

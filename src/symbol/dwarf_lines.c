@@ -22,17 +22,15 @@ struct line_table {
 };
 
 struct dwarf_lines {
-    Elf *elf;
     Dwarf *decoder;
     size_t decoded_rows;
     struct id_map tables; /* by the unit's offset */
     struct string_table paths;
 };
 
-struct dwarf_lines *dwarf_lines_create(Elf *elf)
+struct dwarf_lines *dwarf_lines_create(void)
 {
     struct dwarf_lines *lines = xcalloc(1, sizeof *lines);
-    lines->elf = elf;
     string_table_init(&lines->paths);
     return lines;
 }
@@ -101,14 +99,23 @@ static void add_row(struct line_table *table, struct line_row row)
         array_push(&table->rows, row);
 }
 
-static void copy_table(struct dwarf_lines *lines, Dwarf_Off offset, struct line_table *table)
+static Dwarf *open_again(Dwarf *dwarf)
+{
+    Dwarf *copy = dwarf_begin_elf(dwarf_getelf(dwarf), DWARF_C_READ, NULL);
+    if (copy)
+        dwarf_setalt(copy, dwarf_getalt(dwarf));
+    return copy;
+}
+
+static void copy_table(struct dwarf_lines *lines, Dwarf_Die *root, struct line_table *table)
 {
     Dwarf_Die unit;
     Dwarf_Lines *rows;
     size_t count;
     if (!lines->decoder)
-        lines->decoder = dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL);
-    if (!dwarf_offdie(lines->decoder, offset, &unit) || dwarf_getsrclines(&unit, &rows, &count))
+        lines->decoder = open_again(dwarf_cu_getdwarf(root->cu));
+    if (!dwarf_offdie(lines->decoder, dwarf_dieoffset(root), &unit) ||
+        dwarf_getsrclines(&unit, &rows, &count))
         return;
     for (size_t i = 0; i < count; i++)
         add_row(table, read_row(dwarf_onesrcline(rows, i)));
@@ -120,13 +127,13 @@ static void copy_table(struct dwarf_lines *lines, Dwarf_Off offset, struct line_
     }
 }
 
-const struct line_table *dwarf_lines_table(struct dwarf_lines *lines, Dwarf_Off unit)
+const struct line_table *dwarf_lines_table(struct dwarf_lines *lines, Dwarf_Die *root)
 {
-    struct line_table *table = id_map_get(&lines->tables, unit);
+    struct line_table *table = id_map_get(&lines->tables, dwarf_dieoffset(root));
     if (!table) {
         table = xcalloc(1, sizeof *table);
-        id_map_put(&lines->tables, unit, table);
-        copy_table(lines, unit, table);
+        id_map_put(&lines->tables, dwarf_dieoffset(root), table);
+        copy_table(lines, root, table);
     }
     return table;
 }

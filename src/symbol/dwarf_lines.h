@@ -11,11 +11,11 @@ struct dwarf_lines;
 /* One unit's table. It lives as long as its `dwarf_lines`, and so do the paths. */
 struct line_table;
 
-struct dwarf_lines *dwarf_lines_create(Elf *elf);
+struct dwarf_lines *dwarf_lines_create(void);
 void dwarf_lines_destroy(struct dwarf_lines *lines);
 
-/* The table of the unit whose root entry is at this offset; an empty one if it has none. */
-const struct line_table *dwarf_lines_table(struct dwarf_lines *lines, Dwarf_Off unit);
+/* The table of the unit with this root, always of the same file; an empty one if it has none. */
+const struct line_table *dwarf_lines_table(struct dwarf_lines *lines, Dwarf_Die *root);
 
 /* Sets the frame's file and line, where the table has the address. */
 void line_table_locate(const struct line_table *table, uint64_t elf_address,

@@ -31,7 +31,8 @@ struct unit_outline *dwarf_names_outline(struct dwarf_names *names, Dwarf_Die *d
 
 const char *die_linkage_name(Dwarf_Die *die)
 {
-    return die_text(die, DW_AT_linkage_name) ?: die_text(die, DW_AT_MIPS_linkage_name);
+    const char *name = die_text(die, DW_AT_linkage_name) ?: die_text(die, DW_AT_MIPS_linkage_name);
+    return name && name[0] == '_' && name[1] && strchr("ZRD", name[1]) ? name : NULL;
 }
 
 /* The entry that stands where the source first declared this one. */
@@ -55,7 +56,7 @@ static bool step_to_scope(struct dwarf_names *names, Dwarf_Die *die)
     Dwarf_Die declaration = find_declaration(*die);
     struct unit_outline *outline = dwarf_names_outline(names, &declaration);
     unit_outline_read(outline, NEVER);
-    /* GCC also declares a function inside each function that calls it. */
+    /* A function qualifies its local types, but not a function that it merely declares. */
     return unit_outline_find_scope(outline, &declaration, die) &&
            (dwarf_tag(die) != DW_TAG_subprogram || dwarf_tag(&declaration) != DW_TAG_subprogram);
 }

@@ -21,7 +21,7 @@ struct unit_outline *dwarf_names_outline(struct dwarf_names *names, Dwarf_Die *d
 /* The name of a function or an inlined call, or null. */
 const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function);
 
-/* Null where the compiler left it out, as GCC does for all that is local to a file. */
+/* The mangled name. Null in C, and where GCC leaves it out: for all that is local to a file. */
 const char *die_linkage_name(Dwarf_Die *die);
 
 #endif
