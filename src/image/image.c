@@ -16,6 +16,9 @@ struct owned_image {
     struct image image; /* first, so that the one leads to the other */
     struct image_set *set;
     struct held_file *file; /* IMAGE_ELF only */
+    /* A file that is overwritten in place is a new image with the same description. */
+    struct owned_image *earlier;
+    uint64_t first_mapped, last_mapped;
 };
 
 struct image_set {
@@ -120,17 +123,26 @@ static const struct image *open_described(struct image_set *set, const char *des
                                           const struct wanted_file *wanted)
 {
     string_id key = string_table_intern(&set->strings, description, strlen(description));
+    uint64_t time = wanted->mapping ? wanted->mapping->time : 0;
     struct owned_image *known = id_map_get(&set->by_description, key);
-    if (known && is_current(known, wanted))
-        return &known->image;
-
-    struct owned_image *added = add_file(set, wanted);
-    if (known && !known->file && !added->file) {
-        free(set->images.items[--set->images.count]);
+    if (known && time && time <= known->last_mapped) { /* the mapping is being replayed */
+        while (known->earlier && time < known->first_mapped)
+            known = known->earlier;
         return &known->image;
     }
-    id_map_put(&set->by_description, key, added);
-    return &added->image;
+    if (!known || !is_current(known, wanted)) {
+        struct owned_image *added = add_file(set, wanted);
+        if (known && !known->file && !added->file) {
+            free(set->images.items[--set->images.count]);
+        } else {
+            added->earlier = known;
+            added->first_mapped = time;
+            id_map_put(&set->by_description, key, added);
+            known = added;
+        }
+    }
+    known->last_mapped = MAX(known->last_mapped, time);
+    return &known->image;
 }
 
 static bool is_anonymous(const char *path)

@@ -5,8 +5,8 @@
 #ifndef FLAME_RECORD_STACKS_H
 #define FLAME_RECORD_STACKS_H
 
-#include "image/address_space.h"
 #include "sample/event.h"
+#include "unwind/unwinder.h"
 
 enum call_graph { CALL_GRAPH_DWARF, CALL_GRAPH_FRAME_POINTER, CALL_GRAPH_NONE };
 
@@ -16,11 +16,6 @@ struct stack_options {
     bool live;        /* samples are fresh, so the processes' stacks may be read */
     bool joiner;
     unsigned joiner_min_matching_nodes;
-};
-
-struct code_address {
-    const struct image *image; /* null for an unmapped address */
-    uint64_t address;          /* the image's; for a caller, inside the call instruction */
 };
 
 struct built_stack {

@@ -1,0 +1,149 @@
+#include "unwind/rule_cache.h"
+
+#include "base/id_map.h"
+#include "unwind/infer.h"
+#include "unwind/row.h"
+
+enum {
+    MOST_BYTES = 96 << 20,
+    BYTES_PER_RULE = 128, /* with libdw's record of its function */
+    BYTES_PER_ROW = 1024,
+};
+
+enum answer { NOT_ASKED, ANSWER_NO, ANSWER_YES };
+
+struct cached_rule {
+    uint64_t pc;
+    uint32_t image_and_interrupted;
+    /* The key ends here. */
+    struct rule rule;
+    uint8_t is_return_address; /* enum answer */
+};
+
+enum { KEY_SIZE = offsetof(struct cached_rule, rule) };
+
+struct rule_cache {
+    const struct architecture *architecture;
+    TABLE(struct cached_rule) rules;
+    struct id_map tables; /* by image index */
+    struct id_map rows;   /* by rule id; only those that were asked for */
+    size_t bytes;
+};
+
+struct rule_cache *rule_cache_create(const struct architecture *architecture)
+{
+    struct rule_cache *cache = xcalloc(1, sizeof *cache);
+    cache->architecture = architecture;
+    return cache;
+}
+
+static void forget_all(struct rule_cache *cache)
+{
+    for (size_t i = 0; i < cache->rows.capacity; i++)
+        free(cache->rows.slots[i].value);
+    for (size_t i = 0; i < cache->tables.capacity; i++)
+        unwind_tables_destroy(cache->tables.slots[i].value);
+    id_map_deinit(&cache->rows);
+    id_map_deinit(&cache->tables);
+    table_deinit(&cache->rules);
+    *cache = (struct rule_cache){.architecture = cache->architecture};
+}
+
+void rule_cache_destroy(struct rule_cache *cache)
+{
+    if (cache)
+        forget_all(cache);
+    free(cache);
+}
+
+void rule_cache_trim(struct rule_cache *cache)
+{
+    if (cache->bytes > MOST_BYTES)
+        forget_all(cache);
+}
+
+static bool has_readable_code(const struct rule_cache *cache, const struct image *image)
+{
+    return image->kind == IMAGE_ELF && image->machine == cache->architecture->machine;
+}
+
+static struct unwind_tables *tables_of(struct rule_cache *cache, const struct image *image)
+{
+    struct unwind_tables *tables = id_map_get(&cache->tables, image->index);
+    if (!tables) {
+        tables = unwind_tables_create(image);
+        id_map_put(&cache->tables, image->index, tables);
+        cache->bytes += unwind_tables_bytes(tables);
+    }
+    return tables;
+}
+
+static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_place *place)
+{
+    struct unwind_tables *tables = tables_of(cache, place->image);
+    size_t bytes_before = unwind_tables_bytes(tables);
+    Dwarf_Frame *row = unwind_tables_row(tables, place->pc - !place->interrupted);
+    cache->bytes += unwind_tables_bytes(tables) - bytes_before;
+    return row;
+}
+
+static struct rule make_rule(struct rule_cache *cache, const struct code_place *place)
+{
+    const struct architecture *architecture = cache->architecture;
+    enum runtime runtime = unwind_tables_runtime(tables_of(cache, place->image));
+    AUTO_FREE Dwarf_Frame *row = look_up_row(cache, place);
+    struct rule rule;
+    /* AArch64's vDSO has had wrong tables for its signal return. */
+    bool may_lack_signal_table = !row || !strcmp(place->image->path, IMAGE_PATH_VDSO);
+    if (may_lack_signal_table && infer_is_signal_return(architecture, place))
+        rule = (struct rule){.kind = RULE_SIGNAL};
+    else
+        rule = row ? row_reduce(architecture, row) : infer_rule(architecture, place);
+    rule.runtime = runtime;
+    return rule;
+}
+
+static inline uint32_t find_rule(struct rule_cache *cache, const struct code_place *place)
+{
+    struct cached_rule entry = {place->pc, place->image->index << 1 | place->interrupted};
+    uint32_t id = table_find(&cache->rules, &entry, KEY_SIZE);
+    if (id != TABLE_ABSENT)
+        return id;
+    entry.rule = make_rule(cache, place);
+    cache->bytes += BYTES_PER_RULE;
+    return table_intern(&cache->rules, &entry, KEY_SIZE);
+}
+
+struct rule rule_cache_rule(struct rule_cache *cache, const struct code_place *place)
+{
+    if (!has_readable_code(cache, place->image))
+        return (struct rule){.kind = RULE_NONE};
+    uint32_t id = find_rule(cache, place);
+    return cache->rules.items[id].rule;
+}
+
+Dwarf_Frame *rule_cache_row(struct rule_cache *cache, const struct code_place *place)
+{
+    if (!has_readable_code(cache, place->image))
+        return NULL;
+    uint32_t id = find_rule(cache, place);
+    Dwarf_Frame *row = id_map_get(&cache->rows, id);
+    if (!row && (row = look_up_row(cache, place))) {
+        id_map_put(&cache->rows, id, row);
+        cache->bytes += BYTES_PER_ROW;
+    }
+    return row;
+}
+
+bool rule_cache_is_return_address(struct rule_cache *cache, const struct code_place *place)
+{
+    if (!has_readable_code(cache, place->image))
+        return true;
+    uint32_t id = find_rule(cache, place);
+    struct cached_rule *entry = &cache->rules.items[id];
+    if (entry->is_return_address == NOT_ASKED) {
+        bool is = entry->rule.kind == RULE_SIGNAL || infer_follows_call(cache->architecture, place);
+        entry->is_return_address = is ? ANSWER_YES : ANSWER_NO;
+    }
+    return entry->is_return_address == ANSWER_YES;
+}

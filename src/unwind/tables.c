@@ -1,0 +1,128 @@
+#include "unwind/tables.h"
+
+enum table_source { EH_FRAME, DEBUG_FRAME, SEPARATE_DEBUG_FRAME, SOURCE_COUNT };
+
+/* libelf's and libdw's own state for one file. */
+enum { HANDLE_BYTES = 32 << 10 };
+
+struct table {
+    Elf *elf;
+    Dwarf *dwarf; /* owns `cfi`, where there is one */
+    Dwarf_CFI *cfi;
+};
+
+struct unwind_tables {
+    const struct image *image;
+    enum runtime runtime;
+    struct table tables[SOURCE_COUNT];
+    size_t loaded_count, bytes;
+};
+
+static void table_deinit(struct table *table)
+{
+    if (table->dwarf)
+        dwarf_end(table->dwarf);
+    else if (table->cfi)
+        dwarf_cfi_end(table->cfi);
+    elf_end(table->elf);
+    *table = (struct table){0};
+}
+
+/* libdw would read and decompress every debug section that it sees. */
+static void hide_other_sections(Elf *elf, Elf_Scn *kept)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (section != kept && gelf_getshdr(section, &header) && header.sh_type != SHT_STRTAB) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+static Elf_Scn *read_debug_frame(const struct elf_file *file, struct table *table)
+{
+    Elf_Scn *section = elf_file_section(file, ".debug_frame");
+    if (!section)
+        section = elf_file_section(file, ".zdebug_frame");
+    if (!section)
+        return NULL;
+    hide_other_sections(file->elf, section);
+    table->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    table->cfi = dwarf_getcfi(table->dwarf);
+    return section;
+}
+
+static Elf_Scn *read_eh_frame(const struct elf_file *file, struct table *table)
+{
+    table->cfi = dwarf_getcfi_elf(file->elf);
+    return elf_file_section(file, ".eh_frame");
+}
+
+static enum runtime find_runtime(const struct elf_file *file)
+{
+    if (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".note.go.buildid"))
+        return RUNTIME_GO;
+    return elf_file_section(file, ".PyRuntime") ? RUNTIME_PYTHON : RUNTIME_NONE;
+}
+
+static void load_next_table(struct unwind_tables *tables)
+{
+    enum table_source source = tables->loaded_count++;
+    AUTO_ELF_FILE file = source == SEPARATE_DEBUG_FRAME
+                             ? image_open_debug_file(tables->image, ELF_COPIED)
+                             : image_open(tables->image, ELF_COPIED);
+    if (source == EH_FRAME)
+        tables->runtime = find_runtime(&file);
+
+    struct table *table = &tables->tables[source];
+    Elf_Scn *section =
+        source == EH_FRAME ? read_eh_frame(&file, table) : read_debug_frame(&file, table);
+    if (!table->cfi || !elf_file_is_intact(&file)) {
+        table_deinit(table);
+        return;
+    }
+    const Elf_Data *data = elf_getdata(section, NULL);
+    tables->bytes += HANDLE_BYTES + (data ? data->d_size : file.version.size);
+    elf_cntl(file.elf, ELF_C_FDDONE);
+    close(file.fd);
+    table->elf = TAKE(file.elf);
+}
+
+struct unwind_tables *unwind_tables_create(const struct image *image)
+{
+    struct unwind_tables *tables = xcalloc(1, sizeof *tables);
+    tables->image = image;
+    tables->bytes = sizeof *tables;
+    load_next_table(tables);
+    return tables;
+}
+
+void unwind_tables_destroy(struct unwind_tables *tables)
+{
+    for (size_t i = 0; tables && i < SOURCE_COUNT; i++)
+        table_deinit(&tables->tables[i]);
+    free(tables);
+}
+
+Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address)
+{
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        if (i == tables->loaded_count)
+            load_next_table(tables);
+        Dwarf_Frame *row;
+        if (tables->tables[i].cfi && !dwarf_cfi_addrframe(tables->tables[i].cfi, elf_address, &row))
+            return row;
+    }
+    return NULL;
+}
+
+enum runtime unwind_tables_runtime(const struct unwind_tables *tables)
+{
+    return tables->runtime;
+}
+
+size_t unwind_tables_bytes(const struct unwind_tables *tables)
+{
+    return tables->bytes;
+}

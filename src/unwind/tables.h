@@ -1,0 +1,25 @@
+/* One image's call frame information: `.eh_frame`, then `.debug_frame` in the image, then in its
+ * debug file. Each is copied into memory when first needed, and no descriptor is kept. */
+#ifndef FLAME_UNWIND_TABLES_H
+#define FLAME_UNWIND_TABLES_H
+
+#include <elfutils/libdw.h>
+
+#include "image/image.h"
+
+/* Runtimes whose frames their tables do not describe. */
+enum runtime { RUNTIME_NONE, RUNTIME_GO, RUNTIME_PYTHON };
+
+struct unwind_tables;
+
+struct unwind_tables *unwind_tables_create(const struct image *image);
+void unwind_tables_destroy(struct unwind_tables *tables);
+
+/* Null if no table covers the address. The caller frees the row, before the tables go. */
+Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address);
+
+enum runtime unwind_tables_runtime(const struct unwind_tables *tables);
+/* Roughly the memory they hold now. */
+size_t unwind_tables_bytes(const struct unwind_tables *tables);
+
+#endif
