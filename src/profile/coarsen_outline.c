@@ -27,6 +27,7 @@ static void outline_stacks(struct outline *outline, struct copier *copier)
     AUTO_FREE frame_id *frames = outline_frames(copier);
     AUTO_FREE struct call_range *ranges = xcalloc(from->locations.count, sizeof *ranges);
     AUTO_ARRAY(location_id) calls = {0};
+    array_reserve(&calls, from->locations.count);
     for (location_id id = 0; id < from->locations.count; id++) {
         const struct location *location = &from->locations.items[id];
         module_id module = copier_module(copier, location->module);

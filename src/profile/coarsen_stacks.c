@@ -171,7 +171,8 @@ static void raise_least_weight(const struct folder *folder, struct coarsening *c
     count_by_rank(folder->calls, outline->stacks.count, coarsening->least_weight, counts);
     count_by_rank(folder->thread_groups, outline->threads.count, coarsening->least_weight, counts);
     size_t rank = RANK_COUNT;
-    for (coarsening->kept = 0; rank && coarsening->kept + counts[rank - 1] <= coarsening->most_kept;)
+    for (coarsening->kept = 0;
+         rank && coarsening->kept + counts[rank - 1] <= coarsening->most_kept;)
         coarsening->kept += counts[--rank];
     coarsening->least_weight *= exp2f((float)rank / RANKS_PER_DOUBLING);
 }

@@ -5,6 +5,8 @@
 #include "stream/reader.h"
 #include "stream/writer.h"
 
+enum { MOST_MOMENTS_TO_WRITE = 100000 }; /* more only slow the search down */
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool decodes(const struct buffer *file, struct profile *profile)
@@ -26,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         chunk_writer_seal(&writer, &file);
 
     AUTO_PROFILE profile;
-    if (!decodes(&file, &profile))
+    if (!decodes(&file, &profile) || profile.timeline.count > MOST_MOMENTS_TO_WRITE)
         return 0;
     AUTO_CALL_TREE tree = {0};
     error_destroy(call_tree_init(&tree, &profile, &(struct view_options){0}));

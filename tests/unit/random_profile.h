@@ -28,11 +28,11 @@ static inline uint64_t random_number(uint64_t *seed)
 
 static inline void add_random_code(struct profile *profile, uint64_t *seed)
 {
-    profile_module(profile, &(struct module){random_string(profile, seed),
-                                             random_string(profile, seed), random_number(seed),
-                                             random_number(seed), random_number(seed),
-                                             random_number(seed), random_below(seed, MODULE_MARKER),
-                                             random_below(seed, 8)});
+    profile_module(profile,
+                   &(struct module){random_string(profile, seed), random_string(profile, seed),
+                                    random_number(seed), random_number(seed), random_number(seed),
+                                    random_number(seed), random_below(seed, MODULE_MARKER),
+                                    random_below(seed, 8)});
     profile_function(profile,
                      &(struct function){random_string(profile, seed), random_string(profile, seed),
                                         random_string(profile, seed), random_number(seed)});
@@ -93,7 +93,8 @@ static inline void spell_location(const struct profile *profile, location_id id,
 {
     const struct location *location = &profile->locations.items[id];
     const struct module *module = &profile->modules.items[location->module];
-    buffer_printf(out, "|%" PRIx64 " %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u",
+    buffer_printf(out,
+                  "|%" PRIx64 " %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u",
                   location->address, location->looked_up, profile_text(profile, module->path),
                   profile_text(profile, module->build_id), module->identity, module->start,
                   module->limit, module->file_offset, module->kind, module->flags);
@@ -111,11 +112,10 @@ static inline uint64_t hash_of_row(const struct profile *profile, const struct r
 {
     AUTO_BUFFER text = {0};
     const struct thread *thread = &profile->threads.items[row->thread];
-    buffer_printf(&text, "%s %u %u %s %s %s",
-                  profile_text(profile, profile->metrics.items[row->metric].name), thread->pid,
-                  thread->tid, profile_text(profile, thread->name),
-                  profile_text(profile, thread->executable),
-                  profile_text(profile, thread->command));
+    buffer_printf(
+        &text, "%s %u %u %s %s %s", profile_text(profile, profile->metrics.items[row->metric].name),
+        thread->pid, thread->tid, profile_text(profile, thread->name),
+        profile_text(profile, thread->executable), profile_text(profile, thread->command));
     for (labels_id id = row->labels; id; id = profile->labels.items[id].next) {
         const struct labels *label = &profile->labels.items[id];
         buffer_printf(&text, ",%s %s %" PRId64 " %s", profile_text(profile, label->key),

@@ -9,16 +9,16 @@ static long iterations;
 static void right(unsigned path, int level);
 
 /* The two differ in more than their names, or the compiler would make them one function. */
-#define BRANCH(name, mark)                                 \
-    static KEEP void name(unsigned path, int level)        \
-    {                                                      \
-        if (level == LEVELS)                               \
-            BURN_LOOP(iterations);                         \
-        else if (path >> level & 1)                        \
-            left(path, level + 1);                         \
-        else                                               \
-            right(path, level + 1);                        \
-        __asm__ volatile("" : : "r"(mark));                \
+#define BRANCH(name, mark)                          \
+    static KEEP void name(unsigned path, int level) \
+    {                                               \
+        if (level == LEVELS)                        \
+            BURN_LOOP(iterations);                  \
+        else if (path >> level & 1)                 \
+            left(path, level + 1);                  \
+        else                                        \
+            right(path, level + 1);                 \
+        __asm__ volatile("" : : "r"(mark));         \
     }
 
 BRANCH(left, 1)
