@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* `--no-unwind` stores these numbers in profiles: add at the end. */
 enum event_kind {
     EVENT_SAMPLE,
     EVENT_WAIT,   /* a sample of a thread that leaves the CPU; it lasts until EVENT_RESUME */
@@ -19,6 +20,7 @@ enum event_kind {
     EVENT_LOST_SAMPLES,
     EVENT_LOST_MAPPINGS,
     EVENT_THROTTLE,
+    EVENT_COMMAND_LINE, /* of the process; only where it was asked for */
 };
 
 enum register_abi { REGISTERS_NONE, REGISTERS_32, REGISTERS_64 };
@@ -66,7 +68,7 @@ struct event {
             uint32_t pid, tid;
             bool synthetic; /* describes a task that was there already: no mappings are copied */
         } parent;           /* FORK */
-        const char *name;   /* EXEC, NAME */
+        const char *name;   /* EXEC, NAME, COMMAND_LINE */
         uint64_t lost;      /* LOST_* */
     };
 };
