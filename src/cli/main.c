@@ -3,12 +3,16 @@
 #include "cli/command.h"
 #include "cli/launcher.h"
 
+extern const struct command record_command, action_command, sudo_helper_command;
 extern const struct command collapse_command, render_command, info_command;
 
 static const struct command *const commands[] = {
+    &record_command,
     &collapse_command,
     &render_command,
     &info_command,
+    &action_command,
+    &sudo_helper_command,
     NULL,
 };
 

@@ -1,0 +1,170 @@
+/* `flame record`: records, then writes the other outputs from the finished file. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/record_options.h"
+#include "cli/render_options.h"
+#include "profile/quality.h"
+
+struct record_settings {
+    struct record_options record;
+    struct input_options input;
+    struct render_options picture;
+    string_list outputs;
+    bool quiet;
+};
+
+static const struct option_spec output_specs[] = {
+    {"output|o", "FILE", option_append, offsetof(struct record_settings, outputs),
+     "Write " OUTPUT_SUFFIXES "; may be repeated (profile.flame and profile.svg)"},
+    {"quiet|q", NULL, option_true, offsetof(struct record_settings, quiet), "Print only errors"},
+    {0},
+};
+
+static void log_advice(void *context, const char *advice)
+{
+    log_warning("%s", advice);
+}
+
+static void summarise(const struct record_settings *settings, const struct profile *profile,
+                      const struct record_result *result)
+{
+    if (result->timed_out && settings->record.command)
+        log_warning("the command was ended after %s; raise --timeout to let it finish",
+                    format_duration(settings->record.timeout).text);
+    AUTO_BUFFER line = {0};
+    quality_describe(profile, &line);
+    const struct fact *wall = &profile->facts[FACT_WALL_TIME];
+    const struct fact *cpu = &profile->facts[FACT_COMMAND_CPU_TIME];
+    if (wall->known)
+        buffer_printf(&line, "; %s by the clock", format_duration(wall->value).text);
+    if (cpu->known)
+        buffer_printf(&line, ", %s of CPU", format_duration(cpu->value).text);
+    log_note("%s", buffer_text(&line));
+    quality_advise(profile, log_advice, NULL);
+}
+
+static void log_outputs(const string_list *paths)
+{
+    AUTO_BUFFER list = {0};
+    array_for_each (path, paths)
+        buffer_printf(&list, "%s%s", list.size ? ", " : "", *path);
+    log_note("wrote %s", buffer_text(&list));
+}
+
+static struct error *write_outputs(struct record_settings *settings,
+                                   const struct record_result *result)
+{
+    const char *recorded = settings->record.profile_path;
+    AUTO_FREE string_list others = {0};
+    AUTO_BUFFER file = {0};
+    const char *source = *result->rescued_path ? result->rescued_path : recorded;
+    array_for_each (path, &settings->outputs) {
+        if (*path == recorded)
+            continue;
+        if (output_format_of(*path) != OUTPUT_FLAME) {
+            array_push(&others, *path);
+            continue;
+        }
+        /* A copy, since writing it anew could pass the bound. */
+        if (!file.size)
+            TRY(file_read(source, settings->record.max_size, &file));
+        TRY(file_replace(*path, file.data, file.size, NULL));
+    }
+    if (settings->quiet && !others.count)
+        return NULL;
+    AUTO_PROFILE profile = {0};
+    settings->input.keep_timeline = outputs_need_timeline(&others, &settings->picture);
+    settings->input.shows_quality = true;
+    TRY(input_load(&settings->input, source, &profile));
+    if (result->command_ran)
+        summarise(settings, &profile, result);
+    return outputs_write(&others, &profile, &settings->input.view, &settings->picture);
+}
+
+static const char *first_flame_output(const string_list *paths)
+{
+    array_for_each (path, paths)
+        if (output_format_of(*path) == OUTPUT_FLAME)
+            return *path;
+    return NULL;
+}
+
+static int record(struct record_settings *settings)
+{
+    struct record_options *options = &settings->record;
+    options->symbol_directory = settings->input.symbol_directory;
+    options->keep_command_lines = settings->input.view.split == SPLIT_BY_COMMAND;
+    options->profile_path = first_flame_output(&settings->outputs);
+    AUTO_FREE char *scratch = NULL;
+    if (!options->profile_path) {
+        const char *beside = settings->outputs.items[0];
+        scratch = xasprintf("%.*s.flame-%d.flame", (int)(path_base_name(beside) - beside), beside,
+                            getpid());
+        options->profile_path = scratch;
+    }
+    struct record_result result;
+    bool failed = log_error(record_run(options, &result));
+    if (result.profile_written)
+        failed |= log_error(write_outputs(settings, &result));
+    if (scratch)
+        unlink(scratch);
+    if (!failed)
+        log_outputs(&settings->outputs);
+    return record_exit_status(&result, failed);
+}
+
+static struct error *check(struct record_settings *settings, string_list *command)
+{
+    if (command->count) {
+        array_push(command, NULL);
+        settings->record.command = (char *const *)command->items;
+    }
+    if (!settings->outputs.count) {
+        array_push(&settings->outputs, "profile.flame");
+        array_push(&settings->outputs, "profile.svg");
+    }
+    TRY(record_options_check(&settings->record));
+    return outputs_check(&settings->outputs);
+}
+
+static void settings_deinit(struct record_settings *settings)
+{
+    record_options_deinit(&settings->record);
+    free(settings->outputs.items);
+}
+
+extern const struct command record_command;
+
+static int run(int argc, char **argv)
+{
+    AUTO(settings_deinit) struct record_settings settings = {record_default_options()};
+    AUTO_FREE string_list command = {0};
+    int status;
+    /* Every other status could be the command's own, so all our failures share one. */
+    if (!command_parse(&record_command, argc, argv, &settings, &command, &status))
+        return status ? STATUS_FLAME_FAILED : EXIT_SUCCESS;
+    if (log_error(check(&settings, &command)))
+        return STATUS_FLAME_FAILED;
+    log_set_quiet(settings.quiet);
+    return record(&settings);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "[--] COMMAND...",
+    .summary = "Profile a command, or running processes",
+    .groups =
+        (const struct option_group[]){
+            {"Output", output_specs},
+            {"Recording", record_option_specs, offsetof(struct record_settings, record)},
+            INPUT_OPTIONS(struct record_settings, input),
+            {"Picture", render_option_specs, offsetof(struct record_settings, picture)},
+            {0}},
+    .runs_a_command = true,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* `flame sudo-helper`: what `flame record --sudo` runs as root. */
+#include "cli/command.h"
+#include "sample/perf_helper.h"
+
+static const struct option_spec specs[] = {
+    {"all-cpus", NULL, option_true, 0, "Allow events for the whole machine"},
+    {0},
+};
+
+extern const struct command sudo_helper_command;
+
+static int run(int argc, char **argv)
+{
+    bool all_cpus = false;
+    AUTO_FREE string_list sockets = {0};
+    int status;
+    if (!command_parse(&sudo_helper_command, argc, argv, &all_cpus, &sockets, &status))
+        return status;
+    return command_finish(perf_helper_serve(sockets.count ? sockets.items[0] : "", all_cpus));
+}
+
+const struct command sudo_helper_command = {
+    .name = PERF_HELPER_COMMAND,
+    .operands = "SOCKET",
+    .groups = (const struct option_group[]){{"Options", specs}, {0}},
+    .run = run,
+};

@@ -1,0 +1,37 @@
+/* The page of memory that the supervisor, the recorder and, until its exec, the command share. It
+ * outlives a crash of the recorder. SIGCHLD is the doorbell: it means "look again", in both
+ * directions, and the state is all here. */
+#ifndef FLAME_RECORD_CONTROL_H
+#define FLAME_RECORD_CONTROL_H
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "record/record.h"
+
+/* What the command must find as our caller left it. */
+struct inherited_signals {
+    sigset_t mask;
+    struct sigaction child_action;
+};
+
+struct control {
+    /* Set by the supervisor. */
+    pid_t supervisor;
+    struct inherited_signals signals;
+    _Atomic bool timed_out;
+    _Atomic int stop_signal;
+
+    /* Set by the recorder, which never reaps the command: the supervisor inherits it. */
+    _Atomic pid_t command;
+    _Atomic bool started; /* the command was let go, or the attach succeeded */
+    _Atomic bool profile_written;
+    _Atomic bool ended_in_order;
+    char error[1024];
+    char rescued_path[PATH_MAX];
+
+    /* Set by the command, when it cannot be run: an errno. */
+    _Atomic int directory_error, exec_error;
+};
+
+#endif

@@ -1,0 +1,93 @@
+#include "record/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum { STATUS_SIGNAL_BASE = 128 };
+
+static _Noreturn void become_command(const struct record_options *options, struct control *control,
+                                     int gate)
+{
+    char go;
+    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+        _exit(STATUS_FLAME_FAILED);
+    if (options->directory && chdir(options->directory)) {
+        control->directory_error = errno;
+        _exit(STATUS_FLAME_FAILED);
+    }
+    /* Not execvpe(), which would search our PATH instead of the command's. */
+    if (options->environment)
+        environ = (char **)options->environment;
+    sigaction(SIGCHLD, &control->signals.child_action, NULL);
+    sigprocmask(SIG_SETMASK, &control->signals.mask, NULL);
+    execvp(options->command[0], options->command);
+    control->exec_error = errno;
+    _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+struct error *launch_hold(const struct record_options *options, struct control *control, int *gate)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return error_remedy(error_system(errno, "cannot start the command"), "raise 'ulimit -n'");
+    AUTO_CLOSE int read_end = ends[0];
+    AUTO_CLOSE int write_end = ends[1];
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_remedy(error_system(errno, "cannot start the command"),
+                            "raise the limit on processes or memory");
+    if (!pid) {
+        close(write_end);
+        become_command(options, control, read_end);
+    }
+    control->command = pid;
+    *gate = take_descriptor(&write_end);
+    return NULL;
+}
+
+void launch_release(int *gate)
+{
+    /* It fails only if the child was killed, which its status then tells. */
+    if (*gate >= 0)
+        (void)!write(*gate, "", 1);
+    close_descriptor(gate);
+}
+
+int launch_status(const siginfo_t *ending)
+{
+    return ending->si_status + (ending->si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+}
+
+bool launch_has_ended(pid_t command, int *status, struct rusage *usage)
+{
+    /* Only the system call gives the usage. A tracer is told of stops too, whatever it asks for. */
+    siginfo_t ending = {0};
+    if (syscall(SYS_waitid, P_PID, command, &ending, WEXITED | WNOHANG | WNOWAIT, usage) ||
+        !ending.si_pid || ending.si_code == CLD_TRAPPED || ending.si_code == CLD_STOPPED)
+        return false;
+    *status = launch_status(&ending);
+    return true;
+}
+
+struct error *launch_failure(const struct record_options *options, const struct control *control)
+{
+    if (control->directory_error)
+        return error_remedy(
+            error_system(control->directory_error, "cannot enter %s", options->directory),
+            "name a folder that exists");
+    if (!control->exec_error)
+        return NULL;
+    const char *program = options->command[0];
+    if (control->exec_error != ENOENT)
+        return error_remedy(error_system(control->exec_error, "cannot run %s", program),
+                            "name a program, and make it executable with 'chmod +x'");
+    if (strchr(program, '/') && !access(program, F_OK))
+        return error_new("cannot run %s: its interpreter is not found; check its #! line, which "
+                         "must not end in a carriage return",
+                         program);
+    return error_new("cannot run %s: not found; %s", program,
+                     strchr(program, ' ') ? "for shell text, use: flame record -- sh -c 'TEXT'"
+                                          : "check the spelling and PATH, or give its path");
+}

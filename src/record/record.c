@@ -1,0 +1,36 @@
+#include "record/record.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include "record/supervisor.h"
+#include "stream/writer.h"
+
+struct record_options record_default_options(void)
+{
+    return (struct record_options){
+        .joiner_min_matching_nodes = 1,
+        .max_size = STREAM_DEFAULT_BOUND,
+        .start_fd = -1,
+    };
+}
+
+/* Otherwise the profile could be opened as descriptor 2, and get our messages. The command still
+ * finds them closed. */
+static void occupy_standard_descriptors(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close_descriptor(&fd);
+}
+
+struct error *record_run(const struct record_options *options, struct record_result *result)
+{
+    *result = (struct record_result){0};
+    occupy_standard_descriptors();
+    if (options->exit_with_parent)
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    return supervisor_run(options, result);
+}

@@ -1,0 +1,315 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "record/intake.h"
+#include "record/launch.h"
+#include "record/scribe.h"
+#include "record/tracker.h"
+#include "sample/host.h"
+
+#define HANDOVER_INTERVAL (200 * MILLISECOND)
+#define EAGER_DRAIN_INTERVAL MILLISECOND
+#define LONGEST_FINAL_NAMING (120 * SECOND)
+#define HURRIED_FINAL_NAMING SECOND
+#define NAMING_SLICE (100 * MILLISECOND)
+
+enum { HANDOVER_BYTES = 1 << 20, DRAINING_NICENESS = -10 };
+
+struct recorder {
+    const struct record_options *options;
+    struct control *control;
+    int gate, doorbell;
+
+    struct sampler *sampler;
+    struct sampler_usage usage; /* once it has stopped */
+    struct image_set *images;
+    struct intake *intake;
+    struct batch batch;
+
+    struct profile profile;
+    struct collector collector;
+    struct stream_writer *writer;
+    struct scribe *scribe;
+
+    bool command_ended;
+    int status;
+    struct rusage command_usage;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+    intake_destroy(recorder->intake);
+    scribe_stop(recorder->scribe);
+    batch_deinit(&recorder->batch);
+    stream_writer_destroy(recorder->writer);
+    if (recorder->collector.namer)
+        namer_destroy(recorder->collector.namer);
+    profile_deinit(&recorder->profile);
+    if (recorder->images)
+        image_set_destroy(recorder->images);
+    if (recorder->sampler)
+        recorder->sampler->operations->destroy(recorder->sampler);
+    close_descriptor(&recorder->gate);
+    close_descriptor(&recorder->doorbell);
+}
+
+/* After the command's fork, so that it keeps the caller's limits. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static const char *default_name(const struct record_options *options)
+{
+    if (options->sampler.all_cpus)
+        return "all CPUs";
+    return sampler_options_attach(&options->sampler) ? "running processes"
+                                                     : path_base_name(options->command[0]);
+}
+
+static void describe_recording(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    const struct sampler *sampler = recorder->sampler;
+    struct profile *profile = &recorder->profile;
+    struct metric metric = {
+        .name = profile_string(profile, sampler->event_name),
+        .unit = profile_string(profile, sampler->unit),
+        .period = sampler->period,
+        .count_is_known = true,
+    };
+    profile_metric(profile, &metric);
+    profile->default_weight = WEIGH_BY_COUNT;
+    if (options->sampler.off_cpu) {
+        metric.name = profile_string(profile, "off-cpu");
+        metric.role = METRIC_WAITING;
+        metric.period = 0;
+        profile_metric(profile, &metric);
+        profile->default_weight = WEIGH_BY_WALL_MICROSECONDS;
+    }
+    AUTO_FREE char *cpu_model = host_cpu_model();
+    if (cpu_model)
+        profile_set_text_fact(profile, FACT_CPU_MODEL, cpu_model);
+    profile_set_text_fact(profile, FACT_NAME, options->name ?: default_name(options));
+    profile_set_text_fact(profile, FACT_SAMPLER, sampler->name);
+    profile_set_text_fact(profile, FACT_ARCHITECTURE, HOST_ARCHITECTURE);
+    profile_set_fact(profile, FACT_FREQUENCY, sampler->frequency);
+    const enum fact_id zeroes[] = {FACT_FINISHED, FACT_LOST, FACT_TRUNCATED, FACT_JOINED};
+    for (size_t i = 0; i < LENGTH_OF(zeroes); i++)
+        profile_set_fact(profile, zeroes[i], 0);
+}
+
+static struct error *prepare(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    raise_descriptor_limit();
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    recorder->doorbell = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (recorder->doorbell < 0)
+        return error_remedy(error_system(errno, "cannot watch the command"), "raise 'ulimit -n'");
+    TRY(sampler_start(&options->sampler, recorder->control->command, &recorder->sampler));
+
+    profile_init(&recorder->profile);
+    describe_recording(recorder);
+    recorder->writer = stream_writer_create(options->profile_path, options->max_size);
+    TRY(stream_writer_flush(recorder->writer, &recorder->profile));
+    recorder->control->profile_written = true;
+
+    const struct naming_options naming = {
+        .symbol_directory = options->symbol_directory,
+        .skip_user = options->no_dump_symbols,
+        .skip_kernel = options->no_dump_kernel_symbols,
+        .kallsyms_fd = recorder->sampler->kallsyms_fd,
+    };
+    recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
+    recorder->intake = intake_create(options, recorder->images, &recorder->batch);
+    recorder->collector = (struct collector){
+        &recorder->profile, namer_create(&naming, &recorder->profile), clock_now()};
+    return scribe_start(&recorder->collector, recorder->writer, &recorder->scribe);
+}
+
+static void announce_start(int fd)
+{
+    if (fd < 0)
+        return;
+    log_error(file_write_all(fd, "to --start-profiling-fd", "STARTED", strlen("STARTED")));
+    if (fd > STDERR_FILENO)
+        close(fd);
+}
+
+static bool is_orphaned(const struct recorder *recorder)
+{
+    return getppid() != recorder->control->supervisor;
+}
+
+static bool is_over(struct recorder *recorder)
+{
+    const struct control *control = recorder->control;
+    struct signalfd_siginfo ring;
+    if (read(recorder->doorbell, &ring, sizeof ring) > 0 && control->command)
+        recorder->command_ended =
+            launch_has_ended(control->command, &recorder->status, &recorder->command_usage);
+    if (is_orphaned(recorder))
+        return true;
+    if (control->command)
+        return recorder->command_ended;
+    return control->stop_signal || control->timed_out || recorder->sampler->targets_ended;
+}
+
+static void sample(struct recorder *recorder)
+{
+    struct sampler *sampler = recorder->sampler;
+    const struct event_sink sink = intake_sink(recorder->intake);
+    uint64_t now = clock_now();
+    uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
+    uint64_t next_handover = now + HANDOVER_INTERVAL;
+    do {
+        uint64_t deadline = MIN(next_handover, end);
+        if (intake_is_eager(recorder->intake))
+            deadline = MIN(deadline, now + EAGER_DRAIN_INTERVAL);
+        uint64_t drained_to = now;
+        sampler->operations->poll(sampler, recorder->doorbell, deadline, &sink);
+        intake_advance(recorder->intake, drained_to);
+        now = clock_now();
+        if (now >= next_handover || batch_size(&recorder->batch) >= HANDOVER_BYTES) {
+            scribe_offer(recorder->scribe, &recorder->batch);
+            next_handover = now + HANDOVER_INTERVAL;
+        }
+    } while (!is_over(recorder) && now < end);
+    recorder->usage = sampler->operations->stop(sampler, &sink);
+}
+
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+}
+
+static void describe_ending(struct recorder *recorder, uint64_t end_time)
+{
+    const struct record_options *options = recorder->options;
+    struct profile *profile = &recorder->profile;
+    uint64_t cpu_time = recorder->usage.cpu_time;
+    /* The sampler misses what it could not follow, and rusage what the command did not wait for. */
+    if (!sampler_options_attach(&options->sampler) && !options->duration)
+        cpu_time = MAX(cpu_time, nanoseconds_of(recorder->command_usage.ru_utime) +
+                                     nanoseconds_of(recorder->command_usage.ru_stime));
+    profile_set_fact(profile, FACT_COMMAND_CPU_TIME, cpu_time);
+    profile_set_fact(profile, FACT_WALL_TIME, end_time - recorder->collector.start_time);
+    profile_set_fact(profile, FACT_RECORDER_CPU_TIME, clock_read(CLOCK_PROCESS_CPUTIME_ID));
+    if (!recorder->sampler->sees_kernel)
+        profile_set_fact(profile, FACT_UNSEEN_KERNEL_TIME, recorder->usage.unseen_kernel_time);
+    if (recorder->command_ended)
+        profile_set_fact(profile, FACT_EXIT_STATUS,
+                         recorder->control->timed_out ? STATUS_TIMED_OUT
+                                                      : (uint64_t)recorder->status);
+    profile_set_fact(profile, FACT_FINISHED, recorder->command_ended || !is_orphaned(recorder));
+}
+
+/* A cancelled job has only seconds. What stays unnamed is named when the file is read. */
+static void name_the_rest(struct recorder *recorder)
+{
+    struct namer *namer = recorder->collector.namer;
+    uint64_t deadline = clock_now() + LONGEST_FINAL_NAMING;
+    while (!recorder->control->stop_signal && clock_now() < deadline &&
+           !namer_name_pending(namer, clock_now() + NAMING_SLICE))
+        ;
+    namer_finish(namer, clock_now() + HURRIED_FINAL_NAMING);
+}
+
+/* When the profile's own place has gone or is full. */
+static struct error *rescue(struct recorder *recorder, struct error *cause)
+{
+    const char *folders[] = {file_temporary_directory(), "/dev/shm"};
+    for (size_t i = 0; i < LENGTH_OF(folders); i++) {
+        AUTO_FREE char *path = xasprintf("%s/rescued-%d.flame", folders[i], getpid());
+        struct stream_writer *writer = stream_writer_create(path, recorder->options->max_size);
+        struct error *error = stream_writer_finish(writer, &recorder->profile);
+        stream_writer_destroy(writer);
+        if (!error) {
+            snprintf(recorder->control->rescued_path, PATH_MAX, "%s", path);
+            return error_remedy(cause, "the recording is in %s", path);
+        }
+        error_destroy(error);
+    }
+    return cause;
+}
+
+static struct error *finish(struct recorder *recorder)
+{
+    uint64_t end_time = clock_now();
+    while (!intake_finish(recorder->intake, end_time))
+        scribe_offer(recorder->scribe, &recorder->batch);
+    scribe_offer(recorder->scribe, &recorder->batch);
+    /* With --duration the command runs on, and its status is part of the profile. */
+    while (recorder->control->command && !is_over(recorder))
+        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+    scribe_stop(TAKE(recorder->scribe));
+    collector_add(&recorder->collector, &recorder->batch);
+    name_the_rest(recorder);
+    describe_ending(recorder, end_time);
+    struct error *error = stream_writer_finish(recorder->writer, &recorder->profile);
+    return error ? rescue(recorder, error) : NULL;
+}
+
+static void release_command(struct recorder *recorder)
+{
+    recorder->control->started = true;
+    launch_release(&recorder->gate);
+    kill(recorder->control->supervisor, SIGCHLD);
+}
+
+static struct error *record(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    if (options->command)
+        TRY(launch_hold(options, recorder->control, &recorder->gate));
+    struct error *error = prepare(recorder);
+    if (error) {
+        if (options->run_unsampled && options->command)
+            release_command(recorder);
+        return error;
+    }
+    /* Where it is allowed. It touches this thread only, which must not queue behind the command. */
+    setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+    announce_start(options->start_fd);
+    release_command(recorder);
+    sample(recorder);
+    return finish(recorder);
+}
+
+/* Signals are the supervisor's business, but for faults and job control. */
+static void block_signals(void)
+{
+    const int left_alone[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTSTP, SIGTTIN, SIGTTOU};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (size_t i = 0; i < LENGTH_OF(left_alone); i++)
+        sigdelset(&signals, left_alone[i]);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+void recorder_run(const struct record_options *options, struct control *control)
+{
+    block_signals();
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    struct recorder recorder = {options, control, .gate = -1, .doorbell = -1};
+    struct error *error = record(&recorder);
+    if (error)
+        snprintf(control->error, sizeof control->error, "%s", error->message);
+    error_destroy(error);
+    control->ended_in_order = true;
+    recorder_deinit(&recorder);
+}
