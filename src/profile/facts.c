@@ -19,4 +19,5 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_TRUNCATED] = {"truncated", false, FACT_ADD},
     [FACT_JOINED] = {"joined", false, FACT_ADD},
     [FACT_FILTERED] = {"filtered", false, FACT_ADD},
+    [FACT_START_TIME] = {"start_time", false, FACT_KEEP_LEAST},
 };

@@ -25,6 +25,7 @@ enum fact_id {
     FACT_TRUNCATED,          /* samples */
     FACT_JOINED,             /* samples */
     FACT_FILTERED,           /* samples that a filter removed */
+    FACT_START_TIME,         /* since 1970; tells whether runs took turns */
     FACT_COUNT
 };
 
