@@ -62,6 +62,8 @@ static struct error *encode(const char *path, const struct profile *profile,
         return NULL;
     case OUTPUT_SVG:
         return render_svg(profile, view, picture, out);
+    case OUTPUT_HTML:
+        return render_html(profile, view, picture, out);
     case OUTPUT_FOLDED:
         return folded_write(profile, view, out);
     default:

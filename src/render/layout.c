@@ -119,6 +119,9 @@ static struct border find_border(const struct layout *layout, const struct thinn
     size_t room = thinning->most_boxes;
     struct border border = {border_class(&census, &room)};
 
+    /* Cutting hair-thin stacks at one height would look like a ceiling that the program has. */
+    if (border.rank < width_class(layout->span / VISIBLE_PARTS))
+        return border;
     size_t by_depth[MOST_ROWS_IN_LANE + 1] = {0};
     array_for_each (box, &layout->boxes)
         if (width_class(box_width(box)) == border.rank)

@@ -1,5 +1,7 @@
 #include "render/palette.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -12,6 +14,7 @@ static const struct {
     [SWATCH_PROGRAM] = {0xf58f55, 0xfbb454, "your code"},
     [SWATCH_CODE] = {0xf4895c, 0xfbc45c, "code"},
     [SWATCH_INLINED] = {0xfbcfa4, 0xfde0a8, "inlined"},
+    [SWATCH_INSTALLED_PROGRAM] = {0xe6b440, 0xf5d462, "installed program"},
     [SWATCH_LIBRARY] = {0x62bdb4, 0x86d2b4, "libraries"},
     [SWATCH_INLINED_LIBRARY] = {0xb0dfdb, 0xc2e9d8, "inlined library"},
     [SWATCH_JIT] = {0x9ccb5a, 0xc0d960, "JIT"},
@@ -91,6 +94,8 @@ static enum swatch by_kind(const struct frame_traits *frame)
         return SWATCH_KERNEL;
     if (frame->kind == CALL_JIT)
         return frame->inlined ? SWATCH_INLINED_JIT : SWATCH_JIT;
+    if (frame->kind == CALL_LIBRARY && frame->is_in_executable)
+        return frame->inlined ? SWATCH_INLINED : SWATCH_INSTALLED_PROGRAM;
     if (frame->kind == CALL_LIBRARY || looks_like_library(frame))
         return frame->inlined ? SWATCH_INLINED_LIBRARY : SWATCH_LIBRARY;
     if (frame->inlined)
@@ -205,13 +210,22 @@ const char *palette_meaning(enum palette palette, enum swatch swatch)
     return palettes[palette].meanings[swatch] ?: swatches[swatch].meaning;
 }
 
-uint32_t swatch_colour(enum swatch swatch, double shade)
+static uint32_t mix(uint32_t from, uint32_t to, double share)
 {
     uint32_t colour = 0;
     for (unsigned shift = 0; shift < 24; shift += 8) {
-        double from = swatches[swatch].from >> shift & 0xff;
-        double to = swatches[swatch].to >> shift & 0xff;
-        colour |= (uint32_t)(from + (to - from) * shade + 0.5) << shift;
+        double channel = (1 - share) * (from >> shift & 0xff) + share * (to >> shift & 0xff);
+        colour |= (uint32_t)lround(channel) << shift;
     }
     return colour;
+}
+
+uint32_t swatch_colour(enum swatch swatch, double shade)
+{
+    return mix(swatches[swatch].from, swatches[swatch].to, shade);
+}
+
+uint32_t colour_faded(uint32_t colour)
+{
+    return mix(colour, swatches[SWATCH_ROOT].from, 0.5);
 }

@@ -10,6 +10,7 @@ enum swatch {
     SWATCH_PROGRAM,
     SWATCH_CODE,
     SWATCH_INLINED,
+    SWATCH_INSTALLED_PROGRAM,
     SWATCH_LIBRARY,
     SWATCH_INLINED_LIBRARY,
     SWATCH_JIT,
@@ -48,6 +49,7 @@ struct frame_traits {
     const char *file;
     enum call_kind kind;
     bool inlined, is_waker, is_waiting;
+    bool is_in_executable; /* not in a shared library */
 };
 
 enum swatch palette_swatch(enum palette palette, const struct frame_traits *frame);
@@ -56,6 +58,9 @@ const char *palette_meaning(enum palette palette, enum swatch swatch);
 
 /* 0xrrggbb, with `shade` from 0 to 1. */
 uint32_t swatch_colour(enum swatch swatch, double shade);
+
+/* Closer to grey, for code that has no name. */
+uint32_t colour_faded(uint32_t colour);
 
 /* Whether a function of this name is how a thread enters the kernel. */
 bool is_kernel_entry(const char *name);

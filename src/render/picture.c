@@ -52,15 +52,10 @@ static void fill_in_defaults(struct picture *picture)
     options->factor = options->factor ?: 1;
 }
 
-static uint64_t to_weight(double value)
-{
-    return value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
-}
-
 static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
     if (picture->options.factor != 1)
-        weight = to_weight((double)weight * picture->options.factor);
+        weight = round_to_weight((double)weight * picture->options.factor);
     uint64_t one = 1;
     int decimals = (int)picture->tree.decimals;
     for (int i = 0; i < decimals; i++)
@@ -136,7 +131,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
             log_warning("the profile does not say in which order its stacks ran, so this is a "
                         "flame graph; leave out --flamechart");
     }
-    uint64_t stated_total = to_weight(options->total * pow(10, tree->decimals));
+    uint64_t stated_total = round_to_weight(options->total * pow(10, tree->decimals));
     if (stated_total > 0 && stated_total < total)
         log_warning("--total is less than the profile's own total, and is ignored");
     picture->whole = MAX(total, stated_total);

@@ -3,6 +3,8 @@
 #ifndef FLAME_RENDER_PICTURE_H
 #define FLAME_RENDER_PICTURE_H
 
+#include <math.h>
+
 #include "render/style.h"
 
 #define NOTHING_TO_DRAW "There is nothing to draw: the profile has no samples."
@@ -43,6 +45,12 @@ static inline bool picture_is_bounded(const struct picture *picture)
 static inline double picture_axis_width(const struct picture *picture)
 {
     return (double)picture->options.width - 2 * PICTURE_MARGIN;
+}
+
+/* Not negative. */
+static inline uint64_t round_to_weight(double value)
+{
+    return value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX;
 }
 
 /* "light" or "dark" for a background that the user chose, else "auto". */

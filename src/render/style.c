@@ -36,6 +36,9 @@ void styles_init(struct styles *styles, const struct call_tree *tree, enum granu
 {
     *styles = (struct styles){tree, options, .shows_lines = granularity >= GRANULARITY_LINES};
     string_table_init(&styles->texts);
+    styles->is_executable = xcalloc(tree->profile->strings.count, sizeof(bool));
+    array_for_each (thread, &tree->profile->threads)
+        styles->is_executable[thread->executable] = thread->executable != 0;
     if (options->findings.tested)
         styles->has_changed = mark_changed_names(&tree->names, &options->findings);
     string_id name = styles_intern(styles, "[small frames]");
@@ -48,6 +51,7 @@ void styles_deinit(struct styles *styles)
 {
     table_deinit(&styles->table);
     string_table_deinit(&styles->texts);
+    free(styles->is_executable);
     free(styles->has_changed);
     buffer_deinit(&styles->scratch);
 }
@@ -148,10 +152,7 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
     string_id name = intern_name(styles, style, is_root);
     style->label = label_create(&styles->texts, name, &styles->scratch);
     const char *file = profile_text(profile, style->file);
-    if (*file) {
-        AUTO_FREE char *place = style->line ? xasprintf("%s:%u", file, style->line) : NULL;
-        style->place = styles_intern(styles, place ?: file);
-    }
+    style->file_name = *file ? styles_intern(styles, file) : 0;
     string_id module_path = profile->modules.items[style->module].path;
     if (module_path)
         style->module_name =
@@ -169,11 +170,14 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
         .kind = style->kind,
         .inlined = style->flags & STYLE_INLINED,
         .is_waker = style->flags & STYLE_WAKER,
+        .is_in_executable = styles->is_executable[module_path],
         .is_waiting = style->flags & STYLE_WAITING,
     };
     style->swatch = palette_swatch(styles->options->palette, &traits);
     uint64_t shade = hash_bytes(text->text, text->length) % NAME_SHADES;
     style->colour = swatch_colour(style->swatch, (double)shade / (NAME_SHADES - 1));
+    if (styles->options->palette == PALETTE_KIND && text->text[0] == '[')
+        style->colour = colour_faded(style->colour);
 }
 
 void styles_apply(struct styles *styles, struct layout *layout)

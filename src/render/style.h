@@ -18,7 +18,7 @@ struct style {
     uint8_t change_swatch, change_step; /* in a differential picture */
     /* The key ends here. */
     struct label label;
-    string_id place, module_name; /* in `texts`, like the label */
+    string_id file_name, module_name; /* in `texts`, like the label */
     enum swatch swatch;
     uint32_t colour;
 };
@@ -29,8 +29,9 @@ struct styles {
     const struct render_options *options;
     TABLE(struct style) table;
     struct string_table texts;
-    bool shows_lines;  /* a frame is a line, not a function */
-    bool *has_changed; /* by name in the tree; null where nothing was tested */
+    bool shows_lines;    /* a frame is a line, not a function */
+    bool *is_executable; /* by path in the profile's strings */
+    bool *has_changed;   /* by name in the tree; null where nothing was tested */
     struct buffer scratch;
 };
 

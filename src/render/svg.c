@@ -3,17 +3,19 @@
 #include "render/markup.h"
 #include "render/svg_frames.h"
 #include "render/svg_heading.h"
+#include "render/viewer_data.h"
 
 enum {
     USUAL_BOXES = 40000,
     MOST_DRAWN_BOXES = 10000,
     MOST_DRAWING_BYTES = 1900 << 10,
+    MOST_DATA_BYTES = 1000 << 10,
     FOOTER_HEIGHT = 30, /* pixels */
 };
 
 /* In pixels. Thin spikes would make the picture several times as tall, and mostly empty. */
 #define LEAST_FRAME_WIDTH 0.1
-#define LEAST_SPIKE_WIDTH 1.0
+#define LEAST_SPIKE_WIDTH 2.0
 
 /* Returns the height of the picture. */
 static double draw(const struct picture *picture, const struct layout *layout, struct buffer *out)
@@ -74,6 +76,17 @@ static void write_opening(const struct picture *picture, double height, struct b
     write_background(&picture->options.background, out);
 }
 
+static void write_viewer(const struct picture *picture, struct layout *layout, struct buffer *out)
+{
+    viewer_data_write_layout(picture, layout, "graph", MOST_DATA_BYTES, out);
+    viewer_data_write_settings(picture, layout, NULL, out);
+    buffer_printf(
+        out,
+        "<style "
+        "id=\"viewer-style\"><![CDATA[\n%s]]></style>\n<script><![CDATA[\n%s%s]]></script>\n",
+        asset_viewer_style, asset_viewer_script, asset_picture_script);
+}
+
 struct error *render_svg(const struct profile *profile, const struct view_options *view,
                          const struct render_options *options, struct buffer *out)
 {
@@ -87,6 +100,8 @@ struct error *render_svg(const struct profile *profile, const struct view_option
         (picture_is_bounded(&picture) ? draw_bounded : draw)(&picture, &layout, &drawing);
     write_opening(&picture, height, out);
     buffer_append(out, drawing.data, drawing.size);
+    if (layout.span > 0)
+        write_viewer(&picture, &layout, out);
     buffer_append_text(out, "</svg>\n");
     return NULL;
 }

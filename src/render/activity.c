@@ -1,0 +1,231 @@
+#include "render/activity.h"
+
+#include <math.h>
+
+#include "render/tracks.h"
+
+enum { MOST_GROUPS = 64, LEAST_CELL_BYTES = 8 };
+enum { USUAL_SLICES = 100, MOST_SLICES = 500, SAMPLES_IN_SLICE = 16 };
+
+/* A line of the thread filter. */
+struct group {
+    string_id name;
+    uint32_t tid; /* 0 where threads of one name are taken together */
+    /* The key ends here. */
+    uint64_t weight;
+    uint32_t id;
+};
+
+struct cell {
+    uint32_t box, group, slice, is_waiting;
+    /* The key ends here. */
+    uint64_t weight;
+};
+
+struct activity {
+    const struct call_tree *tree;
+    uint32_t *call_boxes;    /* by call */
+    uint32_t *thread_groups; /* by thread */
+    TABLE(struct group) groups;
+    TABLE(struct cell) cells;
+};
+
+/* A call that has no box of its own is counted in the one that stands for it. */
+static uint32_t *find_call_boxes(const struct call_tree *tree, const struct layout *layout)
+{
+    uint32_t *call_boxes = xcalloc(tree->calls.count, sizeof *call_boxes);
+    AUTO_FREE uint32_t *omitted_children = xcalloc(layout->boxes.count, sizeof *omitted_children);
+    AUTO_ARRAY(uint32_t) path = {0};
+    for (uint32_t index = 0; index < layout->boxes.count; index++) {
+        const struct box *box = &layout->boxes.items[index];
+        path.count = box->depth;
+        array_push(&path, index);
+        if (box->call == CALL_OMITTED)
+            omitted_children[path.items[box->depth - 1]] = index;
+        else
+            call_boxes[box->call] = index;
+    }
+    for (size_t call = 1; call < tree->calls.count; call++) {
+        uint32_t above = call_boxes[tree->calls.items[call].parent];
+        if (!call_boxes[call])
+            call_boxes[call] = layout->boxes.items[above].folded_rows ? above : omitted_children[above] ?: above;
+    }
+    return call_boxes;
+}
+
+static uint64_t row_weight(const struct call_tree *tree, const struct row *row)
+{
+    if (tree->row_calls[row - tree->profile->rows.items] == TABLE_ABSENT)
+        return 0;
+    return call_tree_moment_weight(
+        tree,
+        &(struct moment){.count = (uint32_t)MIN(row->count, UINT32_MAX), .total = row->total});
+}
+
+static void collect_groups(struct activity *activity, bool by_name)
+{
+    const struct profile *profile = activity->tree->profile;
+    table_deinit(&activity->groups);
+    array_for_each (row, &profile->rows) {
+        uint64_t weight = row_weight(activity->tree, row);
+        if (!weight)
+            continue;
+        const struct thread *thread = &profile->threads.items[row->thread];
+        const struct group group = {thread->name, by_name ? 0 : thread->tid,
+                                    .id = (uint32_t)activity->groups.count};
+        uint32_t id = table_intern(&activity->groups, &group, offsetof(struct group, weight));
+        activity->groups.items[id].weight += weight;
+        activity->thread_groups[row->thread] = id;
+    }
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct group *a = left;
+    const struct group *b = right;
+    return COMPARE(b->weight, a->weight) ?: COMPARE(a->id, b->id);
+}
+
+/* One group for each thread; if they are too many, for each name; and the lightest as one. */
+static void group_threads(struct activity *activity)
+{
+    collect_groups(activity, false);
+    if (activity->groups.count > MOST_GROUPS)
+        collect_groups(activity, true);
+    array_sort(&activity->groups, heaviest_first);
+    AUTO_FREE uint32_t *ranks = xcalloc(activity->groups.count + 1, sizeof *ranks);
+    for (uint32_t rank = 0; rank < activity->groups.count; rank++)
+        ranks[activity->groups.items[rank].id] = MIN(rank, MOST_GROUPS);
+    for (size_t thread = 0; thread < activity->tree->profile->threads.count; thread++)
+        activity->thread_groups[thread] = ranks[activity->thread_groups[thread]];
+}
+
+static json_t *name_groups(const struct activity *activity, struct styles *styles)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < MIN(activity->groups.count, MOST_GROUPS); i++) {
+        const struct group *group = &activity->groups.items[i];
+        string_id name = styles_intern(styles, profile_text(activity->tree->profile, group->name));
+        const char *text = name ? string_table_text(&styles->texts, name) : MARKER_UNKNOWN;
+        json_array_append_new(names, group->tid ? json_sprintf("%s %u", text, group->tid)
+                                                : json_string(text));
+    }
+    if (activity->groups.count > MOST_GROUPS)
+        json_array_append_new(names, json_string(MARKER_OTHER));
+    return names;
+}
+
+static void add_cell(struct activity *activity, struct cell cell)
+{
+    uint64_t weight = cell.weight;
+    cell.weight = 0;
+    if (weight) {
+        uint32_t id = table_intern(&activity->cells, &cell, offsetof(struct cell, weight));
+        activity->cells.items[id].weight += weight;
+    }
+}
+
+static void count_rows(struct activity *activity)
+{
+    const struct profile *profile = activity->tree->profile;
+    array_for_each (row, &profile->rows) {
+        uint64_t weight = row_weight(activity->tree, row);
+        if (weight)
+            add_cell(activity,
+                     (struct cell){
+                         activity->call_boxes[activity->tree->row_calls[row - profile->rows.items]],
+                         activity->thread_groups[row->thread], 0,
+                         profile->metrics.items[row->metric].role == METRIC_WAITING, weight});
+    }
+}
+
+/* A long wait is shared among the slices that it covers, so that its parts still add up. */
+static void count_stretch(struct activity *activity, const struct stretch *stretch,
+                          double slice_length, uint32_t slices)
+{
+    struct cell cell = {
+        activity->call_boxes[stretch->call], activity->thread_groups[stretch->thread],
+        MIN((uint32_t)(stretch->start / slice_length), slices - 1), stretch->is_waiting};
+    for (uint64_t counted = 0; counted < stretch->weight; counted += cell.weight, cell.slice++) {
+        double slice_end = (cell.slice + 1) * slice_length;
+        uint64_t due = stretch->weight;
+        if (slice_end < stretch->end && cell.slice + 1 < slices) {
+            double share =
+                MAX(slice_end - stretch->start, 0) / MAX(stretch->end - stretch->start, 1);
+            due = MIN(due, round_to_weight(share * (double)stretch->weight));
+        }
+        cell.weight = due - counted;
+        add_cell(activity, cell);
+    }
+}
+
+static void count_stretches(struct activity *activity, const struct tracks *tracks, uint32_t slices,
+                            size_t most_cells)
+{
+    array_for_each (stretch, &tracks->stretches)
+        if (activity->cells.count <= most_cells)
+            count_stretch(activity, stretch, tracks->span / slices, slices);
+}
+
+static void write_cells(const struct activity *activity, struct buffer *out)
+{
+    buffer_append_text(out, "<metadata id=\"activity\">");
+    array_for_each (cell, &activity->cells) {
+        const uint64_t record[] = {cell->box, cell->weight, cell->slice, cell->group,
+                                   cell->is_waiting};
+        viewer_data_write_record(record, LENGTH_OF(record), out);
+    }
+    buffer_append_text(out, "</metadata>\n");
+}
+
+/* With only a few samples in each slice, the timeline would show nothing but chance. */
+static uint32_t finest_slices(const struct tracks *tracks, uint64_t time_step)
+{
+    if (!tracks->is_timed)
+        return 1;
+    size_t slices = MAX(tracks->stretches.count / SAMPLES_IN_SLICE, USUAL_SLICES);
+    return (uint32_t)MIN((double)MIN(slices, MOST_SLICES),
+                         tracks->span / (double)MAX(time_step, 1));
+}
+
+/* Returns the number of slices. The coarsest attempt is kept, whatever its size. */
+static uint32_t write_bounded(struct activity *activity, const struct tracks *tracks, size_t limit,
+                              struct buffer *out)
+{
+    size_t start = out->size;
+    size_t most_cells = limit / LEAST_CELL_BYTES;
+    for (uint32_t slices = finest_slices(tracks, activity->tree->profile->time_step); slices > 1;
+         slices /= 2, out->size = start) {
+        count_stretches(activity, tracks, slices, most_cells);
+        write_cells(activity, out);
+        if (activity->cells.count <= most_cells && out->size - start <= limit)
+            return slices;
+        table_deinit(&activity->cells);
+    }
+    count_rows(activity);
+    write_cells(activity, out);
+    return 1;
+}
+
+json_t *activity_write(struct picture *picture, const struct layout *layout, size_t limit,
+                       struct buffer *out)
+{
+    const struct call_tree *tree = &picture->tree;
+    AUTO_FREE uint32_t *call_boxes = find_call_boxes(tree, layout);
+    AUTO_FREE uint32_t *thread_groups = xcalloc(tree->profile->threads.count, sizeof(uint32_t));
+    struct activity activity = {tree, call_boxes, thread_groups};
+    group_threads(&activity);
+    AUTO_TRACKS tracks = {0};
+    if (tracks_exist(tree))
+        tracks_init(&tracks, tree);
+
+    json_t *settings = NULL;
+    if (tracks.is_timed || activity.groups.count > 1) {
+        uint32_t slices = write_bounded(&activity, &tracks, limit, out);
+        settings = json_pack("{s:o, s:i, s:f}", "threads", name_groups(&activity, &picture->styles),
+                             "slices", slices, "duration", tracks.span);
+    }
+    table_deinit(&activity.groups);
+    table_deinit(&activity.cells);
+    return settings;
+}

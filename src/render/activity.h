@@ -1,0 +1,13 @@
+/* Which thread spent how much in which frame and when: what the HTML page filters by. */
+#ifndef FLAME_RENDER_ACTIVITY_H
+#define FLAME_RENDER_ACTIVITY_H
+
+#include "render/viewer_data.h"
+
+/* Appends the table "activity" for the boxes of a merged layout, with time coarse enough to stay
+ * within `limit` bytes. Returns the settings that go with it, or null where there is nothing to
+ * filter by. */
+json_t *activity_write(struct picture *picture, const struct layout *layout, size_t limit,
+                       struct buffer *out);
+
+#endif

@@ -1,0 +1,210 @@
+// Draws a graph at the current zoom. Only the widest frames become elements, in the same form as
+// without script; the others are gathered into one path for each colour, which keeps it smooth.
+
+const MOST_ELEMENTS = 1500;
+const MATCH_FILL = "rgb(240,110,220)";
+// In pixels.
+const LEAST_FRAME_WIDTH = 0.3;
+const LEAST_ELEMENT_WIDTH = 3;
+const LEAST_TICK_DISTANCE = 110;
+const LABEL_INSET = 3;
+const OMITTED_HEIGHT = 3;
+const GAP = 0.75;
+
+/**
+ * A frame on the screen; or, if `isBar`, a run of frames too narrow to draw that begins with it.
+ * @typedef {{frame: Frame, x: number, width: number, y: number, isBar: boolean}} Box
+ */
+
+/**
+ * Labels for round times.
+ * @param {Interval} interval nanoseconds
+ * @param {number} pixels
+ */
+function timeTicks([from, to], pixels) {
+  const least = ((to - from) * LEAST_TICK_DISTANCE) / Math.max(pixels, 1);
+  const decade = 10 ** Math.ceil(Math.log10(least));
+  const step = [decade / 5, decade / 2].find((candidate) => candidate >= least) ?? decade;
+  const first = Math.ceil(from / step);
+  return Array.from({ length: Math.ceil(to / step) - first }, (_, index) => {
+    const time = (first + index) * step;
+    const style = `left:${(100 * (time - from)) / (to - from)}%`;
+    return html("span", { style }, formatDuration(time, step));
+  });
+}
+
+class GraphView {
+  #paths = svg("g");
+  #frames = svg("g", {
+    id: "frames",
+    "font-family": settings.font,
+    "font-size": settings.fontSize,
+  });
+  #gaps = svg("path", { class: "gaps", "stroke-width": GAP });
+  outline = svg("rect", { class: "outline" });
+  canvas = svg("svg", { class: "canvas" }, this.#paths, this.#frames, this.#gaps, this.outline);
+  #axis = html("div", { class: "axis" });
+  element = html("div", { class: "graph" }, this.#axis, this.canvas);
+
+  /** @type {Box[]} */
+  boxes = [];
+  /** @type {Interval} */
+  interval = [0, 1];
+  inverted = false;
+  search = new Search("");
+  /** @type {Map<Frame, SVGGElement>} */
+  #elements = new Map();
+  /** @type {number[]} They only grow while zoomed in, so that frames stay where they are. */
+  #laneDepths = [];
+
+  /** @param {Graph} graph */
+  constructor(graph) {
+    this.graph = graph;
+  }
+
+  get pixels() {
+    return this.canvas.getBoundingClientRect().width;
+  }
+
+  /**
+   * @param {Graph} graph
+   * @param {Search} search
+   * @param {boolean} inverted
+   */
+  show(graph, search, inverted) {
+    const isNew = graph !== this.graph || inverted !== this.inverted || !this.boxes.length;
+    this.graph = graph;
+    this.search = search;
+    this.inverted = inverted;
+    this.interval = parseInterval(state.get("zoom"), graph.root.width);
+    if (isNew || !state.get("zoom")) this.#laneDepths = [];
+    this.draw();
+    if (isNew) this.element.scrollTop = inverted ? 0 : this.element.scrollHeight;
+  }
+
+  draw() {
+    const { element, pixels } = this;
+    const distanceToRoot = element.scrollHeight - element.scrollTop;
+    this.boxes = this.#findVisibleBoxes(pixels);
+    this.canvas.setAttribute("height", String(this.#assignRows()));
+    this.#axis.replaceChildren(...(this.graph.timed ? timeTicks(this.interval, pixels) : []));
+
+    const wide = this.boxes.filter((box) => !box.isBar && box.width >= LEAST_ELEMENT_WIDTH);
+    const widest = new Set(wide.sort((a, b) => b.width - a.width).slice(0, MOST_ELEMENTS));
+    this.#drawElements([...widest]);
+    this.#drawPaths(this.boxes.filter((box) => !widest.has(box)));
+    const gaps = wide.map(
+      (box) => `M${box.x + box.width - GAP / 2} ${box.y}v${settings.frameHeight}`,
+    );
+    this.#gaps.setAttribute("d", gaps.join(""));
+    this.canvas.classList.toggle("searching", this.search.text !== "");
+    if (!this.inverted) element.scrollTop = element.scrollHeight - distanceToRoot;
+  }
+
+  /** @param {number} pixels */
+  #findVisibleBoxes(pixels) {
+    const [from, to] = this.interval;
+    const scale = pixels / (to - from);
+    /** @type {Box[]} */
+    const boxes = [];
+    walk(this.graph.root, (frame) => {
+      if (frame.end <= from || frame.start >= to) return false;
+      const x = (Math.max(frame.start, from) - from) * scale;
+      const width = (Math.min(frame.end, to) - from) * scale - x;
+      const isBar = frame.style === OMITTED || width < LEAST_FRAME_WIDTH;
+      const last = boxes.at(-1);
+      const follows = last?.frame.parent === frame.parent && last.frame.lane === frame.lane;
+      if (isBar && follows && last.isBar && x - last.x - last.width < 1)
+        last.width = x + width - last.x;
+      else boxes.push({ frame, x, width, y: 0, isBar });
+      return !isBar;
+    });
+    return boxes;
+  }
+
+  /** Returns the height that the rows take. */
+  #assignRows() {
+    const depths = this.#laneDepths;
+    for (const { frame } of this.boxes)
+      depths[frame.lane] = Math.max(depths[frame.lane] ?? 0, frame.depth);
+    let rows = 0;
+    const firstRows = depths.map((depth) => (rows += depth + 1) - depth - 1);
+    for (const box of this.boxes) {
+      const row = firstRows[box.frame.lane] + box.frame.depth;
+      box.y = (this.inverted ? row : rows - 1 - row) * settings.frameHeight;
+    }
+    return rows * settings.frameHeight;
+  }
+
+  /** @param {Box[]} boxes */
+  #drawElements(boxes) {
+    const previous = this.#elements;
+    this.#elements = new Map();
+    for (const box of boxes) {
+      const { frame } = box;
+      const element = previous.get(frame) ?? this.#createElement(frame);
+      previous.delete(frame);
+      this.#elements.set(frame, element);
+      this.#updateElement(element, box);
+    }
+    for (const element of previous.values()) element.remove();
+  }
+
+  /** @param {Frame} frame */
+  #createElement(frame) {
+    const title = svg("title", {}, frameTitle(frame, this.graph.whole));
+    return this.#frames.appendChild(svg("g", {}, title, svg("rect"), svg("text")));
+  }
+
+  /**
+   * @param {SVGGElement} element
+   * @param {Box} box
+   */
+  #updateElement(element, { frame, x, y, width }) {
+    const [, rectangle, text] = element.children;
+    const { frameHeight, fontSize } = settings;
+    const isMatch = frame.parent !== null && this.search.matches(frame.style);
+    const [from, to] = this.interval;
+    const isCaller = frame.start <= from && frame.end >= to && frame.width > to - from;
+    element.setAttribute("class", isMatch ? "match" : isCaller ? "caller" : "");
+    const fill = isMatch ? MATCH_FILL : frame.style.fill;
+    withAttributes(rectangle, { x, y, width, height: frameHeight - 1 || 1, fill });
+    const label = fitLabel(frame.style, width - LABEL_INSET - 1);
+    if (label !== text.textContent) text.textContent = label;
+    const baseline = Math.round(y + (frameHeight - 1) / 2 + fontSize * 0.35);
+    if (label) withAttributes(text, { x: x + LABEL_INSET, y: baseline });
+  }
+
+  /** @param {Box[]} boxes */
+  #drawPaths(boxes) {
+    /** @type {Map<string, string>} */
+    const outlines = new Map();
+    const add = (/** @type {string} */ fill, /** @type {Box} */ box) => {
+      const fullHeight = settings.frameHeight - 1 || 1;
+      const height = box.isBar ? Math.min(OMITTED_HEIGHT, fullHeight) : fullHeight;
+      const y = this.inverted ? box.y : box.y + fullHeight - height;
+      const width = Math.round(box.width * 100) / 100;
+      const outline = `M${Math.round(box.x * 100) / 100} ${y}h${width}v${height}h-${width}z`;
+      outlines.set(fill, (outlines.get(fill) ?? "") + outline);
+    };
+    for (const box of boxes) {
+      const { style } = box.frame;
+      add(box.isBar ? OMITTED.fill : this.search.matches(style) ? MATCH_FILL : style.fill, box);
+    }
+    const paths = [...outlines].map(([fill, d]) =>
+      svg("path", { d, fill, class: fill === MATCH_FILL ? "match" : "" }),
+    );
+    this.#paths.replaceChildren(...paths);
+  }
+
+  /** @param {MouseEvent} event */
+  boxAt(event) {
+    const bounds = this.canvas.getBoundingClientRect();
+    const x = event.clientX - bounds.left;
+    const y =
+      Math.floor((event.clientY - bounds.top) / settings.frameHeight) * settings.frameHeight;
+    const distance = (/** @type {Box} */ box) => Math.max(box.x - x, x - box.x - box.width, 0);
+    const near = this.boxes.filter((box) => box.y === y && distance(box) < 1);
+    return near.sort((a, b) => distance(a) - distance(b)).at(0);
+  }
+}

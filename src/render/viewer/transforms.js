@@ -1,0 +1,153 @@
+// Other ways to look at a merged graph: filtered, bottom-up, and function by function.
+
+/**
+ * What one thread spent in one frame itself, in one slice of time.
+ * @typedef {{box: number, weight: number, slice: number, thread: number, isWaiting: boolean}} Cell
+ */
+
+/** @returns {Cell[]} */
+function readActivity() {
+  return readRecords("activity").map(([box, weight, slice = 0, thread = 0, isWaiting]) => ({
+    box,
+    weight,
+    slice,
+    thread,
+    isWaiting: Boolean(isWaiting),
+  }));
+}
+
+/**
+ * A new frame, to the right of its siblings.
+ * @template {Frame} T
+ * @param {T} frame
+ * @param {number} total
+ */
+function placeLast(frame, total) {
+  frame.start = frame.parent?.knownChildren.at(-2)?.end ?? frame.parent?.start ?? 0;
+  frame.width = frame.total = total;
+  return frame;
+}
+
+/**
+ * The graph of these cells alone.
+ * @param {Frame[]} frames callers before their callees
+ * @param {Cell[]} cells
+ * @returns {Graph}
+ */
+function graphOfCells(frames, cells) {
+  /** @type {Map<Frame | null, {self: number, total: number, waiting: number, copy?: Frame}>} */
+  const sums = new Map();
+  const sumsOf = (/** @type {Frame | null} */ frame) => {
+    const found = sums.get(frame) ?? { self: 0, total: 0, waiting: 0 };
+    sums.set(frame, found);
+    return found;
+  };
+  for (const { box, weight, isWaiting } of cells) {
+    const own = sumsOf(frames[box]);
+    own.self += weight;
+    own.total += weight;
+    if (isWaiting) own.waiting += weight;
+  }
+  for (let i = frames.length; --i > 0;) {
+    const own = sums.get(frames[i]);
+    if (!own) continue;
+    const callers = sumsOf(frames[i].parent);
+    callers.total += own.total;
+    callers.waiting += own.waiting;
+  }
+  for (const frame of frames) {
+    const own = sums.get(frame);
+    if (!own) continue;
+    own.copy = placeLast(new Frame(frame.style, sums.get(frame.parent)?.copy ?? null), own.total);
+    own.copy.self = own.self;
+    own.copy.waiting = own.waiting;
+  }
+  const root = sums.get(frames[0])?.copy ?? new Frame(frames[0].style, null);
+  return { root, whole: root.total, timed: false };
+}
+
+/**
+ * A frame whose children are its callers. All of them together can be a hundred times the upright
+ * graph, so they are made when first looked at.
+ */
+class ReversedFrame extends Frame {
+  /** @type {{frame: Frame, weight: number}[]} The upright frames that the children are made of. */
+  sources = [];
+
+  get children() {
+    if (this.sources.length) this.#expand();
+    return this.knownChildren;
+  }
+
+  #expand() {
+    /** @type {Map<string, ReversedFrame["sources"]>} */
+    const byName = new Map();
+    for (const source of this.sources) {
+      const { name } = source.frame.style;
+      byName.get(name)?.push(source) ?? byName.set(name, [source]);
+    }
+    this.sources = [];
+    const groups = [...byName.values()].map((members) => ({
+      members,
+      total: members.reduce((sum, { weight }) => sum + weight, 0),
+    }));
+    for (const { members, total } of groups.sort((a, b) => b.total - a.total)) {
+      const child = placeLast(new ReversedFrame(members[0].frame.style, this), total);
+      child.sources = members.flatMap(({ frame: { parent }, weight }) =>
+        parent?.parent ? [{ frame: parent, weight }] : [],
+      );
+    }
+  }
+}
+
+/**
+ * The functions that were running, heaviest first, each followed by its callers.
+ * @param {Graph} graph
+ * @returns {Graph}
+ */
+function bottomUp({ root: upright, whole }) {
+  const root = placeLast(new ReversedFrame(upright.style, null), upright.total);
+  walk(upright, (frame) => {
+    if (frame.self > 0 && frame.parent) root.sources.push({ frame, weight: frame.self });
+    return true;
+  });
+  return { root, whole, timed: false, upright };
+}
+
+/**
+ * @typedef {object} FunctionSums
+ * @property {Style} style
+ * @property {number} self
+ * @property {number} total in which recursion counts once
+ * @property {number} selfBefore
+ * @property {number} totalBefore
+ * @property {number} countedUntil on the axis
+ */
+
+/** @param {Graph} graph */
+function sumByFunction({ root }) {
+  /** @type {Map<string, FunctionSums>} */
+  const functions = new Map();
+  walk(root, (frame) => {
+    const { style } = frame;
+    if (style.isThread) return true;
+    const sums = functions.get(style.name) ?? {
+      style,
+      self: 0,
+      total: 0,
+      selfBefore: 0,
+      totalBefore: 0,
+      countedUntil: 0,
+    };
+    functions.set(style.name, sums);
+    sums.self += frame.self;
+    sums.selfBefore += frame.selfBefore;
+    if (frame.start >= sums.countedUntil) {
+      sums.total += frame.total;
+      sums.totalBefore += frame.totalBefore;
+      sums.countedUntil = frame.end;
+    }
+    return true;
+  });
+  return [...functions.values()];
+}

@@ -1,0 +1,138 @@
+// Numbers and frames, put into words.
+
+const FEWEST_COLUMNS = 3;
+const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{3ffff}]/u;
+const weightFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: settings.decimals });
+
+/** @param {number} weight */
+function formatNumber(weight) {
+  return weightFormat.format((weight * settings.factor) / 10 ** settings.decimals);
+}
+
+/** @param {number} weight */
+function formatWeight(weight) {
+  return `${formatNumber(weight)} ${settings.countName}`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+function formatShare(part, whole) {
+  return `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+}
+
+/**
+ * @param {number} nanoseconds
+ * @param {number} [step] the least difference that must show; by default, three digits do
+ */
+function formatDuration(nanoseconds, step = nanoseconds / 100) {
+  if (!nanoseconds) return "0";
+  const power = clamp(Math.floor(Math.log10(nanoseconds) / 3), 0, 3);
+  const decimals = clamp(Math.ceil(3 * power - Math.log10(step) - 1e-9), 0, 9);
+  return `${(nanoseconds / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
+/**
+ * @param {number} difference
+ * @param {(size: number) => string} format
+ */
+function formatSigned(difference, format) {
+  const sign = difference > 0 !== settings.negate ? "+" : "-";
+  return (difference ? sign : "") + format(Math.abs(difference));
+}
+
+/**
+ * @param {number} before
+ * @param {number} after
+ */
+function formatChange(before, after) {
+  const change = formatSigned(after - before, (size) => formatShare(size, before));
+  const remark = before ? change : after ? "new" : "";
+  return [`${formatNumber(before)} → ${formatWeight(after)}`, remark];
+}
+
+/**
+ * The same words as in the picture without script.
+ * @param {Frame} frame
+ * @param {number} whole
+ */
+function frameTitle(frame, whole) {
+  if (!frame.parent) return `all (${formatWeight(frame.total && whole)}, 100%)`;
+  const change = settings.differential
+    ? `; ${formatSigned(frame.total - frame.totalBefore, (size) => formatShare(size, whole))}`
+    : "";
+  const share = formatShare(frame.total, whole);
+  return `${frame.style.name} (${formatWeight(frame.total)}, ${share}${change})`;
+}
+
+/**
+ * @param {string} text
+ * @param {number} columns
+ */
+function fittingStart(text, columns) {
+  if (!WIDE_CHARACTER.test(text)) return text.slice(0, columns);
+  const fits = (/** @type {string} */ character) =>
+    (columns -= WIDE_CHARACTER.test(character) ? 2 : 1) >= 0;
+  return [...text].filter(fits).join("");
+}
+
+/**
+ * @param {Style} style
+ * @param {number} pixels
+ */
+function fitLabel({ labels }, pixels) {
+  const columns = Math.floor(pixels / (settings.fontSize * settings.fontWidth));
+  if (columns < FEWEST_COLUMNS || !labels.length) return "";
+  const fitting = labels.find((label) => fittingStart(label, columns) === label);
+  return fitting ?? `${fittingStart(labels[labels.length - 1], columns - 1)}…`;
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Graph} graph
+ * @returns {string[][]} rows of a name and its values
+ */
+function frameFigures(frame, graph) {
+  if (settings.differential) {
+    return [
+      ["Total", ...formatChange(frame.totalBefore, frame.total)],
+      ["Self", ...formatChange(frame.selfBefore, frame.self)],
+    ];
+  }
+  /** @type {[string, number][]} */
+  const weights = [["Total", frame.total]];
+  if (!graph.upright) weights.push(["Self", frame.self]);
+  if (frame.waiting) weights.push(["Waiting", frame.waiting]);
+  const rows = weights.map(([name, weight]) => [
+    name,
+    formatShare(weight, graph.whole),
+    formatWeight(weight),
+    weight && settings.nanosecondsPerUnit
+      ? formatDuration(weight * settings.nanosecondsPerUnit)
+      : "",
+  ]);
+  if (graph.timed) {
+    const start = formatDuration(frame.start, frame.width / 10);
+    rows.push(["Lasts", formatDuration(frame.width), `from ${start}`]);
+  }
+  return rows;
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Graph} graph
+ */
+function describeFrame(frame, graph) {
+  const { name, place, module, meaning, fill } = frame.style;
+  const rows = frameFigures(frame, graph).map(([heading, ...values]) =>
+    html("tr", {}, html("th", {}, heading), ...values.map((value) => html("td", {}, value))),
+  );
+  const origin = [meaning, module].filter(Boolean).join(" · ");
+  return [
+    html("div", { class: "name" }, `${settings.nameType} ${name}`.trim()),
+    html("div", { class: "place" }, place),
+    html("table", {}, ...rows),
+    origin && html("div", { class: "entry" }, html("i", { style: `background:${fill}` }), origin),
+  ];
+}
