@@ -4,6 +4,7 @@ import pytest
 
 from support.flame import WORKLOADS
 from support.tools import require
+from support.users import unprivileged_user
 
 
 @pytest.fixture(autouse=True)
@@ -28,3 +29,9 @@ def workload(tmp_path_factory):
         return built[key]
 
     return build
+
+
+@pytest.fixture
+def nobody():
+    with unprivileged_user() as user:
+        yield user
