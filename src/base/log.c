@@ -19,6 +19,11 @@ void log_set_quiet(bool quiet)
     is_quiet = quiet;
 }
 
+bool log_is_quiet(void)
+{
+    return is_quiet;
+}
+
 static void print_line(const char *label, const char *message)
 {
     AUTO_BUFFER line = {0};

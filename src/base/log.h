@@ -10,6 +10,7 @@
 
 /* Leaves only errors. */
 void log_set_quiet(bool quiet);
+bool log_is_quiet(void);
 
 void log_note(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/launcher.h"
 
-extern const struct command record_command, action_command, sudo_helper_command;
+extern const struct command record_command, action_command, sudo_helper_command, root_helper_command;
 extern const struct command collapse_command, render_command, info_command;
 
 static const struct command *const commands[] = {
@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
     &info_command,
     &action_command,
     &sudo_helper_command,
+    &root_helper_command,
     NULL,
 };
 

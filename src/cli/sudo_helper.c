@@ -1,5 +1,7 @@
-/* `flame sudo-helper`: what `flame record --sudo` runs as root. */
+/* What `flame record` runs under sudo: `sudo-helper` for --sudo, and `root-helper` for --root. They
+ * are two commands so that a sudoers rule can allow the first alone. */
 #include "cli/command.h"
+#include "record/as_root.h"
 #include "sample/perf_helper.h"
 
 static const struct option_spec specs[] = {
@@ -7,7 +9,7 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-extern const struct command sudo_helper_command;
+extern const struct command sudo_helper_command, root_helper_command;
 
 static int run(int argc, char **argv)
 {
@@ -25,3 +27,10 @@ const struct command sudo_helper_command = {
     .groups = (const struct option_group[]){{"Options", specs}, {0}},
     .run = run,
 };
+
+static int run_as_root(int argc, char **argv)
+{
+    return command_finish(as_root_serve(argc ? argv[0] : ""));
+}
+
+const struct command root_helper_command = {.name = ROOT_HELPER_COMMAND, .run = run_as_root};

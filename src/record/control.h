@@ -9,6 +9,8 @@
 
 #include "record/record.h"
 
+enum { LONGEST_RECORDER_ERROR = 1024 };
+
 /* What the command must find as our caller left it. */
 struct inherited_signals {
     sigset_t mask;
@@ -27,7 +29,7 @@ struct control {
     _Atomic bool started; /* the command was let go, or the attach succeeded */
     _Atomic bool profile_written;
     _Atomic bool ended_in_order;
-    char error[1024];
+    char error[LONGEST_RECORDER_ERROR];
     char rescued_path[PATH_MAX];
 
     /* Set by the command, when it cannot be run: an errno. */

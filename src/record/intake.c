@@ -3,23 +3,80 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "record/raw_events.h"
+#include "record/spool.h"
 #include "record/tracker.h"
 #include "sample/host.h"
 #include "sample/procfs.h"
 
 #define LOAD_WINDOW (100 * MILLISECOND)
+#define RAW_FLUSH_INTERVAL (400 * MILLISECOND)
 
-enum { OVERLOADED_PERCENT = 80, RELAXED_PERCENT = 30, LONGEST_STRIDE = 64 };
+enum { OVERLOADED_PERCENT = 80, RELAXED_PERCENT = 30, LONGEST_STRIDE = 64, LARGEST_BACKLOG = 32 << 20 };
 
 struct intake {
     const struct record_options *options;
     struct batch *batch;
+    struct image_set *images;
     struct tracker *tracker;
+    struct spool *spool;       /* null while events go straight to the tracker */
+    struct raw_writer *raw;    /* null unless the profile takes raw samples */
+    uint64_t next_raw_flush;
+    bool told_of_spool;
 
     uint64_t window_start, window_cpu_time;
     unsigned stride;
     bool told_of_setuid;
 };
+
+static void track(void *context, const struct event *event)
+{
+    tracker_deliver(context, event);
+}
+
+static bool replay_slice(struct intake *intake)
+{
+    if (!spool_replay(intake->spool, &(struct event_sink){track, intake->tracker}))
+        return false;
+    spool_deinit(intake->spool);
+    free(TAKE(intake->spool));
+    return true;
+}
+
+/* Once the spool takes no more, it is worked off between drains, and then recording is live. */
+static void catch_up(struct intake *intake)
+{
+    if (!intake->told_of_spool)
+        batch_note(intake->batch, "Unwinding went on live, because %s.", intake->spool->closed->message);
+    intake->told_of_spool = true;
+    while (!replay_slice(intake) && intake->spool->tail.size > LARGEST_BACKLOG)
+        ;
+}
+
+/* Whether the profile took the event as it is, and the tracker has no use for it. */
+static bool keep_raw(struct intake *intake, const struct event *event, const struct image *image)
+{
+    if (raw_writer_add(intake->raw, event, image))
+        return event->kind == EVENT_SAMPLE || event->kind == EVENT_WAIT;
+    raw_writer_destroy(TAKE(intake->raw));
+    batch_note(intake->batch, "Raw samples filled their half of --max-size, so the later ones were "
+                              "unwound while recording.");
+    return false;
+}
+
+static void pass_on(struct intake *intake, const struct event *event)
+{
+    /* Files are opened while they are there, however late their samples are unwound. */
+    const struct image *image = NULL;
+    if (event->kind == EVENT_MAP && (intake->spool || intake->raw)) {
+        const struct mapped_file file = tracker_mapped_file(event);
+        image = image_set_open_mapped(intake->images, &file);
+    }
+    if (intake->spool)
+        spool_add(intake->spool, event);
+    else if (!intake->raw || !keep_raw(intake, event, image))
+        tracker_deliver(intake->tracker, event);
+}
 
 /* An exec is reported before its arguments are in place, and its mappings after. */
 static void read_command_line(struct intake *intake, const struct event *map)
@@ -27,7 +84,7 @@ static void read_command_line(struct intake *intake, const struct event *map)
     AUTO_FREE char *line = procfs_command_line((pid_t)map->pid);
     struct event event = {EVENT_COMMAND_LINE, map->pid, map->tid, map->time, .name = line};
     if (line)
-        tracker_deliver(intake->tracker, &event);
+        pass_on(intake, &event);
 }
 
 /* The kernel drops the events of a process that gains privilege, and reports that as its exit. */
@@ -48,7 +105,7 @@ static void notice_setuid(struct intake *intake, const struct event *exit)
 static void deliver(void *context, const struct event *event)
 {
     struct intake *intake = context;
-    tracker_deliver(intake->tracker, event);
+    pass_on(intake, event);
     if (event->kind == EVENT_MAP && intake->options->keep_command_lines)
         read_command_line(intake, event);
     if (event->kind == EVENT_EXIT)
@@ -79,24 +136,36 @@ static void adapt_to_load(struct intake *intake, uint64_t time)
 
 void intake_advance(struct intake *intake, uint64_t time)
 {
+    if (intake->spool) {
+        if (intake->spool->closed)
+            catch_up(intake);
+        return;
+    }
+    if (intake->raw && time >= intake->next_raw_flush) {
+        raw_writer_flush(intake->raw);
+        intake->next_raw_flush = time + RAW_FLUSH_INTERVAL;
+    }
     tracker_advance(intake->tracker, time);
     adapt_to_load(intake, time);
 }
 
 bool intake_is_eager(const struct intake *intake)
 {
-    return tracker_wants_fresh_samples(intake->tracker);
+    return intake->spool ? intake->spool->closed != NULL : tracker_wants_fresh_samples(intake->tracker);
 }
 
 bool intake_finish(struct intake *intake, uint64_t end_time)
 {
+    if (intake->spool && !replay_slice(intake))
+        return false;
+    raw_writer_destroy(TAKE(intake->raw));
     tracker_advance(intake->tracker, end_time);
     tracker_destroy(TAKE(intake->tracker));
     return true;
 }
 
 struct intake *intake_create(const struct record_options *options, struct image_set *images,
-                             struct batch *batch)
+                             struct batch *batch, uint64_t start_time)
 {
     const struct stack_options stacks = {
         .call_graph = options->call_graph,
@@ -109,15 +178,28 @@ struct intake *intake_create(const struct record_options *options, struct image_
     *intake = (struct intake){
         .options = options,
         .batch = batch,
+        .images = images,
         .tracker = tracker_create(&stacks, images, batch),
         .stride = 1,
     };
+    if (options->unwind_time == UNWIND_AFTERWARDS) {
+        intake->spool = xmalloc(sizeof *intake->spool);
+        spool_init(intake->spool);
+    }
+    /* The other half is for the stacks of what comes after. */
+    if (options->unwind_time == UNWIND_WHEN_READ)
+        intake->raw = raw_writer_create(&stacks, start_time, options->max_size / 2, &batch->raw_events);
     return intake;
 }
 
 void intake_destroy(struct intake *intake)
 {
-    if (intake)
-        tracker_destroy(intake->tracker);
+    if (!intake)
+        return;
+    if (intake->spool)
+        spool_deinit(intake->spool);
+    free(intake->spool);
+    raw_writer_destroy(intake->raw);
+    tracker_destroy(intake->tracker);
     free(intake);
 }

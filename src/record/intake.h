@@ -10,7 +10,7 @@
 struct intake;
 
 struct intake *intake_create(const struct record_options *options, struct image_set *images,
-                             struct batch *batch);
+                             struct batch *batch, uint64_t start_time);
 /* Accepts null. */
 void intake_destroy(struct intake *intake);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include "record/as_root.h"
 #include "record/supervisor.h"
 #include "stream/writer.h"
 
@@ -32,5 +33,5 @@ struct error *record_run(const struct record_options *options, struct record_res
     occupy_standard_descriptors();
     if (options->exit_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-    return supervisor_run(options, result);
+    return options->as_root && geteuid() ? as_root_run(options, result) : supervisor_run(options, result);
 }

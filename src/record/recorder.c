@@ -16,7 +16,7 @@
 #include "sample/host.h"
 
 #define HANDOVER_INTERVAL (200 * MILLISECOND)
-#define EAGER_DRAIN_INTERVAL MILLISECOND
+#define EAGER_DRAIN_INTERVAL (2 * MILLISECOND)
 #define LONGEST_FINAL_NAMING (120 * SECOND)
 #define HURRIED_FINAL_NAMING SECOND
 #define NAMING_SLICE (100 * MILLISECOND)
@@ -135,9 +135,9 @@ static struct error *prepare(struct recorder *recorder)
         .kallsyms_fd = recorder->sampler->kallsyms_fd,
     };
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
-    recorder->intake = intake_create(options, recorder->images, &recorder->batch);
     recorder->collector = (struct collector){
         &recorder->profile, namer_create(&naming, &recorder->profile), clock_now()};
+    recorder->intake = intake_create(options, recorder->images, &recorder->batch, recorder->collector.start_time);
     return scribe_start(&recorder->collector, recorder->writer, &recorder->scribe);
 }
 

@@ -84,8 +84,7 @@ static void begin_stopping(struct supervisor *self)
 static void take_signal(struct supervisor *self, const siginfo_t *info)
 {
     int signal = info->si_signo;
-    /* The terminal signals the whole foreground group, so the command has that one already. */
-    bool from_terminal = info->si_code == SI_KERNEL && signal != SIGHUP;
+    bool from_terminal = supervisor_is_from_terminal(signal, info->si_code);
     struct sigaction action;
     sigaction(signal, NULL, &action);
     if (action.sa_handler == SIG_IGN && (from_terminal || signal == SIGHUP))
@@ -161,13 +160,14 @@ static void supervise(struct supervisor *self, const sigset_t *signals)
     }
 }
 
-/* The first call sees the caller's signals; later ones would see what we have blocked. */
-static const struct inherited_signals *take_over_signals(const sigset_t *signals)
+const struct inherited_signals *supervisor_take_signals(void)
 {
     static struct inherited_signals inherited;
     static bool taken;
     if (!taken) {
-        sigset_t blocked = *signals;
+        sigset_t blocked;
+        supervisor_signals(&blocked);
+        sigaddset(&blocked, SIGCHLD);
         sigaddset(&blocked, SIGPIPE); /* a closed log or a size limit must not end us */
         sigaddset(&blocked, SIGXFSZ);
         sigprocmask(SIG_BLOCK, &blocked, &inherited.mask);
@@ -214,7 +214,7 @@ static struct error *run_with(struct supervisor *self, struct record_result *res
     sigset_t signals;
     supervisor_signals(&signals);
     sigaddset(&signals, SIGCHLD);
-    self->control->signals = *take_over_signals(&signals);
+    self->control->signals = *supervisor_take_signals();
     self->control->supervisor = getpid();
     if (!waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT))
         procfs_list_descendants(getpid(), &self->bystanders);

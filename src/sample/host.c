@@ -27,6 +27,12 @@ char *host_cpu_model(void)
     return implementer && part ? xasprintf("implementer %s, part %s", implementer, part) : NULL;
 }
 
+uint64_t host_boot_identity(void)
+{
+    AUTO_FREE char *id = procfs_read("/proc/sys/kernel/random/boot_id");
+    return id ? (uint64_t)strtoul(id, NULL, 16) : 0;
+}
+
 long host_kernel_setting(const char *name, long fallback)
 {
     AUTO_FREE char *text = procfs_read("/proc/sys/kernel/%s", name);

@@ -25,6 +25,9 @@ void host_online_cpus(cpu_list *cpus);
 /* The caller frees it. Null where the kernel does not say. */
 char *host_cpu_model(void);
 
+/* Changes whenever the machine starts again. */
+uint64_t host_boot_identity(void);
+
 /* The number in /proc/sys/kernel/<name>, or `fallback`. */
 long host_kernel_setting(const char *name, long fallback);
 

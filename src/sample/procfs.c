@@ -1,5 +1,6 @@
 #include "sample/procfs.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
@@ -70,9 +71,8 @@ static void list_numbers(const char *path, pid_list *numbers)
     if (!directory)
         return;
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (number > 0)
-            array_push(numbers, number);
+        if (isdigit((unsigned char)*entry->d_name))
+            array_push(numbers, (pid_t)strtol(entry->d_name, NULL, 10));
     }
     closedir(directory);
 }
@@ -86,6 +86,11 @@ void procfs_list_threads(pid_t pid, pid_list *tids)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     list_numbers(path, tids);
+}
+
+void procfs_list_descriptors(pid_list *fds)
+{
+    list_numbers("/proc/self/fd", fds);
 }
 
 void procfs_list_descendants(pid_t ancestor, pid_list *pids)

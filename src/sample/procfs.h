@@ -14,6 +14,8 @@ long procfs_status_number(pid_t tid, const char *name);
 
 void procfs_list_processes(pid_list *pids);
 void procfs_list_threads(pid_t pid, pid_list *tids);
+/* Our own, and the one that the listing used. */
+void procfs_list_descriptors(pid_list *fds);
 /* Parents come before their children. */
 void procfs_list_descendants(pid_t ancestor, pid_list *pids);
 

@@ -33,14 +33,17 @@ static bool peer_is(int socket, uid_t user, struct ucred *peer)
     return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size) && peer->uid == user;
 }
 
-static struct error *spawn_sudo(char *const *arguments, int complaints, pid_t *pid)
+static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int complaints, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (complaints >= 0) {
-        posix_spawn_file_actions_adddup2(&actions, complaints, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (int fd = STDERR_FILENO; fd >= STDIN_FILENO; fd--) {
+        if (keeps_terminal && isatty(fd))
+            continue;
+        if (fd == STDERR_FILENO && complaints >= 0)
+            posix_spawn_file_actions_adddup2(&actions, complaints, fd);
+        else
+            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -54,7 +57,7 @@ static struct error *spawn_sudo(char *const *arguments, int complaints, pid_t *p
 static struct error *sudo_failed(int complaints)
 {
     char text[LONGEST_COMPLAINT] = "";
-    if (complaints < 0 || pread(complaints, text, sizeof text - 1, 0) <= 0)
+    if (pread(complaints, text, sizeof text - 1, 0) <= 0)
         return error_new("'sudo -n' did not run flame");
     return error_new("'sudo -n' failed (%.*s)", (int)strcspn(text, "\r\n"), text);
 }
@@ -91,10 +94,10 @@ struct error *sudo_channel_open(struct sudo_channel *channel, const char *comman
         listen(listener, SOMAXCONN))
         return error_system(errno, "cannot open a socket for sudo");
 
-    AUTO_CLOSE int complaints = keeps_terminal ? -1 : memfd_create("sudo", MFD_CLOEXEC);
+    AUTO_CLOSE int complaints = memfd_create("sudo", MFD_CLOEXEC);
     const char *arguments[] = {"sudo", "-n", "--", program, command, name, flag, NULL};
     struct sudo_channel opened = {0};
-    TRY(spawn_sudo((char *const *)arguments, complaints, &opened.sudo));
+    TRY(spawn_sudo((char *const *)arguments, keeps_terminal, complaints, &opened.sudo));
     TRY(accept_root(listener, complaints, &opened));
     *channel = opened;
     return NULL;

@@ -15,8 +15,8 @@ struct sudo_channel {
     pid_t sudo;
 };
 
-/* Runs `sudo -n flame COMMAND SOCKET [FLAG]` and waits for it to connect. With `keeps_terminal` it
- * shares our standard streams; otherwise what sudo says goes into the error. */
+/* Runs `sudo -n flame COMMAND SOCKET [FLAG]` and waits for it to connect. It gets none of our
+ * standard streams, but with `keeps_terminal` those that are terminals. */
 struct error *sudo_channel_open(struct sudo_channel *channel, const char *command, const char *flag,
                                 bool keeps_terminal);
 /* Hangs up and waits for the copy to end. Accepts a zeroed channel. */
