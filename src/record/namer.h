@@ -8,6 +8,7 @@
 
 struct naming_options {
     const char *symbol_directory; /* `--symbols`; may be null */
+    bool live;                    /* the processes are on this machine, now */
     bool skip_user;               /* `--no-dump-symbols` */
     bool skip_kernel;             /* `--no-dump-kernel-symbols` */
     int kallsyms_fd;              /* borrowed from the privileged helper; -1 to open our own */
@@ -19,9 +20,16 @@ struct namer;
 struct namer *namer_create(const struct naming_options *options, struct profile *profile);
 void namer_destroy(struct namer *namer);
 
-/* The location of an image's address, without a name yet if it is new. `image` may be null and
- * must outlive the namer. This is on the path of every frame of every sample. */
-location_id namer_location(struct namer *namer, const struct image *image, uint64_t address);
+/* The location of an image's address in a process, without a name yet if it is new. `image` may be
+ * null and must outlive the namer. This is on the path of every frame of every sample. */
+location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *image,
+                         uint64_t address);
+
+static inline location_id namer_location(struct namer *namer, const struct image *image,
+                                         uint64_t address)
+{
+    return namer_locate(namer, image ? image->pid : 0, image, address);
+}
 
 /* Names new locations until there are none (true) or `deadline` passes (false). */
 bool namer_name_pending(struct namer *namer, uint64_t deadline);

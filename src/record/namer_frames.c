@@ -14,6 +14,11 @@ static frame_id add_frame(struct profile *profile, const struct source_frame *so
     return profile_frame(profile, &frame);
 }
 
+frame_id profile_source_frame(struct profile *profile, const struct source_frame *source)
+{
+    return source ? add_frame(profile, source, 0) : 0;
+}
+
 frame_id profile_named_frame(struct profile *profile, const char *name)
 {
     return name ? add_frame(profile, &(struct source_frame){name}, 0) : 0;

@@ -5,6 +5,8 @@
 #include "profile/profile.h"
 #include "symbol/symbolizer.h"
 
+/* The frame of a real call; 0 for null. */
+frame_id profile_source_frame(struct profile *profile, const struct source_frame *source);
 /* The frame of a function that has only a name; 0 for null. */
 frame_id profile_named_frame(struct profile *profile, const char *name);
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "record/namer_frames.h"
 #include "symbol/kallsyms.h"
+#include "symbol/perf_map_file.h"
 
 struct late_namer {
     struct profile *profile;
@@ -32,6 +33,23 @@ static void name_from_kernel(struct late_namer *namer, const struct module *modu
             profile_settle_location(profile, *id, profile_named_frame(profile, name));
     }
     kallsyms_destroy(kallsyms);
+}
+
+/* Nothing ties a map to a recording, so only a map that the user points to is believed. */
+static void name_from_perf_map(struct late_namer *namer, const struct module *module,
+                               const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    if (!namer->symbol_directory)
+        return;
+    struct perf_map_file *file =
+        perf_map_file_in(namer->symbol_directory, (uint32_t)module->identity);
+    array_for_each (id, wanted) {
+        const struct source_frame *found =
+            perf_map_file_find(file, profile->locations.items[*id].address);
+        profile_settle_location(profile, *id, profile_source_frame(profile, found));
+    }
+    perf_map_file_destroy(file);
 }
 
 static bool address_of_offset(const struct image *image, uint64_t file_offset,
@@ -72,7 +90,9 @@ static void name_module(struct late_namer *namer, const struct module *module,
 {
     if (module->kind == MODULE_KERNEL)
         name_from_kernel(namer, module, wanted);
-    else if (module->kind != MODULE_JIT && module->path)
+    else if (module->kind == MODULE_JIT)
+        name_from_perf_map(namer, module, wanted);
+    else if (module->path)
         name_from_elf(namer, module, wanted);
 }
 

@@ -4,13 +4,17 @@
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
 #include "symbol/dwarf_file.h"
+#include "symbol/go_table.h"
+#include "symbol/plt.h"
 #include "symbol/symbol_table.h"
 
 struct symbolizer {
     const struct image *image;
     struct elf_file code, debug; /* either may be closed */
     struct symbol_table symbols;
-    bool has_all_symbols, has_dwarf;
+    struct plt *plt;
+    struct go_table go_table;
+    bool has_all_symbols, has_dwarf, has_go_table;
     struct debug_info *debug_info; /* null until it is needed */
     struct buffer symbol_name;
     struct source_frames frames;
@@ -31,6 +35,8 @@ struct symbolizer *symbolizer_create(const struct image *image)
         symbol_table_load(&symbolizer->symbols, symbolizer->code.elf, SHT_SYMTAB);
     if (!symbolizer->has_all_symbols)
         symbol_table_load(&symbolizer->symbols, symbolizer->code.elf, SHT_DYNSYM);
+    symbolizer->plt = plt_create(&symbolizer->code);
+    symbolizer->has_go_table = go_table_load(&symbolizer->go_table, &symbolizer->code);
     return symbolizer;
 }
 
@@ -39,6 +45,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     if (!symbolizer)
         return;
     debug_info_destroy(symbolizer->debug_info);
+    plt_destroy(symbolizer->plt);
     symbol_table_deinit(&symbolizer->symbols);
     buffer_deinit(&symbolizer->symbol_name);
     free(symbolizer->frames.items);
@@ -70,6 +77,17 @@ static void improve_with_symbol(struct symbolizer *symbolizer, uint64_t elf_addr
         frame->name = buffer_text(&symbolizer->symbol_name);
 }
 
+static bool add_stub(struct symbolizer *symbolizer, uint64_t elf_address)
+{
+    const char *target = plt_find(symbolizer->plt, &symbolizer->symbols, elf_address);
+    if (!target)
+        return false;
+    demangle(target, &symbolizer->symbol_name);
+    buffer_append_text(&symbolizer->symbol_name, "@plt");
+    array_push(&symbolizer->frames, {buffer_text(&symbolizer->symbol_name)});
+    return true;
+}
+
 /* A build may overwrite the files while they are mapped. */
 static bool is_intact(const struct symbolizer *symbolizer)
 {
@@ -82,7 +100,7 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
 {
     struct source_frames *frames = &symbolizer->frames;
     frames->count = 0;
-    if (!is_intact(symbolizer))
+    if (!is_intact(symbolizer) || add_stub(symbolizer, elf_address))
         return frames;
     enum debug_answer answer = DEBUG_ANSWERED;
     bool reads_dwarf = depth == NAME_LINES_AND_INLINES && symbolizer->has_dwarf;
@@ -90,6 +108,8 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
         answer = debug_info_find(debug_info_of(symbolizer), elf_address, deadline, frames);
     if (answer == DEBUG_NOT_YET)
         return NULL;
+    if (!frames->count && symbolizer->has_go_table)
+        go_table_find(&symbolizer->go_table, elf_address, frames);
     if (!frames->count)
         array_push(frames, {0});
     struct source_frame *call = &frames->items[frames->count - 1];
@@ -102,10 +122,10 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
 
 bool symbolizer_has_symbols(const struct symbolizer *symbolizer)
 {
-    return symbolizer->has_all_symbols || symbolizer->has_dwarf;
+    return symbolizer->has_all_symbols || symbolizer_has_lines(symbolizer);
 }
 
 bool symbolizer_has_lines(const struct symbolizer *symbolizer)
 {
-    return symbolizer->has_dwarf;
+    return symbolizer->has_dwarf || symbolizer->has_go_table;
 }

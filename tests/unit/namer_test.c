@@ -57,8 +57,8 @@ static void fixture_deinit(struct fixture *fixture)
 
 static location_id locate_own(struct fixture *fixture, void *function)
 {
-    return namer_location(fixture->namer, fixture->program,
-                          (uintptr_t)function - _r_debug.r_map->l_addr);
+    return namer_locate(fixture->namer, 0, fixture->program,
+                        (uintptr_t)function - _r_debug.r_map->l_addr);
 }
 
 static const char *name_of(const struct profile *profile, location_id location)
@@ -98,7 +98,7 @@ static void pending_locations_survive_a_rebuilt_profile(void **state)
 {
     AUTO_FIXTURE fixture;
     fixture_init(&fixture, kallsyms);
-    namer_location(fixture.namer, fixture.kernel, KERNEL_TEXT + 0x100);
+    namer_locate(fixture.namer, 0, fixture.kernel, KERNEL_TEXT + 0x100);
     assert_true(namer_name_pending(fixture.namer, NEVER));
     location_id location = locate_own(&fixture, fixture_init);
 
@@ -129,7 +129,7 @@ static void kernel_code_is_named_and_its_place_is_kept_secret(void **state)
     AUTO_FIXTURE fixture;
     fixture_init(&fixture, kallsyms);
     for (size_t i = 0; i < LENGTH_OF(examples); i++) {
-        location_id location = namer_location(fixture.namer, fixture.kernel, examples[i].address);
+        location_id location = namer_locate(fixture.namer, 0, fixture.kernel, examples[i].address);
         assert_true(namer_name_pending(fixture.namer, NEVER));
         assert_string_equal(name_of(&fixture.profile, location), examples[i].name);
         uint64_t stored = fixture.profile.locations.items[location].address;
@@ -141,8 +141,8 @@ static void hidden_kernel_symbols_give_no_names_and_a_remedy(void **state)
 {
     AUTO_FIXTURE fixture;
     fixture_init(&fixture, "0000000000000000 T _stext\n0000000000000000 T vfs_read\n");
-    location_id location = namer_location(fixture.namer, fixture.kernel, KERNEL_TEXT + 0x100);
-    assert_int_equal(namer_location(fixture.namer, fixture.kernel, KERNEL_TEXT + 0x200), location);
+    location_id location = namer_locate(fixture.namer, 0, fixture.kernel, KERNEL_TEXT + 0x100);
+    assert_int_equal(namer_locate(fixture.namer, 0, fixture.kernel, KERNEL_TEXT + 0x200), location);
     namer_finish(fixture.namer, NEVER);
     assert_string_equal(name_of(&fixture.profile, location), "");
     assert_non_null(

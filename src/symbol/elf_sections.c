@@ -1,0 +1,26 @@
+#include "symbol/elf_sections.h"
+
+/* Loaded sections come first, and linkers write a few dozen. */
+enum { MAX_SECTIONS_SEARCHED = 256 };
+
+bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    return gelf_getshdr(elf_file_section(file, name), header) != NULL;
+}
+
+struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address)
+{
+    GElf_Shdr header;
+    for (size_t i = 1; i < MAX_SECTIONS_SEARCHED && gelf_getshdr(elf_getscn(file->elf, i), &header);
+         i++) {
+        if (header.sh_type != SHT_PROGBITS || !(header.sh_flags & SHF_ALLOC) ||
+            elf_address - header.sh_addr >= header.sh_size)
+            continue;
+        const Elf_Data *data = elf_rawdata(elf_getscn(file->elf, i), NULL);
+        struct cursor section =
+            data ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
+        cursor_seek(&section, elf_address - header.sh_addr);
+        return cursor_slice(&section, cursor_remaining(&section));
+    }
+    return (struct cursor){.failed = true};
+}

@@ -1,0 +1,14 @@
+/* Reads an ELF file by the addresses of its sections. */
+#ifndef FLAME_SYMBOL_ELF_SECTIONS_H
+#define FLAME_SYMBOL_ELF_SECTIONS_H
+
+#include "base/cursor.h"
+#include "image/elf_file.h"
+
+/* Whether there is a section of this name with contents. */
+bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* The bytes from an address to the end of its section; a failed cursor if the file has none. */
+struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address);
+
+#endif

@@ -1,0 +1,181 @@
+#include "symbol/perf_map_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "image/elf_file.h"
+#include "symbol/perf_map.h"
+
+#define READ_INTERVAL (10 * MILLISECOND)
+#define IDLE_TIME (10 * SECOND)
+#define CLOCK_TOLERANCE SECOND /* file times and start times are both coarse */
+#define ANY_USER ((uid_t)-1)
+
+enum { READ_SIZE = 64 << 10, TAIL_SIZE = 64, MAX_FILE_SIZE = 256 << 20, MAX_STATUS_SIZE = 1 << 20 };
+
+struct perf_map_file {
+    int directory; /* AT_FDCWD, or another mount namespace's /tmp */
+    char *path;
+    uid_t user;          /* who may own it, besides root and ourselves */
+    uint64_t not_before; /* CLOCK_REALTIME */
+    enum reused_address reused;
+
+    struct perf_map map;
+    uint64_t last_look;
+    struct file_version version;
+    off_t size_read;
+    uint64_t tail_hash; /* of the last bytes read, to tell growth from a new text */
+};
+
+struct perf_map_file *perf_map_file_in(const char *directory, uint32_t pid)
+{
+    struct perf_map_file *file = xmalloc(sizeof *file);
+    *file = (struct perf_map_file){
+        .directory = AT_FDCWD,
+        .path = xasprintf("%s/perf-%u.map", directory, pid),
+        .user = ANY_USER,
+        .reused = REUSED_TAKE_NONE,
+    };
+    return file;
+}
+
+void perf_map_file_destroy(struct perf_map_file *file)
+{
+    if (!file)
+        return;
+    close_descriptor(&file->directory);
+    perf_map_deinit(&file->map);
+    free(file->path);
+    free(file);
+}
+
+/* Empty if the process has gone. The caller frees it. */
+static char *read_process_file(uint32_t pid, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/%s", pid, name);
+    struct buffer text = {0};
+    error_destroy(file_read(path, MAX_STATUS_SIZE, &text));
+    return buffer_take_text(&text);
+}
+
+/* The last number on a line of /proc/PID/status. */
+static uint64_t status_number(const char *status, const char *line_start, uint64_t fallback)
+{
+    const char *line = strstr(status, line_start);
+    const char *tab = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
+    return tab ? strtoull(tab, NULL, 10) : fallback;
+}
+
+/* By CLOCK_REALTIME; 0 if the process has gone. */
+static uint64_t process_start_time(uint32_t pid)
+{
+    enum { FIELDS_FROM_NAME_TO_START = 20 };
+    AUTO_FREE char *text = read_process_file(pid, "stat");
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return 0;
+    uint64_t since_boot = strtoull(field, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
+}
+
+/* -1 where the process's /tmp is ours, or out of reach. */
+static int open_other_tmp(uint32_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/root/tmp", pid);
+    struct stat theirs;
+    struct stat ours;
+    if (!stat(path, &theirs) && !stat("/tmp", &ours) && theirs.st_dev == ours.st_dev &&
+        theirs.st_ino == ours.st_ino)
+        return -1;
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+struct perf_map_file *perf_map_file_of_process(uint32_t pid, uint64_t recording_start)
+{
+    AUTO_FREE char *status = read_process_file(pid, "status");
+    uint64_t start = process_start_time(pid);
+    int other_tmp = open_other_tmp(pid);
+    struct perf_map_file *file = perf_map_file_in(other_tmp < 0 ? "/tmp" : ".",
+                                                  (uint32_t)status_number(status, "\nNSpid:", pid));
+    if (other_tmp >= 0)
+        file->directory = other_tmp;
+    file->user = (uid_t)status_number(status, "\nUid:", ANY_USER);
+    file->not_before = (start ?: recording_start) - CLOCK_TOLERANCE;
+    if (start)
+        file->reused = REUSED_TAKE_LATEST;
+    return file;
+}
+
+/* Anybody can put anything into /tmp. */
+static int open_if_trusted(const struct perf_map_file *file)
+{
+    struct stat status;
+    if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) ||
+        !S_ISREG(status.st_mode) || (uint64_t)status.st_mtime * SECOND + SECOND < file->not_before)
+        return -1;
+    if (file->user != ANY_USER && status.st_uid != file->user && status.st_uid != 0 &&
+        status.st_uid != geteuid())
+        return -1;
+    return openat(file->directory, file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+static uint64_t hash_tail(int fd, off_t end)
+{
+    char tail[TAIL_SIZE];
+    off_t start = MAX(end - TAIL_SIZE, 0);
+    ssize_t size = pread(fd, tail, (size_t)(end - start), start);
+    return hash_bytes(tail, (size_t)MAX(size, 0));
+}
+
+static void forget(struct perf_map_file *file)
+{
+    perf_map_deinit(&file->map);
+    file->size_read = 0;
+    file->version = (struct file_version){0};
+}
+
+static void read_new_text(struct perf_map_file *file)
+{
+    AUTO_CLOSE int fd = open_if_trusted(file);
+    if (fd < 0 || file_has_version(fd, &file->version))
+        return;
+    /* The JVM writes the whole file anew each time that it is asked. */
+    if (hash_tail(fd, file->size_read) != file->tail_hash)
+        forget(file);
+    file->version = file_version_of(fd);
+    AUTO_FREE char *text = xmalloc(READ_SIZE);
+    for (ssize_t size; file->size_read < MAX_FILE_SIZE &&
+                       (size = pread(fd, text, READ_SIZE, file->size_read)) > 0;
+         file->size_read += size)
+        perf_map_add_text(&file->map, text, (size_t)size);
+    file->tail_hash = hash_tail(fd, file->size_read);
+}
+
+const struct source_frame *perf_map_file_find(struct perf_map_file *file, uint64_t runtime_address)
+{
+    if (clock_now() - file->last_look >= READ_INTERVAL) {
+        read_new_text(file);
+        file->last_look = clock_now();
+    }
+    /* What was not read may have replaced any entry. */
+    if (file->size_read >= MAX_FILE_SIZE)
+        return NULL;
+    return perf_map_find(&file->map, runtime_address, file->reused);
+}
+
+void perf_map_file_stop_following(struct perf_map_file *file)
+{
+    file->reused = REUSED_TAKE_NONE;
+    file->last_look = 0;
+}
+
+void perf_map_file_trim(struct perf_map_file *file)
+{
+    if (clock_now() - file->last_look >= IDLE_TIME)
+        forget(file);
+}
