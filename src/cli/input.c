@@ -62,6 +62,7 @@ struct error *input_load(const struct input_options *options, const char *path,
                          struct profile *profile)
 {
     const struct read_options reading = {
+        .keep_event_modifiers = strchr(options->event ?: options->view.sample_index ?: "", ':'),
         .keep_timeline = options->keep_timeline || options->filter.skip,
         .find_inlined = options->find_inlined,
         .symbol_directory = options->symbol_directory,
@@ -106,7 +107,7 @@ static void name_shown_event(const struct profile *profile)
     AUTO_BUFFER others = {0};
     array_for_each (metric, &profile->metrics)
         if (metric != shown && metric->role == METRIC_PLAIN && metric->count &&
-            profile->facts[FACT_SAMPLER].known)
+            strcmp(profile_text(profile, profile->metrics.items[0].name), "samples") != 0)
             buffer_printf(&others, "%s%s", others.size ? ", " : "",
                           profile_text(profile, metric->name));
     if (others.size)

@@ -1,5 +1,7 @@
 #include "format/read.h"
 
+#include "format/folded_reader.h"
+#include "format/perf_script.h"
 #include "stream/reader.h"
 
 enum {
@@ -15,7 +17,11 @@ static struct error *read_by_content(struct source *source, const struct read_op
         TRY(source_fill_all(source, MOST_FLAME_BYTES));
         return stream_decode(source->data, source->size, source->name, profile);
     }
-    return error_new("%s is not a profile; expected a .flame file", source->name);
+    struct line_reader lines;
+    TRY(line_reader_start(&lines, source));
+    if (perf_script_recognise(&lines))
+        return perf_script_read(&lines, options, profile);
+    return folded_read(&lines, options->keep_timeline, profile);
 }
 
 struct error *format_read(struct source *source, const struct read_options *options,

@@ -20,6 +20,7 @@ enum {
     DOMINANT_SHARE = 50,
 };
 #define NOTABLE_TIME (100 * MILLISECOND)
+#define MORE_SAMPLES "profile a longer run, or raise --frequency."
 
 /* The base names of compilers, assemblers and linkers. */
 #define BUILD_TOOLS                                                                               \
@@ -131,11 +132,12 @@ static void advise_on_count(const struct adviser *adviser)
             format_duration(fact(adviser, FACT_COMMAND_CPU_TIME)).text,
             format_duration(fact(adviser, FACT_WALL_TIME)).text,
             samples < FEW_SAMPLES ? ", in few samples" : "");
+    else if (samples < SAMPLES_SURELY_DUE)
+        say(adviser, "Only %s sample%s, too few to show where the time goes; " MORE_SAMPLES,
+            format_count(samples).text, samples == 1 ? "" : "s");
     else if (samples < FEW_SAMPLES)
-        say(adviser,
-            "Only %s sample%s, too few to trust: a share may be off by %.0f points; "
-            "profile a longer run, or raise --frequency.",
-            format_count(samples).text, samples == 1 ? "" : "s", 100 / sqrt((double)samples));
+        say(adviser, "Only %s samples, so a share may be off by %.0f points; " MORE_SAMPLES,
+            format_count(samples).text, 100 / sqrt((double)samples));
 }
 
 static void advise_on_losses(const struct adviser *adviser)

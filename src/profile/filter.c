@@ -193,7 +193,9 @@ struct error *profile_filter(struct profile *profile, const struct filter_option
     if (!profile->rows.count ||
         !(options->process || options->focus || options->ignore || options->skip))
         return NULL;
-    if (options->skip && !profile->timeline.count)
+    /* Folded text has a timeline that is only an order. */
+    bool has_times = profile->facts[FACT_WALL_TIME].known || profile->facts[FACT_SAMPLER].known;
+    if (options->skip && !(profile->timeline.count && has_times))
         return error_new("--skip needs the time of each sample, which this input lacks; use a "
                          ".flame file, perf.data or perf script text");
     AUTO(filter_deinit) struct filter filter = {profile};

@@ -116,7 +116,7 @@ static struct frame_text describe_frame(struct frame_texts *texts, const struct 
     if (options->mark_kernel &&
         (kind == CALL_KERNEL || !strcmp(profile_text(profile, module->path), "[vdso]")))
         append_mark(texts, "_[k]");
-    if (kind == CALL_JIT && options->mark_jit)
+    if (kind == CALL_JIT && options->mark_jit && !frame->inlined_into)
         append_mark(texts, "_[j]");
     if (options->mark_source_lines && options->granularity == GRANULARITY_FUNCTIONS)
         append_source_line(texts, module, frame);

@@ -33,10 +33,10 @@ void frame_texts_init(struct frame_texts *texts, const struct profile *profile,
                       const struct view_options *options, struct string_table *names);
 void frame_texts_deinit(struct frame_texts *texts);
 
-struct frame_text_range frame_texts_of_location(struct frame_texts *texts, location_id location);
+struct frame_text_range frame_texts_of_location(struct frame_texts *texts, location_id id);
 
 /* The texts of a thread's root frames; 0 where it has none. */
 string_id frame_texts_of_part(struct frame_texts *texts, thread_id thread);
-string_id frame_texts_of_thread(struct frame_texts *texts, thread_id thread);
+string_id frame_texts_of_thread(struct frame_texts *texts, thread_id id);
 
 #endif

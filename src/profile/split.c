@@ -74,6 +74,7 @@ static candidate_list rank_threads(const struct profile *profile, uint32_t *rank
     string_table_init(&names);
     AUTO_FREE string_id *thread_names = xcalloc(profile->threads.count, sizeof *thread_names);
     candidate_list candidates = {0};
+    array_reserve(&candidates, profile->threads.count);
     array_for_each (row, &profile->rows) {
         string_id *id = &thread_names[row->thread];
         const char *name = split_part_name(profile, row->thread);

@@ -19,7 +19,7 @@ profile_parts profile_split(const struct profile *profile, size_t limit);
 void profile_parts_deinit(profile_parts *parts);
 
 /* The name of the part that a thread belongs to; never empty. */
-const char *split_part_name(const struct profile *profile, thread_id thread);
+const char *split_part_name(const struct profile *profile, thread_id id);
 
 /* Gives every sample this command, so that the profile stays one part after a merge. */
 void profile_set_command(struct profile *profile, const char *command);

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 
-enum { MOST_DECIMALS = 19 };
+enum { MOST_DECIMALS = 19, WELL_FILLED_RATIO = 4 };
 
 static bool names_event(const char *name, const char *event)
 {
@@ -43,6 +43,18 @@ struct error *profile_find_metric(const struct profile *profile, const char *nam
                       profile_text(profile, metric->name), metric - profile->metrics.items);
     return error_usage("the profile has no sample type or event '%s'; it has %s", name,
                        choices.size ? buffer_text(&choices) : "none");
+}
+
+void profile_choose_default_event(struct profile *profile)
+{
+    uint64_t most = 0;
+    array_for_each (metric, &profile->metrics)
+        most = MAX(most, metric->role == METRIC_PLAIN ? metric->count : 0);
+    for (metric_id id = (metric_id)profile->metrics.count; id-- > 0;) {
+        const struct metric *metric = &profile->metrics.items[id];
+        if (metric->role == METRIC_PLAIN && metric->count >= howmany(most, WELL_FILLED_RATIO))
+            profile->default_metric = id;
+    }
 }
 
 double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric)

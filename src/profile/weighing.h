@@ -22,6 +22,9 @@ struct error *weighing_choose(const struct profile *profile, const char *sample_
 struct error *profile_find_metric(const struct profile *profile, const char *name,
                                   metric_id *found);
 
+/* Makes the first perf event the default, unless another has many times its samples. */
+void profile_choose_default_event(struct profile *profile);
+
 /* 0 where the metric's totals are not time. */
 double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric);
 

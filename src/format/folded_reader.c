@@ -1,0 +1,239 @@
+#include "format/folded_reader.h"
+
+#include "format/folded_count.h"
+#include "format/limits.h"
+#include "profile/module_kind.h"
+
+/* Lines with one text. Only the end of the file tells whether a number at the end of the leaf is a
+ * count, and how many decimals counts have, so they reach the profile then. */
+struct entry {
+    stack_id callers;
+    string_id leaf;
+    /* The key ends here. */
+    uint64_t lines;
+    fine_count count;
+};
+
+/* A frame of the previous line that is not its leaf. */
+struct shared_frame {
+    uint32_t end; /* just past its semicolon */
+    stack_id stack;
+};
+
+struct folded_reader {
+    struct line_reader *lines;
+    struct profile *profile;
+    bool keep_order; /* then `entries` is only an array, with one for each run of equal lines */
+    TABLE(struct entry) entries;
+    ARRAY(location_id) locations; /* by string id; TABLE_ABSENT until needed */
+    struct buffer previous;
+    ARRAY(struct shared_frame) path;
+    uint64_t stack_lines, binary_lines;
+};
+
+static void folded_reader_deinit(struct folded_reader *reader)
+{
+    table_deinit(&reader->entries);
+    free(reader->locations.items);
+    buffer_deinit(&reader->previous);
+    free(reader->path.items);
+}
+
+static stack_id add_frame(struct folded_reader *reader, stack_id caller, string_id name)
+{
+    if (!name)
+        return caller;
+    while (reader->locations.count <= name)
+        array_push(&reader->locations, TABLE_ABSENT);
+    location_id *location = &reader->locations.items[name];
+    if (*location == TABLE_ABSENT)
+        *location = profile_named_location(reader->profile, name);
+    return profile_stack(reader->profile, caller, *location);
+}
+
+static size_t shared_length(const char *a, const char *b, size_t limit)
+{
+    enum { STRIDE = 16 };
+    size_t length = 0;
+    while (length + STRIDE <= limit && !memcmp(a + length, b + length, STRIDE))
+        length += STRIDE;
+    while (length < limit && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* Most of a line is usually the start of the one before, and needs no look-up. */
+static struct entry find_stack(struct folded_reader *reader, struct span text)
+{
+    struct buffer *previous = &reader->previous;
+    size_t shared =
+        shared_length(text.start, previous->data, MIN(span_length(text), previous->size));
+    previous->size = shared;
+    buffer_append(previous, text.start + shared, span_length(text) - shared);
+    while (reader->path.count && reader->path.items[reader->path.count - 1].end > shared)
+        reader->path.count--;
+
+    struct shared_frame last = {0};
+    if (reader->path.count)
+        last = reader->path.items[reader->path.count - 1];
+    struct string_table *names = &reader->profile->strings;
+    for (const char *end;
+         reader->path.count < MOST_STACK_DEPTH &&
+         (end = memchr(text.start + last.end, ';', span_length(text) - last.end));) {
+        string_id name = span_intern((struct span){text.start + last.end, end}, names);
+        last = (struct shared_frame){(uint32_t)(end + 1 - text.start),
+                                     add_frame(reader, last.stack, name)};
+        array_push(&reader->path, last);
+    }
+    return (struct entry){last.stack,
+                          span_intern((struct span){text.start + last.end, text.end}, names)};
+}
+
+static void add_line(struct folded_reader *reader, struct span stack, fine_count count)
+{
+    const struct entry key = find_stack(reader, stack);
+    size_t key_size = offsetof(struct entry, lines);
+    size_t id = reader->entries.count - 1;
+    if (!reader->keep_order) {
+        id = table_intern(&reader->entries, &key, key_size);
+    } else if (!reader->entries.count || memcmp(&reader->entries.items[id], &key, key_size) != 0) {
+        id = reader->entries.count;
+        array_push(&reader->entries, key);
+    }
+    struct entry *entry = &reader->entries.items[id];
+    entry->lines++;
+    entry->count = fine_count_add(entry->count, count);
+    reader->stack_lines++;
+}
+
+static const char *why_no_count(struct span word)
+{
+    fine_count ignored;
+    if (span_starts_with(word, "-") &&
+        fine_count_parse((struct span){word.start + 1, word.end}, &ignored))
+        return "has a negative count";
+    return is_digit(*word.start) && memchr(word.start, ',', span_length(word))
+               ? "has a comma in its count"
+               : "does not end in a count";
+}
+
+static void read_line(struct folded_reader *reader, struct span line)
+{
+    struct span text = span_trim(line);
+    if (span_is_empty(text) || *text.start == '#' || span_starts_with(text, "// "))
+        return;
+    struct span word = span_take_last_word(&line);
+    fine_count count;
+    if (memchr(text.start, 0, span_length(text))) {
+        reader->binary_lines++;
+        line_reader_skip(reader->lines, "is binary data, or UTF-16 without a byte-order mark");
+    } else if (!fine_count_parse(word, &count)) {
+        line_reader_skip(reader->lines, why_no_count(word));
+    } else if (span_is_empty(line)) {
+        line_reader_skip(reader->lines, "has no stack");
+    } else {
+        add_line(reader, span_trim(line), count);
+    }
+}
+
+/* Divides "leaf 12" into its name and its count for all the entry's lines. */
+static bool split_leaf(const struct profile *profile, const struct entry *entry, struct span *name,
+                       fine_count *count)
+{
+    const struct interned_string *leaf = &profile->strings.items[entry->leaf];
+    *name = (struct span){leaf->text, leaf->text + leaf->length};
+    if (!fine_count_parse(span_take_last_word(name), count) || span_is_empty(*name))
+        return false;
+    *name = span_trim(*name);
+    *count = *count > FINE_COUNT_LIMIT / entry->lines ? FINE_COUNT_LIMIT : *count * entry->lines;
+    return true;
+}
+
+static bool has_two_counts(const struct folded_reader *reader)
+{
+    struct span name;
+    fine_count count;
+    array_for_each (entry, &reader->entries)
+        if (!split_leaf(reader->profile, entry, &name, &count))
+            return false;
+    return reader->entries.count > 1;
+}
+
+/* As many as the counts need, while their sum fits in 63 bits. */
+static uint32_t choose_decimals(const struct folded_reader *reader, bool two_counts)
+{
+    uint32_t decimals = 0;
+    fine_count sum = 0;
+    array_for_each (entry, &reader->entries) {
+        struct span name;
+        fine_count before = 0;
+        if (two_counts)
+            split_leaf(reader->profile, entry, &name, &before);
+        decimals = fine_count_decimals(entry->count, fine_count_decimals(before, decimals));
+        sum = fine_count_add(sum, MAX(entry->count, before));
+    }
+    while (decimals && fine_count_round(sum, decimals) > INT64_MAX)
+        decimals--;
+    return decimals;
+}
+
+static metric_id add_metric(const struct folded_reader *reader, const char *name,
+                            enum metric_role role, uint32_t decimals)
+{
+    struct profile *profile = reader->profile;
+    return profile_metric(profile, &(struct metric){profile_string(profile, name),
+                                                    profile_string(profile, "samples"), role,
+                                                    decimals, .count_is_known = !decimals});
+}
+
+static void add_row(const struct folded_reader *reader, struct row row, fine_count count)
+{
+    struct profile *profile = reader->profile;
+    struct metric *metric = &profile->metrics.items[row.metric];
+    count = fine_count_round(count, metric->decimals);
+    profile->overflowed |= count > UINT64_MAX;
+    /* A moment cannot hold so many, and no such number is one of samples. */
+    if (reader->keep_order && count > UINT32_MAX)
+        metric->count_is_known = false;
+    row.total = (uint64_t)count;
+    row.count = metric->count_is_known ? row.total : 0;
+    if (row.total && reader->keep_order)
+        profile_add_at(profile, &row, profile->timeline.count);
+    else if (row.total)
+        profile_add(profile, &row);
+}
+
+static void add_entries(struct folded_reader *reader)
+{
+    bool two_counts = has_two_counts(reader);
+    uint32_t decimals = choose_decimals(reader, two_counts);
+    metric_id after = add_metric(reader, "samples", METRIC_PLAIN, decimals);
+    metric_id before = two_counts ? add_metric(reader, "before", METRIC_BEFORE, decimals) : 0;
+    array_for_each (entry, &reader->entries) {
+        string_id leaf = entry->leaf;
+        struct span name;
+        fine_count count_before = 0;
+        if (two_counts && split_leaf(reader->profile, entry, &name, &count_before))
+            leaf = span_intern(name, &reader->profile->strings);
+        stack_id stack = add_frame(reader, entry->callers, leaf);
+        add_row(reader, (struct row){after, .stack = stack}, entry->count);
+        if (two_counts)
+            add_row(reader, (struct row){before, .stack = stack}, count_before);
+    }
+}
+
+struct error *folded_read(struct line_reader *lines, bool keep_order, struct profile *profile)
+{
+    AUTO(folded_reader_deinit) struct folded_reader reader = {lines, profile, keep_order};
+    for (struct span line; line_reader_next(lines, &line);) {
+        read_line(&reader, line);
+        TRY(line_reader_place(lines, limits_check(profile, reader.path.count + 1)
+                                         ?: limits_check_stacks(reader.entries.count)));
+    }
+    TRY(TAKE(lines->error));
+    /* Any long binary file has a few lines that happen to end in a digit. */
+    TRY(line_reader_finish(lines, reader.stack_lines > reader.binary_lines / 2));
+    if (reader.stack_lines)
+        add_entries(&reader);
+    return NULL;
+}

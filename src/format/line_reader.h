@@ -1,0 +1,51 @@
+/* The lines of a text input, and an account of those that could not be read. */
+#ifndef FLAME_FORMAT_LINE_READER_H
+#define FLAME_FORMAT_LINE_READER_H
+
+#include "format/source.h"
+#include "format/span.h"
+
+struct line_reader {
+    struct source *source;
+    char terminator;
+    uint64_t number;     /* of the last line, from 1 */
+    struct error *error; /* why line_reader_next() stopped early */
+
+    uint64_t skipped, first_skipped;
+    const char *first_reason;
+};
+
+/* Steps over the blank lines and comments at the start. The source's window then holds enough of
+ * what follows to tell the format by. */
+struct error *line_reader_start(struct line_reader *lines, struct source *source);
+
+/* The next line, without its terminator but with any carriage return; valid until the next call.
+ * False at the end, or with `error` set, which the caller then owns. */
+bool line_reader_next(struct line_reader *lines, struct span *line);
+
+/* Steps over the next line if it is this one, which is quicker than finding out what it is. */
+static inline bool line_reader_accept(struct line_reader *lines, const struct interned_string *line)
+{
+    struct source *source = lines->source;
+    if (source->size <= line->length || source->data[line->length] != lines->terminator ||
+        memcmp(source->data, line->text, line->length) != 0)
+        return false;
+    source_consume(source, line->length + 1);
+    lines->number++;
+    return true;
+}
+
+/* Takes the first line off some text that has been read already. */
+bool line_reader_split(const struct line_reader *lines, struct span *text, struct span *line);
+
+/* Counts the last line as unreadable. `reason` is a literal: "has no count". */
+void line_reader_skip(struct line_reader *lines, const char *reason);
+
+/* Adds the file and line to an error; passes null through. */
+struct error *line_reader_place(const struct line_reader *lines, struct error *error);
+
+/* Warns once of the skipped lines. If there were some and nothing was readable, it is an error that
+ * says what was expected. */
+struct error *line_reader_finish(const struct line_reader *lines, bool found_samples);
+
+#endif

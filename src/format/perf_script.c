@@ -1,0 +1,258 @@
+#include "format/perf_script.h"
+
+#include "base/clock.h"
+#include "format/folded_count.h"
+#include "format/limits.h"
+#include "format/perf_script_frames.h"
+#include "profile/weighing.h"
+
+/* Time that goes back further than this is another recording's, joined on. */
+#define MOST_DISORDER (10 * MILLISECOND)
+
+enum sample_state {
+    NO_SAMPLE,
+    DOUBTFUL_HEADER, /* a sample only if frames follow */
+    HEADER,          /* its own frame, if it has one, gives way to a call chain */
+    CALL_CHAIN,
+};
+
+struct script_reader {
+    struct line_reader *lines;
+    const struct read_options *options;
+    struct profile *profile;
+    struct frame_lines frames;
+    bool has_certain_headers; /* so that other text is not taken for one */
+
+    enum sample_state state;
+    struct row sample;
+    string_id last_line; /* of the sample's call chain */
+
+    /* What the last header said, since the next usually says the same. */
+    struct buffer event;
+    bool had_period;
+
+    uint64_t clock, elapsed; /* perf's time of the latest sample, and ours */
+    bool has_times;
+};
+
+static void script_reader_deinit(struct script_reader *reader)
+{
+    frame_lines_deinit(&reader->frames);
+    buffer_deinit(&reader->event);
+}
+
+struct survey {
+    size_t certain_headers, frames, folded;
+};
+
+static struct survey survey_window(const struct line_reader *lines)
+{
+    enum { MOST_LINES = 200 };
+    struct survey survey = {0};
+    struct span text = {lines->source->data, lines->source->data + lines->source->size};
+    struct span line;
+    for (int seen = 0; seen < MOST_LINES && line_reader_split(lines, &text, &line); seen++) {
+        if (span_is_empty(span_trim(line)) || *line.start == '#')
+            continue;
+        struct sample_header header = perf_script_parse_header(line);
+        struct span stack = line;
+        fine_count count;
+        bool is_folded = fine_count_parse(span_take_last_word(&stack), &count) &&
+                         !span_is_empty(span_trim(stack));
+        struct frame_line frame;
+        if (header.has_time || (header.is_certain && !is_folded))
+            survey.certain_headers++;
+        else if (is_folded)
+            survey.folded++;
+        else if (is_blank(*line.start) && (perf_script_parse_frame(line, &frame) ||
+                                           !span_is_empty(perf_script_find_frame(header.rest))))
+            survey.frames++;
+    }
+    return survey;
+}
+
+bool perf_script_recognise(const struct line_reader *lines)
+{
+    /* "name 1234" heads a sample under `-F comm,tid,ip`, so a tie is ours. */
+    struct survey survey = survey_window(lines);
+    return survey.certain_headers + survey.frames >= MAX(survey.folded, 1);
+}
+
+static metric_id find_event(struct script_reader *reader, const struct sample_header *header)
+{
+    struct profile *profile = reader->profile;
+    if (profile->metrics.count && header->has_period == reader->had_period &&
+        span_equals(header->event, buffer_text(&reader->event)))
+        return reader->sample.metric;
+    reader->event.size = 0;
+    buffer_append(&reader->event, header->event.start, span_length(header->event));
+    reader->had_period = header->has_period;
+
+    struct span base = perf_script_event_without_modifiers(header->event);
+    string_id name = span_intern(reader->options->keep_event_modifiers ? header->event : base,
+                                 &profile->strings);
+    bool is_clock = span_starts_with(base, "cpu-clock") || span_starts_with(base, "task-clock");
+    const char *unit = !header->has_period ? "samples" : is_clock ? "nanoseconds" : "count";
+    if (!name)
+        name = profile_string(profile, header->has_period ? "events" : "samples");
+    return profile_metric(
+        profile, &(struct metric){name, profile_string(profile, unit), .count_is_known = true});
+}
+
+static void advance_clock(struct script_reader *reader, uint64_t time)
+{
+    if (!reader->has_times || time + MOST_DISORDER < reader->clock)
+        reader->clock = time;
+    reader->has_times = true;
+    if (time > reader->clock) {
+        reader->elapsed = MIN(reader->elapsed + (time - reader->clock), (uint64_t)INT64_MAX);
+        reader->clock = time;
+    }
+}
+
+static struct error *finish_sample(struct script_reader *reader)
+{
+    if (reader->state == NO_SAMPLE)
+        return NULL;
+    struct profile *profile = reader->profile;
+    size_t depth = reader->frames.stack.count;
+    reader->sample.stack = frame_lines_take_stack(&reader->frames);
+    if (reader->state == DOUBTFUL_HEADER)
+        line_reader_skip(reader->lines, "ends a sample that has no frames");
+    else if (reader->options->keep_timeline)
+        profile_add_at(profile, &reader->sample,
+                       reader->has_times ? reader->elapsed : profile->timeline.count);
+    else
+        profile_add(profile, &reader->sample);
+    reader->state = NO_SAMPLE;
+    reader->last_line = 0;
+    return limits_check(profile, depth);
+}
+
+/* Under --show-task-events and its like, records other than samples have headers too. */
+static bool read_other_record(struct script_reader *reader, const struct sample_header *header)
+{
+    struct span rest = header->rest;
+    struct span name = span_is_empty(header->event) ? span_take_first_word(&rest) : header->event;
+    fine_count lost;
+    if (span_equals(name, "PERF_RECORD_LOST") &&
+        fine_count_parse(span_take_last_word(&rest), &lost))
+        profile_set_fact(reader->profile, FACT_LOST,
+                         reader->profile->facts[FACT_LOST].value +
+                             (uint64_t)fine_count_round(lost, 0));
+    return span_starts_with(name, "PERF_RECORD_");
+}
+
+static struct error *start_sample(struct script_reader *reader, const struct sample_header *header)
+{
+    struct profile *profile = reader->profile;
+    TRY(finish_sample(reader));
+    if (read_other_record(reader, header))
+        return NULL;
+    const struct thread thread = {header->pid, header->tid,
+                                  span_intern(header->comm, &profile->strings)};
+    reader->sample = (struct row){find_event(reader, header), profile_thread(profile, &thread),
+                                  .count = 1, .total = header->has_period ? header->period : 1};
+    if (header->has_time)
+        advance_clock(reader, header->time);
+    struct span frame = perf_script_find_frame(header->rest);
+    if (!span_is_empty(frame))
+        frame_lines_add(&reader->frames, frame_lines_find(&reader->frames, frame));
+    reader->state = header->is_certain || !span_is_empty(frame) ? HEADER : DOUBTFUL_HEADER;
+    return NULL;
+}
+
+static struct error *add_stack_line(struct script_reader *reader, string_id id)
+{
+    struct frame_lines *frames = &reader->frames;
+    if (reader->state != CALL_CHAIN && frames->parsed.items[id].kind == STACK_LINE_FRAME) {
+        frames->stack.count = 0;
+        reader->state = CALL_CHAIN;
+    }
+    if (!frame_lines_add(frames, id))
+        line_reader_skip(reader->lines, "is neither a sample's header nor a frame");
+    frames->parsed.items[reader->last_line].follower = id;
+    reader->last_line = id;
+    if (frames->stack.count > MOST_STACK_DEPTH)
+        return limits_check(reader->profile, frames->stack.count);
+    return NULL;
+}
+
+static struct error *read_stack_line(struct script_reader *reader, struct span line)
+{
+    if (reader->state == NO_SAMPLE && reader->has_certain_headers) {
+        line_reader_skip(reader->lines, "belongs to no sample");
+        return NULL;
+    }
+    if (reader->state == NO_SAMPLE) {
+        const struct span none = {line.start, line.start};
+        TRY(start_sample(reader, &(struct sample_header){none, none, none}));
+    }
+    return add_stack_line(reader, frame_lines_find(&reader->frames, line));
+}
+
+/* Comments, the registers of `-F +uregs` and the code of `-F +srccode`. */
+static bool is_remark(struct span text)
+{
+    return *text.start == '#' || *text.start == '|' || span_starts_with(text, "ABI:") ||
+           span_starts_with(text, "PERF_RECORD_");
+}
+
+static bool starts_sample(const struct script_reader *reader, struct span line,
+                          const struct sample_header *header)
+{
+    if (header->is_certain)
+        return !span_starts_with(line, "# ");
+    if (reader->has_certain_headers || is_remark(span_trim(line)))
+        return false;
+    /* A sample without a call chain is indented, and has its frame on the same line. */
+    return reader->state == NO_SAMPLE ? true
+           : reader->state == HEADER  ? !span_is_empty(header->rest)
+                                      : !is_blank(*line.start);
+}
+
+static struct error *read_line(struct script_reader *reader, struct span line)
+{
+    if (span_starts_with(line, "\t") && reader->state == CALL_CHAIN && line.end[-1] == ')')
+        return read_stack_line(reader, line);
+    if (span_is_empty(span_trim(line)))
+        return finish_sample(reader);
+    if (*line.start != '\t') {
+        struct sample_header header = perf_script_parse_header(line);
+        if (starts_sample(reader, line, &header))
+            return start_sample(reader, &header);
+    }
+    return is_remark(span_trim(line)) ? NULL : read_stack_line(reader, line);
+}
+
+/* A frame's caller is usually the one that it had the last time. */
+static struct error *read_expected_lines(struct script_reader *reader)
+{
+    const struct frame_lines *frames = &reader->frames;
+    while (reader->last_line) {
+        string_id expected = frames->parsed.items[reader->last_line].follower;
+        if (!expected || !line_reader_accept(reader->lines, &frames->texts.items[expected]))
+            break;
+        TRY(add_stack_line(reader, expected));
+    }
+    return NULL;
+}
+
+struct error *perf_script_read(struct line_reader *lines, const struct read_options *options,
+                               struct profile *profile)
+{
+    AUTO(script_reader_deinit) struct script_reader reader = {lines, options, profile};
+    frame_lines_init(&reader.frames, profile);
+    reader.has_certain_headers = survey_window(lines).certain_headers > 0;
+    for (struct span line; line_reader_next(lines, &line);) {
+        struct error *error = read_line(&reader, line) ?: read_expected_lines(&reader);
+        if (error)
+            return line_reader_place(lines, error);
+    }
+    TRY(TAKE(lines->error));
+    TRY(line_reader_place(lines, finish_sample(&reader)));
+    if (reader.has_times)
+        profile_set_fact(profile, FACT_WALL_TIME, reader.elapsed);
+    profile_choose_default_event(profile);
+    return line_reader_finish(lines, profile->rows.count > 0);
+}

@@ -1,0 +1,176 @@
+#include "format/perf_script_frames.h"
+
+#include "base/function_name.h"
+#include "base/text.h"
+#include "profile/module_kind.h"
+
+enum { MOST_REMEMBERED_BYTES = 32 << 20 };
+
+static void start_remembering(struct frame_lines *frames)
+{
+    string_table_init(&frames->texts);
+    frames->parsed.count = 0;
+    array_push(&frames->parsed, {0});
+}
+
+void frame_lines_init(struct frame_lines *frames, struct profile *profile)
+{
+    *frames = (struct frame_lines){profile, .stack_is_plain = true};
+    start_remembering(frames);
+}
+
+void frame_lines_deinit(struct frame_lines *frames)
+{
+    string_table_deinit(&frames->texts);
+    free(frames->parsed.items);
+    free(frames->module_ids.items);
+    free(frames->stack.items);
+}
+
+static module_id find_module(struct frame_lines *frames, struct span text)
+{
+    struct profile *profile = frames->profile;
+    string_id path = span_intern(text, &profile->strings);
+    while (frames->module_ids.count <= path)
+        array_push(&frames->module_ids, 0);
+    module_id *id = &frames->module_ids.items[path];
+    if (!*id) {
+        enum module_kind kind = module_kind_of_path(profile_text(profile, path));
+        *id = profile_module(profile, &(struct module){path, .kind = kind});
+    }
+    return *id;
+}
+
+/* "Ljava/io/File;.exists()Z", and not V8's "LazyCompile:f /app/a.js". */
+static bool is_jvm_signature(const char *name)
+{
+    return *name == 'L' && name[strcspn(name, "/ :")] == '/';
+}
+
+static char *tidy_jit_name(char *name)
+{
+    char *out = name;
+    for (const char *in = name; *in; in++)
+        if (*in != '"' && *in != '\'')
+            *out++ = *in;
+    *out = '\0';
+    if (!is_jvm_signature(name))
+        return function_name_drop_arguments(name);
+    /* The agent cuts long signatures short, so their parentheses need not balance. */
+    name[strcspn(name, "(")] = '\0';
+    return name + 1;
+}
+
+static frame_id add_frame(struct profile *profile, const char *name, frame_id inlined_into)
+{
+    const struct function function = {profile_string(profile, name)};
+    return profile_frame(profile,
+                         &(struct frame){profile_function(profile, &function), 0, inlined_into});
+}
+
+/* A JIT's map may give a whole inline chain as "outer->inner". Names are those of
+ * stackcollapse-perf.pl. */
+static frame_id add_jit_frames(struct profile *profile, char *names)
+{
+    frame_id frame = 0;
+    for (char *name = names, *next; name; name = next) {
+        if ((next = strstr(name, "->"))) {
+            *next = '\0';
+            next += strlen("->");
+        }
+        name = tidy_jit_name(name);
+        AUTO_FREE char *marked =
+            xasprintf("%s%s", name, frame && !text_ends_with(name, "_[i]") ? "_[i]" : "");
+        frame = add_frame(profile, marked, frame);
+    }
+    return frame;
+}
+
+static location_id add_location(struct frame_lines *frames, const struct frame_line *line)
+{
+    struct profile *profile = frames->profile;
+    module_id module = find_module(frames, line->module);
+    AUTO_FREE char *name = xstrndup(line->symbol.start, span_length(line->symbol));
+    frame_id frame = 0;
+    if (*name && profile->modules.items[module].kind == MODULE_JIT)
+        frame = add_jit_frames(profile, name);
+    else if (*name)
+        frame = add_frame(profile, function_name_drop_arguments(name), 0);
+    location_id id = profile_location(profile, module, line->address, frame);
+    /* The text does not say what kind of address this is, so no binary can name it. */
+    profile->locations.items[id].looked_up = true;
+    return id;
+}
+
+static struct stack_line parse_line(struct frame_lines *frames, struct span text)
+{
+    struct frame_line frame;
+    struct source_line source;
+    if (perf_script_parse_frame(text, &frame))
+        return (struct stack_line){STACK_LINE_FRAME, add_location(frames, &frame),
+                                   .inlined = frame.inlined};
+    if (perf_script_parse_source(text, &source))
+        return (struct stack_line){STACK_LINE_SOURCE, 0,
+                                   span_intern(source.file, &frames->profile->strings),
+                                   source.number, source.inlined};
+    return (struct stack_line){STACK_LINE_OTHER};
+}
+
+string_id frame_lines_find(struct frame_lines *frames, struct span line)
+{
+    string_id id = span_intern(line, &frames->texts);
+    if (id == frames->parsed.count)
+        array_push(&frames->parsed, parse_line(frames, line));
+    return id;
+}
+
+/* The line's frame with its source line, inlined into `outer` if that is not 0. */
+static frame_id complete_frame(struct profile *profile, const struct stack_line *line,
+                               frame_id outer)
+{
+    frame_id id = profile->locations.items[line->location].frame;
+    if (!id || (!outer && !line->file))
+        return id ?: outer;
+    struct frame frame = profile->frames.items[id];
+    struct function function = profile->functions.items[frame.function];
+    function.file = line->file;
+    frame.function = profile_function(profile, &function);
+    frame.line = line->line;
+    frame.inlined_into = outer ?: frame.inlined_into;
+    return profile_frame(profile, &frame);
+}
+
+/* Takes the outermost call off the sample, with the lines that are inlined into it. perf also marks
+ * a function as inlined when only its symbol's name differs; no line at its address follows then.
+ */
+static location_id take_call(struct frame_lines *frames)
+{
+    struct profile *profile = frames->profile;
+    const struct stack_line *line = &frames->stack.items[--frames->stack.count];
+    location_id id = line->location;
+    const struct location call = profile->locations.items[id];
+    frame_id frame = complete_frame(profile, line, 0);
+    while (frame && frames->stack.count && line[-1].inlined &&
+           profile->locations.items[line[-1].location].address == call.address) {
+        line = &frames->stack.items[--frames->stack.count];
+        frame = complete_frame(profile, line, frame);
+    }
+    return frame == call.frame ? id : profile_location(profile, call.module, call.address, frame);
+}
+
+stack_id frame_lines_take_stack(struct frame_lines *frames)
+{
+    stack_id stack = 0;
+    while (frames->stack.count) {
+        location_id location = frames->stack_is_plain
+                                   ? frames->stack.items[--frames->stack.count].location
+                                   : take_call(frames);
+        stack = profile_stack(frames->profile, stack, location);
+    }
+    frames->stack_is_plain = true;
+    if (frames->texts.arena.bytes > MOST_REMEMBERED_BYTES) {
+        string_table_deinit(&frames->texts);
+        start_remembering(frames);
+    }
+    return stack;
+}

@@ -1,0 +1,56 @@
+/* Turns the frame lines of `perf script` into a profile's stacks. Most lines have been seen before,
+ * so each distinct one is parsed once and remembered, within a bound. */
+#ifndef FLAME_FORMAT_PERF_SCRIPT_FRAMES_H
+#define FLAME_FORMAT_PERF_SCRIPT_FRAMES_H
+
+#include "format/perf_script_line.h"
+#include "profile/profile.h"
+
+/* A frame, or the source line of the frame above. */
+struct stack_line {
+    enum { STACK_LINE_OTHER, STACK_LINE_FRAME, STACK_LINE_SOURCE } kind;
+    location_id location;
+    string_id file;
+    uint32_t line;
+    bool inlined;
+    string_id follower; /* the line that came next the last time */
+};
+
+struct frame_lines {
+    struct profile *profile;
+    struct string_table texts;
+    ARRAY(struct stack_line) parsed; /* by id in `texts` */
+    ARRAY(uint32_t) module_ids;      /* by the profile's id of the path; 0 until needed */
+    ARRAY(struct stack_line) stack;  /* the sample so far, leaf first */
+    bool stack_is_plain;             /* nothing in it is inlined or has a source line */
+};
+
+void frame_lines_init(struct frame_lines *frames, struct profile *profile);
+void frame_lines_deinit(struct frame_lines *frames);
+
+/* The line's id, which is valid until the stack is next taken. */
+string_id frame_lines_find(struct frame_lines *frames, struct span line);
+
+/* Adds a line to the sample. False if it is neither a frame nor a frame's source line. */
+static inline bool frame_lines_add(struct frame_lines *frames, string_id id)
+{
+    const struct stack_line *line = &frames->parsed.items[id];
+    if (line->kind == STACK_LINE_FRAME) {
+        frames->stack_is_plain &= !line->inlined;
+        array_push(&frames->stack, *line);
+        return true;
+    }
+    if (line->kind != STACK_LINE_SOURCE || !frames->stack.count)
+        return false;
+    struct stack_line *frame = &frames->stack.items[frames->stack.count - 1];
+    frame->file = line->file;
+    frame->line = line->line;
+    frame->inlined |= line->inlined;
+    frames->stack_is_plain = false;
+    return true;
+}
+
+/* Returns the sample's stack, and starts the next. */
+stack_id frame_lines_take_stack(struct frame_lines *frames);
+
+#endif

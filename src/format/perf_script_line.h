@@ -1,0 +1,47 @@
+/* The grammar of the lines that `perf script` prints, whichever fields were asked for. The results
+ * point into the line. */
+#ifndef FLAME_FORMAT_PERF_SCRIPT_LINE_H
+#define FLAME_FORMAT_PERF_SCRIPT_LINE_H
+
+#include "format/span.h"
+
+/* comm pid/tid [cpu] misc time: period event: details ip symbol (module)
+ * Every field is optional, and `comm` may look like any of them. */
+struct sample_header {
+    struct span comm, event;
+    struct span rest; /* what follows the last field above `details`, blanks included */
+    uint32_t pid, tid;
+    uint64_t time, period;
+    bool has_time, has_period;
+    /* It has a time, or an id and an event. Any line of text is a header without those. */
+    bool is_certain;
+};
+
+struct sample_header perf_script_parse_header(struct span line);
+
+/* The "ip symbol (module)" in the rest of a header, which is there when no call chain follows;
+ * empty if there is none. */
+struct span perf_script_find_frame(struct span rest);
+
+/* address symbol+offset (module) */
+struct frame_line {
+    uint64_t address;
+    struct span symbol, module; /* empty where unknown */
+    bool inlined;
+};
+
+bool perf_script_parse_frame(struct span line, struct frame_line *frame);
+
+/* What `-F +srcline` prints under a frame: "file.c:12" or, for want of that, "module[address]". */
+struct source_line {
+    struct span file; /* empty where unknown */
+    uint32_t number;
+    bool inlined;
+};
+
+bool perf_script_parse_source(struct span line, struct source_line *source);
+
+/* "cycles:ppp" gives "cycles", and "sched:sched_switch" stays whole. */
+struct span perf_script_event_without_modifiers(struct span event);
+
+#endif
