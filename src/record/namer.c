@@ -4,9 +4,8 @@
 #include "base/id_map.h"
 #include "base/text.h"
 #include "record/namer_frames.h"
-#include "record/runtime_notes.h"
+#include "record/namer_jit.h"
 #include "symbol/kallsyms.h"
-#include "symbol/perf_map_file.h"
 
 /* A build runs thousands of programs, and each symbolizer holds tables and a few descriptors. */
 enum { MAX_SYMBOLIZERS = 256, DESCRIPTORS_PER_SYMBOLIZER = 16 };
@@ -27,8 +26,7 @@ struct namer {
     struct profile *profile;
     ARRAY(struct source) sources; /* by the image's index */
     struct kallsyms *kallsyms;    /* null until there is a kernel address */
-    struct id_map perf_maps;      /* by pid */
-    uint64_t start_time;          /* CLOCK_REALTIME */
+    struct jit_namer jit;
     size_t spare_symbolizers;
     uint64_t uses;
 
@@ -43,18 +41,11 @@ struct namer *namer_create(const struct naming_options *options, struct profile 
     struct namer *namer = xcalloc(1, sizeof *namer);
     namer->options = *options;
     namer->profile = profile;
-    namer->start_time = clock_read(CLOCK_REALTIME);
+    jit_namer_init(&namer->jit, profile, options->live);
     namer->generation = profile->generation;
     namer->spare_symbolizers =
         (size_t)MAX(1, MIN(sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_SYMBOLIZER, MAX_SYMBOLIZERS));
     return namer;
-}
-
-static void for_each_perf_map(struct namer *namer, void (*action)(struct perf_map_file *file))
-{
-    for (size_t i = 0; i < namer->perf_maps.capacity; i++)
-        if (namer->perf_maps.slots[i].value)
-            action(namer->perf_maps.slots[i].value);
 }
 
 void namer_destroy(struct namer *namer)
@@ -65,8 +56,7 @@ void namer_destroy(struct namer *namer)
         symbolizer_destroy(source->symbolizer);
     free(namer->sources.items);
     kallsyms_destroy(namer->kallsyms);
-    for_each_perf_map(namer, perf_map_file_destroy);
-    id_map_deinit(&namer->perf_maps);
+    jit_namer_deinit(&namer->jit);
     id_map_deinit(&namer->module_images);
     free(namer);
 }
@@ -164,34 +154,6 @@ static location_id kernel_location(struct namer *namer, module_id module, uint64
                             profile_named_frame(namer->profile, name));
 }
 
-static struct perf_map_file *open_perf_map(const struct namer *namer, uint32_t pid)
-{
-    if (namer->options.live)
-        return perf_map_file_of_process(pid, namer->start_time);
-    return perf_map_file_in("/tmp", pid);
-}
-
-static frame_id find_jit_frame(struct namer *namer, uint32_t pid, uint64_t runtime_address)
-{
-    struct perf_map_file *file = id_map_get(&namer->perf_maps, pid);
-    if (!file) {
-        file = open_perf_map(namer, pid);
-        id_map_put(&namer->perf_maps, pid, file);
-    }
-    return profile_source_frame(namer->profile, perf_map_file_find(file, runtime_address));
-}
-
-/* Generated code is named at once, since its address may hold other code later. A forked child
- * lists what it generates itself; what it inherited is in the map of the image's process. */
-static location_id jit_location(struct namer *namer, uint32_t pid, const struct source *source,
-                                uint64_t runtime_address)
-{
-    frame_id frame = find_jit_frame(namer, pid, runtime_address);
-    if (!frame && pid != source->image->pid)
-        frame = find_jit_frame(namer, source->image->pid, runtime_address);
-    return profile_location(namer->profile, source->module, runtime_address, frame);
-}
-
 location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *image,
                          uint64_t address)
 {
@@ -203,7 +165,7 @@ location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *
     if (image->kind == IMAGE_KERNEL && !namer->options.foreign_kernel)
         return kernel_location(namer, source->module, address);
     if (image->kind == IMAGE_JIT && !namer->options.skip_user)
-        return jit_location(namer, pid, source, address);
+        return jit_namer_locate(&namer->jit, pid, source->module, address);
     return profile_location(namer->profile, source->module, address, 0);
 }
 
@@ -288,22 +250,8 @@ static bool name_locations(struct namer *namer, enum naming_depth depth, uint64_
 
 bool namer_name_pending(struct namer *namer, uint64_t deadline)
 {
-    for_each_perf_map(namer, perf_map_file_trim);
+    jit_namer_trim(&namer->jit);
     return name_locations(namer, NAME_LINES_AND_INLINES, deadline);
-}
-
-/* The JVM writes its map only as it exits. */
-static void name_remaining_jit_locations(struct namer *namer)
-{
-    struct profile *profile = namer->profile;
-    for_each_perf_map(namer, perf_map_file_stop_following);
-    for (location_id id = 0; id < profile->locations.count; id++) {
-        const struct location *location = &profile->locations.items[id];
-        const struct module *module = &profile->modules.items[location->module];
-        if (module->kind == MODULE_JIT && !location->looked_up)
-            profile_settle_location(
-                profile, id, find_jit_frame(namer, (uint32_t)module->identity, location->address));
-    }
 }
 
 void namer_finish(struct namer *namer, uint64_t deadline)
@@ -314,8 +262,6 @@ void namer_finish(struct namer *namer, uint64_t deadline)
                          "Time ran out while debug information was read, so some frames lack lines "
                          "and inlined calls; record with --no-dump-symbols to name them later.");
     }
-    if (!namer->options.skip_user) {
-        name_remaining_jit_locations(namer);
-        profile_add_runtime_notes(namer->profile);
-    }
+    if (!namer->options.skip_user)
+        jit_namer_finish(&namer->jit);
 }

@@ -7,7 +7,7 @@
 enum trait {
     HAS_NAMED_JIT = 1 << 0,
     HAS_UNNAMED_JIT = 1 << 1,
-    HAS_CUT = 1 << 2,
+    WITHOUT_FRAME_POINTERS = 1 << 2,
     IN_NODE = 1 << 3,
     IN_JVM = 1 << 4,
     IN_PYTHON = 1 << 5,
@@ -15,6 +15,7 @@ enum trait {
 
 /* A helper script in a long build is not worth a note. */
 enum { LEAST_PERCENT = 10 };
+enum { MAX_ARGUMENTS_SIZE = 16 << 20 };
 
 static const struct symptom {
     unsigned present, absent;
@@ -25,11 +26,29 @@ static const struct symptom {
     {IN_JVM | HAS_UNNAMED_JIT, HAS_NAMED_JIT,
      "Java methods have no names; run java with -XX:+PreserveFramePointer "
      "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or record with --jit."},
-    {IN_JVM | HAS_NAMED_JIT | HAS_CUT, 0,
-     "Java stacks are cut short; run java with -XX:+PreserveFramePointer, or record with --jit."},
+    {IN_JVM | HAS_NAMED_JIT | WITHOUT_FRAME_POINTERS, 0,
+     "Java stacks miss callers; run java with -XX:+PreserveFramePointer, or record with --jit."},
     {IN_PYTHON, HAS_NAMED_JIT,
      "Python functions are missing; run Python 3.12 or later with -X perf, or record with --jit."},
 };
+
+bool process_lacks_java_frame_pointers(uint32_t pid)
+{
+    AUTO_BUFFER words = {0};
+    AUTO_FREE char *environment = xasprintf("/proc/%u/environ", pid);
+    AUTO_FREE char *arguments = xasprintf("/proc/%u/cmdline", pid);
+    error_destroy(file_read(environment, MAX_ARGUMENTS_SIZE, &words));
+    if (!words.size)
+        return false;
+    error_destroy(file_read(arguments, MAX_ARGUMENTS_SIZE, &words));
+    for (const char *word = buffer_text(&words); word < words.data + words.size;
+         word += strlen(word) + 1)
+        /* The flag, or a file of flags that may hold it. */
+        if (strstr(word, "-XX:+PreserveFramePointer") || strstr(word, "-XX:VMOptionsFile=") ||
+            word[0] == '@')
+            return false;
+    return true;
+}
 
 static unsigned traits_of_file(const char *path)
 {
@@ -48,8 +67,6 @@ static unsigned traits_of_location(const struct profile *profile, const struct l
     while (frame->inlined_into)
         frame = &profile->frames.items[frame->inlined_into];
     const char *name = profile_text(profile, profile->functions.items[frame->function].name);
-    if (!strcmp(name, MARKER_TRUNCATED))
-        return HAS_CUT;
     if (!strcmp(name, "_PyEval_EvalFrameDefault"))
         return IN_PYTHON;
     return traits_of_file(profile_text(profile, module->path));
@@ -69,7 +86,7 @@ static uint8_t *find_traits(const struct profile *profile)
     return of_stack;
 }
 
-void profile_add_runtime_notes(struct profile *profile)
+void profile_add_runtime_notes(struct profile *profile, const struct id_map *without_frame_pointers)
 {
     AUTO_FREE uint8_t *of_stack = find_traits(profile);
     uint64_t samples = 0;
@@ -77,8 +94,11 @@ void profile_add_runtime_notes(struct profile *profile)
     array_for_each (row, &profile->rows) {
         if (row->metric != profile->default_metric)
             continue;
-        const char *program = profile_text(profile, profile->threads.items[row->thread].executable);
-        unsigned traits = of_stack[row->stack] | traits_of_file(program);
+        const struct thread *thread = &profile->threads.items[row->thread];
+        unsigned traits =
+            of_stack[row->stack] | traits_of_file(profile_text(profile, thread->executable));
+        if (id_map_get(without_frame_pointers, thread->pid))
+            traits |= WITHOUT_FRAME_POINTERS;
         samples += row->count;
         for (size_t i = 0; i < LENGTH_OF(symptoms); i++)
             if ((traits & (symptoms[i].present | symptoms[i].absent)) == symptoms[i].present)

@@ -70,7 +70,8 @@ static bool read_v8_name(char *text, struct source_frame *frame, struct buffer *
 static const char *without_java_signature(char *text)
 {
     char *space = strchr(text, ' ');
-    if (!space || space[1 + strcspn(space + 1, " (")] != '(' || !text_ends_with(text, ")") ||
+    size_t length = space ? strcspn(space + 1, " (") : 0;
+    if (!length || space[1 + length] != '(' || !text_ends_with(text, ")") ||
         memchr(text, ':', (size_t)(space - text)))
         return text;
     return function_name_tidy(space + 1);
