@@ -1,46 +1,90 @@
 #include "record/stacks.h"
 
-#include <linux/perf_event.h>
+#include <sys/queue.h>
 
-/* The default of kernel.perf_event_max_stack. */
-enum { LONGEST_CHAIN = 127 };
+#include "base/clock.h"
+#include "record/stacks_live.h"
+#include "record/stacks_sample.h"
 
-struct stack_builder {
-    struct stack_options options;
-    struct image_set *images;
-    struct unwinder *unwinder; /* null for an unknown machine */
-    stack_callback *callback;
-    void *context;
-    frame_array frames;
-    ARRAY(struct code_address) addresses;
+enum {
+    READINGS_TO_WAIT_FOR = MOST_READINGS / 2, /* as much evidence after a sample as before it */
+    MOST_WAITING_SAMPLES = 4096,              /* of one thread */
+    MOST_HELD_FRAMES = 1 << 19,               /* of all threads, waiting or read: 20 MiB */
+    PAUSE_NANOSECONDS_PER_BYTE = 4,           /* keeps reading to a few percent of a core */
+    LEAST_READ_COST = 32 << 10,               /* in bytes */
+};
+
+/* A sleep may be long, so its stack is read even while reading is this far over its budget. */
+#define WAIT_READ_CREDIT (20 * MILLISECOND)
+/* How long after a cut sample the next one is expected. */
+#define FRESH_SAMPLES_TIME (200 * MILLISECOND)
+#define READINGS_LIFETIME (2 * SECOND)
+
+struct taken_sample {
+    struct built_stack stack; /* the event's part */
+    struct sample_frames frames;
+    uint64_t visit, loss_count;
+    uint64_t read_count; /* the thread's, at the time */
 };
 
 struct thread_stacks {
     struct stack_builder *builder;
     void *owner;
+    uint64_t visit, loss_count;
+
+    /* For the joiner: the last stack that went out, if it was whole. */
+    frame_array previous;
+    uint64_t previous_loss_count;
+
+    /* For live reads. A thread is in the builder's list while `is_deep`. */
+    bool is_deep, is_unreadable;
+    LIST_ENTRY(thread_stacks) link;
+    ARRAY(struct taken_sample) waiting; /* oldest first; the first is cut */
+    struct readings readings;
+    uint64_t read_count, last_read_time, next_read_time;
 };
 
-struct chain {
-    const uint64_t *addresses;
-    size_t length;
+struct stack_builder {
+    struct stack_options options;
+    struct sample_unwinder tools;
+    struct live_reader *reader;
+    stack_callback *callback;
+    void *context;
+
+    struct taken_sample current;
+    ARRAY(struct code_address) addresses;
+    LIST_HEAD(, thread_stacks) deep_threads;
+    size_t deep_thread_count, held_frames;
+    uint64_t loss_count, fresh_samples_until;
 };
 
 struct stack_builder *stack_builder_create(const struct stack_options *options,
                                            struct image_set *images, stack_callback *callback,
                                            void *context)
 {
-    struct stack_builder *builder = xmalloc(sizeof *builder);
-    *builder = (struct stack_builder){*options, images, unwinder_create(options->machine), callback,
-                                      context};
+    struct stack_builder *builder = xcalloc(1, sizeof *builder);
+    struct unwinder *unwinder = unwinder_create(options->machine);
+    builder->options = *options;
+    builder->tools = (struct sample_unwinder){&builder->options, images, unwinder};
+    builder->reader = live_reader_create(unwinder);
+    builder->callback = callback;
+    builder->context = context;
     return builder;
+}
+
+static void free_frames(struct sample_frames *frames)
+{
+    free(frames->kernel.items);
+    free(frames->user.items);
 }
 
 void stack_builder_destroy(struct stack_builder *builder)
 {
     if (!builder)
         return;
-    unwinder_destroy(builder->unwinder);
-    free(builder->frames.items);
+    live_reader_destroy(builder->reader);
+    unwinder_destroy(builder->tools.unwinder);
+    free_frames(&builder->current.frames);
     free(builder->addresses.items);
     free(builder);
 }
@@ -48,113 +92,220 @@ void stack_builder_destroy(struct stack_builder *builder)
 struct thread_stacks *thread_stacks_create(struct stack_builder *builder, void *owner)
 {
     struct thread_stacks *thread = xmalloc(sizeof *thread);
-    *thread = (struct thread_stacks){builder, owner};
+    *thread = (struct thread_stacks){.builder = builder, .owner = owner};
     return thread;
+}
+
+static void forget_readings(struct thread_stacks *thread)
+{
+    if (!thread->is_deep)
+        return;
+    thread->is_deep = false;
+    LIST_REMOVE(thread, link);
+    thread->builder->deep_thread_count--;
+    thread->builder->held_frames -= thread->readings.frame_count;
+    readings_deinit(&thread->readings);
 }
 
 void thread_stacks_destroy(struct thread_stacks *thread)
 {
+    if (!thread)
+        return;
+    thread_stacks_flush(thread);
+    forget_readings(thread);
+    free(thread->waiting.items);
+    free(thread->previous.items);
     free(thread);
 }
 
-static struct chain chain_part(const struct sample *sample, uint64_t marker)
+static bool complete(const struct thread_stacks *thread, struct taken_sample *sample)
 {
-    size_t start = 0;
-    while (start < sample->chain_length && sample->chain[start++] != marker)
-        continue;
-    size_t end = start;
-    while (end < sample->chain_length && sample->chain[end] < (uint64_t)PERF_CONTEXT_MAX)
-        end++;
-    return (struct chain){end > start ? sample->chain + start : NULL, end - start};
+    const struct stack_options *options = &thread->builder->options;
+    frame_array *cut = &sample->frames.user;
+    if (thread->readings.list.count || (options->live && !thread->is_unreadable))
+        return readings_complete(&thread->readings, cut,
+                                 (struct occasion){sample->stack.time, sample->visit});
+    return sample->loss_count == thread->previous_loss_count &&
+           join_to_previous(cut, &thread->previous, options->joiner_min_matching_nodes);
 }
 
-static void add_kernel_frames(struct stack_builder *builder, const struct sample *sample)
+/* Leaves other frames in the sample's arrays. */
+static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
 {
-    struct chain chain = chain_part(sample, (uint64_t)PERF_CONTEXT_KERNEL);
-    if (!chain.length && sample->in_kernel)
-        chain = (struct chain){&sample->address, 1};
-    for (size_t i = 0; i < chain.length; i++)
-        array_push(&builder->frames,
-                   {.code = {image_set_kernel(builder->images), chain.addresses[i] - (i > 0)}});
+    struct stack_builder *builder = thread->builder;
+    struct sample_frames *frames = &sample->frames;
+    if (frames->can_join && complete(thread, sample))
+        frames->is_whole = frames->is_joined = true;
+
+    array_reserve(&builder->addresses, frames->kernel.count + frames->user.count);
+    struct code_address *next = builder->addresses.items;
+    array_for_each (frame, &frames->kernel)
+        *next++ = frame->code;
+    array_for_each (frame, &frames->user)
+        *next++ = frame->code;
+    sample->stack.frames = builder->addresses.items;
+    sample->stack.frame_count = frames->kernel.count + frames->user.count;
+    sample->stack.truncated = !frames->is_whole;
+    sample->stack.joined = frames->is_joined;
+    builder->callback(builder->context, thread->owner, &sample->stack);
+
+    frame_array spare = thread->previous;
+    thread->previous = frames->user;
+    frames->user = spare;
+    if (!frames->is_whole)
+        thread->previous.count = 0;
+    thread->previous_loss_count = sample->loss_count;
 }
 
-/* Returns whether the stack is whole, as far as a chain can tell. */
-static bool add_chain_frames(struct stack_builder *builder, const struct address_space *space,
-                             const struct sample *sample)
+static bool must_wait(const struct thread_stacks *thread, const struct taken_sample *sample)
 {
-    size_t kernel_count = builder->frames.count;
-    struct chain chain = chain_part(sample, (uint64_t)PERF_CONTEXT_USER);
-    if (!chain.length && !sample->in_kernel)
-        chain = (struct chain){&sample->address, 1};
-    for (size_t i = 0; i < chain.length; i++) {
-        uint64_t runtime_address = chain.addresses[i] - (i > 0);
-        const struct mapping *mapping = address_space_find(space, runtime_address);
-        if (mapping)
-            array_push(&builder->frames, {{mapping->image, runtime_address - mapping->bias}});
-        else if (!builder->frames.count)
-            array_push(&builder->frames, {{NULL, runtime_address}});
-        else
+    return sample->frames.can_join && thread->is_deep && !thread->is_unreadable &&
+           thread->read_count < sample->read_count + READINGS_TO_WAIT_FOR;
+}
+
+/* Gives out the samples that are ready, that are older than `time`, or that there is no room for.
+ */
+static void give_out_waiting(struct thread_stacks *thread, uint64_t time)
+{
+    struct stack_builder *builder = thread->builder;
+    size_t done = 0;
+    array_for_each (sample, &thread->waiting) {
+        bool has_room = thread->waiting.count - done < MOST_WAITING_SAMPLES &&
+                        builder->held_frames < MOST_HELD_FRAMES;
+        if (must_wait(thread, sample) && sample->stack.time >= time && has_room)
             break;
+        builder->held_frames -= sample->frames.user.count;
+        give_out(thread, sample);
+        free_frames(&sample->frames);
+        done++;
     }
-    if (!sample->chain_length)
-        return true;
-    return builder->frames.count < LONGEST_CHAIN && builder->frames.count != kernel_count + 1;
+    thread->waiting.count -= done;
+    if (done)
+        memmove(thread->waiting.items, thread->waiting.items + done,
+                thread->waiting.count * sizeof *thread->waiting.items);
 }
 
-static bool add_user_frames(struct stack_builder *builder, const struct address_space *space,
-                            const struct sample *sample)
+static void keep_reading(struct thread_stacks *thread, const struct reading *reading)
 {
-    struct walk_position position;
-    if (builder->options.call_graph != CALL_GRAPH_DWARF || !builder->unwinder ||
-        sample->register_abi != REGISTERS_64 ||
-        !unwinder_start(builder->unwinder, sample->register_mask, sample->registers, &position))
-        return add_chain_frames(builder, space, sample);
-    /* Inside execve() the registers belong to a program that is gone. */
-    if (sample->in_kernel && !sample->stack_size &&
-        !address_space_find(space, position.registers.pc))
-        return true;
-    const struct stack_copy stack = {unwinder_sp(builder->unwinder, &position), sample->stack,
-                                     sample->stack_size};
-    return unwinder_walk(builder->unwinder, space, &stack, &position, &builder->frames) ==
-           STOP_ROOT;
+    struct stack_builder *builder = thread->builder;
+    struct readings *readings = &thread->readings;
+    builder->held_frames -= readings->frame_count;
+    readings_add(readings, reading);
+    size_t share = MOST_HELD_FRAMES / 2 / builder->deep_thread_count;
+    while (readings->frame_count > share && readings->list.count > 1)
+        readings_drop_oldest(readings);
+    builder->held_frames += readings->frame_count;
+}
+
+static void read_live_stack(struct thread_stacks *thread, const struct address_space *space,
+                            const struct event *event, const struct sample_walk *walk)
+{
+    struct stack_builder *builder = thread->builder;
+    uint64_t now = clock_now();
+    bool is_due = event->time > thread->last_read_time && now >= thread->next_read_time;
+    bool may_be_asleep =
+        event->kind == EVENT_WAIT && now + WAIT_READ_CREDIT >= thread->next_read_time;
+    if (!is_due && !may_be_asleep)
+        return;
+
+    const frame_array frames = {builder->current.frames.user.items, walk->frame_count};
+    const struct cut_sample sample = {event->tid, space, &walk->stack, &frames, &walk->end};
+    struct reading reading = {0};
+    size_t cost = LEAST_READ_COST;
+    enum live_result result = live_reader_read(builder->reader, &sample, &reading, &cost);
+    thread->is_unreadable = result == LIVE_REFUSED;
+    thread->read_count++;
+    thread->last_read_time = clock_now();
+    thread->next_read_time = MAX(thread->next_read_time, now) +
+                             cost * PAUSE_NANOSECONDS_PER_BYTE * builder->deep_thread_count;
+    if (result != LIVE_READ)
+        return;
+    reading.occasion = (struct occasion){thread->last_read_time, thread->visit};
+    /* No later sample will come while it sleeps, but the kernel can say where it is. */
+    if (may_be_asleep && reading.has_leaf &&
+        thread_is_blocked_at(event->pid, event->tid, walk->stack.start, walk->start.registers.pc))
+        reading.proof = READING_ALL_FRAMES;
+    keep_reading(thread, &reading);
+}
+
+static void follow_live_stack(struct thread_stacks *thread, const struct address_space *space,
+                              const struct event *event, const struct sample_walk *walk)
+{
+    struct stack_builder *builder = thread->builder;
+    const struct sample_frames *frames = &builder->current.frames;
+    builder->held_frames -= thread->readings.frame_count;
+    readings_check(&thread->readings, &frames->user, (struct occasion){event->time, thread->visit});
+    builder->held_frames += thread->readings.frame_count;
+    if (!frames->can_join)
+        return;
+    if (!thread->is_deep) {
+        thread->is_deep = true;
+        LIST_INSERT_HEAD(&builder->deep_threads, thread, link);
+        builder->deep_thread_count++;
+    }
+    read_live_stack(thread, space, event, walk);
+    if (!thread->is_unreadable)
+        builder->fresh_samples_until = event->time + FRESH_SAMPLES_TIME;
+}
+
+static void start_waiting(struct thread_stacks *thread, struct taken_sample sample)
+{
+    const struct sample_frames frames = sample.frames;
+    sample.frames.kernel = sample.frames.user = (frame_array){0};
+    frame_array_append(&sample.frames.kernel, frames.kernel.items, frames.kernel.count);
+    frame_array_append(&sample.frames.user, frames.user.items, frames.user.count);
+    thread->builder->held_frames += frames.user.count;
+    array_push(&thread->waiting, sample);
 }
 
 void thread_stacks_add(struct thread_stacks *thread, const struct address_space *space,
                        const struct event *event)
 {
     struct stack_builder *builder = thread->builder;
-    const struct sample *sample = &event->sample;
-    builder->frames.count = 0;
-    add_kernel_frames(builder, sample);
-    bool whole = add_user_frames(builder, space, sample);
+    struct taken_sample *sample = &builder->current;
+    struct sample_walk walk;
+    sample_unwind(&builder->tools, space, &event->sample, &sample->frames, &walk);
+    thread->visit += sample->frames.is_whole || thread->loss_count != builder->loss_count;
+    thread->loss_count = builder->loss_count;
 
-    builder->addresses.count = 0;
-    array_for_each (frame, &builder->frames)
-        array_push(&builder->addresses, frame->code);
-    const struct built_stack stack = {event->kind,
-                                      sample->source,
-                                      sample->count,
-                                      event->time,
-                                      sample->period,
-                                      builder->addresses.items,
-                                      builder->addresses.count,
-                                      !whole};
-    builder->callback(builder->context, thread->owner, &stack);
+    sample->stack = (struct built_stack){event->kind, event->sample.source, event->sample.count,
+                                         event->time, event->sample.period};
+    sample->visit = thread->visit;
+    sample->loss_count = thread->loss_count;
+    sample->read_count = thread->read_count;
+    if (builder->options.live)
+        follow_live_stack(thread, space, event, &walk);
+
+    if (thread->waiting.count || must_wait(thread, sample)) {
+        start_waiting(thread, *sample);
+        give_out_waiting(thread, 0);
+    } else {
+        give_out(thread, sample);
+    }
 }
 
 void thread_stacks_flush(struct thread_stacks *thread)
 {
+    give_out_waiting(thread, NEVER);
 }
 
 void stack_builder_note_loss(struct stack_builder *builder)
 {
+    builder->loss_count++;
 }
 
 void stack_builder_flush_before(struct stack_builder *builder, uint64_t time)
 {
+    for (struct thread_stacks *thread = LIST_FIRST(&builder->deep_threads), *next; thread;
+         thread = next) {
+        next = LIST_NEXT(thread, link);
+        give_out_waiting(thread, time);
+        if (!thread->waiting.count && thread->last_read_time + READINGS_LIFETIME < time)
+            forget_readings(thread);
+    }
 }
 
 bool stack_builder_wants_fresh_samples(const struct stack_builder *builder)
 {
-    return false;
+    return builder->deep_thread_count && clock_now() < builder->fresh_samples_until;
 }

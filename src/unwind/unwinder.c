@@ -6,11 +6,6 @@
 /* A caller's frame is above its callee's, unless the code has moved to another stack. */
 enum { LEAST_STACK_DISTANCE = 4096 };
 
-struct unwinder {
-    const struct architecture *architecture;
-    struct rule_cache *rules;
-};
-
 enum step { STEPPED, REACHED_ROOT, LACKS_MEMORY, LACKS_REGISTER, FOUND_NO_CALLER };
 
 struct walk {

@@ -41,7 +41,10 @@ struct walk_position {
     uint64_t missing_address; /* after STOP_END_OF_COPY */
 };
 
-struct unwinder;
+struct unwinder {
+    const struct architecture *architecture;
+    struct rule_cache *rules;
+};
 
 /* Null for a machine (EM_*) that it does not know. */
 struct unwinder *unwinder_create(uint16_t machine);

@@ -1,0 +1,25 @@
+/* Completes a cut stack from a whole one that has the same frames where the two overlap. All stacks
+ * here are user frames, leaf first. */
+#ifndef FLAME_UNWIND_JOINER_H
+#define FLAME_UNWIND_JOINER_H
+
+#include "unwind/unwinder.h"
+
+struct overlap {
+    size_t anchor;     /* in the cut stack: its outermost frame with a known stack pointer */
+    size_t position;   /* of that frame in the whole stack */
+    size_t length;     /* the frames that match from there inward; 0 if the anchor does not */
+    bool covers_cut;   /* the match includes the function that the cut stack was sampled in */
+    bool covers_whole; /* and likewise for the whole stack */
+};
+
+struct overlap overlap_find(const frame_array *cut, const frame_array *whole);
+/* Replaces what lies beyond the anchor with the whole stack's frames. */
+void overlap_join(const struct overlap *overlap, frame_array *cut, const frame_array *whole);
+
+/* The call-chain joiner. `previous` must be the thread's sample just before this one. */
+bool join_to_previous(frame_array *cut, const frame_array *previous, size_t least_matching_frames);
+
+void frame_array_append(frame_array *frames, const struct stack_frame *items, size_t count);
+
+#endif

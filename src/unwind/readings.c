@@ -1,0 +1,172 @@
+#include "unwind/readings.h"
+
+#include "base/hash.h"
+
+enum {
+    /* Outer frames that last for fewer readings than this may also change between two of them. */
+    SHORTEST_STEADY_RUN = 3,
+    /* A run vouches for a gap in it that is this many times shorter. */
+    RUN_PER_GAP = 4,
+};
+
+/* A reading that holds the cut stack's outermost frame. */
+struct candidate {
+    const struct reading *reading;
+    struct overlap overlap;
+    uint64_t callers; /* a hash of the frames that it would add */
+};
+
+struct candidates {
+    struct candidate items[MOST_READINGS];
+    size_t count;
+};
+
+void readings_deinit(struct readings *readings)
+{
+    array_for_each (reading, &readings->list)
+        free(reading->frames.items);
+    free(readings->list.items);
+    *readings = (struct readings){0};
+}
+
+static void drop(struct readings *readings, size_t index)
+{
+    struct reading *reading = &readings->list.items[index];
+    readings->frame_count -= reading->frames.count;
+    free(reading->frames.items);
+    memmove(reading, reading + 1, (--readings->list.count - index) * sizeof *reading);
+}
+
+void readings_drop_oldest(struct readings *readings)
+{
+    drop(readings, 0);
+}
+
+void readings_add(struct readings *readings, const struct reading *reading)
+{
+    size_t count = readings->list.count;
+    if (count && readings->list.items[count - 1].proof == READING_UNPROVEN)
+        drop(readings, count - 1);
+    else if (count == MOST_READINGS)
+        drop(readings, 0);
+    array_push(&readings->list, *reading);
+    readings->frame_count += reading->frames.count;
+}
+
+void readings_check(struct readings *readings, const frame_array *sample, struct occasion occasion)
+{
+    if (!readings->list.count)
+        return;
+    struct reading *newest = &readings->list.items[readings->list.count - 1];
+    if (newest->proof != READING_UNPROVEN || occasion.time <= newest->occasion.time)
+        return;
+    struct overlap overlap = overlap_find(sample, &newest->frames);
+    if (!overlap.length || occasion.visit != newest->occasion.visit)
+        drop(readings, readings->list.count - 1);
+    else if (newest->has_leaf && overlap.covers_whole)
+        newest->proof = READING_ALL_FRAMES;
+    else
+        newest->proof = READING_OUTER_FRAMES;
+}
+
+static void find_candidates(const struct readings *readings, const frame_array *cut,
+                            struct candidates *candidates)
+{
+    candidates->count = 0;
+    array_for_each (reading, &readings->list) {
+        struct candidate candidate = {reading, overlap_find(cut, &reading->frames)};
+        if (reading->proof == READING_UNPROVEN || !candidate.overlap.length)
+            continue;
+        for (size_t i = candidate.overlap.position + 1; i < reading->frames.count; i++)
+            candidate.callers = hash_mix(candidate.callers, reading->frames.items[i].code.address);
+        candidates->items[candidates->count++] = candidate;
+    }
+}
+
+/* The index after the run of equal callers that starts at `start`. */
+static size_t run_end(const struct candidates *candidates, size_t start)
+{
+    size_t end = start;
+    while (end < candidates->count &&
+           candidates->items[end].callers == candidates->items[start].callers)
+        end++;
+    return end;
+}
+
+static bool are_steady(const struct candidates *candidates)
+{
+    for (size_t start = run_end(candidates, 0), end; start < candidates->count; start = end) {
+        end = run_end(candidates, start);
+        if (end < candidates->count && end - start < SHORTEST_STEADY_RUN)
+            return false;
+    }
+    return true;
+}
+
+static uint64_t time_of(const struct candidates *candidates, size_t index)
+{
+    return candidates->items[index].reading->occasion.time;
+}
+
+/* A reading that has shown the very stack of the sample. */
+static const struct candidate *choose_by_frames(const struct candidates *candidates,
+                                                struct occasion occasion, bool is_steady)
+{
+    const struct candidate *first = NULL;
+    const struct candidate *nearest = NULL;
+    uint64_t nearest_distance = UINT64_MAX;
+    size_t count = 0;
+    bool all_agree = true;
+    array_for_each (candidate, candidates) {
+        const struct reading *reading = candidate->reading;
+        if (reading->proof != READING_ALL_FRAMES || !candidate->overlap.covers_cut)
+            continue;
+        first = count++ ? first : candidate;
+        all_agree &= candidate->callers == first->callers;
+        uint64_t distance =
+            MAX(reading->occasion.time, occasion.time) - MIN(reading->occasion.time, occasion.time);
+        if (reading->occasion.visit == occasion.visit && distance < nearest_distance) {
+            nearest = candidate;
+            nearest_distance = distance;
+        }
+    }
+    if (is_steady && nearest)
+        return nearest;
+    return all_agree && count >= SHORTEST_STEADY_RUN ? first : NULL;
+}
+
+/* A run of equal readings around the sample, or next to it at either end of the list. */
+static const struct candidate *choose_by_run(const struct candidates *candidates, uint64_t time)
+{
+    size_t after = 0;
+    while (after < candidates->count && time_of(candidates, after) < time)
+        after++;
+    for (size_t start = 0, end; start < candidates->count; start = end) {
+        end = run_end(candidates, start);
+        uint64_t gap;
+        if (start < after && after < end)
+            gap = time_of(candidates, after) - time_of(candidates, after - 1);
+        else if (start == 0 && after == 0)
+            gap = RUN_PER_GAP * (time_of(candidates, start) - time);
+        else if (end == candidates->count && after == end)
+            gap = RUN_PER_GAP * (time - time_of(candidates, end - 1));
+        else
+            continue;
+        uint64_t span = time_of(candidates, end - 1) - time_of(candidates, start);
+        return span >= RUN_PER_GAP * gap ? &candidates->items[start] : NULL;
+    }
+    return NULL;
+}
+
+bool readings_complete(const struct readings *readings, frame_array *cut, struct occasion occasion)
+{
+    struct candidates candidates;
+    find_candidates(readings, cut, &candidates);
+    bool is_steady = are_steady(&candidates);
+    const struct candidate *chosen = choose_by_frames(&candidates, occasion, is_steady);
+    if (!chosen && is_steady)
+        chosen = choose_by_run(&candidates, occasion.time);
+    if (chosen)
+        overlap_join(&chosen->overlap, cut, &chosen->reading->frames);
+    return chosen;
+}
