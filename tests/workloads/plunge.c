@@ -1,0 +1,84 @@
+/* plunge SHAPE MICROSECONDS ROUNDS: left and right take turns to fall 300 KiB at once, and stay in
+ * their leaf for the given time. left_leaf under right, or the reverse, never existed. The leaves
+ * "call" a shared function, spin "inline", "wander" up and down, or "sleep". */
+#include <string.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+enum { DEPTH = 300, FRAME_BYTES = 1024, WANDER_DEPTH = 23 };
+
+static const char *shape;
+static long microseconds;
+
+static KEEP void spin(long time)
+{
+    BURN_LOOP(time * ITERATIONS_PER_UNIT / 1000);
+}
+
+static KEEP void wander(long depth)
+{
+    if (depth)
+        wander(depth - 1);
+    else
+        spin(50);
+    NO_TAIL_CALL();
+}
+
+#define STAY(time)                                          \
+    do {                                                    \
+        if (!strcmp(shape, "inline"))                       \
+            BURN_LOOP((time)*ITERATIONS_PER_UNIT / 1000);   \
+        else if (!strcmp(shape, "sleep"))                   \
+            usleep((useconds_t)(time));                     \
+        else if (!strcmp(shape, "wander"))                  \
+            for (long step = 0; step < (time) / 50; step++) \
+                wander(step % WANDER_DEPTH);                \
+        else                                                \
+            spin(time);                                     \
+        NO_TAIL_CALL();                                     \
+    } while (0)
+
+static KEEP void left_leaf(void)
+{
+    STAY(microseconds);
+}
+
+static KEEP void right_leaf(void)
+{
+    STAY(microseconds + 1);
+}
+
+static KEEP void descend(int depth, void (*leaf)(void))
+{
+    char frame[FRAME_BYTES];
+    __asm__ volatile("" : : "r"(frame) : "memory");
+    if (depth)
+        descend(depth - 1, leaf);
+    else
+        leaf();
+    NO_TAIL_CALL();
+}
+
+static KEEP void left(void)
+{
+    descend(DEPTH, left_leaf);
+    NO_TAIL_CALL();
+}
+
+static KEEP void right(void)
+{
+    descend(DEPTH, right_leaf);
+    NO_TAIL_CALL();
+}
+
+int main(int argc, char **argv)
+{
+    shape = argc > 1 ? argv[1] : "call";
+    microseconds = argument(argc, argv, 2, 40000);
+    for (long round = argument(argc, argv, 3, 10); round > 0; round--) {
+        left();
+        right();
+    }
+    return 0;
+}
