@@ -131,6 +131,16 @@ const char *file_temporary_directory(void)
     return directory && *directory ? directory : "/tmp";
 }
 
+struct error *file_open_scratch(int *fd)
+{
+    AUTO_FREE char *path = xasprintf("%s/flame-XXXXXX", file_temporary_directory());
+    *fd = mkostemp(path, O_CLOEXEC);
+    if (*fd < 0 || unlink(path))
+        return error_remedy(error_system(errno, "cannot create a file in %s", file_temporary_directory()),
+                            "set TMPDIR to a folder that you can write to");
+    return NULL;
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

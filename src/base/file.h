@@ -29,6 +29,9 @@ void file_set_owner(uid_t user, gid_t group);
 /* $TMPDIR, or /tmp. */
 const char *file_temporary_directory(void);
 
+/* A file there that has no name, so that nothing can leave it behind. */
+struct error *file_open_scratch(int *fd);
+
 /* The part after the last slash. */
 const char *path_base_name(const char *path);
 

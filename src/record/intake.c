@@ -38,6 +38,8 @@ static bool replay_slice(struct intake *intake)
 {
     if (!spool_replay(intake->spool, &(struct event_sink){track, intake->tracker}))
         return false;
+    if (intake->spool->unreadable)
+        batch_note(intake->batch, "The spool could not be read back, so samples are missing; check the disk under TMPDIR.");
     spool_deinit(intake->spool);
     free(TAKE(intake->spool));
     return true;

@@ -1,10 +1,13 @@
 #include "record/replay.h"
 
+#include <sys/utsname.h>
+
 #include "base/clock.h"
 #include "record/collector.h"
 #include "record/tracker.h"
+#include "symbol/kallsyms.h"
 
-enum { BATCH_BYTES = 256 << 10 };
+enum { BATCH_BYTES = 256 << 10, HALF_OF_KASLR_STEP = 1 << 20 };
 
 struct replay {
     struct image_set *images;
@@ -12,6 +15,20 @@ struct replay {
     struct batch batch;
     struct collector collector;
 };
+
+bool replay_kernel_is_running(const char *release, uint64_t text_address)
+{
+    struct utsname host;
+    if (!release || uname(&host) || strcmp(host.release, release) != 0)
+        return false;
+    /* perf's symbol for the start is ours or lies a little before it, and a boot moves it further. */
+    struct kallsyms *kallsyms = kallsyms_create(-1);
+    uint64_t offset;
+    bool same = kallsyms_offset_of(kallsyms, text_address + HALF_OF_KASLR_STEP, &offset) &&
+                offset <= HALF_OF_KASLR_STEP;
+    kallsyms_destroy(kallsyms);
+    return same;
+}
 
 struct replay *replay_create(const struct replay_options *options, struct profile *profile)
 {

@@ -14,6 +14,9 @@ struct replay_options {
     uint64_t start_time;          /* of the timeline; 0 for the time of the first sample */
 };
 
+/* Whether a recording is of the kernel that runs now, at the same place in memory. */
+bool replay_kernel_is_running(const char *release, uint64_t text_address);
+
 struct replay;
 
 struct replay *replay_create(const struct replay_options *options, struct profile *profile);

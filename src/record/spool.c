@@ -1,7 +1,5 @@
 #include "record/spool.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/statvfs.h>
 
 #include "base/file.h"
@@ -14,12 +12,11 @@ enum { SLICE_SIZE = 1 << 20 };
 
 void spool_init(struct spool *spool)
 {
-    AUTO_FREE char *path = xasprintf("%s/flame-spool-XXXXXX", file_temporary_directory());
-    *spool = (struct spool){.fd = mkostemp(path, O_CLOEXEC)};
+    *spool = (struct spool){0};
+    spool->closed = file_open_scratch(&spool->fd);
     struct statvfs disk;
-    if (spool->fd < 0 || unlink(path) || fstatvfs(spool->fd, &disk))
-        spool->closed = error_system(errno, "cannot create a spool in %s", file_temporary_directory());
-    else /* The command needs the disk too. */
+    /* The command needs the disk too. */
+    if (!spool->closed && !fstatvfs(spool->fd, &disk))
         spool->limit = MIN(LARGEST_SPOOL, (uint64_t)disk.f_bavail * disk.f_frsize / 2);
 }
 
@@ -69,9 +66,8 @@ bool spool_replay(struct spool *spool, const struct event_sink *sink)
 {
     bool in_file = spool->replayed < spool->written;
     if (in_file && !read_slice(spool)) {
-        /* The disk failed us. How many samples that cost is unknown, but it must not go unseen. */
         spool->replayed = spool->written;
-        sink->deliver(sink->context, &(struct event){EVENT_LOST_MAPPINGS, .lost = 1});
+        spool->unreadable = true;
         return false;
     }
     struct buffer *events = in_file ? &spool->slice : &spool->tail;

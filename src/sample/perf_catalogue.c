@@ -57,14 +57,18 @@ struct error *perf_catalogue_find(const char *text, struct perf_event_choice *ch
             .name = entry->name,
             .type = entry->type,
             .config = entry->config,
-            .is_clock =
-                entry->type == PERF_TYPE_SOFTWARE && entry->config <= PERF_COUNT_SW_TASK_CLOCK,
+.is_clock = perf_catalogue_is_clock(entry->type, entry->config),
             .user_only = user_only,
             .kernel_only = kernel_only,
         };
         return NULL;
     }
     return unknown_event(text);
+}
+
+bool perf_catalogue_is_clock(uint32_t type, uint64_t config)
+{
+    return type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 const char *perf_catalogue_name(uint32_t type, uint64_t config)

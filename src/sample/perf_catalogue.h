@@ -17,6 +17,8 @@ struct perf_event_choice {
 /* Null picks cpu-clock. */
 struct error *perf_catalogue_find(const char *text, struct perf_event_choice *choice);
 
+bool perf_catalogue_is_clock(uint32_t type, uint64_t config);
+
 /* Null for an event that is not in the catalogue. */
 const char *perf_catalogue_name(uint32_t type, uint64_t config);
 

@@ -29,16 +29,38 @@ static void read_task(struct cursor *cursor, struct event *event)
     event->tid = cursor_u32(cursor);
 }
 
+static size_t time_words(uint64_t format)
+{
+    return count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+static size_t counter_size(uint64_t format)
+{
+    return WORD * (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST)));
+}
+
 static struct cursor read_counters(struct cursor *cursor, uint64_t format)
 {
-    size_t times =
-        count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    size_t words_each = 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
     struct cursor start = *cursor;
     uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
-    cursor_array(cursor, times, WORD);
-    cursor_array(cursor, count, words_each * WORD);
+    cursor_array(cursor, time_words(format), WORD);
+    cursor_array(cursor, count, counter_size(format));
     return cursor_slice(&start, cursor->offset - start.offset);
+}
+
+bool perf_record_counter(const struct perf_event_attr *attributes, const struct perf_record *record,
+                         size_t index, struct perf_counter *counter)
+{
+    /* A group has its times before the counters; a single counter has them after its value. */
+    uint64_t format = attributes->read_format;
+    bool is_group = format & PERF_FORMAT_GROUP;
+    struct cursor cursor = record->counters;
+    cursor_array(&cursor, is_group ? 1 + time_words(format) : 0, WORD);
+    cursor_array(&cursor, index, counter_size(format));
+    counter->value = cursor_u64(&cursor);
+    cursor_array(&cursor, is_group ? 0 : time_words(format), WORD);
+    counter->id = cursor_u64(&cursor);
+    return !cursor.failed;
 }
 
 static void skip_branches(struct cursor *cursor, uint64_t branch_type)

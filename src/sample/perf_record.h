@@ -20,4 +20,12 @@ enum perf_decoding perf_record_decode(const struct perf_event_attr *attributes,
                                       const struct perf_event_header *header,
                                       struct perf_record *record);
 
+struct perf_counter {
+    uint64_t value, id;
+};
+
+/* One of a sample's counters, where the read format has ids. False past the last. */
+bool perf_record_counter(const struct perf_event_attr *attributes, const struct perf_record *record,
+                         size_t index, struct perf_counter *counter);
+
 #endif
