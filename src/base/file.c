@@ -136,8 +136,9 @@ struct error *file_open_scratch(int *fd)
     AUTO_FREE char *path = xasprintf("%s/flame-XXXXXX", file_temporary_directory());
     *fd = mkostemp(path, O_CLOEXEC);
     if (*fd < 0 || unlink(path))
-        return error_remedy(error_system(errno, "cannot create a file in %s", file_temporary_directory()),
-                            "set TMPDIR to a folder that you can write to");
+        return error_remedy(
+            error_system(errno, "cannot create a file in %s", file_temporary_directory()),
+            "set TMPDIR to a folder that you can write to");
     return NULL;
 }
 

@@ -67,7 +67,8 @@ static struct cursor load_section(const struct file *file, struct section sectio
         return (struct cursor){.failed = true};
     char *data = buffer_reserve(bytes, section.size);
     struct cursor cursor = cursor_over(data, section.size);
-    cursor.failed = pread(file->fd, data, section.size, (off_t)section.offset) != (ssize_t)section.size;
+    cursor.failed =
+        pread(file->fd, data, section.size, (off_t)section.offset) != (ssize_t)section.size;
     return cursor;
 }
 
@@ -107,7 +108,8 @@ static void read_features(const struct file *file, struct perf_header *header)
         struct cursor place = load_section(file, entry, &bytes);
         entry.offset += entry.size;
         if (perf_header_wants_feature(feature))
-            perf_header_add_feature(header, feature, load_section(file, read_section(&place), &bytes));
+            perf_header_add_feature(header, feature,
+                                    load_section(file, read_section(&place), &bytes));
     }
     struct cursor types = load_section(file, file->header.event_types, &bytes);
     while (cursor_remaining(&types))
@@ -124,7 +126,8 @@ static struct error *read_data(const struct file *file, struct perf_records *rec
     records->offset = data.offset;
     AUTO_FREE char *bytes = xmalloc(READ_SIZE);
     for (uint64_t done = 0; done < size;) {
-        ssize_t got = pread(file->fd, bytes, MIN(size - done, READ_SIZE), (off_t)(data.offset + done));
+        ssize_t got =
+            pread(file->fd, bytes, MIN(size - done, READ_SIZE), (off_t)(data.offset + done));
         if (got <= 0)
             return error_system(got ? errno : EIO, "cannot read it");
         TRY(perf_records_feed(records, bytes, (size_t)got));
@@ -187,7 +190,8 @@ struct error *perf_data_read(struct source *source, const struct read_options *o
 {
     AUTO(perf_records_deinit) struct perf_records records;
     perf_records_init(&records, options, profile);
-    struct error *error = read_any_mode(source, &records) ?: perf_records_finish(&records, source->name);
+    struct error *error =
+        read_any_mode(source, &records) ?: perf_records_finish(&records, source->name);
     log_progress_end();
     return error_context(error, "%s", source->name);
 }

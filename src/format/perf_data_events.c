@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "profile/weighing.h"
 #include "record/replay.h"
 #include "sample/host.h"
 #include "sample/perf_catalogue.h"
@@ -27,7 +28,7 @@ static metric_id metric_of(struct profile *profile, struct perf_file_event *even
     bool is_clock = perf_catalogue_is_clock(attributes->type, attributes->config);
     const struct metric metric = {
         .name = profile_string(profile, name),
-        .unit = profile_string(profile, is_clock ? "nanoseconds" : "events"),
+        .unit = profile_string(profile, is_clock ? "nanoseconds" : "count"),
         .period = attributes->freq ? 0 : attributes->sample_period,
         .count_is_known = true,
     };
@@ -40,7 +41,8 @@ static uint16_t machine_of(const char *architecture)
         return HOST_MACHINE;
     if (!strcmp(architecture, "x86_64"))
         return EM_X86_64;
-    return !strcmp(architecture, "aarch64") || !strcmp(architecture, "arm64") ? EM_AARCH64 : EM_NONE;
+    return !strcmp(architecture, "aarch64") || !strcmp(architecture, "arm64") ? EM_AARCH64
+                                                                              : EM_NONE;
 }
 
 static void start_replay(struct perf_file_events *self)
@@ -71,7 +73,8 @@ static void replay_event(void *context, const struct event *event)
 void perf_file_events_init(struct perf_file_events *events, struct perf_header *header,
                            const struct read_options *options, struct profile *profile)
 {
-    *events = (struct perf_file_events){header, options, profile, .order.sink = {replay_event, events}};
+    *events =
+        (struct perf_file_events){header, options, profile, .order.sink = {replay_event, events}};
 }
 
 void perf_file_events_deinit(struct perf_file_events *events)
@@ -95,15 +98,18 @@ static void add_sample(struct perf_file_events *self, struct perf_file_event *so
     event_order_add(&self->order, event);
 }
 
-/* With ":S" one sample reads a whole group, and each counter weighs what it gained since the last. */
-static void add_group_sample(struct perf_file_events *self, const struct perf_event_attr *attributes,
-                             struct perf_record *record)
+/* With ":S" one sample reads a whole group, and each counter weighs what it gained since the last.
+ */
+static void add_group_sample(struct perf_file_events *self,
+                             const struct perf_event_attr *attributes, struct perf_record *record)
 {
     struct perf_counter counter;
     for (size_t i = 0; perf_record_counter(attributes, record, i, &counter); i++) {
         struct perf_file_event *source = id_map_get(&self->header->events_by_id, counter.id);
-        const struct counter_reading key = {counter.id, attributes->inherit ? record->event.tid : 0};
-        uint32_t index = table_intern(&self->counters, &key, offsetof(struct counter_reading, value));
+        const struct counter_reading key = {counter.id,
+                                            attributes->inherit ? record->event.tid : 0};
+        uint32_t index =
+            table_intern(&self->counters, &key, offsetof(struct counter_reading, value));
         struct counter_reading *last = &self->counters.items[index];
         record->event.sample.period = counter.value - last->value;
         if (source && counter.value > last->value)

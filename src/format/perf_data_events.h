@@ -21,7 +21,7 @@ struct perf_file_events {
     struct event_order order;
     struct replay *replay; /* from the first event that is released */
     TABLE(struct counter_reading) counters;
-    uint64_t kernel_text; /* its runtime address, or 0 */
+    uint64_t kernel_text;           /* its runtime address, or 0 */
     uint64_t first_time, last_time; /* of the samples */
     uint64_t lost_in_rings, lost_by_events;
 };

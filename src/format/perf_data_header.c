@@ -133,8 +133,8 @@ static void read_build_ids(struct perf_header *header, struct cursor cursor)
         struct cursor ahead = cursor;
         cursor_bytes(&ahead, offsetof(struct perf_event_header, size));
         uint16_t size = cursor_u16(&ahead);
-        perf_header_add_build_id(header,
-                                 cursor_slice(&cursor, MAX(size, sizeof(struct perf_event_header))));
+        perf_header_add_build_id(
+            header, cursor_slice(&cursor, MAX(size, sizeof(struct perf_event_header))));
     }
 }
 
@@ -159,7 +159,8 @@ void perf_header_add_feature(struct perf_header *header, uint64_t feature, struc
         header->is_directory = true;
 }
 
-/* perf keeps the id at one place in the records of all of a file's events. 0 where there is none. */
+/* perf keeps the id at one place in the records of all of a file's events. 0 where there is none.
+ */
 static uint64_t record_id(const struct perf_event_attr *attributes,
                           const struct perf_event_header *record)
 {

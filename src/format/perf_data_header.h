@@ -1,5 +1,6 @@
-/* What a `perf.data` file says about its records: the events, and facts about the machine. File mode
- * has it in sections and pipe mode in records, with the same contents. A zeroed header is empty. */
+/* What a `perf.data` file says about its records: the events, and facts about the machine. File
+ * mode has it in sections and pipe mode in records, with the same contents. A zeroed header is
+ * empty. */
 #ifndef FLAME_FORMAT_PERF_DATA_HEADER_H
 #define FLAME_FORMAT_PERF_DATA_HEADER_H
 
@@ -25,8 +26,8 @@ struct perf_build_id {
 struct perf_header {
     ARRAY(struct perf_file_event *) events;
     struct id_map events_by_id;
-    struct string_table paths;             /* of the files that have a build ID */
-    ARRAY(struct perf_build_id) build_ids; /* by the path's id */
+    struct string_table paths;                /* of the files that have a build ID */
+    ARRAY(struct perf_build_id) build_ids;    /* by the path's id */
     char *release, *architecture, *cpu_model; /* null where unknown */
     bool is_directory;
 };

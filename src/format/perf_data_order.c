@@ -29,7 +29,8 @@ static void release(struct event_order *order, uint64_t time, size_t least)
         if (event.time <= time || i < least) {
             events_decode(&bytes, &order->sink);
         } else {
-            order->queue.items[kept++] = (struct queued_event){event.time, order->spare.size, event.size};
+            order->queue.items[kept++] =
+                (struct queued_event){event.time, order->spare.size, event.size};
             buffer_append(&order->spare, bytes.data, bytes.size);
         }
     }

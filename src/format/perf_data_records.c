@@ -45,7 +45,8 @@ static bool fill_partial(struct buffer *partial, struct cursor *input, size_t wa
     return partial->size >= wanted;
 }
 
-/* The next whole record, aligned, or null when the input runs out. It is valid until the next call. */
+/* The next whole record, aligned, or null when the input runs out. It is valid until the next call.
+ */
 static const struct perf_event_header *next_record(struct record_stream *stream,
                                                    struct cursor *input)
 {
@@ -127,7 +128,8 @@ static struct error *add_record(struct perf_records *self, struct record_stream 
     return NULL;
 }
 
-/* All of a file's compressed records are one zstd stream, cut without regard to the records in it. */
+/* All of a file's compressed records are one zstd stream, cut without regard to the records in it.
+ */
 static struct error *unpack(struct perf_records *self, const struct perf_event_header *record)
 {
     struct cursor body = body_of(record);
@@ -145,7 +147,8 @@ static struct error *unpack(struct perf_records *self, const struct perf_event_h
                              "it again",
                              self->offset);
         struct cursor unpacked = cursor_over(bytes, output.pos);
-        for (const struct perf_event_header *inner; (inner = next_record(&self->unpacked, &unpacked));)
+        for (const struct perf_event_header *inner;
+             (inner = next_record(&self->unpacked, &unpacked));)
             TRY(add_record(self, &self->unpacked, inner));
     } while (input.pos < input.size || output.pos == output.size);
     return NULL;
@@ -155,9 +158,11 @@ struct error *perf_records_feed(struct perf_records *records, const void *bytes,
 {
     struct cursor input = cursor_over(bytes, size);
     for (const struct perf_event_header *record; (record = next_record(&records->outer, &input));) {
-        bool is_packed = record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
-        TRY(is_packed && record->size >= sizeof *record ? unpack(records, record)
-                                                        : add_record(records, &records->outer, record));
+        bool is_packed =
+            record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
+        TRY(is_packed && record->size >= sizeof *record
+                ? unpack(records, record)
+                : add_record(records, &records->outer, record));
         records->offset += record->size + records->outer.skip;
     }
     return NULL;

@@ -1,7 +1,9 @@
 #include "format/read.h"
 
 #include "format/folded_reader.h"
+#include "format/perf_data.h"
 #include "format/perf_script.h"
+#include "record/raw_events.h"
 #include "stream/reader.h"
 
 enum {
@@ -15,8 +17,12 @@ static struct error *read_by_content(struct source *source, const struct read_op
     TRY(source_fill(source, HEAD_SIZE));
     if (stream_recognise(source->data, source->size)) {
         TRY(source_fill_all(source, MOST_FLAME_BYTES));
-        return stream_decode(source->data, source->size, source->name, profile);
+        TRY(stream_decode(source->data, source->size, source->name, profile));
+        return error_context(raw_events_unwind(profile, options->symbol_directory), "%s",
+                             source->name);
     }
+    if (perf_data_recognise(source->data, source->size))
+        return perf_data_read(source, options, profile);
     struct line_reader lines;
     TRY(line_reader_start(&lines, source));
     if (perf_script_recognise(&lines))

@@ -45,7 +45,8 @@ struct error *as_root_run(const struct record_options *options, struct record_re
     struct outcome outcome;
     if (!sudo_receive(channel.socket, &outcome, sizeof outcome, NULL)) {
         result->profile_written = !access(options->profile_path, R_OK);
-        return error_new("--root: the flame under sudo was killed, so the command's status is lost");
+        return error_new(
+            "--root: the flame under sudo was killed, so the command's status is lost");
     }
     *result = outcome.result;
     return *outcome.error ? error_new("%s", outcome.error) : NULL;

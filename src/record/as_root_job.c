@@ -30,8 +30,9 @@ static void cross(struct crossing *crossing, void *bytes, size_t size)
     for (size_t done = 0; done < size && !crossing->broken; done += PIECE_SIZE) {
         char *piece = (char *)bytes + done;
         size_t piece_size = MIN(size - done, PIECE_SIZE);
-        crossing->broken = crossing->storage ? !sudo_receive(crossing->socket, piece, piece_size, NULL)
-                                             : !sudo_send(crossing->socket, piece, piece_size, -1);
+        crossing->broken = crossing->storage
+                               ? !sudo_receive(crossing->socket, piece, piece_size, NULL)
+                               : !sudo_send(crossing->socket, piece, piece_size, -1);
     }
 }
 
@@ -96,7 +97,8 @@ static struct process_state capture_state(const struct inherited_signals *signal
         getrlimit(resource, &state.limits[resource]);
     for (int signal = 1; signal < NSIG; signal++) {
         struct sigaction action = signals->child_action;
-        if ((signal == SIGCHLD || !sigaction(signal, NULL, &action)) && action.sa_handler == SIG_IGN)
+        if ((signal == SIGCHLD || !sigaction(signal, NULL, &action)) &&
+            action.sa_handler == SIG_IGN)
             sigaddset(&state.ignored, signal);
     }
     return state;

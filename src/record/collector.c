@@ -35,7 +35,7 @@ static void add_sample(const struct collector *collector, const struct batch_sam
     for (size_t i = interned; i < lane->path.count; i++) {
         struct lane_step *step = &lane->path.items[i];
         location_id location =
-            namer_location(collector->namer, step->code.image, step->code.address);
+            namer_locate(collector->namer, lane->pid, step->code.image, step->code.address);
         stack = step->stack = profile_stack(profile, stack, location);
     }
     const struct row row = {sample->metric, lane->thread, stack, 0, sample->count, sample->total};

@@ -121,6 +121,7 @@ void event_encode(const struct event *event, struct buffer *out)
     case EVENT_EXEC:
     case EVENT_NAME:
     case EVENT_COMMAND_LINE:
+    case EVENT_NOTE:
         put_text(out, event->name);
         break;
     case EVENT_LOST_SAMPLES:
@@ -157,6 +158,7 @@ static bool event_decode(struct cursor *cursor, struct event *event)
     case EVENT_EXEC:
     case EVENT_NAME:
     case EVENT_COMMAND_LINE:
+    case EVENT_NOTE:
         event->name = get_text(cursor);
         break;
     case EVENT_LOST_SAMPLES:

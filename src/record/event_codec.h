@@ -1,5 +1,5 @@
-/* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so it never changes
- * (docs/recording.md). A sample keeps only the valid part of its stack copy. */
+/* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so it never
+ * changes (docs/recording.md). A sample keeps only the valid part of its stack copy. */
 #ifndef FLAME_RECORD_EVENT_CODEC_H
 #define FLAME_RECORD_EVENT_CODEC_H
 
@@ -10,7 +10,8 @@
 /* Appends a multiple of eight bytes. */
 void event_encode(const struct event *event, struct buffer *out);
 
-/* Delivers events until the cursor ends; false if one is malformed. The bytes are aligned to eight. */
+/* Delivers events until the cursor ends; false if one is malformed. The bytes are aligned to eight.
+ */
 bool events_decode(struct cursor *cursor, const struct event_sink *sink);
 
 #endif

@@ -12,15 +12,20 @@
 #define LOAD_WINDOW (100 * MILLISECOND)
 #define RAW_FLUSH_INTERVAL (400 * MILLISECOND)
 
-enum { OVERLOADED_PERCENT = 80, RELAXED_PERCENT = 30, LONGEST_STRIDE = 64, LARGEST_BACKLOG = 32 << 20 };
+enum {
+    OVERLOADED_PERCENT = 80,
+    RELAXED_PERCENT = 30,
+    LONGEST_STRIDE = 64,
+    LARGEST_BACKLOG = 32 << 20
+};
 
 struct intake {
     const struct record_options *options;
     struct batch *batch;
     struct image_set *images;
     struct tracker *tracker;
-    struct spool *spool;       /* null while events go straight to the tracker */
-    struct raw_writer *raw;    /* null unless the profile takes raw samples */
+    struct spool *spool;    /* null while events go straight to the tracker */
+    struct raw_writer *raw; /* null unless the profile takes raw samples */
     uint64_t next_raw_flush;
     bool told_of_spool;
 
@@ -39,7 +44,8 @@ static bool replay_slice(struct intake *intake)
     if (!spool_replay(intake->spool, &(struct event_sink){track, intake->tracker}))
         return false;
     if (intake->spool->unreadable)
-        batch_note(intake->batch, "The spool could not be read back, so samples are missing; check the disk under TMPDIR.");
+        batch_note(intake->batch, "The spool could not be read back, so samples are missing; check "
+                                  "the disk under TMPDIR.");
     spool_deinit(intake->spool);
     free(TAKE(intake->spool));
     return true;
@@ -49,7 +55,8 @@ static bool replay_slice(struct intake *intake)
 static void catch_up(struct intake *intake)
 {
     if (!intake->told_of_spool)
-        batch_note(intake->batch, "Unwinding went on live, because %s.", intake->spool->closed->message);
+        batch_note(intake->batch, "Unwinding went on live, because %s.",
+                   intake->spool->closed->message);
     intake->told_of_spool = true;
     while (!replay_slice(intake) && intake->spool->tail.size > LARGEST_BACKLOG)
         ;
@@ -153,7 +160,8 @@ void intake_advance(struct intake *intake, uint64_t time)
 
 bool intake_is_eager(const struct intake *intake)
 {
-    return intake->spool ? intake->spool->closed != NULL : tracker_wants_fresh_samples(intake->tracker);
+    return intake->spool ? intake->spool->closed != NULL
+                         : tracker_wants_fresh_samples(intake->tracker);
 }
 
 bool intake_finish(struct intake *intake, uint64_t end_time)
@@ -190,7 +198,8 @@ struct intake *intake_create(const struct record_options *options, struct image_
     }
     /* The other half is for the stacks of what comes after. */
     if (options->unwind_time == UNWIND_WHEN_READ)
-        intake->raw = raw_writer_create(&stacks, start_time, options->max_size / 2, &batch->raw_events);
+        intake->raw =
+            raw_writer_create(&stacks, start_time, options->max_size / 2, &batch->raw_events);
     return intake;
 }
 

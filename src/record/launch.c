@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "record/jit_environment.h"
+
 enum { STATUS_SIGNAL_BASE = 128 };
 
 static _Noreturn void become_command(const struct record_options *options, struct control *control,
@@ -20,6 +22,8 @@ static _Noreturn void become_command(const struct record_options *options, struc
     /* Not execvpe(), which would search our PATH instead of the command's. */
     if (options->environment)
         environ = (char **)options->environment;
+    if (options->jit)
+        environ = jit_environment(environ);
     sigaction(SIGCHLD, &control->signals.child_action, NULL);
     sigprocmask(SIG_SETMASK, &control->signals.mask, NULL);
     execvp(options->command[0], options->command);

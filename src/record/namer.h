@@ -25,12 +25,6 @@ void namer_destroy(struct namer *namer);
 location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *image,
                          uint64_t address);
 
-static inline location_id namer_location(struct namer *namer, const struct image *image,
-                                         uint64_t address)
-{
-    return namer_locate(namer, image ? image->pid : 0, image, address);
-}
-
 /* Names new locations until there are none (true) or `deadline` passes (false). */
 bool namer_name_pending(struct namer *namer, uint64_t deadline);
 

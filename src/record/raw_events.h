@@ -14,9 +14,10 @@ struct raw_writer *raw_writer_create(const struct stack_options *options, uint64
 /* Flushes first. Accepts null. */
 void raw_writer_destroy(struct raw_writer *writer);
 
-/* False, and the event is not kept, if it might not fit. `image` is an EVENT_MAP's file, whose build
- * ID lets another machine find it. */
-bool raw_writer_add(struct raw_writer *writer, const struct event *event, const struct image *image);
+/* False, and the event is not kept, if it might not fit. `image` is an EVENT_MAP's file, whose
+ * build ID lets another machine find it. */
+bool raw_writer_add(struct raw_writer *writer, const struct event *event,
+                    const struct image *image);
 void raw_writer_flush(struct raw_writer *writer);
 
 /* Turns the profile's raw events, if it has any, into stacks. */

@@ -33,5 +33,6 @@ struct error *record_run(const struct record_options *options, struct record_res
     occupy_standard_descriptors();
     if (options->exit_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-    return options->as_root && geteuid() ? as_root_run(options, result) : supervisor_run(options, result);
+    return options->as_root && geteuid() ? as_root_run(options, result)
+                                         : supervisor_run(options, result);
 }

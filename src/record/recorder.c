@@ -21,7 +21,7 @@
 #define HURRIED_FINAL_NAMING SECOND
 #define NAMING_SLICE (100 * MILLISECOND)
 
-enum { HANDOVER_BYTES = 1 << 20, DRAINING_NICENESS = -10 };
+enum { HANDOVER_BYTES = 1 << 20, DRAINING_NICENESS = -10, LONGEST_THREAD_NAME = 15 };
 
 struct recorder {
     const struct record_options *options;
@@ -133,12 +133,14 @@ static struct error *prepare(struct recorder *recorder)
         .symbol_directory = options->symbol_directory,
         .skip_user = options->no_dump_symbols,
         .skip_kernel = options->no_dump_kernel_symbols,
+        .live = true,
         .kallsyms_fd = recorder->sampler->kallsyms_fd,
     };
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
     recorder->collector = (struct collector){
         &recorder->profile, namer_create(&naming, &recorder->profile), clock_now()};
-    recorder->intake = intake_create(options, recorder->images, &recorder->batch, recorder->collector.start_time);
+    recorder->intake =
+        intake_create(options, recorder->images, &recorder->batch, recorder->collector.start_time);
     return scribe_start(&recorder->collector, recorder->writer, &recorder->scribe);
 }
 
@@ -170,10 +172,22 @@ static bool is_over(struct recorder *recorder)
     return control->stop_signal || control->timed_out || recorder->sampler->targets_ended;
 }
 
+/* Sampling begins inside its exec, a little before the kernel reports its name. */
+static void name_command(const struct recorder *recorder, const struct event_sink *sink)
+{
+    uint32_t pid = (uint32_t)recorder->control->command;
+    if (!pid)
+        return;
+    AUTO_FREE char *name =
+        xstrndup(path_base_name(recorder->options->command[0]), LONGEST_THREAD_NAME);
+    sink->deliver(sink->context, &(struct event){EVENT_NAME, pid, pid, .name = name});
+}
+
 static void sample(struct recorder *recorder)
 {
     struct sampler *sampler = recorder->sampler;
     const struct event_sink sink = intake_sink(recorder->intake);
+    name_command(recorder, &sink);
     uint64_t now = clock_now();
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
     uint64_t next_handover = now + HANDOVER_INTERVAL;

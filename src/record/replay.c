@@ -21,7 +21,8 @@ bool replay_kernel_is_running(const char *release, uint64_t text_address)
     struct utsname host;
     if (!release || uname(&host) || strcmp(host.release, release) != 0)
         return false;
-    /* perf's symbol for the start is ours or lies a little before it, and a boot moves it further. */
+    /* perf's symbol for the start is ours or lies a little before it, and a boot moves it further.
+     */
     struct kallsyms *kallsyms = kallsyms_create(-1);
     uint64_t offset;
     bool same = kallsyms_offset_of(kallsyms, text_address + HALF_OF_KASLR_STEP, &offset) &&

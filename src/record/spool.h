@@ -9,10 +9,10 @@
 struct spool {
     int fd;
     uint64_t limit, written, replayed;
-    struct buffer tail;   /* the newest events, not in the file */
+    struct buffer tail; /* the newest events, not in the file */
     struct buffer slice;
     struct error *closed; /* why the file takes no more, or null while it does */
-    bool unreadable; /* the disk did not give the file back */
+    bool unreadable;      /* the disk did not give the file back */
 };
 
 void spool_init(struct spool *spool);

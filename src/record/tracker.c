@@ -237,6 +237,9 @@ void tracker_deliver(struct tracker *tracker, const struct event *event)
     case EVENT_COMMAND_LINE:
         set_name(tracker, event);
         break;
+    case EVENT_NOTE:
+        batch_note(tracker->batch, "%s", event->name);
+        break;
     case EVENT_LOST_SAMPLES:
         tallies[FACT_LOST] += event->lost;
         stack_builder_note_loss(tracker->builder);

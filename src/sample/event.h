@@ -21,6 +21,7 @@ enum event_kind {
     EVENT_LOST_MAPPINGS,
     EVENT_THROTTLE,
     EVENT_COMMAND_LINE, /* of the process; only where it was asked for */
+    EVENT_NOTE,         /* a sentence for the user, which travels with the profile */
 };
 
 enum register_abi { REGISTERS_NONE, REGISTERS_32, REGISTERS_64 };
@@ -68,7 +69,7 @@ struct event {
             uint32_t pid, tid;
             bool synthetic; /* describes a task that was there already: no mappings are copied */
         } parent;           /* FORK */
-        const char *name;   /* EXEC, NAME, COMMAND_LINE */
+        const char *name;   /* EXEC, NAME, COMMAND_LINE, NOTE */
         uint64_t lost;      /* LOST_* */
     };
 };

@@ -57,7 +57,7 @@ struct error *perf_catalogue_find(const char *text, struct perf_event_choice *ch
             .name = entry->name,
             .type = entry->type,
             .config = entry->config,
-.is_clock = perf_catalogue_is_clock(entry->type, entry->config),
+            .is_clock = perf_catalogue_is_clock(entry->type, entry->config),
             .user_only = user_only,
             .kernel_only = kernel_only,
         };
@@ -68,7 +68,8 @@ struct error *perf_catalogue_find(const char *text, struct perf_event_choice *ch
 
 bool perf_catalogue_is_clock(uint32_t type, uint64_t config)
 {
-    return type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
+    return type == PERF_TYPE_SOFTWARE &&
+           (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 const char *perf_catalogue_name(uint32_t type, uint64_t config)

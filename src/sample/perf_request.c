@@ -39,6 +39,7 @@ struct perf_event_attr perf_request_attributes(const struct perf_request *reques
         .inherit = !!(request->flags & PERF_WITH_CHILDREN),
         .exclude_user = !(request->flags & PERF_WITH_USER),
         .exclude_kernel = !(request->flags & PERF_WITH_KERNEL),
+        .exclude_callchain_kernel = !(request->flags & PERF_WITH_KERNEL),
         .sample_id_all = 1,
         .watermark = 1,
         .use_clockid = 1,

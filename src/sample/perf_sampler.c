@@ -280,7 +280,7 @@ struct error *perf_sampler_start(const struct sampler_options *options, pid_t co
         .operations = &operations,
         .name = "perf",
         .event_name = plan.event.name,
-        .unit = plan.event.is_clock ? "nanoseconds" : "events",
+        .unit = plan.event.is_clock ? "nanoseconds" : "count",
         .frequency = plan.frequency,
         .period = plan.event.is_clock ? SECOND / plan.frequency : 0,
         .kallsyms_fd = -1,

@@ -149,25 +149,25 @@ static bool parse_mapping(char *line, struct map_event *map)
     return true;
 }
 
-static void describe_mappings(struct event *event, const struct event_sink *sink)
+void procfs_describe_mappings(pid_t pid, pid_t tid, uint64_t time, const struct event_sink *sink)
 {
-    AUTO_FREE char *link = xasprintf("/proc/%u/exe", event->pid);
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", tid);
     char program[PATH_MAX] = "";
     if (readlink(link, program, sizeof program - 1) < 0)
         *program = '\0';
-    AUTO_FREE char *text = procfs_read("/proc/%u/maps", event->pid);
+    AUTO_FREE char *text = procfs_read("/proc/%d/maps", tid);
     AUTO_ARRAY(struct map_event) maps = {0};
     for (char *rest = text; rest;) {
         struct map_event map = {0};
         if (parse_mapping(strsep(&rest, "\n"), &map))
             array_push(&maps, map);
     }
-    event->kind = EVENT_MAP;
+    struct event event = {EVENT_MAP, (uint32_t)pid, (uint32_t)tid, time};
     for (int pass = 0; pass < 2; pass++) {
         array_for_each (map, &maps) {
-            event->map = *map;
+            event.map = *map;
             if ((strcmp(map->path, program) != 0) == pass)
-                sink->deliver(sink->context, event);
+                sink->deliver(sink->context, &event);
         }
     }
 }
@@ -186,8 +186,9 @@ void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *
         event.name = name;
         sink->deliver(sink->context, &event);
     }
-    event.tid = (uint32_t)pid;
-    describe_mappings(&event, sink);
+    if (tids.count)
+        procfs_describe_mappings(pid, procfs_is_alive(pid) ? pid : tids.items[tids.count - 1], time,
+                                 sink);
 }
 
 struct error *procfs_check_targets(const struct sampler_options *options)

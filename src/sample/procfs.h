@@ -29,6 +29,9 @@ char *procfs_command_line(pid_t pid);
  * its executable mappings, the program's first. */
 void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *sink);
 
+/* The mappings alone, as this thread sees them: a leader that has exited shows none. */
+void procfs_describe_mappings(pid_t pid, pid_t tid, uint64_t time, const struct event_sink *sink);
+
 /* Fails, with a remedy, unless every process and thread that the options name exists. */
 struct error *procfs_check_targets(const struct sampler_options *options);
 

@@ -33,7 +33,8 @@ static bool peer_is(int socket, uid_t user, struct ucred *peer)
     return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size) && peer->uid == user;
 }
 
-static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int complaints, pid_t *pid)
+static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int complaints,
+                                pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
