@@ -91,6 +91,7 @@ def test_threads_end_at_their_own_root(guest):
 def test_the_ptrace_sampler_reads_signed_stacks(guest):
     profile, _ = guest.record("--sampler ptrace -- split-signed 10")
     assert_split(profile, tolerance=12)
+    assert info(profile)["sampler"] == "ptrace"
 
 
 def test_both_architectures_read_a_profile_alike(guest):
