@@ -23,6 +23,7 @@ WARNINGS = -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initia
 FLAME_CFLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc $(WARNINGS) $(LIBRARY_CFLAGS)
 FLAME_LIBS = $(LIBRARY_LIBS) -liberty -lunistring -lresolv -lm -pthread
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) $^ $(FLAME_LIBS) -o $@
+TEST_ENVIRONMENT = FLAME_BUILD="$(abspath $(BUILD))" PYTHONPATH="$(CURDIR)/tests"
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
@@ -65,7 +66,7 @@ setup:
 
 test: $(filter setup,$(MAKECMDGOALS))
 	+@$(SUBMAKE) -s all units
-	FLAME_BUILD="$(abspath $(BUILD))" $(PYTEST) $(TESTS)
+	$(TEST_ENVIRONMENT) $(PYTEST) $(TESTS)
 
 test-asan:
 	+@tools/sanitized $(SUBMAKE) test BUILD=$(BUILD)/asan CC="$(CLANG)" \
@@ -78,11 +79,11 @@ test-tsan:
 fuzz: all
 	+@$(SUBMAKE) -s fuzzers BUILD=$(BUILD)/fuzz CC="$(CLANG)" \
 		CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link"
-	FLAME_BUILD="$(abspath $(BUILD))" FLAME_FUZZERS="$(abspath $(BUILD))/fuzz/tests/fuzz" \
+	$(TEST_ENVIRONMENT) FLAME_FUZZERS="$(abspath $(BUILD))/fuzz/tests/fuzz" \
 		FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) --dist load tests/fuzz/fuzz.py -k "$(FUZZ)"
 
 bench: all
-	FLAME_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests python3 tests/bench/bench.py $(BENCH)
+	$(TEST_ENVIRONMENT) python3 tests/bench/bench.py $(BENCH)
 
 lint:
 	@FLAME_CFLAGS='$(FLAME_CFLAGS)' tools/lint $(FILES)
