@@ -1,15 +1,13 @@
 /* `flame info`: a profile's totals and quality. */
-#include <jansson.h>
-#include <math.h>
-
 #include "base/clock.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "profile/quality.h"
 #include "profile/weighing.h"
 
-enum { LABEL_WIDTH = 14, JSON_DIGITS = 15 };
+enum { LABEL_WIDTH = 14 };
 
 struct info_settings {
     struct input_options input;
@@ -37,24 +35,10 @@ static bool is_listed(const struct profile *profile, const struct metric *metric
     return metric->count || metric->total || !profile->facts[FACT_SAMPLER].known;
 }
 
-static json_t *printable_string(const char *bytes)
-{
-    AUTO_BUFFER text = {0};
-    text_append_printable(&text, bytes, strlen(bytes));
-    return json_string(buffer_text(&text));
-}
-
-static json_t *number(uint64_t value, uint32_t decimals)
-{
-    if (decimals || value > INT64_MAX)
-        return json_real((double)value / pow(10, decimals));
-    return json_integer((json_int_t)value);
-}
-
 static void set_count(json_t *object, const char *key, struct fact count)
 {
     if (count.known)
-        json_object_set_new(object, key, number(count.value, 0));
+        json_object_set_new(object, key, json_weight(count.value, 0));
 }
 
 static json_t *events_json(const struct profile *profile)
@@ -64,10 +48,10 @@ static json_t *events_json(const struct profile *profile)
         if (!is_listed(profile, metric))
             continue;
         json_t *event =
-            json_pack("{s:o, s:o}", "name", printable_string(profile_text(profile, metric->name)),
-                      "unit", printable_string(profile_text(profile, metric->unit)));
+            json_pack("{s:o, s:o}", "name", json_printable(profile_text(profile, metric->name)),
+                      "unit", json_printable(profile_text(profile, metric->unit)));
         set_count(event, "samples", (struct fact){metric->count_is_known, metric->count});
-        json_object_set_new(event, "total", number(metric->total, metric->decimals));
+        json_object_set_new(event, "total", json_weight(metric->total, metric->decimals));
         json_array_append_new(events, event);
     }
     return events;
@@ -75,7 +59,16 @@ static json_t *events_json(const struct profile *profile)
 
 static void add_json_advice(void *list, const char *advice)
 {
-    json_array_append_new(list, printable_string(advice));
+    json_array_append_new(list, json_printable(advice));
+}
+
+static struct fact samples_of_all_events(const struct profile *profile, struct fact samples)
+{
+    array_for_each (metric, &profile->metrics)
+        if (metric != &profile->metrics.items[profile->default_metric] &&
+            metric_is_event(profile, metric))
+            samples.value += metric->count;
+    return samples;
 }
 
 static void describe_as_json(const struct profile *profile, struct buffer *out)
@@ -83,7 +76,7 @@ static void describe_as_json(const struct profile *profile, struct buffer *out)
     const struct fact *facts = profile->facts;
     struct quality quality = profile_quality(profile);
     json_auto_t *info = json_object();
-    set_count(info, "samples", quality.samples);
+    set_count(info, "samples", samples_of_all_events(profile, quality.samples));
     set_count(info, "lost", quality.lost);
     set_count(info, "truncated", quality.truncated);
     set_count(info, "joined", quality.joined);
@@ -96,7 +89,7 @@ static void describe_as_json(const struct profile *profile, struct buffer *out)
         json_object_set_new(info, "finished", json_boolean(facts[FACT_FINISHED].value));
     if (facts[FACT_SAMPLER].known)
         json_object_set_new(info, "sampler",
-                            printable_string(profile_text_fact(profile, FACT_SAMPLER)));
+                            json_printable(profile_text_fact(profile, FACT_SAMPLER)));
     set_count(info, "exit_status", facts[FACT_EXIT_STATUS]);
     for (size_t i = 0; i < LENGTH_OF(times); i++)
         if (facts[times[i].fact].known)
@@ -106,11 +99,7 @@ static void describe_as_json(const struct profile *profile, struct buffer *out)
     json_t *advice = json_array();
     quality_advise(profile, add_json_advice, advice);
     json_object_set_new(info, "advice", advice);
-
-    AUTO_FREE char *text = json_dumps(info, JSON_INDENT(2) | JSON_REAL_PRECISION(JSON_DIGITS));
-    if (!text)
-        memory_exhausted();
-    buffer_printf(out, "%s\n", text);
+    json_append_line(out, info, JSON_INDENT(2));
 }
 
 static void add_line(struct buffer *out, const char *label, const char *value)

@@ -100,14 +100,12 @@ static void warn_of_missing_samples(const struct profile *profile)
     }
 }
 
-/* The sample types of pprof describe the same samples, and the file names its default. */
 static void name_shown_event(const struct profile *profile)
 {
     const struct metric *shown = &profile->metrics.items[profile->default_metric];
     AUTO_BUFFER others = {0};
     array_for_each (metric, &profile->metrics)
-        if (metric != shown && metric->role == METRIC_PLAIN && metric->count &&
-            strcmp(profile_text(profile, profile->metrics.items[0].name), "samples") != 0)
+        if (metric != shown && metric->count && metric_is_event(profile, metric))
             buffer_printf(&others, "%s%s", others.size ? ", " : "",
                           profile_text(profile, metric->name));
     if (others.size)

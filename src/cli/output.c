@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "format/folded_writer.h"
+#include "format/pprof_writer.h"
+#include "format/speedscope.h"
 #include "profile/split.h"
 #include "stream/writer.h"
 
@@ -66,6 +68,10 @@ static struct error *encode(const char *path, const struct profile *profile,
         return render_html(profile, view, picture, out);
     case OUTPUT_FOLDED:
         return folded_write(profile, view, out);
+    case OUTPUT_PPROF:
+        return pprof_write(profile, view, out);
+    case OUTPUT_SPEEDSCOPE:
+        return speedscope_write(profile, view, out);
     default:
         return unknown_format(path);
     }

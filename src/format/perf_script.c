@@ -4,6 +4,7 @@
 #include "format/folded_count.h"
 #include "format/limits.h"
 #include "format/perf_script_frames.h"
+#include "format/perf_script_inlines.h"
 #include "profile/weighing.h"
 
 /* Time that goes back further than this is another recording's, joined on. */
@@ -254,5 +255,7 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
     if (reader.has_times)
         profile_set_fact(profile, FACT_WALL_TIME, reader.elapsed);
     profile_choose_default_event(profile);
+    if (options->find_inlined)
+        perf_script_find_inlined(profile, options->symbol_directory);
     return line_reader_finish(lines, profile->rows.count > 0);
 }

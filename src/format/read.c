@@ -1,8 +1,10 @@
 #include "format/read.h"
 
 #include "format/folded_reader.h"
+#include "format/limits.h"
 #include "format/perf_data.h"
 #include "format/perf_script.h"
+#include "format/pprof_reader.h"
 #include "record/raw_events.h"
 #include "stream/reader.h"
 
@@ -23,6 +25,10 @@ static struct error *read_by_content(struct source *source, const struct read_op
     }
     if (perf_data_recognise(source->data, source->size))
         return perf_data_read(source, options, profile);
+    if (pprof_recognise(source->data, source->size)) {
+        TRY(source_fill_all(source, MOST_PPROF_BYTES));
+        return pprof_read(source->data, source->size, source->name, profile);
+    }
     struct line_reader lines;
     TRY(line_reader_start(&lines, source));
     if (perf_script_recognise(&lines))

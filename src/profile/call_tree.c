@@ -1,6 +1,5 @@
 #include "profile/call_tree.h"
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "profile/frame_text.h"
 #include "profile/weighing.h"
@@ -86,16 +85,9 @@ static call_id place_thread(struct builder *builder, thread_id thread)
     return place_root(builder->tree, part, frame_texts_of_thread(&builder->texts, thread));
 }
 
-static uint64_t weigh(const struct call_tree *tree, uint64_t count, uint64_t total)
-{
-    if (tree->weight == WEIGH_BY_WALL_MICROSECONDS)
-        return total / MICROSECOND + (total % MICROSECOND >= MICROSECOND / 2);
-    return tree->weight == WEIGH_BY_COUNT ? count : total;
-}
-
 uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment)
 {
-    return weigh(tree, moment->count, moment->total);
+    return weighing_apply(tree->weight, moment->count, moment->total);
 }
 
 static enum metric_role role_of(const struct call_tree *tree, const struct row *row)
@@ -105,10 +97,10 @@ static enum metric_role role_of(const struct call_tree *tree, const struct row *
 
 static bool is_shown(const struct call_tree *tree, const struct row *row)
 {
-    enum metric_role role = role_of(tree, row);
-    return (row->metric == tree->metric || role == METRIC_BEFORE ||
-            (role == METRIC_WAITING && tree->weight == WEIGH_BY_WALL_MICROSECONDS)) &&
-           weigh(tree, row->count, row->total);
+    const struct weighing weighing = {tree->metric, tree->weight};
+    return (weighing_includes(&weighing, tree->profile, row) ||
+            role_of(tree, row) == METRIC_BEFORE) &&
+           weighing_apply(tree->weight, row->count, row->total);
 }
 
 /* A mean is per sample or, as in pprof, per unit of the first sample type. */
@@ -121,7 +113,7 @@ static uint64_t divisor_of(const struct call_tree *tree, const struct row *row)
 
 static void add_row(struct call_tree *tree, const struct row *row, struct call *call)
 {
-    uint64_t weight = weigh(tree, row->count, row->total);
+    uint64_t weight = weighing_apply(tree->weight, row->count, row->total);
     if (row->metric != tree->metric && role_of(tree, row) == METRIC_BEFORE)
         call->self_before += weight;
     else

@@ -160,14 +160,6 @@ string_id frame_texts_of_part(struct frame_texts *texts, thread_id thread)
     return intern_scratch(texts);
 }
 
-static void append_id(struct buffer *out, char separator, uint32_t id)
-{
-    if (id)
-        buffer_printf(out, "%c%" PRIu32, separator, id);
-    else
-        buffer_printf(out, "%c?", separator);
-}
-
 string_id frame_texts_of_thread(struct frame_texts *texts, thread_id id)
 {
     const struct thread *thread = &texts->profile->threads.items[id];
@@ -178,9 +170,11 @@ string_id frame_texts_of_thread(struct frame_texts *texts, thread_id id)
     buffer_append_text(out,
                        thread->name ? profile_text(texts->profile, thread->name) : MARKER_UNKNOWN);
     replace_bytes(buffer_text(out), " ", '_');
-    if (root != ROOT_THREAD_NAME)
-        append_id(out, '-', thread->pid);
+    if (root != ROOT_THREAD_NAME && thread->pid)
+        buffer_printf(out, "-%" PRIu32, thread->pid);
+    else if (root != ROOT_THREAD_NAME)
+        buffer_append_text(out, "-?");
     if (root == ROOT_WITH_TID)
-        append_id(out, '/', thread->tid);
+        buffer_printf(out, "/%" PRIu32, thread->tid);
     return intern_scratch(texts);
 }

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-
 enum { MOST_DECIMALS = 19, WELL_FILLED_RATIO = 4 };
 
 static bool names_event(const char *name, const char *event)
@@ -43,6 +41,13 @@ struct error *profile_find_metric(const struct profile *profile, const char *nam
                       profile_text(profile, metric->name), metric - profile->metrics.items);
     return error_usage("the profile has no sample type or event '%s'; it has %s", name,
                        choices.size ? buffer_text(&choices) : "none");
+}
+
+bool metric_is_event(const struct profile *profile, const struct metric *metric)
+{
+    metric_id samples;
+    return metric->role == METRIC_PLAIN && metric->count_is_known &&
+           !find_by_name(profile, "samples", false, &samples);
 }
 
 void profile_choose_default_event(struct profile *profile)

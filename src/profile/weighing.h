@@ -2,6 +2,7 @@
 #ifndef FLAME_PROFILE_WEIGHING_H
 #define FLAME_PROFILE_WEIGHING_H
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "profile/profile.h"
 
@@ -17,10 +18,30 @@ struct weighing {
 struct error *weighing_choose(const struct profile *profile, const char *sample_index,
                               struct weighing *weighing);
 
+/* Whether the row is of the chosen metric, or is waiting that counts as wall time. */
+static inline bool weighing_includes(const struct weighing *weighing, const struct profile *profile,
+                                     const struct row *row)
+{
+    return row->metric == weighing->metric ||
+           (weighing->weight == WEIGH_BY_WALL_MICROSECONDS &&
+            profile->metrics.items[row->metric].role == METRIC_WAITING);
+}
+
+static inline uint64_t weighing_apply(enum default_weight weight, uint64_t count, uint64_t total)
+{
+    if (weight == WEIGH_BY_WALL_MICROSECONDS)
+        return total / MICROSECOND + (total % MICROSECOND >= MICROSECOND / 2);
+    return weight == WEIGH_BY_COUNT ? count : total;
+}
+
 /* The metric of this name or number; "cycles" also finds "cycles:u". The error lists the choices.
  */
 struct error *profile_find_metric(const struct profile *profile, const char *name,
                                   metric_id *found);
+
+/* Whether the metric is a perf event, which has samples of its own. The sample types of pprof all
+ * describe the same ones. */
+bool metric_is_event(const struct profile *profile, const struct metric *metric);
 
 /* Makes the first perf event the default, unless another has many times its samples. */
 void profile_choose_default_event(struct profile *profile);
