@@ -1,0 +1,90 @@
+"""The `.flame` file of real recordings: its size, its bound, and what cut or damaged ones give."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.flame import FLAME, SANITIZED, WORKLOADS, collapse, flame, info, record
+from support.tools import require
+
+VERSION_1 = Path(__file__).with_name("version-1.flame")
+RING_BYTES_PER_CPU = 9 << 20
+
+
+def test_a_file_of_format_version_1_opens_whole():
+    expected = VERSION_1.with_suffix(".folded").read_text()
+    assert flame("collapse", "--granularity", "lines", VERSION_1).stdout == expected
+    facts = info(VERSION_1)
+    assert facts["finished"] is True
+    assert facts["sampler"] == "perf"
+    assert facts["samples"] == collapse(VERSION_1).total
+
+
+def test_a_cut_file_opens_in_every_view_and_says_so():
+    whole = VERSION_1.read_bytes()
+    counts = []
+    for size in (1, 8, 15, len(whole) // 2, len(whole) - 1):
+        Path("cut.flame").write_bytes(whole[:size])
+        assert info("cut.flame")["finished"] is False
+        assert flame("render", "cut.flame").stdout.rstrip().endswith("</svg>")
+        counts.append(collapse("cut.flame").total)
+    assert counts == sorted(counts)
+    assert counts[-1] > 0
+
+
+def test_a_damaged_file_is_refused_with_a_remedy_that_works():
+    damaged = bytearray(VERSION_1.read_bytes())
+    damaged[-5] ^= 1
+    Path("damaged.flame").write_bytes(damaged)
+    message = flame("collapse", "damaged.flame", status=1).stderr
+    assert "damaged.flame" in message
+    size = int(message.split("head -c ")[1].split("'")[0])
+    Path("saved.flame").write_bytes(damaged[:size])
+    assert 0 < collapse("saved.flame").total < collapse(VERSION_1).total
+
+
+def test_a_simple_program_takes_at_most_4_bytes_a_sample(workload):
+    profile = record(workload("split.c"), 8, flags=["-F", 2999])
+    assert profile.stat().st_size <= 4 * info(profile)["samples"]
+
+
+def test_a_compiler_takes_at_most_60_bytes_a_sample():
+    profile = record(require("g++"), "-O2", "-c", WORKLOADS / "compile.cpp")
+    assert profile.stat().st_size <= 60 * info(profile)["samples"]
+
+
+def watch(command, path):
+    """Runs the command; returns the sizes that the file had, and the peak of resident bytes."""
+    sizes = []
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
+        while True:
+            pid, status, usage = os.wait4(process.pid, os.WNOHANG)
+            if path.exists():
+                sizes.append(path.stat().st_size)
+            if pid:
+                process.returncode = os.waitstatus_to_exitcode(status)
+                assert process.returncode == 0
+                return sizes, usage.ru_maxrss * 1024
+            time.sleep(0.005)
+
+
+def test_80000_stacks_stay_within_the_bound_and_both_halves_show(workload):
+    profile = Path("out.flame")
+    flags = ["-q", "-F", "9973", "--max-size", "128K", "-o", profile]
+    sizes, resident = watch([FLAME, "record", *flags, "--", workload("many_stacks.c")], profile)
+    assert max(sizes) <= 128 << 10
+    assert SANITIZED or resident <= (64 << 20) + RING_BYTES_PER_CPU * os.cpu_count()
+
+    facts, stacks = info(profile), collapse(profile)
+    assert facts["coarsened"] == stacks.through("[other]").total > 0
+    assert facts["samples"] == stacks.total
+    cpu_samples = facts["command_cpu_seconds"] * 9973
+    assert facts["samples"] + facts["lost"] == pytest.approx(cpu_samples, rel=0.15)
+
+    first, second = stacks.through("first_half"), stacks.through("second_half")
+    assert 0.6 < first.total / second.total < 1.6
+    assert 0.5 < len(first) / len(second) < 2
+    assert len(second) > 500
