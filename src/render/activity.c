@@ -107,7 +107,7 @@ static json_t *name_groups(const struct activity *activity, struct styles *style
         const struct group *group = &activity->groups.items[i];
         string_id name = styles_intern(styles, profile_text(activity->tree->profile, group->name));
         const char *text = name ? string_table_text(&styles->texts, name) : MARKER_UNKNOWN;
-        json_array_append_new(names, group->tid ? json_sprintf("%s %u", text, group->tid)
+        json_array_append_new(names, group->tid ? json_sprintf("%s (%u)", text, group->tid)
                                                 : json_string(text));
     }
     if (activity->groups.count > MOST_GROUPS)

@@ -95,19 +95,39 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
         {name, brief, last == text ? brief : string_table_intern(texts, last, strlen(last))}};
 }
 
+static bool fits(const char *text, size_t columns)
+{
+    return !text[text_fitting_size(text, columns)];
+}
+
+/* The end of `brief`, from the first qualifier that fits behind an ellipsis; or null. */
+static const char *fitting_qualifiers(const char *brief, const char *unqualified, size_t columns)
+{
+    const char *separator = strpbrk(brief + strlen(brief) - columns, ":/");
+    const char *end = separator ? separator + strspn(separator, ":/") : "";
+    return strlen(end) > strlen(unqualified) ? end : NULL;
+}
+
 const char *label_fit(const struct label *label, const struct string_table *texts, size_t columns,
                       struct buffer *scratch)
 {
+    const char *name = string_table_text(texts, label->forms[LABEL_NAME]);
+    const char *brief = string_table_text(texts, label->forms[LABEL_BRIEF]);
+    const char *unqualified = string_table_text(texts, label->forms[LABEL_UNQUALIFIED]);
     if (columns < FEWEST_COLUMNS)
         return "";
-    const char *text = "";
-    for (size_t form = 0; form < LABEL_FORMS; form++) {
-        text = string_table_text(texts, label->forms[form]);
-        if (!text[text_fitting_size(text, columns)])
-            return text;
-    }
+    if (fits(name, columns))
+        return name;
+    if (fits(brief, columns))
+        return brief;
     scratch->size = 0;
-    buffer_append(scratch, text, text_fitting_size(text, columns - 1));
-    buffer_append_text(scratch, ELLIPSIS);
+    const char *end = fitting_qualifiers(brief, unqualified, columns);
+    if (end)
+        buffer_printf(scratch, ELLIPSIS "%s", end);
+    else if (fits(unqualified, columns))
+        return unqualified;
+    else
+        buffer_printf(scratch, "%.*s" ELLIPSIS, (int)text_fitting_size(unqualified, columns - 1),
+                      unqualified);
     return buffer_text(scratch);
 }

@@ -7,7 +7,7 @@
 enum {
     MOST_ROWS_IN_LANE = 500,
     MOST_ROWS = 1200,
-    ROWS_BELOW_SPIKES = 64,
+    ROWS_BELOW_SPIKES = 56,
     VISIBLE_PARTS = 2000, /* a frame shows if it is at least one such part of the axis */
 };
 

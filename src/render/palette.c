@@ -79,7 +79,8 @@ static bool looks_like_library(const struct frame_traits *frame)
            starts_with_any(frame->name,
                            TEXTS("__gnu_cxx::", "__libc_", "__GI_", "runtime.", "java/", "java.",
                                  "javax/", "javax.", "jdk/", "jdk.", "sun/", "sun.", "[lib")) ||
-           starts_with_any(frame->file, TEXTS("/usr/include/", "/usr/lib/", "/rustc/")) ||
+           starts_with_any(frame->file,
+                           TEXTS("/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/")) ||
            contains_any(frame->file, TEXTS("/include/c++/", "/.cargo/registry/", "/pkg/mod/",
                                            "/go/src/", "/site-packages/", "/node_modules/"));
 }

@@ -126,8 +126,7 @@ static struct style style_key(const struct styles *styles, const struct box *box
     style.line = styles->shows_lines ? frame->line : function->start_line ?: frame->line;
     style.module = call->module;
     style.kind = (uint8_t)call->kind;
-    style.flags =
-        (call->inlined ? STYLE_INLINED : 0) | (box->waiting > box->total / 2 ? STYLE_WAITING : 0);
+    style.flags = (call->inlined ? STYLE_INLINED : 0) | (box_only_waits(box) ? STYLE_WAITING : 0);
     infer_kind(styles, caller, &style);
     return style;
 }
@@ -197,11 +196,22 @@ void styles_apply(struct styles *styles, struct layout *layout)
     }
 }
 
+double styles_stripe(const struct styles *styles, const struct box *box)
+{
+    enum swatch swatch = styles_of(styles, box)->swatch;
+    bool has_stripe = box->waiting && styles->options->palette == PALETTE_KIND &&
+                      !styles->tree->differential && swatch != SWATCH_WAITING &&
+                      swatch != SWATCH_OMITTED;
+    return has_stripe ? (double)box->waiting / (double)box->total : 0;
+}
+
 struct legend styles_legend(const struct styles *styles, const struct layout *layout)
 {
     bool is_used[SWATCH_COUNT] = {0};
-    array_for_each (box, &layout->boxes)
+    array_for_each (box, &layout->boxes) {
         is_used[styles_of(styles, box)->swatch] = true;
+        is_used[SWATCH_WAITING] |= styles_stripe(styles, box) > 0;
+    }
     struct legend legend = {0};
     for (enum swatch swatch = 0; swatch < SWATCH_COUNT; swatch++) {
         const char *meaning = palette_meaning(styles->options->palette, swatch);

@@ -51,6 +51,16 @@ static inline const struct style *styles_of(const struct styles *styles, const s
     return &styles->table.items[box->style];
 }
 
+/* Such a box is drawn in the colour of waiting. One that waits less keeps its colour, and gets a
+ * stripe as long as its wait. */
+static inline bool box_only_waits(const struct box *box)
+{
+    return box->waiting && box->total - box->waiting <= box->total / 50;
+}
+
+/* That stripe's share of the box's width; 0 if it has none. */
+double styles_stripe(const struct styles *styles, const struct box *box);
+
 struct legend {
     struct legend_entry {
         const char *meaning;

@@ -8,7 +8,7 @@
 /* Pixels. */
 enum { LABEL_INSET = 3, AXIS_HEIGHT = 18, LEAST_TICK_DISTANCE = 90, LEAST_WIDTH_WITH_GAP = 4 };
 #define GAP 0.75
-#define LEAST_OMITTED_WIDTH 0.25
+#define LEAST_BAR_WIDTH 0.25
 #define BASELINE_BELOW_MIDDLE 0.35 /* of the font's size */
 
 struct canvas {
@@ -114,20 +114,24 @@ static void write_gaps(const struct canvas *canvas, const struct layout *layout)
     buffer_append_text(out, "\"/>\n");
 }
 
-/* A low bar on the caller, so that it does not seem to have spent that time itself. */
-static void write_omitted(const struct canvas *canvas, const struct layout *layout)
+/* Low bars on the side of the caller. One for omitted frames keeps the caller from seeming to have
+ * spent that time itself; one for waiting covers that share of a frame. */
+static void write_bars(const struct canvas *canvas, const struct layout *layout, enum swatch swatch)
 {
     struct buffer *out = canvas->out;
-    markup_append_colour(out, "<path stroke=\"", swatch_colour(SWATCH_OMITTED, 0));
-    buffer_printf(out, "\" stroke-width=\"%d\" d=\"", OMITTED_HEIGHT);
+    const struct picture *picture = canvas->picture;
+    markup_append_colour(out, "<path class=\"bars\" stroke=\"", swatch_colour(swatch, 0));
+    buffer_printf(out, "\" stroke-width=\"%d\" d=\"", BAR_HEIGHT);
     array_for_each (box, &layout->boxes) {
         struct rectangle area = place(canvas, box);
-        if (box->call != CALL_OMITTED || area.width < LEAST_OMITTED_WIDTH)
+        area.width *= swatch == SWATCH_OMITTED ? box->call == CALL_OMITTED
+                                               : styles_stripe(&picture->styles, box);
+        if (area.width < LEAST_BAR_WIDTH)
             continue;
-        double middle = OMITTED_HEIGHT / 2.0;
+        double middle = BAR_HEIGHT / 2.0;
         markup_append_pixels(out, "M", area.x);
-        markup_append_pixels(
-            out, " ", area.y + (canvas->picture->options.inverted ? middle : area.height - middle));
+        markup_append_pixels(out, " ",
+                             area.y + (picture->options.inverted ? middle : area.height - middle));
         markup_append_pixels(out, "h", area.width);
     }
     buffer_append_text(out, "\"/>\n");
@@ -171,7 +175,8 @@ double svg_frames_write(const struct picture *picture, const struct layout *layo
             write_frame(&canvas, box);
     buffer_append_text(out, "</g>\n");
     write_gaps(&canvas, layout);
-    write_omitted(&canvas, layout);
+    write_bars(&canvas, layout, SWATCH_OMITTED);
+    write_bars(&canvas, layout, SWATCH_WAITING);
     buffer_deinit(&canvas.scratch);
     return bottom + (layout->is_timed ? AXIS_HEIGHT : 0);
 }

@@ -48,7 +48,7 @@ static void write_legend(struct page *page, const struct legend *legend)
             x = PICTURE_MARGIN;
             page->y += LINE_HEIGHT + 2;
         }
-        int height = entry->swatch == SWATCH_OMITTED ? OMITTED_HEIGHT : SWATCH_SIZE;
+        int height = entry->swatch == SWATCH_OMITTED ? BAR_HEIGHT : SWATCH_SIZE;
         markup_append_pixels(out, "<path d=\"M", x);
         markup_append_pixels(out, " ", page->y + 1);
         buffer_printf(out, "h%dv-%dh-%dz\"", SWATCH_SIZE, height, SWATCH_SIZE);

@@ -13,6 +13,8 @@ class GraphControls {
   #blankTitle = svg("title", {}, " ");
   /** @type {Frame | undefined} */
   #current;
+  /** @type {MouseEvent | undefined} Unless the keyboard chose the current frame. */
+  #pointer;
   /** @type {{x: number, interval: Interval, hasMoved: boolean} | undefined} */
   #drag;
 
@@ -58,7 +60,7 @@ class GraphControls {
 
   /** Call when the view has been drawn again. */
   refresh() {
-    this.point(this.tooltip.hidden ? undefined : this.#boxOf(this.#current));
+    this.point(this.tooltip.hidden ? undefined : this.#boxOf(this.#current), this.#pointer);
   }
 
   /** @param {number} direction 1 for the next narrower match, -1 for the next wider */
@@ -85,6 +87,7 @@ class GraphControls {
     outline.style.display = box ? "" : "none";
     if (!box) return;
     this.#current = box.frame;
+    this.#pointer = event;
     withAttributes(outline, {
       x: box.x,
       y: box.y,

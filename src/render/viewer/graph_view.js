@@ -8,7 +8,7 @@ const LEAST_FRAME_WIDTH = 0.3;
 const LEAST_ELEMENT_WIDTH = 3;
 const LEAST_TICK_DISTANCE = 110;
 const LABEL_INSET = 3;
-const OMITTED_HEIGHT = 3;
+const BAR_HEIGHT = 3;
 const GAP = 0.75;
 
 /**
@@ -41,8 +41,17 @@ class GraphView {
     "font-size": settings.fontSize,
   });
   #gaps = svg("path", { class: "gaps", "stroke-width": GAP });
+  #stripes = svg("path", { class: "stripes", "stroke-width": BAR_HEIGHT });
   outline = svg("rect", { class: "outline" });
-  canvas = svg("svg", { class: "canvas" }, this.#paths, this.#frames, this.#gaps, this.outline);
+  canvas = svg(
+    "svg",
+    { class: "canvas" },
+    this.#paths,
+    this.#frames,
+    this.#stripes,
+    this.#gaps,
+    this.outline,
+  );
   #axis = html("div", { class: "axis" });
   element = html("div", { class: "graph" }, this.#axis, this.canvas);
 
@@ -97,6 +106,7 @@ class GraphView {
       (box) => `M${box.x + box.width - GAP / 2} ${box.y}v${settings.frameHeight}`,
     );
     this.#gaps.setAttribute("d", gaps.join(""));
+    this.#drawStripes(wide);
     this.canvas.classList.toggle("searching", this.search.text !== "");
     if (!this.inverted) element.scrollTop = element.scrollHeight - distanceToRoot;
   }
@@ -181,7 +191,7 @@ class GraphView {
     const outlines = new Map();
     const add = (/** @type {string} */ fill, /** @type {Box} */ box) => {
       const fullHeight = settings.frameHeight - 1 || 1;
-      const height = box.isBar ? Math.min(OMITTED_HEIGHT, fullHeight) : fullHeight;
+      const height = box.isBar ? Math.min(BAR_HEIGHT, fullHeight) : fullHeight;
       const y = this.inverted ? box.y : box.y + fullHeight - height;
       const width = Math.round(box.width * 100) / 100;
       const outline = `M${Math.round(box.x * 100) / 100} ${y}h${width}v${height}h-${width}z`;
@@ -195,6 +205,21 @@ class GraphView {
       svg("path", { d, fill, class: fill === MATCH_FILL ? "match" : "" }),
     );
     this.#paths.replaceChildren(...paths);
+  }
+
+  /**
+   * Shows for which share of their time frames waited, unless their colour says that they only do.
+   * @param {Box[]} boxes
+   */
+  #drawStripes(boxes) {
+    const legend = settings.legend.find(({ meaning }) => meaning === "waiting");
+    const offset = this.inverted ? BAR_HEIGHT / 2 : settings.frameHeight - 1 - BAR_HEIGHT / 2;
+    const stripes = boxes
+      .filter(({ frame }) => legend && frame.waiting && frame.style.meaning !== legend.meaning)
+      .map(
+        ({ frame, x, y, width }) => `M${x} ${y + offset}h${(width * frame.waiting) / frame.total}`,
+      );
+    this.#stripes.setAttribute("d", stripes.join(""));
   }
 
   /** @param {MouseEvent} event */

@@ -27,7 +27,8 @@
  *
  * @typedef {object} Style
  * @property {string} name
- * @property {string[]} labels ever shorter forms of the name
+ * @property {string} brief without template arguments
+ * @property {string} unqualified
  * @property {string} fill
  * @property {string} meaning
  * @property {string} module
@@ -62,7 +63,8 @@ const settings = JSON.parse(readText("settings"));
 /** @type {Style} Of frames that the file had no room for. */
 const OMITTED = {
   name: "[small frames]",
-  labels: [],
+  brief: "",
+  unqualified: "",
   fill: "rgb(154,161,172)",
   meaning: "too small to be kept in this file",
   module: "",
@@ -127,7 +129,8 @@ function readStyles(name) {
   const styles = readRecords(`${name}-styles`).map(
     ([colour, swatch = 0, full = 0, unqualified, brief, module = 0, file = 0, line, isThread]) => ({
       name: texts[full],
-      labels: [full, brief, unqualified].filter(Boolean).map((text) => texts[text]),
+      brief: texts[brief || full],
+      unqualified: texts[unqualified || brief || full],
       fill: rgb(colour),
       meaning: meanings.get(swatch) ?? "",
       module: texts[module],

@@ -71,7 +71,7 @@ function graphOfCells(frames, cells) {
  * graph, so they are made when first looked at.
  */
 class ReversedFrame extends Frame {
-  /** @type {{frame: Frame, weight: number}[]} The upright frames that the children are made of. */
+  /** @type {{frame: Frame, weight: number, waiting: number}[]} What the children are made of. */
   sources = [];
 
   get children() {
@@ -84,7 +84,9 @@ class ReversedFrame extends Frame {
     const byName = new Map();
     for (const source of this.sources) {
       const { name } = source.frame.style;
-      byName.get(name)?.push(source) ?? byName.set(name, [source]);
+      const members = byName.get(name);
+      if (members) members.push(source);
+      else byName.set(name, [source]);
     }
     this.sources = [];
     const groups = [...byName.values()].map((members) => ({
@@ -93,9 +95,10 @@ class ReversedFrame extends Frame {
     }));
     for (const { members, total } of groups.sort((a, b) => b.total - a.total)) {
       const child = placeLast(new ReversedFrame(members[0].frame.style, this), total);
-      child.sources = members.flatMap(({ frame: { parent }, weight }) =>
-        parent?.parent ? [{ frame: parent, weight }] : [],
-      );
+      for (const { frame, weight, waiting } of members) {
+        child.waiting += waiting;
+        if (frame.parent?.parent) child.sources.push({ frame: frame.parent, weight, waiting });
+      }
     }
   }
 }
@@ -108,7 +111,8 @@ class ReversedFrame extends Frame {
 function bottomUp({ root: upright, whole }) {
   const root = placeLast(new ReversedFrame(upright.style, null), upright.total);
   walk(upright, (frame) => {
-    if (frame.self > 0 && frame.parent) root.sources.push({ frame, weight: frame.self });
+    const waiting = frame.children.reduce((rest, child) => rest - child.waiting, frame.waiting);
+    if (frame.self > 0 && frame.parent) root.sources.push({ frame, weight: frame.self, waiting });
     return true;
   });
   return { root, whole, timed: false, upright };

@@ -81,11 +81,17 @@ function fittingStart(text, columns) {
  * @param {Style} style
  * @param {number} pixels
  */
-function fitLabel({ labels }, pixels) {
+function fitLabel({ name, brief, unqualified }, pixels) {
   const columns = Math.floor(pixels / (settings.fontSize * settings.fontWidth));
-  if (columns < FEWEST_COLUMNS || !labels.length) return "";
-  const fitting = labels.find((label) => fittingStart(label, columns) === label);
-  return fitting ?? `${fittingStart(labels[labels.length - 1], columns - 1)}…`;
+  if (columns < FEWEST_COLUMNS) return "";
+  const qualified = brief.slice(-columns).replace(/^[^:/]*[:/]*/, "");
+  const forms = [
+    name,
+    brief,
+    qualified.length > unqualified.length ? `…${qualified}` : unqualified,
+  ];
+  const fitting = forms.find((form) => fittingStart(form, columns) === form);
+  return fitting ?? `${fittingStart(unqualified, columns - 1)}…`;
 }
 
 /**
