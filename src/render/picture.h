@@ -9,7 +9,7 @@
 
 #define NOTHING_TO_DRAW "There is nothing to draw: the profile has no samples."
 
-enum { PICTURE_MARGIN = 10, BAR_HEIGHT = 3 }; /* pixels */
+enum { PICTURE_MARGIN = 10 }; /* pixels */
 
 struct picture {
     struct render_options options;

@@ -8,6 +8,7 @@
 enum { STYLE_INLINED = 1 << 0, STYLE_WAKER = 1 << 1, STYLE_WAITING = 1 << 2 };
 enum { SUFFIX_LENGTH = sizeof "_[k]" - 1, CHANGE_STEPS = 12, NAME_SHADES = 32 };
 
+#define CHANGE_CURVE 0.7 /* below 1, so that a change of a few percent still shows */
 #define STYLE_KEY_SIZE offsetof(struct style, label)
 
 string_id styles_intern(struct styles *styles, const char *text)
@@ -24,6 +25,7 @@ static bool *mark_changed_names(const struct string_table *names, const struct f
                             strlen(findings->changed_names[i]));
     size_t changed_count = changed.count;
     bool *has_changed = xcalloc(names->count, sizeof *has_changed);
+    has_changed[0] = findings->changed_count > 0; /* the root */
     for (size_t id = 1; id < names->count; id++)
         has_changed[id] = string_table_intern(&changed, names->items[id].text,
                                               names->items[id].length) < changed_count;
@@ -103,7 +105,7 @@ static void rate_change(const struct styles *styles, const struct call *call, st
     } else {
         style->change_swatch = (after > before) != negate ? SWATCH_MORE : SWATCH_LESS;
         double change = fabs(after - before) / MAX(after, before);
-        style->change_step = (uint8_t)lround(sqrt(change) * CHANGE_STEPS);
+        style->change_step = (uint8_t)lround(pow(change, CHANGE_CURVE) * CHANGE_STEPS);
     }
 }
 

@@ -7,6 +7,7 @@
 
 /* Pixels. */
 enum { LABEL_INSET = 3, AXIS_HEIGHT = 18, LEAST_TICK_DISTANCE = 90, LEAST_WIDTH_WITH_GAP = 4 };
+enum { BAR_HEIGHT = 3, STRIPE_HEIGHT = 3 };
 #define GAP 0.75
 #define LEAST_BAR_WIDTH 0.25
 #define BASELINE_BELOW_MIDDLE 0.35 /* of the font's size */
@@ -114,27 +115,43 @@ static void write_gaps(const struct canvas *canvas, const struct layout *layout)
     buffer_append_text(out, "\"/>\n");
 }
 
-/* Low bars on the side of the caller. One for omitted frames keeps the caller from seeming to have
- * spent that time itself; one for waiting covers that share of a frame. */
-static void write_bars(const struct canvas *canvas, const struct layout *layout, enum swatch swatch)
+static void begin_bars(enum swatch swatch, int height, struct buffer *out)
 {
-    struct buffer *out = canvas->out;
-    const struct picture *picture = canvas->picture;
     markup_append_colour(out, "<path class=\"bars\" stroke=\"", swatch_colour(swatch, 0));
-    buffer_printf(out, "\" stroke-width=\"%d\" d=\"", BAR_HEIGHT);
+    buffer_printf(out, "\" stroke-width=\"%d\" d=\"", height);
+}
+
+static void add_bar(double x, double y, double width, struct buffer *out)
+{
+    if (width < LEAST_BAR_WIDTH)
+        return;
+    markup_append_pixels(out, "M", x);
+    markup_append_pixels(out, " ", y);
+    markup_append_pixels(out, "h", width);
+}
+
+/* A low bar on their caller, so that it does not seem to have spent that time itself. */
+static void write_omitted_frames(const struct canvas *canvas, const struct layout *layout)
+{
+    begin_bars(SWATCH_OMITTED, BAR_HEIGHT, canvas->out);
     array_for_each (box, &layout->boxes) {
         struct rectangle area = place(canvas, box);
-        area.width *= swatch == SWATCH_OMITTED ? box->call == CALL_OMITTED
-                                               : styles_stripe(&picture->styles, box);
-        if (area.width < LEAST_BAR_WIDTH)
-            continue;
-        double middle = BAR_HEIGHT / 2.0;
-        markup_append_pixels(out, "M", area.x);
-        markup_append_pixels(out, " ",
-                             area.y + (picture->options.inverted ? middle : area.height - middle));
-        markup_append_pixels(out, "h", area.width);
+        double top = area.y + (canvas->picture->options.inverted ? 0 : area.height - BAR_HEIGHT);
+        if (box->call == CALL_OMITTED)
+            add_bar(area.x, top + BAR_HEIGHT / 2.0, area.width, canvas->out);
     }
-    buffer_append_text(out, "\"/>\n");
+    buffer_append_text(canvas->out, "\"/>\n");
+}
+
+static void write_waiting_stripes(const struct canvas *canvas, const struct layout *layout)
+{
+    begin_bars(SWATCH_WAITING, STRIPE_HEIGHT, canvas->out);
+    array_for_each (box, &layout->boxes) {
+        struct rectangle area = place(canvas, box);
+        add_bar(area.x, area.y + STRIPE_HEIGHT / 2.0,
+                area.width * styles_stripe(&canvas->picture->styles, box), canvas->out);
+    }
+    buffer_append_text(canvas->out, "\"/>\n");
 }
 
 static void write_time_axis(const struct canvas *canvas, double span, double bottom)
@@ -175,8 +192,10 @@ double svg_frames_write(const struct picture *picture, const struct layout *layo
             write_frame(&canvas, box);
     buffer_append_text(out, "</g>\n");
     write_gaps(&canvas, layout);
-    write_bars(&canvas, layout, SWATCH_OMITTED);
-    write_bars(&canvas, layout, SWATCH_WAITING);
+    write_omitted_frames(&canvas, layout);
+    /* Along a time axis, a stripe would seem to say when the waiting was. */
+    if (!layout->is_timed)
+        write_waiting_stripes(&canvas, layout);
     buffer_deinit(&canvas.scratch);
     return bottom + (layout->is_timed ? AXIS_HEIGHT : 0);
 }

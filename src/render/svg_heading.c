@@ -3,7 +3,7 @@
 #include "render/markup.h"
 
 /* Pixels. The fonts are in picture.css; a column is as wide as the widest of them needs. */
-enum { TITLE_HEIGHT = 28, LINE_HEIGHT = 18, SWATCH_SIZE = 10, SWATCH_GAP = 5, ENTRY_GAP = 12 };
+enum { TITLE_HEIGHT = 28, LINE_HEIGHT = 18, ENTRY_GAP = 14, WIDEST_ENTRY = 140 };
 enum { MOST_LINES_IN_PARAGRAPH = 6, FEWEST_COLUMNS = 10 };
 #define TITLE_COLUMN 10.5
 #define COLUMN 6.4
@@ -37,26 +37,23 @@ static void write_paragraph(struct page *page, const char *css_class, const char
     }
 }
 
+/* As running text, so that it is evenly spaced in any font. */
 static void write_legend(struct page *page, const struct legend *legend)
 {
     struct buffer *out = page->out;
-    double x = page->width;
-    for (size_t i = 0; i < legend->count; i++) {
-        const struct legend_entry *entry = &legend->entries[i];
-        double width = SWATCH_SIZE + SWATCH_GAP + COLUMN * (double)text_columns(entry->meaning);
-        if (!i || x + width > page->width) {
-            x = PICTURE_MARGIN;
-            page->y += LINE_HEIGHT + 2;
+    for (size_t i = 0; i < legend->count;) {
+        buffer_printf(out, "<text class=\"note legend\" x=\"%d\"", PICTURE_MARGIN);
+        markup_append_pixels(out, " y=\"", page->y += LINE_HEIGHT);
+        buffer_append_text(out, "\">");
+        for (double x = 0; i < legend->count && (x == 0 || x + WIDEST_ENTRY <= page->width); i++) {
+            const struct legend_entry *entry = &legend->entries[i];
+            markup_append_integer(out, "<tspan dx=\"", x > 0 ? ENTRY_GAP : 0);
+            markup_append_colour(out, "\" fill=\"", entry->colour);
+            buffer_printf(out, "\">%s</tspan> %s", entry->swatch == SWATCH_OMITTED ? "▬" : "■",
+                          entry->meaning);
+            x += ENTRY_GAP + COLUMN * (double)(strlen("# ") + strlen(entry->meaning));
         }
-        int height = entry->swatch == SWATCH_OMITTED ? BAR_HEIGHT : SWATCH_SIZE;
-        markup_append_pixels(out, "<path d=\"M", x);
-        markup_append_pixels(out, " ", page->y + 1);
-        buffer_printf(out, "h%dv-%dh-%dz\"", SWATCH_SIZE, height, SWATCH_SIZE);
-        markup_append_colour(out, " fill=\"", entry->colour);
-        markup_append_pixels(out, "\"/><text class=\"note\" x=\"", x + SWATCH_SIZE + SWATCH_GAP);
-        markup_append_pixels(out, "\" y=\"", page->y);
-        buffer_printf(out, "\">%s</text>\n", entry->meaning);
-        x += width + ENTRY_GAP;
+        buffer_append_text(out, "</text>\n");
     }
 }
 

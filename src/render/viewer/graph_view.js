@@ -87,13 +87,13 @@ class GraphView {
     this.inverted = inverted;
     this.interval = parseInterval(state.get("zoom"), graph.root.width);
     if (isNew || !state.get("zoom")) this.#laneDepths = [];
+    this.element.classList.toggle("upright", !inverted);
     this.draw();
-    if (isNew) this.element.scrollTop = inverted ? 0 : this.element.scrollHeight;
+    if (isNew) this.element.scrollTop = 0;
   }
 
   draw() {
-    const { element, pixels } = this;
-    const distanceToRoot = element.scrollHeight - element.scrollTop;
+    const { pixels } = this;
     this.boxes = this.#findVisibleBoxes(pixels);
     this.canvas.setAttribute("height", String(this.#assignRows()));
     this.#axis.replaceChildren(...(this.graph.timed ? timeTicks(this.interval, pixels) : []));
@@ -106,9 +106,8 @@ class GraphView {
       (box) => `M${box.x + box.width - GAP / 2} ${box.y}v${settings.frameHeight}`,
     );
     this.#gaps.setAttribute("d", gaps.join(""));
-    this.#drawStripes(wide);
+    this.#drawStripes(this.graph.timed ? [] : wide);
     this.canvas.classList.toggle("searching", this.search.text !== "");
-    if (!this.inverted) element.scrollTop = element.scrollHeight - distanceToRoot;
   }
 
   /** @param {number} pixels */
@@ -213,11 +212,11 @@ class GraphView {
    */
   #drawStripes(boxes) {
     const legend = settings.legend.find(({ meaning }) => meaning === "waiting");
-    const offset = this.inverted ? BAR_HEIGHT / 2 : settings.frameHeight - 1 - BAR_HEIGHT / 2;
     const stripes = boxes
       .filter(({ frame }) => legend && frame.waiting && frame.style.meaning !== legend.meaning)
       .map(
-        ({ frame, x, y, width }) => `M${x} ${y + offset}h${(width * frame.waiting) / frame.total}`,
+        ({ frame, x, y, width }) =>
+          `M${x} ${y + BAR_HEIGHT / 2}h${(width * frame.waiting) / frame.total}`,
       );
     this.#stripes.setAttribute("d", stripes.join(""));
   }

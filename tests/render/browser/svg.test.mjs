@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { click, frame, frames, inBrowser, isZoomedTo, pointAt, press } from "./browser.mjs";
+
+const background = (page) =>
+  page.$eval(".viewer", (viewer) => getComputedStyle(viewer).backgroundColor);
+
+/** The colour of one point of the screen. */
+async function pixel(page, x, y) {
+  const png = await page.screenshot({ clip: { x, y, width: 1, height: 1 } });
+  return page.evaluate(
+    async (source) => {
+      const image = Object.assign(new Image(), { src: source });
+      await image.decode();
+      const context = new OffscreenCanvas(1, 1).getContext("2d");
+      context.drawImage(image, 0, 0);
+      return context.getImageData(0, 0, 1, 1).data.slice(0, 3).join();
+    },
+    `data:image/png;base64,${png.toString("base64")}`,
+  );
+}
+
+await inBrowser({
+  async "in an img tag the frames are drawn, on a light or a dark page"(open) {
+    const drawn = /<title>main .*?y="(\d+)".*?rgb\((.*?)\)/.exec(readFileSync("small.svg", "utf8"));
+    const page = await open("image.html");
+    assert.equal(await pixel(page, 500, Number(drawn[1]) + 8), drawn[2]);
+    assert.equal(await pixel(page, 2, 2), "255,255,255");
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.reload();
+    assert.equal(await pixel(page, 2, 2), "20,23,28");
+  },
+
+  async "the viewer gives its frames the titles of the fixed picture"(open) {
+    const page = await open("small.svg");
+    const fixed = await page.evaluate(
+      (text) => {
+        const picture = new DOMParser().parseFromString(text, "image/svg+xml");
+        return [...picture.querySelectorAll("g > title")].map((title) => title.textContent);
+      },
+      readFileSync("small.svg", "utf8"),
+    );
+    assert.equal(fixed.length, 10);
+    assert.deepEqual((await frames(page)).map(({ title }) => title).sort(), fixed.sort());
+  },
+
+  async "a click zooms, and the URL, Back and the button follow"(open) {
+    const page = await open("small.svg");
+    await click(page, "parse");
+    assert.ok(await isZoomedTo(page, "parse"));
+    assert.equal(await frame(page, "draw"), undefined);
+    assert.equal((await frame(page, "main")).kind, "caller");
+    await page.reload();
+    assert.ok(await isZoomedTo(page, "parse"));
+    await page.click("text=Reset zoom");
+    assert.ok(await frame(page, "draw"));
+    await page.goBack();
+    assert.ok(await isZoomedTo(page, "parse"));
+  },
+
+  async "search gives the matched share, in which no sample counts twice"(open) {
+    const page = await open("small.svg");
+    for (const [text, answer] of [
+      ["fill|blend", "Matched: 50.00%"],
+      ["^(read|table)", "Matched: 30.00%"],
+      ["operator[]", "Matched: 10.00%"],
+      ["Fill", "No match"],
+      ["(", "No match"],
+    ]) {
+      await page.fill("input", text);
+      assert.equal(await page.textContent(".matched"), answer, text);
+    }
+    await open("small.svg", "?s=parse");
+    const matches = (await frames(page)).filter(({ kind }) => kind === "match");
+    assert.deepEqual(
+      matches.map(({ name }) => name),
+      ["parse"],
+    );
+  },
+
+  async "the keyboard alone moves, zooms and searches"(open) {
+    const page = await open("small.svg");
+    await press(page, "ArrowUp", "ArrowUp", "ArrowUp", "ArrowRight");
+    assert.equal(await page.textContent(".tooltip .name"), "parse");
+    await press(page, "Enter");
+    assert.ok(await isZoomedTo(page, "parse"));
+    await press(page, "/", "b", "l", "e", "n", "d", "Enter", "n");
+    assert.ok(await isZoomedTo(page, "blend"));
+    await press(page, "Escape", "Escape");
+    assert.equal(await page.evaluate(() => location.hash), "");
+    await press(page, "i");
+    assert.ok((await frame(page, "all")).y < (await frame(page, "main")).y);
+  },
+
+  async "the wheel zooms and a drag pans"(open) {
+    const page = await open("small.svg");
+    const before = await frame(page, "blend");
+    await pointAt(page, "blend");
+    await page.keyboard.down("Control");
+    await page.mouse.wheel(0, -60);
+    await page.keyboard.up("Control");
+    await page.waitForURL(/zoom=/);
+    const zoomed = await frame(page, "blend");
+    assert.ok(zoomed.width > before.width * 1.2);
+    await page.mouse.down();
+    await page.mouse.move(before.x + before.width / 2 + 20, before.y + 8);
+    await page.mouse.up();
+    assert.equal(Math.round((await frame(page, "blend")).x - zoomed.x), 20);
+  },
+
+  async "the theme follows the browser until the reader chooses"(open) {
+    const page = await open("small.svg");
+    assert.equal(await background(page), "rgb(255, 255, 255)");
+    await page.emulateMedia({ colorScheme: "dark" });
+    assert.equal(await background(page), "rgb(20, 23, 28)");
+    await press(page, "t");
+    assert.equal(await background(page), "rgb(255, 255, 255)");
+    await page.waitForURL(/theme=light/);
+  },
+
+  async "hovering shows the file and line"(open) {
+    const page = await open("recorded.svg");
+    await pointAt(page, "phase_b");
+    assert.match(
+      await page.textContent(".tooltip"),
+      /^phase_b.*a_b_a\.c:10Total.*your code · a_b_a$/,
+    );
+  },
+
+  async "a frame too narrow for the fixed picture is found and shown"(open) {
+    assert.doesNotMatch(readFileSync("fine.svg", "utf8"), /<title>rare/);
+    const page = await open("fine.svg", "#search=rare");
+    await press(page, "n");
+    assert.equal((await frame(page, "rare")).label, "rare");
+  },
+
+  async "200,000 stacks take few elements, and a search admits what it cannot see"(open) {
+    const page = await open("wide.svg", "#search=part_1");
+    assert.ok((await page.$$eval("*", (elements) => elements.length)) < 7000);
+    assert.match(await page.textContent(".matched"), /at least/);
+    await click(page, "module_3");
+    assert.ok(await isZoomedTo(page, "module_3"));
+  },
+});
