@@ -5,6 +5,7 @@
 enum {
     /* Outer frames that last for fewer readings than this may also change between two of them. */
     SHORTEST_STEADY_RUN = 3,
+    LEAST_AGREEING_READINGS = 3,
     /* A run vouches for a gap in it that is this many times shorter. */
     RUN_PER_GAP = 4,
 };
@@ -108,34 +109,48 @@ static uint64_t time_of(const struct candidates *candidates, size_t index)
     return candidates->items[index].reading->occasion.time;
 }
 
-/* A reading that has shown the very stack of the sample. */
-static const struct candidate *choose_by_frames(const struct candidates *candidates,
-                                                struct occasion occasion, bool is_steady)
+static bool shows_whole_sample(const struct candidate *candidate)
 {
-    const struct candidate *first = NULL;
+    return candidate->reading->proof == READING_ALL_FRAMES && candidate->overlap.covers_cut;
+}
+
+/* The nearest reading of the same visit that shows the sample's very frames. */
+static const struct candidate *choose_nearest(const struct candidates *candidates,
+                                              struct occasion occasion)
+{
     const struct candidate *nearest = NULL;
     uint64_t nearest_distance = UINT64_MAX;
-    size_t count = 0;
-    bool all_agree = true;
     array_for_each (candidate, candidates) {
-        const struct reading *reading = candidate->reading;
-        if (reading->proof != READING_ALL_FRAMES || !candidate->overlap.covers_cut)
-            continue;
-        first = count++ ? first : candidate;
-        all_agree &= candidate->callers == first->callers;
-        uint64_t distance =
-            MAX(reading->occasion.time, occasion.time) - MIN(reading->occasion.time, occasion.time);
-        if (reading->occasion.visit == occasion.visit && distance < nearest_distance) {
+        struct occasion seen = candidate->reading->occasion;
+        uint64_t distance = MAX(seen.time, occasion.time) - MIN(seen.time, occasion.time);
+        if (shows_whole_sample(candidate) && seen.visit == occasion.visit &&
+            distance < nearest_distance) {
             nearest = candidate;
             nearest_distance = distance;
         }
     }
-    if (is_steady && nearest)
-        return nearest;
-    return all_agree && count >= SHORTEST_STEADY_RUN ? first : NULL;
+    return nearest;
 }
 
-/* A run of equal readings around the sample, or next to it at either end of the list. */
+/* Callers that several readings show with more of the sample's frames than any other callers. */
+static const struct candidate *choose_by_inner_frames(const struct candidates *candidates)
+{
+    const struct candidate *best = NULL;
+    array_for_each (candidate, candidates)
+        if (!best || candidate->overlap.length > best->overlap.length)
+            best = candidate;
+    size_t rival_length = 0;
+    array_for_each (candidate, candidates)
+        if (candidate->callers != best->callers)
+            rival_length = MAX(rival_length, candidate->overlap.length);
+    size_t support = 0;
+    array_for_each (candidate, candidates)
+        support +=
+            rival_length ? candidate->overlap.length > rival_length : shows_whole_sample(candidate);
+    return support >= LEAST_AGREEING_READINGS ? best : NULL;
+}
+
+/* A run of equal readings around the sample, or close to it if there is no other run. */
 static const struct candidate *choose_by_run(const struct candidates *candidates, uint64_t time)
 {
     size_t after = 0;
@@ -146,10 +161,8 @@ static const struct candidate *choose_by_run(const struct candidates *candidates
         uint64_t gap;
         if (start < after && after < end)
             gap = time_of(candidates, after) - time_of(candidates, after - 1);
-        else if (start == 0 && after == 0)
-            gap = RUN_PER_GAP * (time_of(candidates, start) - time);
-        else if (end == candidates->count && after == end)
-            gap = RUN_PER_GAP * (time - time_of(candidates, end - 1));
+        else if (end - start == candidates->count)
+            gap = after ? time - time_of(candidates, end - 1) : time_of(candidates, 0) - time;
         else
             continue;
         uint64_t span = time_of(candidates, end - 1) - time_of(candidates, start);
@@ -163,7 +176,9 @@ bool readings_complete(const struct readings *readings, frame_array *cut, struct
     struct candidates candidates;
     find_candidates(readings, cut, &candidates);
     bool is_steady = are_steady(&candidates);
-    const struct candidate *chosen = choose_by_frames(&candidates, occasion, is_steady);
+    const struct candidate *chosen = is_steady ? choose_nearest(&candidates, occasion) : NULL;
+    if (!chosen)
+        chosen = choose_by_inner_frames(&candidates);
     if (!chosen && is_steady)
         chosen = choose_by_run(&candidates, occasion.time);
     if (chosen)

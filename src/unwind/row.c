@@ -47,16 +47,15 @@ static bool reduce_cfa(const struct architecture *architecture, Dwarf_Frame *row
 
 struct rule row_reduce(const struct architecture *architecture, Dwarf_Frame *row)
 {
-    Dwarf_Addr end;
     bool is_signal;
-    int return_column = dwarf_frame_info(row, NULL, &end, &is_signal);
+    int return_column = dwarf_frame_info(row, NULL, NULL, &is_signal);
     struct location return_address;
     struct location frame_pointer;
     if (return_column < 0 || !find_location(row, (unsigned)return_column, &return_address) ||
         !find_location(row, architecture->frame_pointer, &frame_pointer))
         return (struct rule){.kind = RULE_NONE};
 
-    struct rule rule = {.kind = RULE_ROW, .region = (uint32_t)end};
+    struct rule rule = {.kind = RULE_ROW};
     if (is_signal)
         rule.kind = RULE_SIGNAL;
     else if (return_address.operations && !return_address.count)

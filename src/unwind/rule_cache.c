@@ -78,11 +78,12 @@ static struct unwind_tables *tables_of(struct rule_cache *cache, const struct im
     return tables;
 }
 
-static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_place *place)
+static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_place *place,
+                                uint32_t *region)
 {
     struct unwind_tables *tables = tables_of(cache, place->image);
     size_t bytes_before = unwind_tables_bytes(tables);
-    Dwarf_Frame *row = unwind_tables_row(tables, place->pc - !place->interrupted);
+    Dwarf_Frame *row = unwind_tables_row(tables, place->pc - !place->interrupted, region);
     cache->bytes += unwind_tables_bytes(tables) - bytes_before;
     return row;
 }
@@ -91,7 +92,8 @@ static struct rule make_rule(struct rule_cache *cache, const struct code_place *
 {
     const struct architecture *architecture = cache->architecture;
     enum runtime runtime = unwind_tables_runtime(tables_of(cache, place->image));
-    AUTO_FREE Dwarf_Frame *row = look_up_row(cache, place);
+    uint32_t region = 0;
+    AUTO_FREE Dwarf_Frame *row = look_up_row(cache, place, &region);
     struct rule rule;
     /* AArch64's vDSO has had wrong tables for its signal return. */
     bool may_lack_signal_table = !row || !strcmp(place->image->path, IMAGE_PATH_VDSO);
@@ -100,6 +102,7 @@ static struct rule make_rule(struct rule_cache *cache, const struct code_place *
     else
         rule = row ? row_reduce(architecture, row) : infer_rule(architecture, place);
     rule.runtime = runtime;
+    rule.region = region;
     return rule;
 }
 
@@ -128,7 +131,8 @@ Dwarf_Frame *rule_cache_row(struct rule_cache *cache, const struct code_place *p
         return NULL;
     uint32_t id = find_rule(cache, place);
     Dwarf_Frame *row = id_map_get(&cache->rows, id);
-    if (!row && (row = look_up_row(cache, place))) {
+    uint32_t region;
+    if (!row && (row = look_up_row(cache, place, &region))) {
         id_map_put(&cache->rows, id, row);
         cache->bytes += BYTES_PER_ROW;
     }

@@ -1,9 +1,15 @@
 #include "unwind/tables.h"
 
+#include <dwarf.h>
+
+#include "base/cursor.h"
+
 enum table_source { EH_FRAME, DEBUG_FRAME, SEPARATE_DEBUG_FRAME, SOURCE_COUNT };
 
-/* libelf's and libdw's own state for one file. */
-enum { HANDLE_BYTES = 32 << 10 };
+enum {
+    HANDLE_BYTES = 32 << 10, /* libelf's and libdw's own state for one file */
+    LIST_ENTRY_SIZE = 8,
+};
 
 struct table {
     Elf *elf;
@@ -16,6 +22,9 @@ struct unwind_tables {
     enum runtime runtime;
     struct table tables[SOURCE_COUNT];
     size_t loaded_count, bytes;
+    /* `.eh_frame_hdr`'s sorted list of functions, which libdw keeps to itself. */
+    struct cursor functions;
+    uint64_t functions_base;
 };
 
 static void table_deinit(struct table *table)
@@ -59,6 +68,23 @@ static Elf_Scn *read_eh_frame(const struct elf_file *file, struct table *table)
     return elf_file_section(file, ".eh_frame");
 }
 
+static void find_function_list(struct unwind_tables *tables, const struct elf_file *file)
+{
+    static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                           DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    GElf_Shdr header;
+    if (!data || !gelf_getshdr(section, &header))
+        return;
+    struct cursor cursor = cursor_over(data->d_buf, data->d_size);
+    const void *start = cursor_bytes(&cursor, sizeof usual_header + sizeof(int32_t));
+    if (!start || memcmp(start, usual_header, sizeof usual_header) != 0)
+        return;
+    tables->functions = cursor_slice(&cursor, (uint64_t)cursor_u32(&cursor) * LIST_ENTRY_SIZE);
+    tables->functions_base = header.sh_addr;
+}
+
 static enum runtime find_runtime(const struct elf_file *file)
 {
     if (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".note.go.buildid"))
@@ -82,6 +108,8 @@ static void load_next_table(struct unwind_tables *tables)
         table_deinit(table);
         return;
     }
+    if (source == EH_FRAME)
+        find_function_list(tables, &file);
     const Elf_Data *data = elf_getdata(section, NULL);
     tables->bytes += HANDLE_BYTES + (data ? data->d_size : file.version.size);
     elf_cntl(file.elf, ELF_C_FDDONE);
@@ -105,14 +133,35 @@ void unwind_tables_destroy(struct unwind_tables *tables)
     free(tables);
 }
 
-Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address)
+/* Counts from 1. */
+static uint32_t find_function(const struct unwind_tables *tables, uint64_t elf_address)
+{
+    struct cursor list = tables->functions;
+    size_t low = 0;
+    for (size_t high = list.size / LIST_ENTRY_SIZE; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        cursor_seek(&list, middle * LIST_ENTRY_SIZE);
+        if (tables->functions_base + (uint64_t)(int32_t)cursor_u32(&list) <= elf_address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
+Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address, uint32_t *region)
 {
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         if (i == tables->loaded_count)
             load_next_table(tables);
         Dwarf_Frame *row;
-        if (tables->tables[i].cfi && !dwarf_cfi_addrframe(tables->tables[i].cfi, elf_address, &row))
-            return row;
+        if (!tables->tables[i].cfi || dwarf_cfi_addrframe(tables->tables[i].cfi, elf_address, &row))
+            continue;
+        Dwarf_Addr row_end;
+        dwarf_frame_info(row, NULL, &row_end, NULL);
+        bool is_listed = i == EH_FRAME && tables->functions.size;
+        *region = is_listed ? find_function(tables, elf_address) : (uint32_t)row_end | 1U << 31;
+        return row;
     }
     return NULL;
 }

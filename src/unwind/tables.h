@@ -15,8 +15,10 @@ struct unwind_tables;
 struct unwind_tables *unwind_tables_create(const struct image *image);
 void unwind_tables_destroy(struct unwind_tables *tables);
 
-/* Null if no table covers the address. The caller frees the row, before the tables go. */
-Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address);
+/* Null if no table covers the address. The caller frees the row, before the tables go. Addresses
+ * that get the same `region` are in one function. */
+Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address,
+                               uint32_t *region);
 
 enum runtime unwind_tables_runtime(const struct unwind_tables *tables);
 /* Roughly the memory they hold now. */
