@@ -93,10 +93,9 @@ static enum module_kind kind_of_module(const struct image *image)
 static struct module describe_module(const struct namer *namer, const struct image *image)
 {
     struct module module = {.identity = image->identity, .kind = kind_of_module(image)};
-    /* File offsets are the runtime addresses of a file that is mapped whole at 0. */
     if (image->kind == IMAGE_UNREADABLE || image->kind == IMAGE_JIT ||
         (image->kind == IMAGE_KERNEL && namer->options.foreign_kernel)) {
-        module.limit = UINT64_MAX;
+        module.limit = WHOLE_MODULE_LIMIT;
         module.flags = MODULE_RUNTIME_ADDRESSES;
     }
     if (image->kind == IMAGE_JIT)

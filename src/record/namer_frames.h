@@ -5,6 +5,10 @@
 #include "profile/profile.h"
 #include "symbol/symbolizer.h"
 
+/* The `limit` of a module of ours whose addresses are not ELF addresses. File offsets count as the
+ * runtime addresses of a file that is mapped whole at 0. */
+#define WHOLE_MODULE_LIMIT UINT64_MAX
+
 /* The frame of a real call; 0 for null. */
 frame_id profile_source_frame(struct profile *profile, const struct source_frame *source);
 /* The frame of a function that has only a name; 0 for null. */

@@ -2,6 +2,7 @@
 #include "record/namer.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "record/namer_frames.h"
 #include "symbol/kallsyms.h"
 #include "symbol/perf_map_file.h"
@@ -65,13 +66,25 @@ static bool address_of_offset(const struct image *image, uint64_t file_offset,
     return false;
 }
 
+static const struct image *open_image(struct late_namer *namer, const struct module *module)
+{
+    const char *path = profile_text(namer->profile, module->path);
+    const char *build_id = profile_text(namer->profile, module->build_id);
+    if (*build_id || module->identity || !namer->symbol_directory ||
+        module->limit == WHOLE_MODULE_LIMIT)
+        return image_set_open_recorded(namer->images, path, build_id, module->identity);
+    /* A pprof profile may have no proof to offer. Then the user's choice of folder has to do. */
+    AUTO_FREE char *chosen = xasprintf("%s/%s", namer->symbol_directory, path_base_name(path));
+    AUTO_FREE char *absolute = realpath(chosen, NULL);
+    return image_set_open_mapped(namer->images, &(struct mapped_file){.path = absolute ?: chosen});
+}
+
 static void name_from_elf(struct late_namer *namer, const struct module *module,
                           const struct wanted *wanted)
 {
     struct profile *profile = namer->profile;
     const char *path = profile_text(profile, module->path);
-    const struct image *image = image_set_open_recorded(
-        namer->images, path, profile_text(profile, module->build_id), module->identity);
+    const struct image *image = open_image(namer, module);
     if (image->kind != IMAGE_ELF)
         return;
     struct symbolizer *symbolizer = symbolizer_create(image);

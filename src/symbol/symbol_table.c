@@ -95,14 +95,14 @@ void symbol_table_deinit(struct symbol_table *table)
 
 struct alias {
     const char *name;
-    bool is_local;
+    int privacy; /* global, weak, local */
 };
 
 /* `malloc` before `__libc_malloc`, and `free` before `cfree`. */
 static int compare_aliases(const struct alias *a, const struct alias *b)
 {
     return COMPARE(strspn(a->name, "_"), strspn(b->name, "_"))
-               ?: COMPARE(a->is_local, b->is_local)
+               ?: COMPARE(a->privacy, b->privacy)
                ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"))
                   ?: strcmp(a->name, b->name);
 }
@@ -120,8 +120,9 @@ const char *symbol_table_find(struct symbol_table *table, uint64_t elf_address)
         if (range->start != found->start ||
             !gelf_getsym(table->symbols, (int)range->value, &symbol))
             break;
+        int binding = GELF_ST_BIND(symbol.st_info);
         struct alias alias = {symbol_name(table, &symbol),
-                              GELF_ST_BIND(symbol.st_info) == STB_LOCAL};
+                              (binding != STB_GLOBAL) + (binding == STB_LOCAL)};
         if (*alias.name && (!best.name || compare_aliases(&alias, &best) < 0))
             best = alias;
     }
