@@ -1,5 +1,6 @@
 #include "symbol/symbolizer.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
@@ -8,9 +9,13 @@
 #include "symbol/plt.h"
 #include "symbol/symbol_table.h"
 
+/* Checking the files costs more than finding a symbol, so a recent check is relied on. */
+#define CHECK_INTERVAL (100 * MICROSECOND)
+
 struct symbolizer {
     const struct image *image;
     struct elf_file code, debug; /* either may be closed */
+    uint64_t intact_at;
     struct symbol_table symbols;
     struct plt *plt;
     struct go_table go_table;
@@ -89,10 +94,16 @@ static bool add_stub(struct symbolizer *symbolizer, uint64_t elf_address)
 }
 
 /* A build may overwrite the files while they are mapped. */
-static bool is_intact(const struct symbolizer *symbolizer)
+static bool is_intact(struct symbolizer *symbolizer)
 {
-    return elf_file_is_intact(&symbolizer->code) &&
-           (!symbolizer->debug.elf || elf_file_is_intact(&symbolizer->debug));
+    uint64_t now = clock_now();
+    if (now - symbolizer->intact_at < CHECK_INTERVAL)
+        return true;
+    if (!elf_file_is_intact(&symbolizer->code) ||
+        (symbolizer->debug.elf && !elf_file_is_intact(&symbolizer->debug)))
+        return false;
+    symbolizer->intact_at = now;
+    return true;
 }
 
 const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint64_t elf_address,
@@ -103,8 +114,7 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
     if (!is_intact(symbolizer) || add_stub(symbolizer, elf_address))
         return frames;
     enum debug_answer answer = DEBUG_ANSWERED;
-    bool reads_dwarf = depth == NAME_LINES_AND_INLINES && symbolizer->has_dwarf;
-    if (reads_dwarf)
+    if (depth == NAME_LINES_AND_INLINES && symbolizer->has_dwarf)
         answer = debug_info_find(debug_info_of(symbolizer), elf_address, deadline, frames);
     if (answer == DEBUG_NOT_YET)
         return NULL;
@@ -115,7 +125,7 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
     struct source_frame *call = &frames->items[frames->count - 1];
     if (answer != DEBUG_LINKAGE_NAME || !call->name)
         improve_with_symbol(symbolizer, elf_address, call);
-    if (!call->name || (reads_dwarf && !is_intact(symbolizer)))
+    if (!call->name || !is_intact(symbolizer))
         frames->count = 0;
     return frames;
 }
