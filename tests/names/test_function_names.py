@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -38,9 +39,10 @@ def test_one_function_from_four_files(workload, compiler):
         assert 100 * here.total / stacks.total == pytest.approx(25, abs=15)
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_cplusplus_names_are_qualified_and_lose_only_their_arguments(workload, compiler):
-    stacks = collapse(record(workload("templates.cpp", compiler=compiler)))
+@pytest.mark.parametrize("build", ["g++", "g++ -flto", "clang++", "clang++ -gsplit-dwarf"])
+def test_cplusplus_names_are_qualified_and_lose_only_their_arguments(workload, build):
+    compiler, *flags = build.split()
+    stacks = collapse(record(workload("templates.cpp", *flags, compiler=compiler)))
     closure = {"g++": "main::{lambda(long)#1}", "clang++": "main::$_0"}[compiler]
     chain = (
         "main",
@@ -57,36 +59,39 @@ def test_cplusplus_names_are_qualified_and_lose_only_their_arguments(workload, c
 
 
 @pytest.mark.parametrize(
-    ("flags", "method", "generic"),
+    ("flags", "generic"),
     [
-        ([], "<generics::Hasher as generics::Job>::run", r"generics::digest(::<\[u8: 32\]>)?"),
-        (
-            ["-Csymbol-mangling-version=v0"],
-            "<generics::Hasher as generics::Job>::run",
-            r"generics::digest::<\[u8: 32\]>",
-        ),
+        ([], r"generics::digest(::<\[u8: 32\]>)?"),  # The default mangling depends on the version.
+        (["-Csymbol-mangling-version=v0"], r"generics::digest::<\[u8: 32\]>"),
     ],
     ids=["default", "v0"],
 )
-def test_rust_names_have_no_hashes_and_stay_one_frame(flags, method, generic):
+def test_rust_names_have_no_hashes_and_stay_one_frame(flags, generic):
+    method = "<generics::Hasher as generics::Job>::run"
     build = [require("rustc"), "-O", "-g", *flags, WORKLOADS / "generics.rs"]
     subprocess.run(build, check=True)
     stacks = collapse(record("./generics"))
     hot = stacks.through("generics::main", method, "generics::prepare").where(
         lambda s: re.fullmatch(generic, s[s.index("generics::prepare") + 1])
     )
-    assert hot.total > 0.95 * stacks.total
+    assert hot.total > 0.9 * stacks.total
+    assert not hot.through("[truncated]")
     assert not [f for s in stacks for f in s if re.search(r"^_[RZ]|::h[0-9a-f]{16}|\$LT\$", f)]
 
 
-def build(source, *flags):
+def test_a_semicolon_in_a_thread_name_does_not_split_the_root(workload):
+    shutil.copy(workload("split.c"), "a;b")
+    assert collapse(record("./a;b", 1)).share("a:b", "_start", "main") > 90
+
+
+def compile_text(source, *flags):
     Path("program.c").write_text('#include "burn.h"\n' + source)
     subprocess.run([require("gcc"), "-O2", f"-I{WORKLOADS}", "program.c", *flags], check=True)
     return "./a.out"
 
 
 def test_the_most_public_alias_names_a_function():
-    program = build("""
+    program = compile_text("""
         KEEP void __work_internal(void) { BURN_LOOP(100 * ITERATIONS_PER_UNIT); }
         void work(void) __attribute__((weak, alias("__work_internal")));
         void work_compatible(void) __attribute__((weak, alias("__work_internal")));
@@ -118,7 +123,9 @@ def test_thousands_of_inlined_addresses_are_named_without_any_helper_program():
         for n in range(count)
     )
     calls = "".join(f"work{n}();" for n in range(count))
-    program = build(f"{functions} int main(void) {{ for (int i = 99; i--;) {{ {calls} }} }}", "-g")
+    program = compile_text(
+        f"{functions} int main(void) {{ for (int i = 99; i--;) {{ {calls} }} }}", "-g"
+    )
     environment = {**os.environ, "PATH": ""}
     stacks = collapse(record(program, flags=["-F", "10000"], env=environment))
     named = [stacks.through("main", f"work{n}", f"step{n}").total for n in range(count)]

@@ -1,0 +1,163 @@
+"""Generated code: Node.js, the JVM, Python, and perf maps in general."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.flame import WORKLOADS, collapse, flame
+from support.tools import require
+
+JAVA_MAP_FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
+
+
+@pytest.fixture
+def profile():
+    """profile(*command) gives the stacks and the summary. The command's maps are removed later."""
+    maps = []
+
+    def run(*command, flags=(), setup="", **options):
+        shell = ["sh", "-c", f'echo /tmp/perf-$$.map; {setup} exec "$@"', "sh"]
+        result = flame("record", "-o", "out.flame", *flags, "--", *shell, *command, **options)
+        maps.extend(Path(line) for line in result.stdout.split() if line.startswith("/tmp/perf-"))
+        return collapse("out.flame"), result.stderr
+
+    run.maps = maps
+    yield run
+    for path in maps:
+        path.unlink(missing_ok=True)
+
+
+@pytest.fixture(scope="module")
+def java(tmp_path_factory):
+    classes = tmp_path_factory.mktemp("classes")
+    quickly = ["-J-XX:TieredStopAtLevel=1", "-J-Xshare:auto"]
+    source = WORKLOADS / "Nested.java"
+    subprocess.run([require("javac"), *quickly, "-d", classes, source], check=True)
+    return [require("java"), "-cp", classes, "-XX:-Inline", "-Xbatch"]
+
+
+@pytest.fixture(scope="module")
+def python():
+    probe = "import sys, sysconfig; assert sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE')"
+    names = [sys.executable, "python3.14", "python3.13", "python3.12"]
+    for path in (
+        shutil.which(name, path=folder) for folder in os.get_exec_path() for name in names
+    ):
+        if path and not subprocess.run([path, "-c", probe], capture_output=True).returncode:
+            return path
+    return pytest.skip("no Python 3.12 or later is installed")
+
+
+def test_node_functions_stand_among_native_frames(profile):
+    stacks, summary = profile(require("node"), WORKLOADS / "nested.js", flags=["--jit"])
+    leaf = stacks.through("JS:leaf")
+    assert leaf.total > 0.3 * stacks.total
+    assert leaf.share("node::Start", "JS:outer", "JS:middle", "JS:leaf") > 98
+    assert "--perf-basic-prof" not in summary
+    by_file = collapse("out.flame", "--granularity", "filefunctions")
+    assert by_file.through(f"JS:leaf {WORKLOADS / 'nested.js'}")
+
+
+def test_node_without_its_flag_is_told_so(profile):
+    stacks, summary = profile(require("node"), WORKLOADS / "nested.js")
+    assert stacks.share("node::Start") > 50
+    assert "--perf-basic-prof" in summary
+
+
+def test_java_methods_stand_among_native_frames(profile, java):
+    stacks, summary = profile(*java, "Nested", flags=["--jit"])
+    leaf = stacks.through("Nested.leaf")
+    assert leaf.total > 0.3 * stacks.total
+    assert leaf.share("JavaCalls::call_helper", "Nested.outer", "Nested.middle") > 80
+    assert leaf.share("[truncated]") < 2
+    assert "run java with" not in summary
+
+
+@pytest.mark.parametrize(
+    ("given", "missing"), [([], "-XX:+DumpPerfMapAtExit"), (JAVA_MAP_FLAGS, "PreserveFramePointer")]
+)
+def test_java_without_a_flag_is_told_so(profile, java, given, missing):
+    assert missing in profile(*java, *given, "Nested")[1]
+
+
+@pytest.mark.parametrize(("flags", "options"), [([], ["-X", "perf"]), (["--jit"], [])])
+def test_python_functions_stand_among_native_frames(profile, python, flags, options):
+    script = WORKLOADS / "nested.py"
+    stacks, summary = profile(python, *options, script, flags=flags)
+    chain = [f"py::{name}:{script}" for name in ("outer", "middle", "leaf")]
+    leaf = stacks.through(chain[-1])
+    assert leaf.total > 0.5 * stacks.total
+    assert leaf.share("Py_BytesMain", *chain, "_PyEval_EvalFrameDefault") > 98
+    assert "-X perf" not in summary
+
+
+def test_python_without_its_flag_is_told_so(profile, python):
+    assert "-X perf" in profile(python, WORKLOADS / "nested.py")[1]
+
+
+def test_jit_flag_keeps_what_the_variables_held():
+    environment = {**os.environ, "NODE_OPTIONS": "--no-warnings", "PYTHONPERFSUPPORT": "0"}
+    lines = flame("record", "--jit", "--", "env", env=environment).stdout.split("\n")
+    (node,) = (line for line in lines if line.startswith("NODE_OPTIONS="))
+    assert node.startswith("NODE_OPTIONS=--perf-basic-prof ")
+    assert node.endswith(" --no-warnings")
+    assert "PYTHONPERFSUPPORT=0" in lines
+
+
+@pytest.fixture
+def tiny_jit(workload):
+    return workload("tiny_jit.c", "-fno-omit-frame-pointer")
+
+
+def test_a_reused_address_has_each_name_in_its_time(profile, tiny_jit):
+    stacks, _ = profile(tiny_jit, "first", "rest", "second")
+    assert stacks.share("main", "run", "first") > 20
+    assert stacks.share("main", "run", "second") > 20
+
+
+def test_a_forked_child_has_its_parents_code_and_then_its_own(profile, tiny_jit):
+    stacks, _ = profile(tiny_jit, "inherited", "fork", "-", "rest", "own")
+    assert stacks.share("run", "inherited") > 45
+    assert stacks.share("run", "own") > 15
+
+
+def test_a_map_in_other_mount_and_pid_namespaces_is_found(profile, tiny_jit):
+    enter = [require("unshare"), "--map-root-user", "--mount", "--pid", "--fork"]
+    if subprocess.run([*enter, "mount", "-t", "tmpfs", "none", "/tmp"]).returncode:
+        pytest.skip("this user may not create namespaces")
+    # The program may itself lie under /tmp.
+    script = 'exec 3<"$0"; mount -t tmpfs none /tmp; /proc/self/fd/3 contained rest >/dev/null'
+    stacks, _ = profile(*enter, "sh", "-c", script, tiny_jit)
+    assert stacks.share("contained") > 50
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "cp planted $map; touch -d '1 hour ago' $map;",
+        "ln -s $PWD/planted $map;",
+        "mkfifo $map;",
+        "head -c 1000000 /dev/urandom >$map;",
+    ],
+    ids=["stale", "link", "pipe", "noise"],
+)
+def test_a_map_that_is_not_the_runtimes_gives_no_names(profile, tiny_jit, setup):
+    Path("planted").write_text("10000000 100 wrong\n")
+    stacks, _ = profile(tiny_jit, "-", setup=f"map=/tmp/perf-$$.map; {setup}", timeout=30)
+    assert stacks.where(lambda stack: "jit" in stack[-1]).share("main", "run") > 90
+    assert not stacks.through("wrong")
+
+
+def test_a_saved_map_names_a_profile_later(profile, tiny_jit):
+    stacks, _ = profile(tiny_jit, "generated", flags=["--no-dump-symbols"])
+    assert not stacks.through("generated")
+    saved = Path(profile.maps[0].name)
+    saved.write_bytes(b"\xef\xbb\xbf" + profile.maps[0].read_bytes().replace(b"\n", b"\r\n"))
+    assert collapse("out.flame", "--symbols", ".").share("run", "generated") > 80
+
+    saved.write_bytes(saved.read_bytes() + b"10000000 100 compiled_later\n")
+    stacks = collapse("out.flame", "--symbols", ".")
+    assert not stacks.through("generated") | stacks.through("compiled_later")
