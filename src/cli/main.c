@@ -6,11 +6,20 @@
 extern const struct command record_command, action_command, sudo_helper_command,
     root_helper_command;
 extern const struct command collapse_command, convert_command, top_command, render_command,
-    info_command;
+    info_command, diff_command;
 
 static const struct command *const commands[] = {
-    &record_command, &collapse_command, &render_command,      &convert_command,     &top_command,
-    &info_command,   &action_command,   &sudo_helper_command, &root_helper_command, NULL,
+    &record_command,
+    &collapse_command,
+    &render_command,
+    &convert_command,
+    &top_command,
+    &diff_command,
+    &info_command,
+    &action_command,
+    &sudo_helper_command,
+    &root_helper_command,
+    NULL,
 };
 
 static struct error *print_help(void)

@@ -32,6 +32,8 @@ struct function_change {
     struct estimate inclusive, self;
     enum presence presence;
     bool blamed;              /* the change starts here */
+    bool by_self;             /* and it lies in the function's own code, not in its callees */
+    bool moved;               /* it seems inlined or renamed, and counts as part of its caller */
     const char *explained_by; /* the blamed function behind this one's change, or null */
     const char *benchmark;    /* in a timed workload, where its share was compared; or null */
 };

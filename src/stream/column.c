@@ -1,17 +1,6 @@
 #include "stream/column.h"
 
-static uint64_t common_divisor(const uint64_t *values, size_t count)
-{
-    uint64_t divisor = 0;
-    for (size_t i = 0; i < count && divisor != 1; i++) {
-        for (uint64_t value = values[i]; divisor != value && value;) {
-            uint64_t remainder = divisor % value;
-            divisor = value;
-            value = remainder;
-        }
-    }
-    return divisor;
-}
+#include "base/divisor.h"
 
 static uint64_t code_value(enum coding coding, uint64_t value, uint64_t *last)
 {
@@ -26,7 +15,9 @@ static uint64_t code_value(enum coding coding, uint64_t value, uint64_t *last)
 
 void column_encode(struct buffer *out, enum coding coding, const uint64_t *values, size_t count)
 {
-    uint64_t unit = common_divisor(values, count);
+    uint64_t unit = 0;
+    for (size_t i = 0; i < count && unit != 1; i++)
+        unit = greatest_common_divisor(unit, values[i]);
     buffer_append_varint(out, unit);
     if (!unit)
         return;

@@ -1,0 +1,139 @@
+#include "compare/conditions.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "profile/quality.h"
+
+#define LEAST_QUALITY_DIFFERENCE 0.02 /* of the samples */
+
+const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    return string_table_text(&comparison->texts,
+                             string_table_intern(&comparison->texts, text, strlen(text)));
+}
+
+#define add_note(comparison, ...) \
+    array_push(&(comparison)->notes, comparison_keep_text(comparison, __VA_ARGS__))
+
+static bool facts_differ(const struct profile *a, const struct profile *b, enum fact_id fact)
+{
+    if (!a->facts[fact].known || !b->facts[fact].known)
+        return false;
+    if (fact_definitions[fact].is_text)
+        return strcmp(profile_text_fact(a, fact), profile_text_fact(b, fact)) != 0;
+    return a->facts[fact].value != b->facts[fact].value;
+}
+
+/* Counts the runs of base in which the fact is not that of head's first, and finds one of them. */
+static size_t count_differing(const struct runs sides[SIDES], enum fact_id fact,
+                              const struct profile **example)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sides[BASE].count; i++) {
+        if (facts_differ(&sides[BASE].items[i], sides[HEAD].items, fact)) {
+            *example = &sides[BASE].items[i];
+            count++;
+        }
+    }
+    return count;
+}
+
+bool machines_differ(const struct runs sides[SIDES])
+{
+    const struct profile *example;
+    return count_differing(sides, FACT_CPU_MODEL, &example) == sides[BASE].count;
+}
+
+bool runs_are_interleaved(const struct runs sides[SIDES])
+{
+    const struct profile *example;
+    if (sides[BASE].count < 2 || sides[HEAD].count < 2 ||
+        count_differing(sides, FACT_CPU_MODEL, &example))
+        return false;
+    uint64_t first[SIDES] = {UINT64_MAX, UINT64_MAX};
+    uint64_t last[SIDES] = {0};
+    for (enum side side = BASE; side < SIDES; side++) {
+        for (size_t i = 0; i < sides[side].count; i++) {
+            const struct fact *start = &sides[side].items[i].facts[FACT_START_TIME];
+            if (!start->known)
+                return true;
+            first[side] = MIN(first[side], start->value);
+            last[side] = MAX(last[side], start->value);
+        }
+    }
+    return first[BASE] <= last[HEAD] && first[HEAD] <= last[BASE];
+}
+
+static void note_fact(struct comparison *comparison, const struct runs sides[SIDES],
+                      enum fact_id fact, const char *title)
+{
+    const struct profile *base = NULL;
+    const struct profile *head = sides[HEAD].items;
+    size_t count = count_differing(sides, fact, &base);
+    if (!count)
+        return;
+    bool is_text = fact_definitions[fact].is_text;
+    add_note(comparison, "The %s differs: %s in %s, %s in head.", title,
+             is_text ? profile_text_fact(base, fact) : format_count(base->facts[fact].value).text,
+             count == sides[BASE].count ? "base" : "some runs of base",
+             is_text ? profile_text_fact(head, fact) : format_count(head->facts[fact].value).text);
+}
+
+enum flaw { LOST, CUT, UNNAMED, COARSENED, FLAWS };
+
+struct side_quality {
+    double shares[FLAWS];
+    bool unfinished, sees_no_kernel;
+};
+
+static struct side_quality side_quality(struct runs runs)
+{
+    struct side_quality result = {0};
+    for (const struct profile *run = runs.items; run < runs.items + runs.count; run++) {
+        struct quality quality = profile_quality(run);
+        const struct fact counts[FLAWS] = {quality.lost, quality.truncated, quality.unsymbolized,
+                                           quality.coarsened};
+        double samples = (double)quality.samples.value + (double)quality.lost.value;
+        for (enum flaw flaw = 0; samples && flaw < FLAWS; flaw++)
+            result.shares[flaw] += (double)counts[flaw].value / samples / (double)runs.count;
+        result.unfinished |= run->facts[FACT_FINISHED].known && !run->facts[FACT_FINISHED].value;
+        result.sees_no_kernel |= run->facts[FACT_UNSEEN_KERNEL_TIME].known;
+    }
+    return result;
+}
+
+static void note_quality(struct comparison *comparison, const struct runs sides[SIDES])
+{
+    static const char *const flaws[FLAWS] = {"lost", "cut", "unnamed", "folded into [other]"};
+    struct side_quality base = side_quality(sides[BASE]);
+    struct side_quality head = side_quality(sides[HEAD]);
+    for (enum flaw flaw = 0; flaw < FLAWS; flaw++) {
+        /* Unnamed code that both sides have alike misleads no comparison. */
+        double amount = flaw == UNNAMED ? fabs(base.shares[flaw] - head.shares[flaw]) / 2
+                                        : fmax(base.shares[flaw], head.shares[flaw]);
+        if (amount >= LEAST_QUALITY_DIFFERENCE)
+            add_note(comparison, "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
+                     100 * base.shares[flaw], flaws[flaw], 100 * head.shares[flaw]);
+    }
+    if (base.sees_no_kernel != head.sees_no_kernel)
+        add_note(comparison, "The kernel could not be sampled in %s.",
+                 base.sees_no_kernel ? "base" : "head");
+    if (base.unfinished || head.unfinished)
+        add_note(comparison, "A recording of %s did not finish.",
+                 base.unfinished ? "base" : "head");
+}
+
+void note_conditions(struct comparison *comparison, const struct runs sides[SIDES])
+{
+    note_fact(comparison, sides, FACT_CPU_MODEL, "CPU model");
+    note_fact(comparison, sides, FACT_ARCHITECTURE, "architecture");
+    note_fact(comparison, sides, FACT_SAMPLER, "sampler");
+    note_fact(comparison, sides, FACT_FREQUENCY, "sampling rate (frequency in Hz)");
+    note_fact(comparison, sides, FACT_EXIT_STATUS, "command's exit status");
+    note_quality(comparison, sides);
+}

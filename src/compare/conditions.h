@@ -1,0 +1,21 @@
+/* What the runs' facts say about whether the two sides can be compared. */
+#ifndef FLAME_COMPARE_CONDITIONS_H
+#define FLAME_COMPARE_CONDITIONS_H
+
+#include "compare/run_trees.h"
+
+/* Whether no run of base is known to have had a CPU model of head's. */
+bool machines_differ(const struct runs sides[SIDES]);
+
+/* Whether both sides were repeated, and nothing says that they did not take turns on one machine.
+ */
+bool runs_are_interleaved(const struct runs sides[SIDES]);
+
+/* Adds a note for each way in which the sides differ in machine, sampler, rate or quality. */
+void note_conditions(struct comparison *comparison, const struct runs sides[SIDES]);
+
+/* Returns the text, which the comparison owns. */
+const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
+    PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,74 @@
+#include "compare/harness.h"
+
+#include "base/text.h"
+
+/* Of the run. It is low because `cargo bench` and `go test` also compile. */
+#define LEAST_HARNESS_SHARE 0.1
+
+static const struct harness {
+    const char *prefix; /* of its frames */
+    const char *remedy;
+} harnesses[] = {
+    {"criterion::", "Criterion has no flag for a fixed number of iterations (--profile-time is a "
+                    "time too, and --test runs just one), so call the code from a plain loop"},
+    {"testing.(*B).", "give go test a fixed count, as in -benchtime=1000x"},
+    {"benchmark::", "give Google Benchmark a fixed count, as in --benchmark_min_time=1000x"},
+    {"divan::", "give Divan fixed counts, as in --sample-count 100 --sample-size 1000"},
+    {"test::bench::", "call the code from a plain loop, as libtest has no flag for a fixed count"},
+};
+
+/* What stands between a harness and the benchmark without being either. */
+static const char *const glue[] = {
+    "std::", "core::", "alloc::", "__gnu_cxx::", "runtime.", "time."};
+
+static const char *without_brackets(const char *name)
+{
+    return name + strspn(name, "<&");
+}
+
+static const struct harness *harness_of(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(harnesses); i++)
+        if (text_starts_with(without_brackets(name), harnesses[i].prefix))
+            return &harnesses[i];
+    return NULL;
+}
+
+static bool is_glue(const struct path *path, const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(glue); i++)
+        if (text_starts_with(without_brackets(name), glue[i]))
+            return true;
+    return path->kind == CALL_KERNEL || path->kind == CALL_LIBRARY;
+}
+
+struct benchmarks find_benchmarks(const struct paths *paths)
+{
+    const struct path *tree = paths->tree.items;
+    struct benchmarks found = {.of_path = xcalloc(paths->tree.count, sizeof(string_id))};
+    AUTO_FREE struct place {
+        const struct harness *harness;
+        bool awaits_benchmark;
+    } *places = xcalloc(paths->tree.count, sizeof *places);
+    double weights[LENGTH_OF(harnesses)] = {0};
+    for (path_id id = 1; id < paths->tree.count; id++) {
+        const char *name = string_table_text(&paths->names, tree[id].name);
+        const struct harness *harness = harness_of(name);
+        places[id] = harness ? (struct place){harness, true} : places[tree[id].parent];
+        found.of_path[id] = found.of_path[tree[id].parent];
+        if (!harness && places[id].awaits_benchmark && !is_glue(&tree[id], name)) {
+            found.of_path[id] = tree[id].name;
+            places[id].awaits_benchmark = false;
+        }
+        if (places[id].harness)
+            weights[places[id].harness - harnesses] += tree[id].self[BASE] + tree[id].self[HEAD];
+    }
+    double heaviest = LEAST_HARNESS_SHARE * (tree->total[BASE] + tree->total[HEAD]);
+    for (size_t i = 0; i < LENGTH_OF(harnesses); i++) {
+        if (weights[i] > heaviest) {
+            heaviest = weights[i];
+            found.remedy = harnesses[i].remedy;
+        }
+    }
+    return found;
+}

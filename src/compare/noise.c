@@ -1,0 +1,270 @@
+#include "compare/noise.h"
+
+#include <math.h>
+
+#include "compare/statistics.h"
+
+/* The chance of any false alarm among the functions, and in the test of the whole. */
+#define FUNCTIONS_ALLOWANCE 0.02
+#define WHOLE_ALLOWANCE 0.005
+
+/* Standard deviations of a change that no number of samples lowers: from the layout of code and
+ * memory; in the kernel, whose work depends on all else that the machine does; between CPU models;
+ * and as a part of the difference in speed, since not all code feels that alike. */
+#define LAYOUT_NOISE 0.015
+#define KERNEL_NOISE 0.25
+#define MODEL_NOISE 0.1
+#define SPEED_NOISE 0.1
+#define WHOLE_NOISE 0.002
+
+/* A timer samples long phases far more exactly than chance would, but no estimate of that is
+ * trusted below this part of the variance of independent samples. */
+#define LEAST_VARIANCE 0.125
+/* Makes the square root of a count nearly normal, even at zero (Anscombe). */
+#define ADDED_SAMPLES 0.375
+#define GREATEST_CHANGE 1000.0
+
+#define PART_SHARE 0.03
+#define LEAST_TESTED_SHARE 0.005
+#define SAME_TEST 0.9          /* a callee that holds this much of its caller is no new test */
+#define NORMAL_QUARTILE 0.3186 /* of the absolute value of a standard normal */
+#define SCATTER_BY_CHANCE 2.0  /* times the variance of sampling */
+enum { FEWEST_PARTS = 8, FEWEST_SAMPLES_TO_LOWER = 30, ASSUMED_FREEDOM = 3, FEWEST_PAIRS = 5 };
+
+struct part {
+    double change, variance; /* logarithmic */
+};
+
+/* Cuts the scope into parts, each a subtree less the parts within it, and counts its tests. */
+static size_t survey(struct noise *noise, const uint8_t *roles, struct part *parts)
+{
+    const struct paths *paths = noise->paths;
+    AUTO_FREE double(*loose)[SIDES] = xcalloc(paths->tree.count, sizeof *loose);
+    AUTO_FREE double *totals = xcalloc(paths->tree.count, sizeof *totals);
+    for (size_t id = paths->tree.count; id--;) {
+        const struct path *path = &paths->tree.items[id];
+        if (roles[id] & IN_SCOPE) {
+            memcpy(loose[id], path->self, sizeof path->self);
+            totals[id] += path->self[BASE] + path->self[HEAD];
+        }
+        totals[path->parent] += id ? totals[id] : 0;
+    }
+    size_t count = 0;
+    for (size_t id = paths->tree.count; --id;) {
+        path_id parent = paths->tree.items[id].parent;
+        double *weight = loose[id];
+        if (totals[id] >= LEAST_TESTED_SHARE * totals[0] && totals[id] < SAME_TEST * totals[parent])
+            noise->tests_per_sample += totals[id] / totals[0];
+        if (weight[BASE] + weight[HEAD] < PART_SHARE * totals[0]) {
+            loose[parent][BASE] += weight[BASE];
+            loose[parent][HEAD] += weight[HEAD];
+        } else if (weight[BASE] && weight[HEAD]) {
+            parts[count++] = (struct part){log(weight[HEAD] / weight[BASE]),
+                                           paths->sample_weights[BASE] / weight[BASE] +
+                                               paths->sample_weights[HEAD] / weight[HEAD]};
+        }
+    }
+    return count;
+}
+
+/* From the closest quarter of all pairs of parts, so that real changes hardly count. */
+static double find_scatter(const struct part *parts, size_t count)
+{
+    AUTO_ARRAY(double) distances = {0};
+    AUTO_ARRAY(double) variances = {0};
+    for (size_t i = 0; i < count; i++) {
+        array_push(&variances, parts[i].variance);
+        for (size_t j = 0; j < i; j++)
+            array_push(&distances, fabs(parts[i].change - parts[j].change) /
+                                       sqrt(parts[i].variance + parts[j].variance));
+    }
+    double ratio = square(quantile(distances.items, distances.count, 0.25) / NORMAL_QUARTILE);
+    return fmax(ratio - SCATTER_BY_CHANCE, 0) * quantile(variances.items, count, 0.5);
+}
+
+void noise_init(struct noise *noise, const struct paths *paths, const uint8_t *roles,
+                bool machines_differ)
+{
+    *noise = (struct noise){paths, machines_differ};
+    AUTO_FREE struct part *parts = xcalloc((size_t)(1 / PART_SHARE) + 1, sizeof *parts);
+    size_t count = survey(noise, roles, parts);
+    noise->tests_per_sample = fmax(noise->tests_per_sample, 1);
+    if (count >= FEWEST_PARTS)
+        noise->scatter = find_scatter(parts, count);
+}
+
+double noise_allowance(const struct noise *noise, double share)
+{
+    return FUNCTIONS_ALLOWANCE * fmax(share, LEAST_TESTED_SHARE) / noise->tests_per_sample;
+}
+
+/* One side of a measurement, as the mean of its runs. */
+struct side_sums {
+    struct sums mean;
+    double runs;
+    double subject;  /* with ADDED_SAMPLES */
+    double variance; /* of one run's subject over its reference, relative */
+};
+
+static void sum_side(const struct paths *paths, const struct series *series, enum side side,
+                     struct side_sums *sums)
+{
+    *sums = (struct side_sums){.runs = (double)paths->run_counts[side]};
+    for (size_t i = 0; i < paths->runs.count; i++)
+        if (paths->runs.items[i].side == side)
+            sums_add(&sums->mean, &series[i].whole, 1 / sums->runs);
+    double sample = paths->sample_weights[side];
+    sums->subject = sums->mean.subject + ADDED_SAMPLES * sample;
+    sums->variance = sums->runs * sample *
+                     fmax(1 / sums->subject + 1 / sums->mean.reference -
+                              2 * sums->mean.overlap / sums->subject / sums->mean.reference,
+                          0);
+}
+
+/* Replaces the variance of independent samples by what the timelines show. Returns the variance of
+ * the change that the drift of the machine's speed adds. */
+static double apply_timelines(const struct paths *paths, const struct series *series,
+                              struct side_sums sides[SIDES])
+{
+    array_for_each (run, &paths->runs)
+        if (!run->has_blocks)
+            return 0;
+    double ratio = sides[HEAD].subject / sides[HEAD].mean.reference /
+                   (sides[BASE].subject / sides[BASE].mean.reference);
+    struct timeline_noise found = blocks_noise(paths, series, ratio);
+    double drift = 0;
+    for (enum side side = BASE; side < SIDES; side++) {
+        double samples = sides[side].subject / paths->sample_weights[side] / sides[side].runs;
+        double least = samples < FEWEST_SAMPLES_TO_LOWER ? 1 : LEAST_VARIANCE;
+        sides[side].variance = fmax(found.variance[side], least * sides[side].variance);
+        drift += found.drift / sides[side].runs;
+    }
+    return drift;
+}
+
+/* Repeated runs show all of the noise, but few of them show it poorly. So they raise the variance
+ * at once, and lower it only when Student's margin allows. */
+static void apply_repeats(const struct paths *paths, const struct series *series, double allowance,
+                          struct side_sums sides[SIDES])
+{
+    size_t freedom = paths->runs.count - SIDES;
+    if (!freedom)
+        return;
+    double seen = 0;
+    double expected = 0;
+    double subject = 0;
+    for (size_t i = 0; i < paths->runs.count; i++) {
+        const struct side_sums *side = &sides[paths->runs.items[i].side];
+        double part = (side->runs - 1) / side->runs / (double)freedom;
+        seen += square((series[i].whole.subject - side->mean.subject) / side->subject -
+                       (series[i].whole.reference / side->mean.reference - 1) * side->mean.subject /
+                           side->subject) /
+                (double)freedom;
+        expected += part * side->variance;
+        subject += part * side->subject;
+    }
+    double normal = normal_critical_value(allowance);
+    double at_most = seen * square(student_critical_value(allowance, freedom) / normal);
+    double excess = fmax(seen - expected, 0) *
+                    square(student_critical_value(allowance, freedom + ASSUMED_FREEDOM) / normal);
+    bool has_enough = subject >= FEWEST_SAMPLES_TO_LOWER * paths->runs.items[0].sample_weight;
+    for (enum side side = BASE; side < SIDES; side++) {
+        if (at_most < expected && has_enough)
+            sides[side].variance *= fmax(at_most / expected, LEAST_VARIANCE);
+        sides[side].variance += excess * fmin(subject / sides[side].subject, 1);
+    }
+}
+
+static double lasting_variance(const struct noise *noise, const struct side_sums sides[SIDES],
+                               const struct measurement *measurement)
+{
+    double in_kernel = (sides[BASE].mean.kernel + sides[HEAD].mean.kernel) /
+                       (sides[BASE].subject + sides[HEAD].subject);
+    return square(LAYOUT_NOISE) + square(KERNEL_NOISE * in_kernel) +
+           square(noise->machines_differ ? MODEL_NOISE : 0) +
+           square(SPEED_NOISE * fmin(fabs(log(measurement->speed)), M_LN2 / 2)) +
+           noise->scatter * fmax(PART_SHARE / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
+}
+
+/* Fieller's interval for the ratio of two square roots, whose relative errors are `spread`. Unlike
+ * logarithms, it holds down to counts of zero. */
+static void set_interval(struct estimate *estimate, double ratio, const double spread[SIDES])
+{
+    double base = square(spread[BASE]);
+    double head = square(spread[HEAD]);
+    double root = sqrt(fmax(base + head - base * head, 0));
+    double low = head < 1 ? ratio * square((1 - head) / (1 + root)) : 0;
+    double high = base < 1 ? ratio * square((1 + root) / (1 - base)) : INFINITY;
+    estimate->change = fmin(estimate->change, GREATEST_CHANGE);
+    estimate->low = fmin(low - 1, estimate->change);
+    estimate->high = fmax(fmin(high - 1, GREATEST_CHANGE), estimate->change);
+}
+
+struct measurement noise_measure(const struct noise *noise, const uint8_t *roles)
+{
+    const struct paths *paths = noise->paths;
+    AUTO_FREE struct series *series = series_of_runs(paths, roles);
+    struct side_sums sides[SIDES];
+    sum_side(paths, series, BASE, &sides[BASE]);
+    sum_side(paths, series, HEAD, &sides[HEAD]);
+    const struct sums *base = &sides[BASE].mean;
+    const struct sums *head = &sides[HEAD].mean;
+    struct measurement result = {
+        .estimate = {.base = base->subject, .head = head->subject},
+        .speed = head->reference / base->reference,
+        .share = (base->subject + head->subject) / (base->scope + head->scope),
+    };
+    double allowance = noise_allowance(noise, result.share);
+    double shared = apply_timelines(paths, series, sides);
+    shared += lasting_variance(noise, sides, &result);
+    apply_repeats(paths, series, allowance, sides);
+
+    double critical = normal_critical_value(allowance);
+    double spread[SIDES];
+    for (enum side side = BASE; side < SIDES; side++)
+        spread[side] = critical * sqrt(sides[side].variance / sides[side].runs + shared / 2) / 2;
+    double after = head->subject / result.speed;
+    result.estimate.change = base->subject ? after / base->subject - 1 : after ? INFINITY : 0;
+    set_interval(&result.estimate, sides[HEAD].subject / result.speed / sides[BASE].subject,
+                 spread);
+
+    double margin = 2 * hypot(spread[BASE] * base->subject, spread[HEAD] * after) / base->scope;
+    result.cost = (after - base->subject) / base->scope;
+    result.least_cost = result.cost - margin;
+    result.most_cost = result.cost + margin;
+    return result;
+}
+
+struct estimate noise_measure_runs(const struct paths *paths, const uint8_t *roles, enum role role)
+{
+    AUTO_FREE struct series *series = series_of_runs(paths, roles);
+    AUTO_FREE double *base = xcalloc(paths->runs.count, sizeof *base);
+    double *head = base + paths->run_counts[BASE];
+    struct estimate estimate = {0};
+    for (size_t i = 0; i < paths->runs.count; i++) {
+        const struct run *run = &paths->runs.items[i];
+        double time = role == IN_SCOPE ? series[i].whole.scope : series[i].whole.reference;
+        base[i] = log(fmax(time, run->sample_weight));
+        *(run->side == BASE ? &estimate.base : &estimate.head) +=
+            time / (double)paths->run_counts[run->side];
+    }
+    struct mean change;
+    size_t pairs = paths->run_counts[BASE];
+    if (pairs == paths->run_counts[HEAD] && pairs >= FEWEST_PAIRS) {
+        /* Runs that followed each other met much the same machine. */
+        for (size_t i = 0; i < pairs; i++)
+            head[i] -= base[i];
+        change = trimmed_mean(head, pairs);
+    } else {
+        change =
+            mean_difference(trimmed_mean(base, pairs), trimmed_mean(head, paths->run_counts[HEAD]));
+    }
+    /* Each run may end just before or after a sample. */
+    double rounding = paths->sample_weights[BASE] / estimate.base;
+    double margin = student_critical_value(WHOLE_ALLOWANCE, change.degrees_of_freedom) *
+                    sqrt(change.variance + square(WHOLE_NOISE) + square(rounding));
+    estimate.change = expm1(change.value);
+    estimate.low = expm1(change.value - margin);
+    estimate.high = fmin(expm1(change.value + margin), GREATEST_CHANGE);
+    return estimate;
+}

@@ -1,0 +1,77 @@
+#include "compare/statistics.h"
+
+#include <math.h>
+
+#include "base/array.h"
+
+enum { BISECTIONS = 40, TRIMMED_PART = 5 };
+
+/* The probability outside of ±t, from the finite series for whole degrees of freedom. With none,
+ * the normal distribution's. */
+static double tail_probability(double t, size_t freedom)
+{
+    if (!freedom)
+        return erfc(t / M_SQRT2);
+    double angle = atan(t / sqrt((double)freedom));
+    double term = freedom % 2 ? cos(angle) : 1;
+    double sum = 0;
+    for (size_t power = freedom % 2; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= square(cos(angle)) * (double)(power + 1) / (double)(power + 2);
+    }
+    return 1 - (freedom % 2 ? M_2_PI * (angle + sin(angle) * sum) : sin(angle) * sum);
+}
+
+double student_critical_value(double probability, size_t degrees_of_freedom)
+{
+    double low = 0;
+    double high = M_PI_2;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = (low + high) / 2;
+        *(tail_probability(tan(middle), degrees_of_freedom) > probability ? &low : &high) = middle;
+    }
+    return tan(low);
+}
+
+double normal_critical_value(double probability)
+{
+    return student_critical_value(probability, 0);
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+double quantile(double *values, size_t count, double fraction)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[(size_t)(fraction * (double)(count - 1))];
+}
+
+struct mean trimmed_mean(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    size_t trimmed = count / TRIMMED_PART;
+    size_t kept = count - 2 * trimmed;
+    double least = values[trimmed];
+    double most = values[count - 1 - trimmed];
+    double sum = 0;
+    for (size_t i = trimmed; i < count - trimmed; i++)
+        sum += values[i];
+    double centre = (sum + (double)trimmed * (least + most)) / (double)count;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += square(fmin(fmax(values[i], least), most) - centre);
+    return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1)), kept - 1};
+}
+
+struct mean mean_difference(struct mean first, struct mean second)
+{
+    double variance = first.variance + second.variance;
+    double spread = square(first.variance) / (double)first.degrees_of_freedom +
+                    square(second.variance) / (double)second.degrees_of_freedom;
+    size_t freedom = spread ? (size_t)lround(square(variance) / spread)
+                            : first.degrees_of_freedom + second.degrees_of_freedom;
+    return (struct mean){second.value - first.value, variance, freedom};
+}
