@@ -3,6 +3,7 @@
 #ifndef FLAME_UNWIND_ARCHITECTURE_H
 #define FLAME_UNWIND_ARCHITECTURE_H
 
+#include "unwind/instruction.h"
 #include "unwind/registers.h"
 
 /* In lists of DWARF register numbers. */
@@ -44,6 +45,7 @@ struct architecture {
 
     /* Whether the last instruction of these bytes could be a call. */
     bool (*ends_with_call)(const uint8_t *code, size_t size);
+    struct instruction (*decode)(const uint8_t *code, size_t size);
 };
 
 extern const struct architecture architecture_x86_64, architecture_aarch64;

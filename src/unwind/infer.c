@@ -1,5 +1,7 @@
 #include "unwind/infer.h"
 
+#include "unwind/trace.h"
+
 enum {
     LONGEST_PATTERN = 16,
     CALL_BYTES = 8,
@@ -31,12 +33,16 @@ bool infer_follows_call(const struct architecture *architecture, const struct co
     return false;
 }
 
-struct rule infer_rule(const struct architecture *architecture, const struct code_place *place)
+struct rule infer_rule(const struct architecture *architecture, const struct code_place *place,
+                       enum runtime runtime)
 {
     const struct image *image = place->image;
     const struct code_pattern *thread_start = &architecture->thread_start;
-    if ((image->entry_point && place->pc - image->entry_point <= ENTRY_CODE_BYTES) ||
-        code_matches(image, place->pc - thread_start->size, thread_start))
+    if (code_matches(image, place->pc - thread_start->size, thread_start))
         return (struct rule){.kind = RULE_ROOT};
-    return (struct rule){.kind = RULE_NONE};
+    struct rule rule = trace_to_return(architecture, place, runtime);
+    if (rule.kind == RULE_NONE && image->entry_point &&
+        place->pc - image->entry_point <= ENTRY_CODE_BYTES)
+        rule.kind = RULE_ROOT;
+    return rule;
 }

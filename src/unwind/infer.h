@@ -4,7 +4,8 @@
 
 #include "unwind/rule_cache.h"
 
-struct rule infer_rule(const struct architecture *architecture, const struct code_place *place);
+struct rule infer_rule(const struct architecture *architecture, const struct code_place *place,
+                       enum runtime runtime);
 bool infer_is_signal_return(const struct architecture *architecture,
                             const struct code_place *place);
 bool infer_follows_call(const struct architecture *architecture, const struct code_place *place);

@@ -88,19 +88,34 @@ static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_plac
     return row;
 }
 
+/* Go's tables for x86-64 know nothing of its roots, its changes of stack or its frame pointer, but
+ * every Go function that makes a call keeps one. */
+static struct rule go_rule(struct rule rule, const struct code_place *place, bool has_row)
+{
+    if (!place->interrupted)
+        return FRAME_POINTER_RULE;
+    if (has_row && rule.kind == RULE_OFFSETS && rule.cfa_offset > WORD_SIZE)
+        rule.frame_pointer_offset = FRAME_POINTER_RULE.frame_pointer_offset;
+    rule.is_inferred = true;
+    return rule;
+}
+
 static struct rule make_rule(struct rule_cache *cache, const struct code_place *place)
 {
     const struct architecture *architecture = cache->architecture;
-    enum runtime runtime = unwind_tables_runtime(tables_of(cache, place->image));
     uint32_t region = 0;
     AUTO_FREE Dwarf_Frame *row = look_up_row(cache, place, &region);
-    struct rule rule;
+    enum runtime runtime = unwind_tables_runtime(tables_of(cache, place->image), region);
     /* AArch64's vDSO has had wrong tables for its signal return. */
-    bool may_lack_signal_table = !row || !strcmp(place->image->path, IMAGE_PATH_VDSO);
+    bool may_lack_signal_table =
+        !row || runtime == RUNTIME_GO || !strcmp(place->image->path, IMAGE_PATH_VDSO);
     if (may_lack_signal_table && infer_is_signal_return(architecture, place))
-        rule = (struct rule){.kind = RULE_SIGNAL};
-    else
-        rule = row ? row_reduce(architecture, row) : infer_rule(architecture, place);
+        return (struct rule){.kind = RULE_SIGNAL};
+
+    struct rule rule =
+        row ? row_reduce(architecture, row) : infer_rule(architecture, place, runtime);
+    if (runtime == RUNTIME_GO && !architecture->has_link_register)
+        rule = go_rule(rule, place, row);
     rule.runtime = runtime;
     rule.region = region;
     return rule;
@@ -146,7 +161,9 @@ bool rule_cache_is_return_address(struct rule_cache *cache, const struct code_pl
     uint32_t id = find_rule(cache, place);
     struct cached_rule *entry = &cache->rules.items[id];
     if (entry->is_return_address == NOT_ASKED) {
-        bool is = entry->rule.kind == RULE_SIGNAL || infer_follows_call(cache->architecture, place);
+        /* Go makes up calls, to start a goroutine and to preempt one. */
+        bool is = entry->rule.kind == RULE_SIGNAL || entry->rule.runtime == RUNTIME_GO ||
+                  infer_follows_call(cache->architecture, place);
         entry->is_return_address = is ? ANSWER_YES : ANSWER_NO;
     }
     return entry->is_return_address == ANSWER_YES;

@@ -11,6 +11,8 @@ enum {
     LIST_ENTRY_SIZE = 8,
 };
 
+#define DEBUG_FRAME_REGION (1U << 31)
+
 struct table {
     Elf *elf;
     Dwarf *dwarf; /* owns `cfi`, where there is one */
@@ -160,15 +162,18 @@ Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_addres
         Dwarf_Addr row_end;
         dwarf_frame_info(row, NULL, &row_end, NULL);
         bool is_listed = i == EH_FRAME && tables->functions.size;
-        *region = is_listed ? find_function(tables, elf_address) : (uint32_t)row_end | 1U << 31;
+        *region = is_listed ? find_function(tables, elf_address) : row_end % DEBUG_FRAME_REGION;
+        *region |= i == EH_FRAME ? 0 : DEBUG_FRAME_REGION;
         return row;
     }
     return NULL;
 }
 
-enum runtime unwind_tables_runtime(const struct unwind_tables *tables)
+enum runtime unwind_tables_runtime(const struct unwind_tables *tables, uint32_t region)
 {
-    return tables->runtime;
+    /* What `.eh_frame` covers in a Go program is its C code. */
+    bool is_c = region && !(region & DEBUG_FRAME_REGION);
+    return tables->runtime == RUNTIME_GO && is_c ? RUNTIME_NONE : tables->runtime;
 }
 
 size_t unwind_tables_bytes(const struct unwind_tables *tables)

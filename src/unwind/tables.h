@@ -20,7 +20,8 @@ void unwind_tables_destroy(struct unwind_tables *tables);
 Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address,
                                uint32_t *region);
 
-enum runtime unwind_tables_runtime(const struct unwind_tables *tables);
+/* `region` is 0 for code that no table covers. */
+enum runtime unwind_tables_runtime(const struct unwind_tables *tables, uint32_t region);
 /* Roughly the memory they hold now. */
 size_t unwind_tables_bytes(const struct unwind_tables *tables);
 

@@ -3,8 +3,11 @@
 #include "unwind/row.h"
 #include "unwind/rule_cache.h"
 
-/* A caller's frame is above its callee's, unless the code has moved to another stack. */
-enum { LEAST_STACK_DISTANCE = 4096 };
+enum {
+    /* A caller's frame is above its callee's, unless the code has moved to another stack. */
+    LEAST_STACK_DISTANCE = 4096,
+    LARGEST_START_FRAME = 512,
+};
 
 enum step { STEPPED, REACHED_ROOT, LACKS_MEMORY, LACKS_REGISTER, FOUND_NO_CALLER };
 
@@ -203,15 +206,92 @@ static enum step step_out_of_signal(struct walk *walk)
 
 static enum step step_by_frame_pointer(struct walk *walk)
 {
+    const struct architecture *architecture = walk->architecture;
+    uint64_t fp = walk->position->registers.values[architecture->frame_pointer];
+    if (fp % WORD_SIZE || fp < LEAST_STACK_DISTANCE)
+        return FOUND_NO_CALLER;
     enum step step = step_by_offsets(walk, &FRAME_POINTER_RULE);
     if (step == STEPPED)
-        walk->position->sp_is_lower_bound = walk->architecture->has_link_register;
+        walk->position->sp_is_lower_bound = architecture->has_link_register;
     return step;
+}
+
+/* The rule of the code that the word at `slot` returns to; false if it is no return address. */
+static bool find_rule_of_slot(struct walk *walk, uint64_t slot, struct rule *rule)
+{
+    uint64_t word;
+    struct code_place place;
+    if (!stack_copy_read(walk->stack, slot, &word) ||
+        !find_place(walk, word & walk->architecture->address_mask, false, &place) ||
+        !rule_cache_is_return_address(walk->rules, &place))
+        return false;
+    *rule = rule_cache_rule(walk->rules, &place);
+    return true;
+}
+
+static enum step step_to_slot(struct walk *walk, uint64_t slot, int32_t frame_pointer_offset)
+{
+    uint64_t sp = walk->position->registers.values[walk->architecture->stack_pointer];
+    const struct rule rule = {(int32_t)(slot + WORD_SIZE - sp), -WORD_SIZE, frame_pointer_offset,
+                              .kind = RULE_OFFSETS, .is_inferred = true};
+    return step_by_offsets(walk, &rule);
+}
+
+/* The functions that call main() and a thread's own never return, so their code does not give their
+ * frame's size away. But a root is called by nothing, so if the next return address on the stack is
+ * in one, no frame lies in between. */
+static enum step step_without_rule(struct walk *walk)
+{
+    uint64_t sp = walk->position->registers.values[walk->architecture->stack_pointer];
+    for (uint64_t slot = sp; slot - sp < LARGEST_START_FRAME; slot += WORD_SIZE) {
+        struct rule rule;
+        if (!find_rule_of_slot(walk, slot, &rule))
+            continue;
+        if (rule.kind == RULE_ROOT && step_to_slot(walk, slot, NOT_SAVED) == STEPPED)
+            return STEPPED;
+        break;
+    }
+    return step_by_frame_pointer(walk);
+}
+
+/* On x86-64 Python's trampolines push one word, which before 3.14 is not the frame pointer. */
+static enum step step_out_of_jit_code(struct walk *walk)
+{
+    const struct architecture *architecture = walk->architecture;
+    const struct walk_position *position = walk->position;
+    if (architecture->has_link_register || !(position->called_python || position->interrupted))
+        return step_by_frame_pointer(walk);
+    uint64_t sp = position->registers.values[architecture->stack_pointer];
+    uint64_t slot = sp | WORD_SIZE; /* calls are made with the stack aligned to two words */
+    bool pushed_fp = position->registers.values[architecture->frame_pointer] == slot - WORD_SIZE;
+    struct rule rule;
+    if (!pushed_fp && find_rule_of_slot(walk, slot, &rule) &&
+        (position->called_python || rule.runtime == RUNTIME_PYTHON))
+        return step_to_slot(walk, slot, NOT_SAVED);
+    uint64_t word;
+    if (position->called_python && !read_word(walk, slot, &word))
+        return LACKS_MEMORY;
+    return step_by_frame_pointer(walk);
+}
+
+static enum step step_out_of_go(struct walk *walk, const struct rule *rule)
+{
+    const struct walk_position *position = walk->position;
+    unsigned fp = walk->architecture->frame_pointer;
+    if (!position->interrupted && registers_has(&position->registers, fp) &&
+        !position->registers.values[fp])
+        return REACHED_ROOT;
+    enum step step = rule->kind == RULE_OFFSETS ? step_by_offsets(walk, rule) : FOUND_NO_CALLER;
+    /* The function may have moved to another stack, which its rule does not know. */
+    return step == FOUND_NO_CALLER ? step_by_frame_pointer(walk) : step;
 }
 
 static inline enum step step_to_caller(struct walk *walk, const struct code_place *place,
                                        const struct rule *rule)
 {
+    if (rule->runtime == RUNTIME_GO && rule->kind != RULE_ROOT &&
+        !walk->architecture->has_link_register)
+        return step_out_of_go(walk, rule);
     switch (rule->kind) {
     case RULE_OFFSETS:
         if (walk->keeps_all_registers && !rule->is_inferred && !walk->position->sp_is_lower_bound)
@@ -224,7 +304,10 @@ static inline enum step step_to_caller(struct walk *walk, const struct code_plac
     case RULE_ROOT:
         return REACHED_ROOT;
     default:
-        return step_by_frame_pointer(walk);
+        if (place->image->kind == IMAGE_JIT)
+            return step_out_of_jit_code(walk);
+        /* The frame pointer of code that cannot be read may well be some caller's. */
+        return place->image->kind == IMAGE_ELF ? step_without_rule(walk) : FOUND_NO_CALLER;
     }
 }
 
@@ -254,6 +337,8 @@ static enum step walk_frames(struct walk *walk, frame_array *frames)
         frame.region = rule.region;
         array_push(frames, frame);
         step = step_to_caller(walk, &place, &rule);
+        if (step == STEPPED)
+            position->called_python = rule.runtime == RUNTIME_PYTHON;
     }
     return step;
 }

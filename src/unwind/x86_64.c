@@ -40,4 +40,5 @@ const struct architecture architecture_x86_64 = {
     /* xor %ebp, %ebp; pop %rdi; call *%r9 */
     .thread_start = CODE_PATTERN("\x31\xed\x5f\x41\xff\xd1"),
     .ends_with_call = ends_with_call,
+    .decode = x86_64_decode,
 };

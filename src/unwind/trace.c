@@ -1,0 +1,228 @@
+#include "unwind/trace.h"
+
+enum {
+    MOST_INSTRUCTIONS = 4096,
+    MOST_TARGETS = 256,
+    MOST_OPEN_PATHS = 64,
+    WINDOW_SIZE = 1024,
+    DIRECT_CALL_SIZE = 5,
+    LARGEST_OFFSET = 1 << 30,
+};
+
+/* In terms of the registers at the start of the trace. */
+struct value {
+    enum frame_register base; /* FRAME_OTHER: unknown */
+    bool is_loaded;           /* the memory at base + offset, not that address itself */
+    int64_t offset;
+};
+
+#define UNKNOWN ((struct value){FRAME_OTHER})
+
+struct path {
+    uint64_t pc;
+    struct value registers[FRAME_OTHER];
+    struct {
+        struct value address, value;
+    } first_stores[FRAME_OTHER];
+    /* The last call that was made with the stack pointer at an even or odd word from the start. */
+    struct call {
+        bool happened;
+        uint64_t target; /* 0 if computed */
+    } calls[2];
+};
+
+struct trace {
+    const struct architecture *architecture;
+    const struct image *image;
+    size_t instruction_count;
+
+    struct path open_paths[MOST_OPEN_PATHS];
+    size_t open_count;
+    uint64_t targets[MOST_TARGETS];
+    size_t target_count;
+
+    uint64_t window_start;
+    size_t window_size;
+    uint8_t window[WINDOW_SIZE];
+};
+
+static struct instruction decode_at(struct trace *trace, uint64_t pc)
+{
+    uint64_t offset = pc - trace->window_start;
+    if (offset >= trace->window_size || trace->window_size - offset < LONGEST_INSTRUCTION) {
+        trace->window_start = pc;
+        trace->window_size = image_read_code(trace->image, pc, trace->window, WINDOW_SIZE);
+        offset = 0;
+    }
+    return trace->architecture->decode(trace->window + offset,
+                                       MIN(trace->window_size - offset, LONGEST_INSTRUCTION));
+}
+
+static bool is_address(struct value value)
+{
+    return (value.base == FRAME_SP || value.base == FRAME_FP) && !value.is_loaded &&
+           llabs(value.offset) < LARGEST_OFFSET;
+}
+
+static bool are_equal(struct value a, struct value b)
+{
+    return a.base == b.base && a.is_loaded == b.is_loaded && a.offset == b.offset;
+}
+
+static void apply(struct path *path, const struct effect *effect)
+{
+    struct value address = effect->base == FRAME_OTHER ? UNKNOWN : path->registers[effect->base];
+    address.offset += effect->offset;
+    struct value *subject = &path->registers[effect->subject];
+    __auto_type store = &path->first_stores[effect->subject];
+    if (effect->kind == EFFECT_STORE) {
+        if (!is_address(store->address))
+            *store = (__typeof__(*store)){address, *subject};
+    } else if (!is_address(address)) {
+        *subject = UNKNOWN;
+    } else if (effect->kind == EFFECT_SET) {
+        *subject = address;
+    } else {
+        *subject = are_equal(address, store->address)
+                       ? store->value
+                       : (struct value){address.base, true, address.offset};
+    }
+}
+
+static void open_path(struct trace *trace, struct path path, uint64_t target)
+{
+    for (size_t i = 0; i < trace->target_count; i++)
+        if (trace->targets[i] == target)
+            return;
+    if (trace->target_count == MOST_TARGETS || trace->open_count == MOST_OPEN_PATHS)
+        return;
+    trace->targets[trace->target_count++] = target;
+    path.pc = target;
+    trace->open_paths[trace->open_count++] = path;
+}
+
+static void start_trace(struct trace *trace, const struct architecture *architecture,
+                        const struct image *image, uint64_t pc, struct call finished_call)
+{
+    *trace = (struct trace){architecture, image};
+    struct path path = {.calls = {finished_call}};
+    for (enum frame_register i = 0; i < FRAME_OTHER; i++) {
+        path.registers[i].base = i;
+        path.first_stores[i].address = UNKNOWN;
+    }
+    if (finished_call.happened)
+        path.registers[FRAME_LINK] = UNKNOWN;
+    open_path(trace, path, pc);
+}
+
+/* Returns what ended the path. It leaves branches that it did not take for later. */
+static enum flow follow_path(struct trace *trace, struct path *path)
+{
+    while (trace->instruction_count++ < MOST_INSTRUCTIONS) {
+        struct instruction instruction = decode_at(trace, path->pc);
+        for (size_t i = 0; i < instruction.effect_count; i++)
+            apply(path, &instruction.effects[i]);
+        uint64_t target = path->pc + (uint64_t)instruction.distance;
+        struct value sp = path->registers[FRAME_SP];
+        if (instruction.flow == FLOW_CALL && is_address(sp) && sp.base == FRAME_SP)
+            path->calls[(sp.offset & WORD_SIZE) != 0] =
+                (struct call){true, instruction.distance ? target : 0};
+        if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
+            open_path(trace, *path, target);
+        if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_CALL &&
+            instruction.flow != FLOW_BRANCH)
+            return instruction.flow;
+        path->pc += instruction.size;
+    }
+    return FLOW_END;
+}
+
+/* FLOW_RETURN or FLOW_TAIL_CALL with the next path that leaves the function, then FLOW_END. */
+static enum flow next_exit(struct trace *trace, struct path *path)
+{
+    while (trace->open_count) {
+        *path = trace->open_paths[--trace->open_count];
+        enum flow flow = follow_path(trace, path);
+        if (flow == FLOW_RETURN || flow == FLOW_TAIL_CALL)
+            return flow;
+    }
+    return FLOW_END;
+}
+
+static bool find_offset(const struct path *path, enum frame_register which, int32_t *offset)
+{
+    struct value cfa = path->registers[FRAME_SP];
+    struct value value = path->registers[which];
+    *offset = value.is_loaded ? (int32_t)(value.offset - cfa.offset) : NOT_SAVED;
+    if (!value.is_loaded)
+        return are_equal(value, (struct value){which});
+    return value.base == cfa.base && value.offset < cfa.offset &&
+           (value.base != FRAME_SP || value.offset >= 0);
+}
+
+static bool make_rule(const struct path *path, struct rule *rule)
+{
+    struct value cfa = path->registers[FRAME_SP];
+    *rule = (struct rule){
+        .kind = RULE_OFFSETS,
+        .cfa_offset = (int32_t)cfa.offset,
+        .base_is_frame_pointer = cfa.base == FRAME_FP,
+        .is_inferred = true,
+    };
+    return is_address(cfa) && cfa.offset >= 0 &&
+           find_offset(path, FRAME_LINK, &rule->return_address_offset) &&
+           find_offset(path, FRAME_FP, &rule->frame_pointer_offset);
+}
+
+static bool surely_returns(const struct trace *caller, uint64_t function)
+{
+    if (!function)
+        return false;
+    AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
+    start_trace(trace, caller->architecture, caller->image, function, (struct call){0});
+    struct path path;
+    for (enum flow flow; (flow = next_exit(trace, &path)) != FLOW_END;)
+        if (flow == FLOW_RETURN &&
+            are_equal(path.registers[FRAME_SP], (struct value){FRAME_SP, false, WORD_SIZE}))
+            return true;
+    return false;
+}
+
+/* After a call that never returns, a path runs on into the next function. With a link register that
+ * shows as a lost return address. On x86-64 it shows as a call with a misaligned stack, which
+ * compilers otherwise only make to simple functions of their own. */
+static bool has_left_its_function(const struct trace *trace, const struct path *path)
+{
+    struct value cfa = path->registers[FRAME_SP];
+    const struct call *misaligned = &path->calls[!(cfa.offset & WORD_SIZE)];
+    return !trace->architecture->has_link_register && cfa.base == FRAME_SP &&
+           misaligned->happened && !surely_returns(trace, misaligned->target);
+}
+
+static struct call find_finished_call(const struct architecture *architecture,
+                                      const struct code_place *place)
+{
+    if (place->interrupted)
+        return (struct call){0};
+    uint8_t code[DIRECT_CALL_SIZE];
+    uint64_t start = place->pc - sizeof code;
+    struct instruction call =
+        architecture->decode(code, image_read_code(place->image, start, code, sizeof code));
+    bool is_direct = call.flow == FLOW_CALL && call.size == sizeof code && call.distance;
+    return (struct call){true, is_direct ? start + (uint64_t)call.distance : 0};
+}
+
+struct rule trace_to_return(const struct architecture *architecture, const struct code_place *place,
+                            enum runtime runtime)
+{
+    AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
+    start_trace(trace, architecture, place->image, place->pc,
+                find_finished_call(architecture, place));
+    bool aligns_calls = runtime != RUNTIME_GO;
+    struct path path;
+    struct rule rule;
+    while (next_exit(trace, &path) != FLOW_END)
+        if (make_rule(&path, &rule) && !(aligns_calls && has_left_its_function(trace, &path)))
+            return rule;
+    return (struct rule){.kind = RULE_NONE};
+}
