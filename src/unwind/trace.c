@@ -4,6 +4,7 @@ enum {
     MOST_INSTRUCTIONS = 4096,
     MOST_TARGETS = 256,
     MOST_OPEN_PATHS = 64,
+    MOST_CALLS = 8,
     WINDOW_SIZE = 1024,
     DIRECT_CALL_SIZE = 5,
     LARGEST_OFFSET = 1 << 30,
@@ -18,17 +19,21 @@ struct value {
 
 #define UNKNOWN ((struct value){FRAME_OTHER})
 
+struct store {
+    struct value address, value;
+};
+
+struct call {
+    uint64_t target;   /* 0 if computed */
+    int64_t sp_offset; /* from the stack pointer at the start */
+};
+
 struct path {
     uint64_t pc;
     struct value registers[FRAME_OTHER];
-    struct {
-        struct value address, value;
-    } first_stores[FRAME_OTHER];
-    /* The last call that was made with the stack pointer at an even or odd word from the start. */
-    struct call {
-        bool happened;
-        uint64_t target; /* 0 if computed */
-    } calls[2];
+    struct store first_stores[FRAME_OTHER];
+    struct call calls[MOST_CALLS]; /* the first ones */
+    size_t call_count;
 };
 
 struct trace {
@@ -74,10 +79,10 @@ static void apply(struct path *path, const struct effect *effect)
     struct value address = effect->base == FRAME_OTHER ? UNKNOWN : path->registers[effect->base];
     address.offset += effect->offset;
     struct value *subject = &path->registers[effect->subject];
-    __auto_type store = &path->first_stores[effect->subject];
+    struct store *store = &path->first_stores[effect->subject];
     if (effect->kind == EFFECT_STORE) {
         if (!is_address(store->address))
-            *store = (__typeof__(*store)){address, *subject};
+            *store = (struct store){address, *subject};
     } else if (!is_address(address)) {
         *subject = UNKNOWN;
     } else if (effect->kind == EFFECT_SET) {
@@ -102,16 +107,18 @@ static void open_path(struct trace *trace, struct path path, uint64_t target)
 }
 
 static void start_trace(struct trace *trace, const struct architecture *architecture,
-                        const struct image *image, uint64_t pc, struct call finished_call)
+                        const struct image *image, uint64_t pc, const struct call *finished_call)
 {
     *trace = (struct trace){architecture, image};
-    struct path path = {.calls = {finished_call}};
+    struct path path = {0};
     for (enum frame_register i = 0; i < FRAME_OTHER; i++) {
         path.registers[i].base = i;
         path.first_stores[i].address = UNKNOWN;
     }
-    if (finished_call.happened)
+    if (finished_call) {
+        path.calls[path.call_count++] = *finished_call;
         path.registers[FRAME_LINK] = UNKNOWN;
+    }
     open_path(trace, path, pc);
 }
 
@@ -124,9 +131,10 @@ static enum flow follow_path(struct trace *trace, struct path *path)
             apply(path, &instruction.effects[i]);
         uint64_t target = path->pc + (uint64_t)instruction.distance;
         struct value sp = path->registers[FRAME_SP];
-        if (instruction.flow == FLOW_CALL && is_address(sp) && sp.base == FRAME_SP)
-            path->calls[(sp.offset & WORD_SIZE) != 0] =
-                (struct call){true, instruction.distance ? target : 0};
+        if (instruction.flow == FLOW_CALL && is_address(sp) && sp.base == FRAME_SP &&
+            path->call_count < MOST_CALLS)
+            path->calls[path->call_count++] =
+                (struct call){instruction.distance ? target : 0, sp.offset};
         if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
             open_path(trace, *path, target);
         if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_CALL &&
@@ -179,7 +187,7 @@ static bool surely_returns(const struct trace *caller, uint64_t function)
     if (!function)
         return false;
     AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
-    start_trace(trace, caller->architecture, caller->image, function, (struct call){0});
+    start_trace(trace, caller->architecture, caller->image, function, NULL);
     struct path path;
     for (enum flow flow; (flow = next_exit(trace, &path)) != FLOW_END;)
         if (flow == FLOW_RETURN &&
@@ -194,30 +202,32 @@ static bool surely_returns(const struct trace *caller, uint64_t function)
 static bool has_left_its_function(const struct trace *trace, const struct path *path)
 {
     struct value cfa = path->registers[FRAME_SP];
-    const struct call *misaligned = &path->calls[!(cfa.offset & WORD_SIZE)];
-    return !trace->architecture->has_link_register && cfa.base == FRAME_SP &&
-           misaligned->happened && !surely_returns(trace, misaligned->target);
+    if (trace->architecture->has_link_register || cfa.base != FRAME_SP)
+        return false;
+    for (size_t i = 0; i < path->call_count; i++)
+        if (((cfa.offset - path->calls[i].sp_offset) & WORD_SIZE) &&
+            !surely_returns(trace, path->calls[i].target))
+            return true;
+    return false;
 }
 
-static struct call find_finished_call(const struct architecture *architecture,
-                                      const struct code_place *place)
+static struct call find_call_before(const struct architecture *architecture,
+                                    const struct code_place *place)
 {
-    if (place->interrupted)
-        return (struct call){0};
     uint8_t code[DIRECT_CALL_SIZE];
     uint64_t start = place->pc - sizeof code;
     struct instruction call =
         architecture->decode(code, image_read_code(place->image, start, code, sizeof code));
     bool is_direct = call.flow == FLOW_CALL && call.size == sizeof code && call.distance;
-    return (struct call){true, is_direct ? start + (uint64_t)call.distance : 0};
+    return (struct call){is_direct ? start + (uint64_t)call.distance : 0};
 }
 
 struct rule trace_to_return(const struct architecture *architecture, const struct code_place *place,
                             enum runtime runtime)
 {
     AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
-    start_trace(trace, architecture, place->image, place->pc,
-                find_finished_call(architecture, place));
+    const struct call call = find_call_before(architecture, place);
+    start_trace(trace, architecture, place->image, place->pc, place->interrupted ? NULL : &call);
     bool aligns_calls = runtime != RUNTIME_GO;
     struct path path;
     struct rule rule;
