@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/json_text.h"
 #include "render/markup.h"
 
 void viewer_data_write_record(const uint64_t *numbers, size_t count, struct buffer *out)
@@ -129,13 +129,6 @@ void viewer_data_write_layout(const struct picture *picture, struct layout *layo
     }
 }
 
-static json_t *printable(const char *text)
-{
-    AUTO_BUFFER cleaned = {0};
-    text_append_printable(&cleaned, text ?: "", strlen(text ?: ""));
-    return json_string(buffer_text(&cleaned));
-}
-
 static json_t *describe_heading(const struct picture *picture, const struct layout *layout)
 {
     const struct string_table *texts = &picture->styles.texts;
@@ -167,9 +160,9 @@ void viewer_data_write_settings(const struct picture *picture, const struct layo
         const char *key;
         json_t *value;
     } members[] = {
-        {"countName", printable(options->count_name)},
-        {"nameType", printable(options->name_type)},
-        {"font", printable(options->font_type)},
+        {"countName", json_printable(options->count_name)},
+        {"nameType", json_printable(options->name_type ?: "")},
+        {"font", json_printable(options->font_type)},
         {"fontSize", json_real(options->font_size)},
         {"fontWidth", json_real(options->font_width)},
         {"frameHeight", json_real((double)options->frame_height)},
@@ -187,11 +180,10 @@ void viewer_data_write_settings(const struct picture *picture, const struct layo
     for (size_t i = 0; i < LENGTH_OF(members); i++)
         json_object_set_new(settings, members[i].key, members[i].value);
     json_object_update_new(settings, extra);
-    AUTO_FREE char *text = json_dumps(settings, JSON_COMPACT);
+    AUTO_BUFFER text = {0};
+    json_append_line(&text, settings, JSON_COMPACT);
     json_decref(settings);
-    if (!text)
-        memory_exhausted();
     buffer_append_text(out, "<metadata id=\"settings\">");
-    markup_append_text(out, text);
+    markup_append_text(out, buffer_text(&text));
     buffer_append_text(out, "</metadata>\n");
 }
