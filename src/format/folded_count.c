@@ -11,8 +11,7 @@ static bool parse_exponent(struct span text, long *exponent)
     if (*text.start != 'e' && *text.start != 'E')
         return false;
     text.start++;
-    bool negative = span_starts_with(text, "-");
-    text.start += negative || span_starts_with(text, "+");
+    bool negative = !span_drop_prefix(&text, "+") && span_drop_prefix(&text, "-");
     long magnitude = 0;
     for (const char *digit = text.start; digit < text.end; digit++) {
         if (!is_digit(*digit))

@@ -28,9 +28,10 @@ struct script_reader {
     struct row sample;
     string_id last_line; /* of the sample's call chain */
 
-    /* What the last header said, since the next usually says the same. */
-    struct buffer event;
-    bool had_period;
+    /* The next header usually differs from the last only in its numbers. */
+    struct buffer last_header_text; /* up to its rest; empty if it has no time or event */
+    struct sample_header last_header;
+    size_t numbers_start, numbers_end;
 
     uint64_t clock, elapsed; /* perf's time of the latest sample, and ours */
     bool has_times;
@@ -39,7 +40,7 @@ struct script_reader {
 static void script_reader_deinit(struct script_reader *reader)
 {
     frame_lines_deinit(&reader->frames);
-    buffer_deinit(&reader->event);
+    buffer_deinit(&reader->last_header_text);
 }
 
 struct survey {
@@ -82,13 +83,6 @@ bool perf_script_recognise(const struct line_reader *lines)
 static metric_id find_event(struct script_reader *reader, const struct sample_header *header)
 {
     struct profile *profile = reader->profile;
-    if (profile->metrics.count && header->has_period == reader->had_period &&
-        span_equals(header->event, buffer_text(&reader->event)))
-        return reader->sample.metric;
-    reader->event.size = 0;
-    buffer_append(&reader->event, header->event.start, span_length(header->event));
-    reader->had_period = header->has_period;
-
     struct span base = perf_script_event_without_modifiers(header->event);
     string_id name = span_intern(reader->options->keep_event_modifiers ? header->event : base,
                                  &profile->strings);
@@ -144,7 +138,46 @@ static bool read_other_record(struct script_reader *reader, const struct sample_
     return span_starts_with(name, "PERF_RECORD_");
 }
 
-static struct error *start_sample(struct script_reader *reader, const struct sample_header *header)
+static void remember_header(struct script_reader *reader, struct span line,
+                            const struct sample_header *header)
+{
+    reader->last_header_text.size = 0;
+    if (!header->has_time || span_is_empty(header->event))
+        return;
+    reader->last_header = *header;
+    reader->numbers_start = (size_t)(header->numbers.start - line.start);
+    reader->numbers_end = (size_t)(header->numbers.end - line.start);
+    buffer_append(&reader->last_header_text, line.start, (size_t)(header->rest.start - line.start));
+}
+
+/* If so, brings `last_header` up to date in all that differs. */
+static bool repeats_header(struct script_reader *reader, struct span line)
+{
+    const struct buffer *last = &reader->last_header_text;
+    size_t start = reader->numbers_start;
+    size_t end = reader->numbers_end;
+    if (!last->size || span_length(line) < last->size ||
+        memcmp(line.start, last->data, start) != 0 ||
+        memcmp(line.start + end, last->data + end, last->size - end) != 0)
+        return false;
+    struct span rest = reader->last_header.rest = (struct span){line.start + last->size, line.end};
+    return (span_is_empty(rest) || is_blank(*rest.start)) &&
+           perf_script_parse_numbers((struct span){line.start + start, line.start + end},
+                                     &reader->last_header);
+}
+
+/* Of the same thread and event as the last. */
+static void start_like_sample(struct script_reader *reader, const struct sample_header *header)
+{
+    reader->sample.total = header->has_period ? header->period : 1;
+    if (header->has_time)
+        advance_clock(reader, header->time);
+    bool has_frame = frame_lines_add_from_header(&reader->frames, header->rest);
+    reader->state = header->is_certain || has_frame ? HEADER : DOUBTFUL_HEADER;
+}
+
+static struct error *start_sample(struct script_reader *reader, struct span line,
+                                  const struct sample_header *header)
 {
     struct profile *profile = reader->profile;
     TRY(finish_sample(reader));
@@ -152,14 +185,10 @@ static struct error *start_sample(struct script_reader *reader, const struct sam
         return NULL;
     const struct thread thread = {header->pid, header->tid,
                                   span_intern(header->comm, &profile->strings)};
-    reader->sample = (struct row){find_event(reader, header), profile_thread(profile, &thread),
-                                  .count = 1, .total = header->has_period ? header->period : 1};
-    if (header->has_time)
-        advance_clock(reader, header->time);
-    struct span frame = perf_script_find_frame(header->rest);
-    if (!span_is_empty(frame))
-        frame_lines_add(&reader->frames, frame_lines_find(&reader->frames, frame));
-    reader->state = header->is_certain || !span_is_empty(frame) ? HEADER : DOUBTFUL_HEADER;
+    reader->sample =
+        (struct row){find_event(reader, header), profile_thread(profile, &thread), .count = 1};
+    remember_header(reader, line, header);
+    start_like_sample(reader, header);
     return NULL;
 }
 
@@ -187,7 +216,7 @@ static struct error *read_stack_line(struct script_reader *reader, struct span l
     }
     if (reader->state == NO_SAMPLE) {
         const struct span none = {line.start, line.start};
-        TRY(start_sample(reader, &(struct sample_header){none, none, none}));
+        TRY(start_sample(reader, line, &(struct sample_header){none, none, none}));
     }
     return add_stack_line(reader, frame_lines_find(&reader->frames, line));
 }
@@ -207,21 +236,26 @@ static bool starts_sample(const struct script_reader *reader, struct span line,
     if (reader->has_certain_headers || is_remark(span_trim(line)))
         return false;
     /* A sample without a call chain is indented, and has its frame on the same line. */
-    return reader->state == NO_SAMPLE ? true
-           : reader->state == HEADER  ? !span_is_empty(header->rest)
-                                      : !is_blank(*line.start);
+    if (reader->state == HEADER)
+        return !span_is_empty(header->rest);
+    return reader->state == NO_SAMPLE || !is_blank(*line.start);
 }
 
 static struct error *read_line(struct script_reader *reader, struct span line)
 {
-    if (span_starts_with(line, "\t") && reader->state == CALL_CHAIN && line.end[-1] == ')')
+    if (span_starts_with(line, "\t") && line.end[-1] == ')')
         return read_stack_line(reader, line);
+    if (repeats_header(reader, line)) {
+        TRY(finish_sample(reader));
+        start_like_sample(reader, &reader->last_header);
+        return NULL;
+    }
     if (span_is_empty(span_trim(line)))
         return finish_sample(reader);
     if (*line.start != '\t') {
         struct sample_header header = perf_script_parse_header(line);
         if (starts_sample(reader, line, &header))
-            return start_sample(reader, &header);
+            return start_sample(reader, line, &header);
     }
     return is_remark(span_trim(line)) ? NULL : read_stack_line(reader, line);
 }

@@ -124,6 +124,14 @@ string_id frame_lines_find(struct frame_lines *frames, struct span line)
     return id;
 }
 
+bool frame_lines_add_from_header(struct frame_lines *frames, struct span rest)
+{
+    string_id id = span_is_empty(span_trim(rest)) ? 0 : span_intern(rest, &frames->texts);
+    if (id == frames->parsed.count)
+        array_push(&frames->parsed, parse_line(frames, perf_script_find_frame(rest)));
+    return frame_lines_add(frames, id);
+}
+
 /* The line's frame with its source line, inlined into `outer` if that is not 0. */
 static frame_id complete_frame(struct profile *profile, const struct stack_line *line,
                                frame_id outer)

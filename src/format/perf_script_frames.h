@@ -31,6 +31,9 @@ void frame_lines_deinit(struct frame_lines *frames);
 /* The line's id, which is valid until the stack is next taken. */
 string_id frame_lines_find(struct frame_lines *frames, struct span line);
 
+/* Adds the frame in the rest of a header, and returns whether there was one. */
+bool frame_lines_add_from_header(struct frame_lines *frames, struct span rest);
+
 /* Adds a line to the sample. False if it is neither a frame nor a frame's source line. */
 static inline bool frame_lines_add(struct frame_lines *frames, string_id id)
 {

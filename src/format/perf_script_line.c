@@ -5,7 +5,7 @@
 /* Where the words alone are ambiguous, the widths that perf pads them to decide. Each includes the
  * space before the field. */
 enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
-enum { MOST_ADDRESS_DIGITS = 16, LEAST_TIME_DECIMALS = 3 };
+enum { MOST_ADDRESS_DIGITS = 16, MOST_DECIMAL_DIGITS = 19 };
 
 static bool consists_of(struct span word, const char *bytes)
 {
@@ -24,11 +24,13 @@ static bool is_label(struct span word)
 static bool take_decimal(struct span *text, uint64_t *value)
 {
     const char *start = text->start;
-    for (*value = 0; text->start < text->end && is_digit(*text->start); text->start++)
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, *text->start - '0', value))
-            return false;
-    return text->start > start;
+    const char *digit = start;
+    uint64_t number = 0;
+    for (; digit < text->end && is_digit(*digit); digit++)
+        number = number * 10 + (unsigned)(*digit - '0');
+    text->start = digit;
+    *value = number;
+    return digit > start && digit - start <= MOST_DECIMAL_DIGITS;
 }
 
 static bool parse_decimal(struct span word, uint64_t *value)
@@ -47,31 +49,31 @@ static bool parse_address(struct span word, uint64_t *value)
     return !span_is_empty(word) && span_length(word) <= MOST_ADDRESS_DIGITS;
 }
 
-/* "2126.177092:" */
-static bool parse_time(struct span word, uint64_t *time)
+/* Steps over "2126.177092:". */
+static bool take_time(struct span *text, uint64_t *time)
 {
+    /* By the number of decimals. With very few it is more likely part of a thread's name. */
+    static const uint64_t units[] = {0, 0, 0, 1000000, 100000, 10000, 1000, 100, 10, 1};
     uint64_t seconds;
     uint64_t fraction;
-    if (!span_drop_suffix(&word, ":") || !take_decimal(&word, &seconds) ||
-        !span_starts_with(word, "."))
+    if (!take_decimal(text, &seconds) || seconds >= INT64_MAX / SECOND ||
+        !span_drop_prefix(text, "."))
         return false;
-    word.start++;
-    uint64_t unit = SECOND;
-    for (size_t i = 0; i < span_length(word) && unit; i++)
-        unit /= 10;
-    if (span_length(word) < LEAST_TIME_DECIMALS || !unit || !parse_decimal(word, &fraction) ||
-        seconds >= INT64_MAX / SECOND)
+    const char *point = text->start;
+    if (!take_decimal(text, &fraction))
         return false;
-    *time = seconds * SECOND + fraction * unit;
+    size_t decimals = (size_t)(text->start - point);
+    if (decimals >= LENGTH_OF(units) || !units[decimals] || !span_drop_prefix(text, ":"))
+        return false;
+    *time = seconds * SECOND + fraction * units[decimals];
     return true;
 }
 
 /* perf prints -1 for a task that it no longer knows. */
 static bool take_id(struct span *text, uint32_t *id)
 {
-    bool negative = span_starts_with(*text, "-");
+    bool negative = span_drop_prefix(text, "-");
     uint64_t value;
-    text->start += negative;
     if (!take_decimal(text, &value))
         return false;
     *id = negative ? 0 : (uint32_t)value;
@@ -85,8 +87,7 @@ static bool parse_ids(struct span word, struct sample_header *header)
     uint32_t tid;
     if (!take_id(&word, &tid))
         return false;
-    if (span_starts_with(word, "/")) {
-        word.start++;
+    if (span_drop_prefix(&word, "/")) {
         pid = tid;
         if (!take_id(&word, &tid))
             return false;
@@ -102,10 +103,7 @@ static bool parse_ids(struct span word, struct sample_header *header)
 static bool is_cpu(struct span word)
 {
     uint32_t cpu;
-    if (!span_starts_with(word, "[") || !span_drop_suffix(&word, "]"))
-        return false;
-    word.start++;
-    return take_id(&word, &cpu) && span_is_empty(word);
+    return span_drop_prefix(&word, "[") && take_id(&word, &cpu) && span_equals(word, "]");
 }
 
 static struct span last_word(struct span text)
@@ -157,6 +155,7 @@ static void parse_after_time(struct span text, struct sample_header *header)
         word = span_take_first_word(&rest);
         header->has_period = is_narrow || is_label(word);
         text = header->has_period ? after_period : text;
+        header->numbers.end = text.start;
     }
     if (is_label(word)) {
         header->event = (struct span){word.start, word.end - 1};
@@ -218,7 +217,9 @@ struct sample_header perf_script_parse_header(struct span line)
         if (colon < line.end && !is_blank(*colon))
             continue;
         struct span task = {line.start, colon};
-        if (parse_time(span_take_last_word(&task), &header.time)) {
+        struct span time = span_take_last_word(&task);
+        header.numbers = time;
+        if (take_time(&time, &header.time) && span_is_empty(time)) {
             header.has_time = header.is_certain = true;
             if (!parse_task(task, &header))
                 parse_task(without_rare_fields(task), &header);
@@ -228,6 +229,14 @@ struct sample_header perf_script_parse_header(struct span line)
     }
     parse_without_time(line, &header);
     return header;
+}
+
+bool perf_script_parse_numbers(struct span numbers, struct sample_header *header)
+{
+    if (!take_time(&numbers, &header->time))
+        return false;
+    return header->has_period ? parse_decimal(span_trim(numbers), &header->period)
+                              : span_is_empty(numbers);
 }
 
 struct span perf_script_find_frame(struct span rest)

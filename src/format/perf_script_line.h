@@ -9,7 +9,8 @@
  * Every field is optional, and `comm` may look like any of them. */
 struct sample_header {
     struct span comm, event;
-    struct span rest; /* what follows the last field above `details`, blanks included */
+    struct span rest;    /* what follows the last field above `details`, blanks included */
+    struct span numbers; /* the time and the period, if it has a time */
     uint32_t pid, tid;
     uint64_t time, period;
     bool has_time, has_period;
@@ -18,6 +19,9 @@ struct sample_header {
 };
 
 struct sample_header perf_script_parse_header(struct span line);
+
+/* For a line that differs from a header's only in its `numbers`: updates the time and period. */
+bool perf_script_parse_numbers(struct span numbers, struct sample_header *header);
 
 /* The "ip symbol (module)" in the rest of a header, which is there when no call chain follows;
  * empty if there is none. */

@@ -41,7 +41,14 @@ static inline bool span_equals(struct span span, const char *text)
     return span_length(span) == strlen(text) && span_starts_with(span, text);
 }
 
-/* Removes `suffix` if the span ends with it. */
+/* These two return whether it was there. */
+static inline bool span_drop_prefix(struct span *span, const char *prefix)
+{
+    bool found = span_starts_with(*span, prefix);
+    span->start += found ? strlen(prefix) : 0;
+    return found;
+}
+
 static inline bool span_drop_suffix(struct span *span, const char *suffix)
 {
     size_t length = strlen(suffix);
