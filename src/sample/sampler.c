@@ -1,11 +1,36 @@
 #include "sample/sampler.h"
 
+#include <string.h>
+
+#include "base/log.h"
+#include "sample/perf_catalogue.h"
 #include "sample/perf_sampler.h"
 #include "sample/procfs.h"
+#include "sample/ptrace_sampler.h"
+
+static bool ptrace_may_stand_in(const struct sampler_options *options)
+{
+    struct perf_event_choice event = {0};
+    error_destroy(perf_catalogue_find(options->event, &event));
+    return options->choice == SAMPLER_AUTO && event.is_clock && !event.kernel_only &&
+           !options->all_cpus;
+}
 
 struct error *sampler_start(const struct sampler_options *options, pid_t command,
                             struct sampler **sampler)
 {
     TRY(procfs_check_targets(options));
-    return perf_sampler_start(options, command, sampler);
+    if (options->choice == SAMPLER_PTRACE)
+        return ptrace_sampler_start(options, command, sampler);
+    struct error *refusal = perf_sampler_start(options, command, sampler);
+    if (!refusal || !ptrace_may_stand_in(options))
+        return refusal;
+
+    struct error *error = ptrace_sampler_start(options, command, sampler);
+    if (!error)
+        log_note("sampling with ptrace, because %s", refusal->message);
+    else if (strcmp(error->message, refusal->message) != 0)
+        error_context(error, "neither sampler can run. perf: %s. ptrace", refusal->message);
+    error_destroy(refusal);
+    return error;
 }

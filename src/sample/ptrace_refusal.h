@@ -1,0 +1,15 @@
+/* Why ptrace failed. A container's filter, Yama and another tracer all give EPERM. */
+#ifndef FLAME_SAMPLE_PTRACE_REFUSAL_H
+#define FLAME_SAMPLE_PTRACE_REFUSAL_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Whether a seccomp filter or a sandbox refuses the system call itself. */
+bool ptrace_call_is_blocked(void);
+
+/* The cause and the remedy, for a failure to seize `tid`. */
+struct error *ptrace_refusal_explain(int code, pid_t tid);
+
+#endif
