@@ -33,7 +33,7 @@ bool namer_name_pending(struct namer *namer, uint64_t deadline);
 void namer_finish(struct namer *namer, uint64_t deadline);
 
 /* For a profile that was read from a file: names what was never looked up (with a symbol directory,
- * all that has no name) from binaries that are provably the recorded ones. */
+ * all that lacks a name or lines) from binaries that are provably the recorded ones. */
 void profile_name_late(struct profile *profile, const char *symbol_directory);
 
 #endif

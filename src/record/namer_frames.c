@@ -40,7 +40,7 @@ bool profile_symbolize_location(struct profile *profile, location_id id,
     frame_id frame = 0;
     for (size_t i = frames->count; i-- > 0;)
         frame = add_frame(profile, &frames->items[i], frame);
-    profile_settle_location(profile, id, frame);
+    profile_settle_location(profile, id, frame ?: profile->locations.items[id].frame);
 
     struct module *module = &profile->modules.items[profile->locations.items[id].module];
     if (symbolizer_has_symbols(symbolizer))

@@ -109,12 +109,25 @@ static void name_module(struct late_namer *namer, const struct module *module,
         name_from_elf(namer, module, wanted);
 }
 
+static bool wants_name(const struct profile *profile, const struct location *location,
+                       const char *symbol_directory)
+{
+    const struct module *module = &profile->modules.items[location->module];
+    if (!location->module || location->stated_frame)
+        return false;
+    if (!location->frame)
+        return symbol_directory || !location->looked_up;
+    /* A name from a symbol table can gain lines and inlined calls. */
+    return symbol_directory && !(module->flags & MODULE_HAS_LINES) &&
+           (module->kind == MODULE_PROGRAM || module->kind == MODULE_LIBRARY);
+}
+
 void profile_name_late(struct profile *profile, const char *symbol_directory)
 {
     AUTO_FREE struct wanted *wanted = xcalloc(profile->modules.count, sizeof *wanted);
     for (location_id id = 0; id < profile->locations.count; id++) {
         const struct location *location = &profile->locations.items[id];
-        if (location->module && !location->frame && (symbol_directory || !location->looked_up))
+        if (wants_name(profile, location, symbol_directory))
             array_push(&wanted[location->module], id);
     }
     const struct image_options options = {.symbol_directory = symbol_directory};

@@ -71,7 +71,7 @@ static bool index_units(struct debug_info *info, uint64_t deadline)
                             NULL))
             info->progress = UNITS_COMPLETE;
         else if (root.addr && !id_map_get(&info->listed_units, dwarf_dieoffset(&root)))
-            die_add_ranges(&root, dwarf_dieoffset(&root), &info->units);
+            die_add_ranges(&root, dwarf_dieoffset(&root), &info->units, &info->names.ranges_read);
     }
     return true;
 }

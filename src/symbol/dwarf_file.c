@@ -10,7 +10,7 @@
 #include "symbol/dwarf_tree.h"
 
 #define MAX_UNPACKED_SIZE (UINT64_C(4) << 30)
-enum { QUICKLY_UNPACKED_SIZE = 1 << 20 };
+enum { QUICKLY_UNPACKED_SIZE = 1 << 20, MAX_COMPRESSION_RATIO = 100 };
 
 /* "info" for .debug_info and .zdebug_info; null for a section that holds no DWARF. */
 static const char *dwarf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
@@ -44,6 +44,16 @@ static bool is_needed(const char *name)
     return false;
 }
 
+/* 0 for a section that is not compressed. */
+static uint64_t unpacked_size(Elf_Scn *section, const GElf_Shdr *header)
+{
+    GElf_Chdr packed;
+    if (header->sh_flags & SHF_COMPRESSED)
+        return gelf_getchdr(section, &packed) ? packed.ch_size : 0;
+    ssize_t size = dwelf_scn_gnu_compressed_size(section);
+    return (uint64_t)MAX(size, 0);
+}
+
 /* libdw unpacks every section that it knows, variables' locations and macros too, so those are
  * hidden from it, in this handle's copy of the headers. Returns how many bytes it will unpack. */
 static uint64_t hide_unneeded_sections(Elf *elf)
@@ -51,16 +61,14 @@ static uint64_t hide_unneeded_sections(Elf *elf)
     uint64_t total = 0;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        GElf_Chdr packed = {0};
         const char *name = dwarf_section_name(elf, section, &header);
         if (!name)
             continue;
-        if (header.sh_flags & SHF_COMPRESSED)
-            gelf_getchdr(section, &packed);
-        else if (name[-(int)strlen("zdebug_")] == 'z')
-            packed.ch_size = (uint64_t)MAX(dwelf_scn_gnu_compressed_size(section), 0);
-        if (is_needed(name) && packed.ch_size <= MAX_UNPACKED_SIZE - total) {
-            total += packed.ch_size;
+        uint64_t size = unpacked_size(section, &header);
+        bool is_plausible =
+            size <= QUICKLY_UNPACKED_SIZE || size / MAX_COMPRESSION_RATIO <= header.sh_size;
+        if (is_needed(name) && is_plausible && size <= MAX_UNPACKED_SIZE - total) {
+            total += size;
         } else {
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);

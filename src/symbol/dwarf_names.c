@@ -23,7 +23,7 @@ struct unit_outline *dwarf_names_outline(struct dwarf_names *names, Dwarf_Die *d
     struct unit_outline *outline = id_map_get(&names->outlines, (uintptr_t)die->cu);
     if (!outline) {
         Dwarf_Die root;
-        outline = unit_outline_create(dwarf_diecu(die, &root, NULL, NULL));
+        outline = unit_outline_create(dwarf_diecu(die, &root, NULL, NULL), &names->ranges_read);
         id_map_put(&names->outlines, (uintptr_t)die->cu, outline);
     }
     return outline;

@@ -11,6 +11,7 @@ struct dwarf_names {
     struct id_map outlines; /* by unit */
     struct id_map names;    /* by declaration */
     struct arena arena;
+    size_t ranges_read; /* for die_add_ranges() */
 };
 
 void dwarf_names_deinit(struct dwarf_names *names);

@@ -9,11 +9,10 @@ enum {
     ENTRIES_BETWEEN_CLOCK_READS = 4096,
     /* Linkers move discarded code to address 0 or 1, or to the very end, where ranges wrap. */
     LOWEST_CODE_ADDRESS = 2,
-    /* Entries can share one long list, which would make the index quadratic. */
-    MAX_RANGES = 1 << 22,
+    MAX_RANGES = 1 << 24,
 };
 
-void die_add_ranges(Dwarf_Die *die, uint64_t value, struct range_map *map)
+void die_add_ranges(Dwarf_Die *die, uint64_t value, struct range_map *map, size_t *ranges_read)
 {
     if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
         return;
@@ -21,7 +20,8 @@ void die_add_ranges(Dwarf_Die *die, uint64_t value, struct range_map *map)
     Dwarf_Addr start;
     Dwarf_Addr end;
     for (ptrdiff_t next = 0;
-         map->count < MAX_RANGES && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+         *ranges_read < MAX_RANGES && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;
+         ++*ranges_read)
         if (start >= LOWEST_CODE_ADDRESS)
             range_map_add(map, start, end, value);
 }
@@ -87,6 +87,7 @@ struct open_scope {
 
 struct unit_outline {
     Dwarf *dwarf;
+    size_t *ranges_read;
     struct range_map functions; /* from addresses to offsets of entries */
     struct range_map scopes;    /* from offsets of entries to that of the scope around them */
     struct id_map call_indexes; /* by the function's offset, once it is asked for */
@@ -98,10 +99,11 @@ struct unit_outline {
     Dwarf_Off last_function;
 };
 
-struct unit_outline *unit_outline_create(const Dwarf_Die *root)
+struct unit_outline *unit_outline_create(const Dwarf_Die *root, size_t *ranges_read)
 {
     struct unit_outline *outline = xcalloc(1, sizeof *outline);
     outline->dwarf = dwarf_cu_getdwarf(root->cu);
+    outline->ranges_read = ranges_read;
     outline->walk.die = *root;
     return outline;
 }
@@ -142,7 +144,7 @@ static void outline_entry(struct unit_outline *outline, Dwarf_Die *die, size_t d
     close_scopes(outline, depth, offset);
     switch (dwarf_tag(die)) {
     case DW_TAG_subprogram:
-        die_add_ranges(die, offset, &outline->functions);
+        die_add_ranges(die, offset, &outline->functions, outline->ranges_read);
         outline->last_function = offset;
         __attribute__((fallthrough));
     case DW_TAG_namespace:
@@ -172,12 +174,12 @@ bool unit_outline_read(struct unit_outline *outline, uint64_t deadline)
     return true;
 }
 
-static struct call_index *index_calls(Dwarf *dwarf, Dwarf_Off function)
+static struct call_index *index_calls(struct unit_outline *outline, Dwarf_Off function)
 {
     struct call_index *index = xcalloc(1, sizeof *index);
     array_push(&index->calls, {function});
     struct walk walk = {0};
-    if (!dwarf_offdie(dwarf, function, &walk.die))
+    if (!dwarf_offdie(outline->dwarf, function, &walk.die))
         return index;
     for (size_t caller = 0; walk_next(&walk);) {
         while (index->calls.items[caller].depth >= walk.depth)
@@ -185,7 +187,7 @@ static struct call_index *index_calls(Dwarf *dwarf, Dwarf_Off function)
         if (dwarf_tag(&walk.die) == DW_TAG_inlined_subroutine) {
             array_push(&index->calls, {dwarf_dieoffset(&walk.die), walk.depth, caller});
             caller = index->calls.count - 1;
-            die_add_ranges(&walk.die, caller, &index->ranges);
+            die_add_ranges(&walk.die, caller, &index->ranges, outline->ranges_read);
         }
     }
     return index;
@@ -199,7 +201,7 @@ size_t unit_outline_find_calls(struct unit_outline *outline, uint64_t elf_addres
         return 0;
     struct call_index *index = id_map_get(&outline->call_indexes, function->value);
     if (!index) {
-        index = index_calls(outline->dwarf, function->value);
+        index = index_calls(outline, function->value);
         id_map_put(&outline->call_indexes, function->value, index);
     }
     const struct range *innermost = range_map_find(&index->ranges, elf_address);

@@ -7,8 +7,10 @@
 
 #include "symbol/range_map.h"
 
-/* Adds the code that an entry covers, leaving out what the linker discarded. */
-void die_add_ranges(Dwarf_Die *die, uint64_t value, struct range_map *map);
+/* Adds the code that an entry covers, leaving out what the linker discarded. Damaged entries can
+ * all share one long list, so a file's ranges are counted in `ranges_read`, and there is a limit.
+ */
+void die_add_ranges(Dwarf_Die *die, uint64_t value, struct range_map *map, size_t *ranges_read);
 /* An attribute of the entry or of what it is an instance of; 0 or null where there is none. */
 uint64_t die_number(Dwarf_Die *die, unsigned attribute);
 const char *die_text(Dwarf_Die *die, unsigned attribute);
@@ -16,7 +18,8 @@ const char *die_text(Dwarf_Die *die, unsigned attribute);
 /* The functions of one unit, and the scopes around them. */
 struct unit_outline;
 
-struct unit_outline *unit_outline_create(const Dwarf_Die *root);
+/* Borrows its file's count of ranges. */
+struct unit_outline *unit_outline_create(const Dwarf_Die *root, size_t *ranges_read);
 void unit_outline_destroy(struct unit_outline *outline);
 
 /* Reads on until the outline is complete (true) or the deadline passes. The searches below need a

@@ -98,10 +98,16 @@ struct alias {
     int privacy; /* global, weak, local */
 };
 
+/* The vDSO's prefix tells its functions from the C library's, which call them. */
+static size_t count_underscores(const char *name)
+{
+    return text_starts_with(name, "__vdso_") ? 0 : strspn(name, "_");
+}
+
 /* `malloc` before `__libc_malloc`, and `free` before `cfree`. */
 static int compare_aliases(const struct alias *a, const struct alias *b)
 {
-    return COMPARE(strspn(a->name, "_"), strspn(b->name, "_"))
+    return COMPARE(count_underscores(a->name), count_underscores(b->name))
                ?: COMPARE(a->privacy, b->privacy)
                ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"))
                   ?: strcmp(a->name, b->name);

@@ -3,7 +3,9 @@
 import random
 import re
 import shutil
+import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -26,11 +28,12 @@ def test_names_come_later_from_the_recorded_binary_and_no_other(workload, build_
     assert collapse(profile, "--symbols", program.parent).through(*CHAIN)
 
 
-def test_a_stripped_program_is_named_from_an_unstripped_copy(workload):
+@pytest.mark.parametrize("how", ["--strip-all", "--strip-debug"])
+def test_a_stripped_program_is_named_from_an_unstripped_copy(workload, how):
     program = workload("split.c")
-    subprocess.run([require("strip"), program, "-o", "split"], check=True)
+    subprocess.run([require("strip"), how, program, "-o", "split"], check=True)
     profile = record("./split", 1)
-    assert not collapse(profile).through("burn")
+    assert not collapse(profile).through("inlined_step")
     flame("convert", "--symbols", program.parent, profile, "-o", "named.flame")
     assert collapse("named.flame").through(*CHAIN)
 
@@ -84,3 +87,18 @@ def test_damaged_symbols_and_dwarf_cost_only_names(workload):
     summary = info(record("sh", "-c", script))
     assert summary["finished"]
     assert summary["samples"] > summary["unsymbolized"]
+
+
+def test_a_compression_bomb_is_not_unpacked(workload):
+    """It unpacks to the program's real DWARF and padding, so inlined frames would show its use."""
+    objcopy = [require("objcopy"), workload("split.c"), "split"]
+    subprocess.run([*objcopy, "--dump-section=.debug_info=info"], check=True)
+    for padding, is_used in ((1 << 10, True), (32 << 20, False)):
+        contents = Path("info").read_bytes() + bytes(padding)
+        Path("packed").write_bytes(
+            b"ZLIB" + struct.pack(">Q", len(contents)) + zlib.compress(contents)
+        )
+        subprocess.run([*objcopy, "-R.debug_info", "--add-section=.zdebug_info=packed"], check=True)
+        stacks = collapse(record("./split", 1))
+        assert stacks.through("medium", "burn")
+        assert bool(stacks.through("inlined_step")) == is_used
