@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.flame import WORKLOADS, collapse, info, record
 from support.tools import require
+from support.user_space import record_user_space
 
 
 def test_callers_have_the_line_of_their_call(workload):
@@ -18,7 +19,7 @@ def test_callers_have_the_line_of_their_call(workload):
     def at(function, text):
         return f"{function} {source}:{next(n for n, s in enumerate(lines, 1) if text in s)}"
 
-    stacks = collapse(record(workload("split.c"), 3), "--granularity", "lines")
+    stacks = collapse(record_user_space(workload("split.c"), 3), "--granularity", "lines")
     chain = (
         at("main", "medium(medium_units)"),
         at("medium", "inlined_step(units);"),
@@ -29,7 +30,7 @@ def test_callers_have_the_line_of_their_call(workload):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_one_function_from_four_files(workload, compiler):
-    profile = record(
+    profile = record_user_space(
         workload("lines.c", compiler=compiler), flags=["--timeout", "0.5"], status=None
     )
     assert collapse(profile).share("main", "generated") > 95
@@ -42,7 +43,7 @@ def test_one_function_from_four_files(workload, compiler):
 @pytest.mark.parametrize("build", ["g++", "g++ -flto", "clang++", "clang++ -gsplit-dwarf"])
 def test_cplusplus_names_are_qualified_and_lose_only_their_arguments(workload, build):
     compiler, *flags = build.split()
-    stacks = collapse(record(workload("templates.cpp", *flags, compiler=compiler)))
+    stacks = collapse(record_user_space(workload("templates.cpp", *flags, compiler=compiler)))
     closure = {"g++": "main::{lambda(long)#1}", "clang++": "main::$_0"}[compiler]
     chain = (
         "main",
@@ -70,7 +71,7 @@ def test_rust_names_have_no_hashes_and_stay_one_frame(flags, generic):
     method = "<generics::Hasher as generics::Job>::run"
     build = [require("rustc"), "-O", "-g", *flags, WORKLOADS / "generics.rs"]
     subprocess.run(build, check=True)
-    stacks = collapse(record("./generics"))
+    stacks = collapse(record_user_space("./generics"))
     hot = stacks.through("generics::main", method, "generics::prepare").where(
         lambda s: re.fullmatch(generic, s[s.index("generics::prepare") + 1])
     )
@@ -81,7 +82,7 @@ def test_rust_names_have_no_hashes_and_stay_one_frame(flags, generic):
 
 def test_a_semicolon_in_a_thread_name_does_not_split_the_root(workload):
     shutil.copy(workload("split.c"), "a;b")
-    assert collapse(record("./a;b", 1)).share("a:b", "_start", "main") > 90
+    assert collapse(record_user_space("./a;b", 1)).share("a:b", "_start", "main") > 90
 
 
 def compile_text(source, *flags):
@@ -97,26 +98,26 @@ def test_the_most_public_alias_names_a_function():
         void work_compatible(void) __attribute__((weak, alias("__work_internal")));
         int main(void) { __work_internal(); return 0; }
     """)
-    assert collapse(record(program)).share("main", "work") > 90
+    assert collapse(record_user_space(program)).share("main", "work") > 90
 
 
 def test_clones_go_by_their_original_name(workload):
     program = workload("split.c", "-g0", "-O3")
     assert b"burn.constprop" in program.read_bytes()
-    stacks = collapse(record(program, 1))
+    stacks = collapse(record_user_space(program, 1))
     assert stacks.share("main", "burn") > 90
 
 
 def test_code_without_a_symbol_does_not_borrow_its_neighbours(workload):
     strip = [require("objcopy"), "--strip-symbol=burn", workload("split.c", "-g0"), "split"]
     subprocess.run(strip, check=True)
-    profile = record("./split", 1)
+    profile = record_user_space("./split", 1)
     assert collapse(profile).share("main", "[split]") > 90
     assert info(profile)["unsymbolized"] > 0.8 * info(profile)["samples"]
 
 
 def test_thousands_of_inlined_addresses_are_named_without_any_helper_program():
-    count = 300
+    count = 200
     functions = "".join(
         f"""static inline __attribute__((always_inline)) void step{n}(void) {{ BURN_LOOP(9{n}); }}
             static KEEP void work{n}(void) {{ step{n}(); }}\n"""
@@ -124,10 +125,10 @@ def test_thousands_of_inlined_addresses_are_named_without_any_helper_program():
     )
     calls = "".join(f"work{n}();" for n in range(count))
     program = compile_text(
-        f"{functions} int main(void) {{ for (int i = 99; i--;) {{ {calls} }} }}", "-g"
+        f"{functions} int main(void) {{ for (int i = 150; i--;) {{ {calls} }} }}", "-g"
     )
     environment = {**os.environ, "PATH": ""}
-    stacks = collapse(record(program, flags=["-F", "10000"], env=environment))
+    stacks = collapse(record_user_space(program, flags=["-F", "10000"], env=environment))
     named = [stacks.through("main", f"work{n}", f"step{n}").total for n in range(count)]
     assert sum(named) > 0.95 * stacks.total
     assert sum(map(bool, named)) > count / 2

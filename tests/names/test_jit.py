@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.flame import WORKLOADS, collapse, flame
 from support.tools import require
+from support.user_space import USER_SPACE_ONLY
 
 JAVA_MAP_FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
 
@@ -20,7 +21,8 @@ def profile():
 
     def run(*command, flags=(), setup="", **options):
         shell = ["sh", "-c", f'echo /tmp/perf-$$.map; {setup} exec "$@"', "sh"]
-        result = flame("record", "-o", "out.flame", *flags, "--", *shell, *command, **options)
+        flags = ["-o", "out.flame", *USER_SPACE_ONLY, *flags]
+        result = flame("record", *flags, "--", *shell, *command, **options)
         maps.extend(Path(line) for line in result.stdout.split() if line.startswith("/tmp/perf-"))
         return collapse("out.flame"), result.stderr
 
@@ -41,13 +43,13 @@ def java(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def python():
-    probe = "import sys, sysconfig; assert sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE')"
+    probe = "import sys; sys.deactivate_stack_trampoline(); print(sys.executable, end='')"
     names = [sys.executable, "python3.14", "python3.13", "python3.12"]
     for path in (
         shutil.which(name, path=folder) for folder in os.get_exec_path() for name in names
     ):
-        if path and not subprocess.run([path, "-c", probe], capture_output=True).returncode:
-            return path
+        if path and (found := subprocess.run([path, "-c", probe], capture_output=True).stdout):
+            return os.fsdecode(found)
     return pytest.skip("no Python 3.12 or later is installed")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support.flame import collapse, flame, info, record
 from support.tools import require
+from support.user_space import record_user_space
 
 CHAIN = ("main", "medium", "inlined_step", "burn")
 
@@ -19,7 +20,7 @@ CHAIN = ("main", "medium", "inlined_step", "burn")
 def test_names_come_later_from_the_recorded_binary_and_no_other(workload, build_id):
     program = workload("split.c", f"-Wl,--build-id={build_id}")
     shutil.copy(program, "split")
-    profile = record("./split", 1, flags=["--no-dump-symbols"])
+    profile = record_user_space("./split", 1, flags=["--no-dump-symbols"])
     assert collapse(profile).through(*CHAIN)
 
     shutil.copy(workload("split.c", f"-Wl,--build-id={build_id}", "-O0"), "split")
@@ -32,7 +33,7 @@ def test_names_come_later_from_the_recorded_binary_and_no_other(workload, build_
 def test_a_stripped_program_is_named_from_an_unstripped_copy(workload, how):
     program = workload("split.c")
     subprocess.run([require("strip"), how, program, "-o", "split"], check=True)
-    profile = record("./split", 1)
+    profile = record_user_space("./split", 1)
     assert not collapse(profile).through("inlined_step")
     flame("convert", "--symbols", program.parent, profile, "-o", "named.flame")
     assert collapse("named.flame").through(*CHAIN)
@@ -40,7 +41,7 @@ def test_a_stripped_program_is_named_from_an_unstripped_copy(workload, how):
 
 def test_a_finished_profile_needs_no_binaries(workload):
     shutil.copy(workload("split.c"), "split")
-    profile = record("./split", 1)
+    profile = record_user_space("./split", 1)
     Path("split").unlink()
     assert collapse(profile).through(*CHAIN)
 
@@ -84,7 +85,7 @@ def test_damaged_symbols_and_dwarf_cost_only_names(workload):
         path.chmod(0o755)
     # Each copy spins until its time is up.
     script = 'for copy in damaged/*; do timeout 0.02 "$copy"; done; true'
-    summary = info(record("sh", "-c", script))
+    summary = info(record_user_space("sh", "-c", script))
     assert summary["finished"]
     assert summary["samples"] > summary["unsymbolized"]
 
@@ -99,6 +100,6 @@ def test_a_compression_bomb_is_not_unpacked(workload):
             b"ZLIB" + struct.pack(">Q", len(contents)) + zlib.compress(contents)
         )
         subprocess.run([*objcopy, "-R.debug_info", "--add-section=.zdebug_info=packed"], check=True)
-        stacks = collapse(record("./split", 1))
+        stacks = collapse(record_user_space("./split", 1))
         assert stacks.through("medium", "burn")
         assert bool(stacks.through("inlined_step")) == is_used

@@ -7,9 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.flame import WORKLOADS, collapse, info, record
+from support.flame import WORKLOADS, collapse, info
 from support.shipped import shipped
 from support.tools import require
+from support.user_space import record_user_space
 
 SPLIT_CHAINS = [
     ("main", "heavy", "burn"),
@@ -65,7 +66,7 @@ def test_c_toolchain(workload, build):
     for flag in flags:
         if flag.startswith("-fuse-ld="):
             require("ld." + flag.removeprefix("-fuse-ld="))
-    assert_split_is_whole(record(workload("split.c", *flags, compiler=compiler), 2))
+    assert_split_is_whole(record_user_space(workload("split.c", *flags, compiler=compiler), 2))
 
 
 def record_with_newer_elfutils(*command):
@@ -94,7 +95,7 @@ def test_a_missing_dwo_file_costs_only_inlined_frames():
     (dwo,) = Path().glob("*.dwo")
     dwo.unlink()
     os.mkfifo(dwo)  # Opening this would never return.
-    stacks = collapse(record("./split", 1, timeout=30))
+    stacks = collapse(record_user_space("./split", 1, timeout=30))
     assert stacks.share("main", "medium", "burn") > 10
     assert not stacks.through("inlined_step")
 
@@ -104,10 +105,10 @@ def test_a_debug_link_is_followed_and_its_absence_shows_the_module(workload, bui
     program = workload("split.c", f"-Wl,--build-id={build_id}")
     run("objcopy", "--only-keep-debug", "--compress-debug-sections", program, "split.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=split.debug", program, "split")
-    assert_split_is_whole(record("./split", 2))
+    assert_split_is_whole(record_user_space("./split", 2))
 
     run("objcopy", "--only-keep-debug", workload("split.c", "-O0"), "split.debug")
-    stacks = collapse(record("./split", 1))
+    stacks = collapse(record_user_space("./split", 1))
     assert stacks.share("[split]", "[split]", "[split]") > 90
     assert not stacks.through("main")
 
@@ -117,14 +118,14 @@ def test_a_debug_file_is_found_by_build_id(workload):
     Path("debug/.build-id/ab").mkdir(parents=True)
     run("objcopy", "--only-keep-debug", program, "debug/.build-id/ab/cdef0123456789.debug")
     run("objcopy", "--strip-all", program, "split")
-    assert_split_is_whole(record("./split", 2, flags=["--symbols", "debug"]))
+    assert_split_is_whole(record_user_space("./split", 2, flags=["--symbols", "debug"]))
 
 
 def test_debug_information_that_dwz_shared_between_programs(workload):
     for name in ("split", "twin"):
         shutil.copy(workload("split.c"), name)
     run("dwz", "-m", Path("shared.debug").resolve(), "split", "twin")
-    assert_split_is_whole(record("./split", 2))
+    assert_split_is_whole(record_user_space("./split", 2))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ def test_go(flags):
         source,
         env={**os.environ, "CC": "gcc", "CGO_ENABLED": "1"},
     )
-    profile = record("./inlining")
+    profile = record_user_space("./inlining")
     stacks = collapse(profile)
     chain = ("runtime.main", "main.main", "main.(*worker).run", "main.outer", "main.inner")
     spinning = stacks.through("main.spin[go.shape.uint64]")
@@ -167,6 +168,6 @@ def test_a_32_bit_program_gets_its_leaf_named():
         subprocess.run(["./a.out"], check=True)
     except OSError:
         pytest.skip("this kernel runs no 32-bit programs")
-    profile = record("./a.out")
+    profile = record_user_space("./a.out")
     assert collapse(profile).share("spin") > 80
     assert info(profile)["unsymbolized"] < 5
