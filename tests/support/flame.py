@@ -70,3 +70,9 @@ class Stacks(dict):
 
 def collapse(profile, *flags):
     return Stacks.parse(flame("collapse", *flags, profile).stdout)
+
+
+def assert_split_shares(stacks, points=3):
+    """workloads/split.c spends 60%, 30% and 10% of its time under three functions."""
+    shares = [stacks.share("main", name) for name in ("heavy", "medium", "light")]
+    assert all(abs(a - b) <= points for a, b in zip(shares, (60, 30, 10), strict=True)), shares

@@ -1,0 +1,104 @@
+"""perf.data as the real perf writes it, held against what perf itself reads from it."""
+
+import gzip
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.flame import assert_split_shares, collapse, flame, info
+from support.running import background, wait_for_work
+from support.tools import require
+
+
+def perf(*arguments):
+    result = subprocess.run([require("perf"), *map(str, arguments)], capture_output=True)
+    if result.returncode:
+        pytest.skip(f"perf does not work here: {result.stderr[-200:]}")
+    return result.stdout
+
+
+def perf_record(*arguments):
+    return perf("record", "--no-bpf-event", "--no-buildid-cache", "-F", "997", *arguments)
+
+
+def totals_by_perf(path):
+    totals = Counter()
+    for line in perf("script", "-i", path, "-G", "-F", "event,period").decode().splitlines():
+        period, event = line.split()
+        totals[event.rstrip(":"), "samples"] += 1
+        totals[event.rstrip(":"), "total"] += int(period)
+    return totals
+
+
+def totals_by_flame(path):
+    return {(e["name"], key): e[key] for e in info(path)["events"] for key in ("samples", "total")}
+
+
+@pytest.fixture(scope="module")
+def dwarf_file(workload, tmp_path_factory):
+    path = tmp_path_factory.mktemp("perf") / "perf.data"
+    perf_record("-o", path, "-e", "cpu-clock", "--call-graph", "dwarf", workload("split.c"), 6)
+    return path
+
+
+def test_stack_copies_go_through_our_unwinder(dwarf_file):
+    stacks = collapse(dwarf_file)
+    assert_split_shares(stacks, points=5)
+    assert stacks.share("medium", "inlined_step") > 20
+    assert totals_by_flame(dwarf_file) == totals_by_perf(dwarf_file)
+    assert stacks.total == info(dwarf_file)["events"][0]["total"]
+
+
+def test_a_file_reads_the_same_gzipped_and_from_a_pipe(dwarf_file):
+    expected = flame("collapse", dwarf_file, text=False).stdout
+    for data in dwarf_file.read_bytes(), gzip.compress(dwarf_file.read_bytes(), 1):
+        assert flame("collapse", "-", input=data, text=False).stdout == expected
+
+
+def test_a_cut_file_gives_what_it_holds_and_says_so(dwarf_file):
+    data = dwarf_file.read_bytes()
+    Path("cut.data").write_bytes(data[: len(data) // 2])
+    assert "cut.data is cut off after byte" in flame("collapse", "cut.data").stderr
+    assert info("cut.data")["samples"] == pytest.approx(info(dwarf_file)["samples"] / 2, rel=0.1)
+    Path("cut.data").write_bytes(data[:50])
+    assert "ends inside the header" in flame("collapse", "cut.data", status=1).stderr
+
+
+def test_the_other_byte_order_is_refused_by_name():
+    Path("big.data").write_bytes(b"2ELIFREP" + bytes(200))
+    assert "big-endian" in flame("info", "big.data", status=1).stderr
+
+
+@pytest.mark.parametrize("flags", [["-z"], ["-z", "-o", "-"], ["-o", "-"]], ids=" ".join)
+def test_compression_and_pipe_mode(workload, flags):
+    piped = perf_record(*flags, "-e", "cpu-clock", "--call-graph", "dwarf", workload("split.c"), 2)
+    if piped:
+        Path("perf.data").write_bytes(piped)
+    assert collapse("perf.data").share("main", "heavy") == pytest.approx(60, abs=8)
+
+
+@pytest.mark.parametrize("events", ["page-faults,cpu-clock", "{cpu-clock,page-faults}:S"])
+def test_several_events_and_groups_stay_apart(workload, events):
+    perf_record("-g", "-e", events, workload("touch_pages.c"))
+    assert totals_by_flame("perf.data") == totals_by_perf("perf.data")
+    assert len(info("perf.data")["events"]) == 2
+
+
+def test_a_whole_machine_recording_names_what_ran_before_it(workload):
+    program = workload("split.c", "-O0", "-fno-omit-frame-pointer")
+    with background(program, 100000) as server:
+        wait_for_work(server.pid, 0.02)
+        perf_record("-a", "-g", "-e", "cpu-clock", "sleep", "0.4")
+    ours = collapse("perf.data", "--pid").through(f"split-{server.pid}")
+    assert ours.share("burn") > 90
+
+
+def test_a_program_that_was_rebuilt_gets_no_names(workload):
+    Path("program").write_bytes(workload("split.c").read_bytes())
+    Path("program").chmod(0o755)
+    perf_record("-e", "cpu-clock", "./program", 1)
+    assert collapse("perf.data").share("burn") > 90
+    Path("program").write_bytes(workload("deep.c").read_bytes())
+    assert collapse("perf.data").share("[program]") > 90

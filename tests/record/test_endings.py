@@ -1,0 +1,138 @@
+"""Something is always saved, however the command or flame itself ends."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.flame import FLAME, collapse, flame, info
+from support.running import (
+    background,
+    children_of,
+    cpu_seconds,
+    has_ended,
+    recording,
+    wait_for_work,
+    wait_until,
+)
+
+FOR_EVER = 100000
+
+
+def assert_complete(status):
+    facts = info("profile.flame")
+    assert (facts["finished"], facts["exit_status"]) == (True, status)
+    assert "<title>heavy (" in Path("profile.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    "signals", [["SIGINT"], ["SIGTERM"], ["SIGHUP"], ["SIGINT", "SIGINT", "SIGTERM"]]
+)
+def test_a_signal_to_our_pid_ends_the_command_and_completes_the_outputs(workload, signals):
+    with recording(workload("split.c"), FOR_EVER) as running:
+        wait_for_work(running.command, 0.15)
+        os.kill(running.supervisor, signal.Signals[signals[0]])
+        wait_until(lambda: has_ended(running.command))
+        for name in signals[1:]:
+            os.kill(running.supervisor, signal.Signals[name])
+        running.finish(128 + signal.Signals[signals[0]])
+    assert_complete(128 + signal.Signals[signals[0]])
+
+
+def test_a_signal_reaches_the_children_of_a_shell(workload):
+    with recording("bash", "-c", f"{workload('split.c')} {FOR_EVER}; true") as running:
+        (child,) = wait_until(lambda: children_of(running.command))
+        wait_for_work(child, 0.15)
+        os.kill(running.supervisor, signal.SIGINT)
+        running.finish(130)
+        assert has_ended(child)
+    assert_complete(130)
+
+
+def test_a_command_that_ignores_the_signal_is_killed(workload):
+    script = f"trap '' TERM; {workload('split.c')} 1; touch ready; sleep 600"
+    with recording("sh", "-c", script) as running:
+        wait_until(Path("ready").exists)
+        os.kill(running.supervisor, signal.SIGTERM)
+        running.finish(137)
+    assert_complete(137)
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once():
+    count_interrupts = (
+        "import signal, sys; signal.pthread_sigmask(signal.SIG_BLOCK, [2]); open('ready', 'w'); "
+        "signal.sigwait([2]); sys.exit(2 if signal.sigtimedwait([2], 0.3) else 1)"
+    )
+    terminal, side = pty.openpty()
+    command = ["setsid", "--ctty", FLAME, "record", "-q", sys.executable, "-c", count_interrupts]
+    with subprocess.Popen(command, stdin=side) as process:
+        wait_until(Path("ready").exists)
+        os.write(terminal, b"\x03")
+        assert process.wait(timeout=60) == 1
+    os.close(terminal)
+    os.close(side)
+
+
+def test_other_signals_are_only_passed_on():
+    script = "trap 'exit 9' USR1; touch ready; while :; do sleep 0.05; done"
+    with recording("sh", "-c", script) as running:
+        wait_until(Path("ready").exists)
+        os.kill(running.supervisor, signal.SIGUSR1)
+        running.finish(9)
+
+
+def test_the_time_limit_gives_124_and_a_graph(workload):
+    result = flame("record", "--timeout", "0.5s", workload("split.c"), FOR_EVER, status=124)
+    assert "--timeout" in result.stderr
+    assert_complete(124)
+
+
+def test_a_command_within_its_time_limit_keeps_its_status():
+    flame("record", "--timeout", "10m", "sh", "-c", "exit 3", status=3)
+
+
+def test_after_sigkill_the_file_holds_all_but_the_last_two_seconds(workload):
+    with recording(workload("split.c"), FOR_EVER) as running:
+        wait_for_work(running.command, 2.5)
+        worked = cpu_seconds(running.command)
+        os.killpg(running.supervisor, signal.SIGKILL)
+    facts = info("profile.flame")
+    assert not facts["finished"]
+    assert facts["samples"] >= 997 * (worked - 2)
+    assert collapse("profile.flame").share("main", "heavy") > 50
+
+
+def test_when_the_supervisor_alone_is_killed_the_command_runs_on(workload):
+    with recording(workload("split.c"), FOR_EVER) as running:
+        wait_for_work(running.command, 0.15)
+        os.kill(running.supervisor, signal.SIGKILL)
+        wait_until(lambda: has_ended(running.recorder))
+        wait_for_work(running.command, 0.05)
+    assert collapse("profile.flame").share("main", "heavy") > 30
+
+
+@pytest.mark.parametrize(("own_status", "status"), [(5, 5), (0, 125)])
+def test_a_crash_of_the_recorder_costs_neither_the_status_nor_the_graph(
+    workload, own_status, status
+):
+    script = f"{workload('split.c')} 2; until test -e go; do sleep 0.05; done; exit {own_status}"
+    with recording("sh", "-c", script) as running:
+        wait_until(lambda: collapse("profile.flame").through("heavy"))
+        os.kill(running.recorder, signal.SIGKILL)
+        Path("go").touch()
+        assert "the recorder was ended by signal 9" in running.finish(status)
+    assert "<title>heavy (" in Path("profile.svg").read_text()
+
+
+def test_exit_with_parent(workload):
+    script = f'"$0" record --exit-with-parent "$1" {FOR_EVER} & wait'
+    with background("sh", "-c", script, FLAME, workload("split.c")) as parent:
+        (supervisor,) = wait_until(lambda: children_of(parent.pid))
+        wait_until(lambda: Path("profile.flame").exists() and info("profile.flame")["samples"])
+        parent.kill()
+        wait_until(lambda: has_ended(supervisor))
+    assert_complete(143)

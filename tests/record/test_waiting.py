@@ -1,0 +1,45 @@
+"""--off-cpu. Being preempted is waiting too, so on a busy machine the totals are held against the
+recording's own wall time."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.flame import collapse, info, record
+from support.running import recording, wait_until
+
+SLEPT_MICROSECONDS = 20 * 75_000
+
+
+@pytest.mark.parametrize("flags", [[], ["--post-unwind"], ["--no-unwind"]])
+def test_waiting_stands_under_the_stack_that_waited(workload, flags):
+    profile = record(workload("sleepy.c"), flags=["--off-cpu", *flags])
+    facts, wall = info(profile), collapse(profile)
+    assert facts["wall_seconds"] >= 2
+    assert wall.total == pytest.approx(facts["wall_seconds"] * 1e6, rel=0.05)
+    assert wall.through("main", "waiting").total == pytest.approx(SLEPT_MICROSECONDS, rel=0.1)
+    assert wall.share("main", "waiting") == pytest.approx(75, abs=3)
+    assert collapse(profile, "--sample-index", "cpu-clock").share("computing") > 90
+    assert collapse(profile, "--sample-index", "off-cpu").share("waiting") > 70
+
+
+def test_a_long_wait_is_in_the_file_before_it_ends():
+    with recording("--trace-offcpu", "sleep", "600") as running:
+        wait_until(lambda: collapse("profile.flame").total > 300_000)
+        running.process.send_signal(signal.SIGTERM)
+        running.finish(143)
+    wall = info("profile.flame")["wall_seconds"] * 1e6
+    assert collapse("profile.flame").total == pytest.approx(wall, rel=0.1)
+
+
+def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(workload):
+    rounds = 50000
+    command = ["taskset", "-c", "0", workload("ping_pong.c"), rounds]
+    profile = record(*command, flags=["--off-cpu", "--max-size", "64K"])
+    facts = info(profile)
+    waits = next(event for event in facts["events"] if event["name"] == "off-cpu")
+    assert Path(profile).stat().st_size <= 64 << 10
+    assert waits["samples"] + facts["lost"] >= 0.9 * rounds
+    assert collapse(profile).total <= 2.1 * facts["wall_seconds"] * 1e6
+    assert collapse(profile).share("rally") > 80
