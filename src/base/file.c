@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -78,6 +79,11 @@ static bool is_stream(const char *path)
     return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+static char *draft_prefix(const char *target, pid_t writer)
+{
+    return xasprintf("%.*s.flame-%d-", (int)(path_base_name(target) - target), target, writer);
+}
+
 static struct error *draft_open(struct draft *draft, const char *path)
 {
     struct stat status;
@@ -88,9 +94,8 @@ static struct error *draft_open(struct draft *draft, const char *path)
         return draft->fd < 0 ? write_error(errno, path) : NULL;
     }
     draft->target = realpath(path, NULL) ?: xstrdup(path);
-    int folder_length = (int)(path_base_name(draft->target) - draft->target);
-    draft->temporary = xasprintf("%.*s.flame-%d-%llx.tmp", folder_length, draft->target, getpid(),
-                                 (unsigned long long)clock_now());
+    AUTO_FREE char *prefix = draft_prefix(draft->target, getpid());
+    draft->temporary = xasprintf("%s%llx.tmp", prefix, (unsigned long long)clock_now());
     draft->fd = open(draft->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (draft->fd < 0 || (owner_user != (uid_t)-1 && fchown(draft->fd, owner_user, owner_group)))
         return write_error(errno, path);
@@ -108,6 +113,21 @@ struct error *file_replace(const char *path, const void *data, size_t size, int 
     if (fd)
         *fd = take_descriptor(&draft.fd);
     return NULL;
+}
+
+void file_remove_drafts(const char *path, pid_t writer)
+{
+    AUTO_FREE char *target = realpath(path, NULL) ?: xstrdup(path);
+    AUTO_FREE char *prefix = draft_prefix(target, writer);
+    const char *name = path_base_name(prefix);
+    AUTO_FREE char *folder = xasprintf("%.*s.", (int)(name - prefix), prefix);
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!strncmp(entry->d_name, name, strlen(name)))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    closedir(directory);
 }
 
 struct error *file_check_writable(const char *path)

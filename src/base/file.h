@@ -20,6 +20,9 @@ struct error *file_write_all(int fd, const char *path, const void *data, size_t 
  * the new file, for appending. */
 struct error *file_replace(const char *path, const void *data, size_t size, int *fd);
 
+/* Removes the temporary files that a killed process left beside `path`. */
+void file_remove_drafts(const char *path, pid_t writer);
+
 /* Whether file_replace() could create `path`. Leaves nothing behind. */
 struct error *file_check_writable(const char *path);
 

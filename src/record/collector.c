@@ -27,6 +27,11 @@ static void add_sample(const struct collector *collector, const struct batch_sam
     for (size_t i = 0; i < sample->new_frames; i++)
         array_push(&lane->path, {frames[i]});
 
+    /* Generated code may have been replaced at the same address. */
+    const struct image *last = interned ? lane->path.items[interned - 1].code.image : NULL;
+    if (last && last->kind == IMAGE_JIT)
+        interned--;
+
     stack_id stack = 0;
     if (interned)
         stack = lane->path.items[interned - 1].stack;

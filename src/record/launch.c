@@ -12,9 +12,11 @@ enum { STATUS_SIGNAL_BASE = 128 };
 static _Noreturn void become_command(const struct record_options *options, struct control *control,
                                      int gate)
 {
-    char go;
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+    char byte;
+    if (TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 0)
         _exit(STATUS_FLAME_FAILED);
+    control->started = true;
+    kill(control->supervisor, SIGCHLD);
     if (options->directory && chdir(options->directory)) {
         control->directory_error = errno;
         _exit(STATUS_FLAME_FAILED);
@@ -51,12 +53,11 @@ struct error *launch_hold(const struct record_options *options, struct control *
     return NULL;
 }
 
-void launch_release(int *gate)
+void launch_cancel(int gate)
 {
-    /* It fails only if the child was killed, which its status then tells. */
-    if (*gate >= 0)
-        (void)!write(*gate, "", 1);
-    close_descriptor(gate);
+    /* It fails only if the child was killed, which serves as well. */
+    if (gate >= 0)
+        (void)!write(gate, "", 1);
 }
 
 int launch_status(const siginfo_t *ending)

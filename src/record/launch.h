@@ -7,9 +7,10 @@
 
 #include "record/control.h"
 
-/* Sets `control->command`. Closing `*gate` without launch_release() ends the child unrun. */
+/* Sets `control->command`. The command runs when `*gate` closes, so also if the recorder dies. */
 struct error *launch_hold(const struct record_options *options, struct control *control, int *gate);
-void launch_release(int *gate);
+/* Makes it exit instead. */
+void launch_cancel(int gate);
 
 /* Whether the command has ended, without reaping it. `usage` covers the descendants it waited for.
  */

@@ -126,8 +126,9 @@ static struct error *prepare(struct recorder *recorder)
     profile_init(&recorder->profile);
     describe_recording(recorder);
     recorder->writer = stream_writer_create(options->profile_path, options->max_size);
-    TRY(stream_writer_flush(recorder->writer, &recorder->profile));
-    recorder->control->profile_written = true;
+    struct error *failure = stream_writer_flush(recorder->writer, &recorder->profile);
+    recorder->control->profile_written = !failure;
+    error_destroy(failure); /* a full disk may have room by the end, or another place will */
 
     const struct naming_options naming = {
         .symbol_directory = options->symbol_directory,
@@ -254,6 +255,7 @@ static struct error *rescue(struct recorder *recorder, struct error *cause)
         struct error *error = stream_writer_finish(writer, &recorder->profile);
         stream_writer_destroy(writer);
         if (!error) {
+            recorder->control->profile_written = true;
             snprintf(recorder->control->rescued_path, PATH_MAX, "%s", path);
             return error_remedy(cause, "the recording is in %s", path);
         }
@@ -276,14 +278,17 @@ static struct error *finish(struct recorder *recorder)
     name_the_rest(recorder);
     describe_ending(recorder, end_time);
     struct error *error = stream_writer_finish(recorder->writer, &recorder->profile);
-    return error ? rescue(recorder, error) : NULL;
+    if (error)
+        return rescue(recorder, error);
+    recorder->control->profile_written = true;
+    return NULL;
 }
 
-static void release_command(struct recorder *recorder)
+/* A machine that is short of something must not cost the job its command. */
+static bool is_shortage(const struct error *error)
 {
-    recorder->control->started = true;
-    launch_release(&recorder->gate);
-    kill(recorder->control->supervisor, SIGCHLD);
+    int code = error->system_code;
+    return code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN;
 }
 
 static struct error *record(struct recorder *recorder)
@@ -293,14 +298,18 @@ static struct error *record(struct recorder *recorder)
         TRY(launch_hold(options, recorder->control, &recorder->gate));
     struct error *error = prepare(recorder);
     if (error) {
-        if (options->run_unsampled && options->command)
-            release_command(recorder);
+        if (!options->run_unsampled && !is_shortage(error))
+            launch_cancel(recorder->gate);
         return error;
     }
     /* Where it is allowed. It touches this thread only, which must not queue behind the command. */
     setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
     announce_start(options->start_fd);
-    release_command(recorder);
+    close_descriptor(&recorder->gate);
+    if (!options->command) {
+        recorder->control->started = true;
+        kill(recorder->control->supervisor, SIGCHLD);
+    }
     sample(recorder);
     return finish(recorder);
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "record/launch.h"
 #include "record/recorder.h"
 #include "sample/procfs.h"
@@ -234,6 +235,8 @@ static struct error *run_with(struct supervisor *self, struct record_result *res
     if (options->start_fd > STDERR_FILENO)
         close(options->start_fd);
     supervise(self, &signals);
+    if (!self->control->ended_in_order)
+        file_remove_drafts(options->profile_path, self->recorder_end.si_pid);
     return conclude(self, result);
 }
 

@@ -23,7 +23,7 @@ struct error *sudo_channel_open(struct sudo_channel *channel, const char *comman
 void sudo_channel_close(struct sudo_channel *channel);
 
 /* The copy's end. */
-struct error *sudo_connect(const char *name, int *socket, struct ucred *caller);
+struct error *sudo_connect(const char *name, int *connection, struct ucred *caller);
 
 /* A message of a size that both ends know, with a descriptor unless `fd` is negative. These return
  * false once the other end has gone. */

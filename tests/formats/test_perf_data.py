@@ -20,7 +20,8 @@ def perf(*arguments):
 
 
 def perf_record(*arguments):
-    return perf("record", "--no-bpf-event", "--no-buildid-cache", "-F", "997", *arguments)
+    usual = ["--no-bpf-event", "--no-buildid-cache", "-F", "997", "-o", "perf.data"]
+    return perf("record", *usual, *arguments)
 
 
 def totals_by_perf(path):

@@ -3,7 +3,6 @@
 import os
 import re
 import resource
-import shutil
 import signal
 import subprocess
 import time
@@ -13,6 +12,7 @@ import pytest
 
 from support.flame import FLAME, SANITIZED, collapse, flame, info, record
 from support.running import recording, wait_until
+from support.tools import require
 from support.users import require_mount_namespaces
 
 
@@ -55,8 +55,7 @@ def test_a_command_that_cleans_its_folder_does_not_take_the_profile_with_it(work
 def test_few_descriptors(workload, descriptors):
     script = f"{workload('split.c')} 1; exit 4"
     few = limit(resource.RLIMIT_NOFILE, descriptors)
-    result = flame("record", "sh", "-c", script, preexec_fn=few, status=None)
-    assert result.returncode == 4 or descriptors == 6, result.stderr
+    result = flame("record", "sh", "-c", script, preexec_fn=few, status=4)
     assert "ulimit -n" in result.stderr or info("profile.flame")["samples"] > 20
 
 
@@ -83,13 +82,13 @@ def test_flame_stopped_for_five_seconds_does_not_hold_up_the_command(workload):
     assert seen == pytest.approx(997 * facts["command_cpu_seconds"], rel=0.15)
 
 
-def test_a_kill_at_any_system_call_of_a_rewrite_leaves_a_valid_file(workload):
-    strace = shutil.which("strace") or pytest.skip("strace is not installed")
+def test_a_kill_during_compaction_leaves_the_old_file_and_no_other(workload):
     # The first rename creates the file; the second would replace it with a coarser one.
-    prefix = [strace, "-f", "-o", "/dev/null", "--seccomp-bpf", "-e", "trace=/^rename"]
+    prefix = [require("strace"), "-f", "-o", "/dev/null", "--seccomp-bpf", "-e", "trace=/^rename"]
     prefix += ["-e", "inject=/^rename:signal=KILL:when=2"]
-    script = f"{workload('split.c')} 1; exit 4"
-    result = flame("record", "-o", "out.flame", "sh", "-c", script, prefix=prefix, status=4)
+    script = f"{workload('many_stacks.c')} 8000; exit 4"
+    flags = ["-o", "out.flame", "--max-size", "16K", "-F", "9999"]
+    result = flame("record", *flags, "sh", "-c", script, prefix=prefix, status=4)
     assert "the recorder was ended by signal 9" in result.stderr
     assert info("out.flame")["finished"] is False
     assert os.listdir() == ["out.flame"]

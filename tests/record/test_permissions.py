@@ -85,7 +85,9 @@ def test_a_seccomp_filter_is_told_from_the_setting(workload, code):
 
 
 def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
-    caller = ["env", "a-b=1", "sh", "-c", 'umask 027; ulimit -Sn 99; "$@" 7</etc/passwd', "sh"]
+    # sudo lowers the hard limit on core files, and not every root may raise it again.
+    script = 'umask 027; ulimit -c 0; ulimit -Sn 99; "$@" 7</etc/passwd'
+    caller = ["env", "a-b=1", "sh", "-c", script, "sh"]
     plain = nobody.run(*caller, "sh", "-c", DESCRIBE_SELF, sudo=True)
     script = f"id -u; {DESCRIBE_SELF}; {' '.join(IN_KERNEL)}; exit 6"
     command = [*caller, nobody.flame, "record", "--root", "sh", "-c", script]

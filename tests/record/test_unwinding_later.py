@@ -54,7 +54,7 @@ def test_raw_samples_are_unwound_when_read_from_wherever_the_program_is(workload
     os.mkdir("kept")
     os.rename("split", "kept/split")
     assert not collapse(profile).through("heavy")
-    assert collapse(profile, "--symbols", "kept").through("heavy") == stacks.through("heavy")
+    assert collapse(profile, "--symbols", "kept").share("heavy") == stacks.share("heavy")
 
 
 def test_raw_samples_stay_within_the_bound_and_every_sample_counts(workload):

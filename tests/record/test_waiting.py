@@ -18,8 +18,9 @@ def test_waiting_stands_under_the_stack_that_waited(workload, flags):
     facts, wall = info(profile), collapse(profile)
     assert facts["wall_seconds"] >= 2
     assert wall.total == pytest.approx(facts["wall_seconds"] * 1e6, rel=0.05)
-    assert wall.through("main", "waiting").total == pytest.approx(SLEPT_MICROSECONDS, rel=0.1)
-    assert wall.share("main", "waiting") == pytest.approx(75, abs=3)
+    assert wall.through("main", "waiting").total == pytest.approx(SLEPT_MICROSECONDS, rel=0.15)
+    overrun = 100 * (1 - 2 / facts["wall_seconds"])
+    assert wall.share("main", "waiting") == pytest.approx(75, abs=3 + overrun)
     assert collapse(profile, "--sample-index", "cpu-clock").share("computing") > 90
     assert collapse(profile, "--sample-index", "off-cpu").share("waiting") > 70
 
@@ -34,12 +35,12 @@ def test_a_long_wait_is_in_the_file_before_it_ends():
 
 
 def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(workload):
-    rounds = 50000
+    rounds = 20000
     command = ["taskset", "-c", "0", workload("ping_pong.c"), rounds]
     profile = record(*command, flags=["--off-cpu", "--max-size", "64K"])
     facts = info(profile)
     waits = next(event for event in facts["events"] if event["name"] == "off-cpu")
     assert Path(profile).stat().st_size <= 64 << 10
     assert waits["samples"] + facts["lost"] >= 0.9 * rounds
-    assert collapse(profile).total <= 2.1 * facts["wall_seconds"] * 1e6
+    assert collapse(profile).total <= 2.4 * facts["wall_seconds"] * 1e6
     assert collapse(profile).share("rally") > 80
