@@ -27,7 +27,8 @@ static bool is_markup(const char *text, size_t position)
     case ':':
         return here[1] == '/';
     case '.':
-        return position >= strlen("www") && !strncasecmp(here - strlen("www"), "www", strlen("www"));
+        return position >= strlen("www") &&
+               !strncasecmp(here - strlen("www"), "www", strlen("www"));
     default:
         return strchr("\\`*[]<>&|~$!", *here);
     }

@@ -6,7 +6,6 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-
 from support.flame import assert_split_shares, collapse, flame, info
 from support.running import background, wait_for_work
 from support.tools import require

@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from support.flame import assert_split_shares, collapse, flame, info
 from support.running import background, cpu_seconds, recording, wait_for_work, wait_until
 

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from support.flame import FLAME, collapse, flame, info
 from support.running import (
     background,

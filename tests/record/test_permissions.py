@@ -6,7 +6,6 @@ import signal
 from pathlib import Path
 
 import pytest
-
 from support.flame import assert_split_shares, collapse, flame, info
 from support.running import background, wait_until
 from support.users import NOBODY

@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from support.flame import WORKLOADS, assert_split_shares, collapse, flame, info, record
 from support.running import recording, wait_for_work
 

@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from support.flame import FLAME, collapse, flame, info, record
 from support.running import background, has_ended
 

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from support.flame import assert_split_shares, collapse, flame, info, record
 
 

@@ -5,7 +5,6 @@ import signal
 from pathlib import Path
 
 import pytest
-
 from support.flame import collapse, info, record
 from support.running import recording, wait_until
 

@@ -1,0 +1,177 @@
+"""The figures of docs/performance.md: `make bench`, or `make bench BENCH="overhead reading"`.
+
+A figure is the median of the turns, with the least and the greatest. Run it on a quiet machine.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measuring import (
+    MEBIBYTE,
+    PERF_TO_SVG,
+    PERF_TOOLS,
+    build,
+    facts,
+    if_installed,
+    in_turns,
+    perf_record,
+    report,
+    report_ratios,
+    run,
+    spread,
+    watch,
+    with_flame,
+    with_perf,
+    with_samply,
+)
+from support.flame import BUILD, FLAME, WORKLOADS, collapse
+
+ROUNDS = int(os.environ.get("ROUNDS", 5))
+CORES = len(os.sched_getaffinity(0))
+COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
+
+
+def bytes_a_sample():
+    return f"{Path('profile.flame').stat().st_size / facts()['samples']:.1f} bytes a sample"
+
+
+def overhead():
+    """Start to finished picture, over the bare command"""
+    short = f"for i in $(seq 600); do {build('short.c')}; done"
+    commands = {"split 60": [build("split.c"), 60], "g++": COMPILE}
+    for name, command in (commands | {"600 processes of 5 ms": ["sh", "-c", short]}).items():
+        contenders = {
+            name: command,
+            "  flame --sampler ptrace": with_flame(command, "--sampler", "ptrace", "-o", "p.svg"),
+            "  samply (no picture)": with_samply(command),
+            "  perf and FlameGraph": with_perf(command),
+            "  flame": with_flame(command),
+        }
+        report_ratios(contenders, ROUNDS)
+        cost, known = run(with_flame(command)), facts()
+        ours = cost.cpu - known["command_cpu_seconds"]
+        share = f"{100 * ours / known['command_cpu_seconds']:.1f}% of the command's"
+        report("  flame's own CPU", f"{1000 * ours:.0f} ms, {share}")
+        whole = 100 - 100 * known["truncated"] / known["samples"]
+        report("  flame's profile", f"{bytes_a_sample()}, {whole:.2f}% whole")
+
+
+def startup():
+    """Profiling `true`, picture included"""
+    contenders = {"flame": with_flame(["true"]), "perf and FlameGraph": with_perf(["true"])}
+    for name, costs in in_turns(contenders, 2 * ROUNDS).items():
+        report(name, spread([1000 * cost.wall for cost in costs], " ms", 0))
+
+
+def losses():
+    known = facts()
+    return f"{100 * known['lost'] / (known['samples'] + known['lost']):.2f}% lost"
+
+
+def describe(peak):
+    return (
+        f"{facts()['samples']:,} samples, {losses()}, file {peak.file / 1024:,.0f} KiB, "
+        f"{peak.memory / MEBIBYTE:.0f} MiB resident, done {peak.after:.2f} s after the command"
+    )
+
+
+def on_every_core(program):
+    return ["sh", "-c", f"for i in $(seq {CORES}); do {program} & done; wait"]
+
+
+def bounds():
+    """Size and memory beside the rings, at their peaks"""
+    peak = watch(with_flame([build("many_stacks.c")], "--max-size", "128K"))
+    halves = [collapse("profile.flame").share(half) for half in ("first_half", "second_half")]
+    report("80,000 stacks, --max-size 128K", describe(peak))
+    report("  its two halves", "{:.1f}% and {:.1f}%".format(*halves))
+    for samples in 23_000, 230_000:
+        milliseconds = str(round(samples / 0.997 / CORES))
+        peak = watch(with_flame(on_every_core(build("suite.cpp"))), SUITE_MILLISECONDS=milliseconds)
+        report("a benchmark suite", describe(peak))
+    for threads in 100, 1000:
+        report(f"{threads} threads", describe(watch(with_flame([build("threads.c"), 10, threads]))))
+
+
+def debug_information():
+    """A program of many copies of one C++ file, each of which runs"""
+    run(["g++", "-O2", "-g", "-c", WORKLOADS / "suite.cpp"])
+    for copies in 12, 120:
+        run(["g++", *["suite.o"] * copies, "-o", "large"])
+        size = f"{Path('large').stat().st_size / 1e6:.0f} MB, nearly all DWARF"
+        report(size, describe(watch(with_flame(["./large"]), SUITE_MILLISECONDS="50")))
+
+
+def unwinding_later():
+    """Live against --post-unwind, with the benchmark suite on every core for 4 s"""
+    for frequency in "997", "10000":
+        for flag in "--no-post-unwind", "--post-unwind":
+            command = with_flame(on_every_core(build("suite.cpp")), "-F", frequency, flag)
+            peak = watch(command, SUITE_MILLISECONDS="4000")
+            cpu = f"recorder {1000 * facts()['recorder_cpu_seconds']:.0f} ms of CPU"
+            spool = f"spool {peak.spool / MEBIBYTE:.0f} MiB"
+            after = f"done {peak.after:.2f} s after the command"
+            report(f"{frequency} Hz {flag}", f"{losses()}, {cpu}, {spool}, {after}")
+
+
+def repeat_to_size(source, target, size):
+    text = Path(source).read_bytes()
+    Path(target).write_bytes(text * max(1, round(size / len(text))))
+
+
+def reading():
+    """Other tools' files, from a recording of g++"""
+    if not if_installed(True, "perf"):
+        return report("not measured", "perf is not on PATH")
+    run(f"{perf_record(COMPILE)} && perf script --no-inline >once.txt")
+    run(f"'{FLAME}' collapse once.txt >once.folded")
+    repeat_to_size("once.txt", "large.txt", 200e6)
+    repeat_to_size("once.folded", "large.folded", 25e6)
+    for path, ours, peers in (
+        ("large.txt", "collapse", ["inferno-collapse-perf", "stackcollapse-perf.pl"]),
+        ("large.folded", "render", ["inferno-flamegraph", "flamegraph.pl"]),
+    ):
+        contenders = {f"md5sum of {Path(path).stat().st_size / 1e6:.0f} MB": ["md5sum", path]}
+        contenders[f"  flame {ours}"] = [FLAME, ours, path]
+        contenders |= {f"  {peer}": if_installed([peer, path], peer) for peer in peers}
+        report_ratios(contenders, ROUNDS, digits=2)
+    contenders = {
+        "flame render perf.data": [FLAME, "render", "perf.data"],
+        "  perf script and FlameGraph": if_installed(PERF_TO_SVG, *PERF_TOOLS),
+    }
+    report_ratios(contenders, ROUNDS, digits=1)
+
+
+def replays():
+    """Machines and hours that this one is not, by replay"""
+    for name, command in ("g++", COMPILE), ("the benchmark suite", [build("suite.cpp")]):
+        run(with_flame(command, "--no-unwind", "--max-size", "256M", "-o", "raw.flame"))
+        load = json.loads(
+            subprocess.check_output([BUILD / "tests/bench/replay_cores", "raw.flame"])
+        )
+        text = "{unwinding:.0%} of a core to unwind, {collecting:.0%} to collect".format(**load)
+        report(f"64 cores at 997 Hz, {name}", text)
+    hours = subprocess.check_output([BUILD / "tests/bench/replay_hours", "hours.flame", "6"])
+    report("6 hours on 4 cores at 997 Hz", hours.decode().strip())
+
+
+SECTIONS = [overhead, startup, bounds, debug_information, unwinding_later, reading, replays]
+
+
+def main(names):
+    sections = {section.__name__: section for section in SECTIONS}
+    if unknown := set(names) - set(sections):
+        raise SystemExit(f"no section {unknown.pop()}; there are: {' '.join(sections)}")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in names or sections:
+            print(f"{name}: {sections[name].__doc__}")
+            sections[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
