@@ -16,41 +16,43 @@ struct group {
     uint32_t id;
 };
 
+/* The box that a call's own weight is counted in. */
+struct owner {
+    uint32_t box;
+    uint32_t is_callee; /* the call is one of the small frames that the box calls */
+};
+
 struct cell {
-    uint32_t box, group, slice, is_waiting;
+    struct owner owner;
+    uint32_t group, slice, is_waiting;
     /* The key ends here. */
     uint64_t weight;
 };
 
 struct activity {
     const struct call_tree *tree;
-    uint32_t *call_boxes;    /* by call */
+    const struct layout *layout;
+    struct owner *owners;    /* by call */
     uint32_t *thread_groups; /* by thread */
     TABLE(struct group) groups;
     TABLE(struct cell) cells;
 };
 
-/* A call that has no box of its own is counted in the one that stands for it. */
-static uint32_t *find_call_boxes(const struct call_tree *tree, const struct layout *layout)
+/* Boxes that weigh less than `least_total` own nothing. */
+static void find_owners(struct activity *activity, uint64_t least_total)
 {
-    uint32_t *call_boxes = xcalloc(tree->calls.count, sizeof *call_boxes);
-    AUTO_FREE uint32_t *omitted_children = xcalloc(layout->boxes.count, sizeof *omitted_children);
-    AUTO_ARRAY(uint32_t) path = {0};
-    for (uint32_t index = 0; index < layout->boxes.count; index++) {
-        const struct box *box = &layout->boxes.items[index];
-        path.count = box->depth;
-        array_push(&path, index);
-        if (box->call == CALL_OMITTED)
-            omitted_children[path.items[box->depth - 1]] = index;
-        else
-            call_boxes[box->call] = index;
-    }
+    const struct call_tree *tree = activity->tree;
+    const struct box *boxes = activity->layout->boxes.items;
+    struct owner *owners = activity->owners;
+    memset(owners, 0, tree->calls.count * sizeof *owners);
+    for (uint32_t index = 1; index < activity->layout->boxes.count; index++)
+        if (boxes[index].call != CALL_OMITTED && boxes[index].total >= least_total)
+            owners[boxes[index].call].box = index;
     for (size_t call = 1; call < tree->calls.count; call++) {
-        uint32_t above = call_boxes[tree->calls.items[call].parent];
-        if (!call_boxes[call])
-            call_boxes[call] = layout->boxes.items[above].folded_rows ? above : omitted_children[above] ?: above;
+        uint32_t caller = owners[tree->calls.items[call].parent].box;
+        if (!owners[call].box)
+            owners[call] = (struct owner){caller, !boxes[caller].folded_rows};
     }
-    return call_boxes;
 }
 
 static uint64_t row_weight(const struct call_tree *tree, const struct row *row)
@@ -133,7 +135,7 @@ static void count_rows(struct activity *activity)
         if (weight)
             add_cell(activity,
                      (struct cell){
-                         activity->call_boxes[activity->tree->row_calls[row - profile->rows.items]],
+                         activity->owners[activity->tree->row_calls[row - profile->rows.items]],
                          activity->thread_groups[row->thread], 0,
                          profile->metrics.items[row->metric].role == METRIC_WAITING, weight});
     }
@@ -143,9 +145,9 @@ static void count_rows(struct activity *activity)
 static void count_stretch(struct activity *activity, const struct stretch *stretch,
                           double slice_length, uint32_t slices)
 {
-    struct cell cell = {
-        activity->call_boxes[stretch->call], activity->thread_groups[stretch->thread],
-        MIN((uint32_t)(stretch->start / slice_length), slices - 1), stretch->is_waiting};
+    struct cell cell = {activity->owners[stretch->call], activity->thread_groups[stretch->thread],
+                        MIN((uint32_t)(stretch->start / slice_length), slices - 1),
+                        stretch->is_waiting};
     for (uint64_t counted = 0; counted < stretch->weight; counted += cell.weight, cell.slice++) {
         double slice_end = (cell.slice + 1) * slice_length;
         uint64_t due = stretch->weight;
@@ -171,8 +173,8 @@ static void write_cells(const struct activity *activity, struct buffer *out)
 {
     buffer_append_text(out, "<metadata id=\"activity\">");
     array_for_each (cell, &activity->cells) {
-        const uint64_t record[] = {cell->box, cell->weight, cell->slice, cell->group,
-                                   cell->is_waiting};
+        const uint64_t record[] = {cell->owner.box, cell->weight,          cell->slice,
+                                   cell->group,     cell->owner.is_callee, cell->is_waiting};
         viewer_data_write_record(record, LENGTH_OF(record), out);
     }
     buffer_append_text(out, "</metadata>\n");
@@ -184,36 +186,42 @@ static uint32_t finest_slices(const struct tracks *tracks, uint64_t time_step)
     if (!tracks->is_timed)
         return 1;
     size_t slices = MAX(tracks->stretches.count / SAMPLES_IN_SLICE, USUAL_SLICES);
-    return (uint32_t)MIN((double)MIN(slices, MOST_SLICES),
-                         tracks->span / (double)MAX(time_step, 1));
+    double steps = ceil(tracks->span / (double)MAX(time_step, 1));
+    return (uint32_t)MIN((double)MIN(slices, MOST_SLICES), steps);
 }
 
-/* Returns the number of slices. The coarsest attempt is kept, whatever its size. */
+/* Gives up fine slices first, and then the lightest frames. Returns the number of slices. */
 static uint32_t write_bounded(struct activity *activity, const struct tracks *tracks, size_t limit,
                               struct buffer *out)
 {
     size_t start = out->size;
     size_t most_cells = limit / LEAST_CELL_BYTES;
-    for (uint32_t slices = finest_slices(tracks, activity->tree->profile->time_step); slices > 1;
-         slices /= 2, out->size = start) {
-        count_stretches(activity, tracks, slices, most_cells);
+    uint32_t slices = finest_slices(tracks, activity->tree->profile->time_step);
+    double lightest = (double)activity->layout->boxes.items[0].total / (double)most_cells;
+    for (double least_total = 0;; out->size = start) {
+        table_deinit(&activity->cells);
+        find_owners(activity, round_to_weight(least_total));
+        if (tracks->is_timed)
+            count_stretches(activity, tracks, slices, most_cells);
+        else
+            count_rows(activity);
         write_cells(activity, out);
         if (activity->cells.count <= most_cells && out->size - start <= limit)
             return slices;
-        table_deinit(&activity->cells);
+        if (slices > USUAL_SLICES)
+            slices = MAX(slices / 2, USUAL_SLICES);
+        else
+            least_total = 2 * MAX(least_total, lightest);
     }
-    count_rows(activity);
-    write_cells(activity, out);
-    return 1;
 }
 
 json_t *activity_write(struct picture *picture, const struct layout *layout, size_t limit,
                        struct buffer *out)
 {
     const struct call_tree *tree = &picture->tree;
-    AUTO_FREE uint32_t *call_boxes = find_call_boxes(tree, layout);
+    AUTO_FREE struct owner *owners = xcalloc(tree->calls.count, sizeof *owners);
     AUTO_FREE uint32_t *thread_groups = xcalloc(tree->profile->threads.count, sizeof(uint32_t));
-    struct activity activity = {tree, call_boxes, thread_groups};
+    struct activity activity = {tree, layout, owners, thread_groups};
     group_threads(&activity);
     AUTO_TRACKS tracks = {0};
     if (tracks_exist(tree))

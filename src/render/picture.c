@@ -110,8 +110,12 @@ static void write_heading(struct picture *picture)
     picture->subtitle = styles_intern(&picture->styles, picture->options.subtitle);
     picture->summary = styles_intern(&picture->styles, buffer_text(&summary));
     picture->notes = styles_intern(&picture->styles, picture->options.notes);
+    const struct profile *profile = picture->tree.profile;
     if (!picture->tree.differential)
-        quality_advise(picture->tree.profile, add_warning, picture);
+        quality_advise(profile, add_warning, picture);
+    else
+        array_for_each (note, &profile->notes)
+            add_warning(picture, profile_text(profile, *note));
 }
 
 struct error *picture_init(struct picture *picture, const struct profile *profile,

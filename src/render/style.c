@@ -16,8 +16,9 @@ string_id styles_intern(struct styles *styles, const char *text)
     return text ? label_intern_text(&styles->texts, text, strlen(text), &styles->scratch) : 0;
 }
 
-static bool *mark_changed_names(const struct string_table *names, const struct findings *findings)
+static bool *mark_changed_names(const struct call_tree *tree, const struct findings *findings)
 {
+    const struct string_table *names = &tree->names;
     struct string_table changed;
     string_table_init(&changed);
     for (size_t i = 0; i < findings->changed_count; i++)
@@ -25,11 +26,14 @@ static bool *mark_changed_names(const struct string_table *names, const struct f
                             strlen(findings->changed_names[i]));
     size_t changed_count = changed.count;
     bool *has_changed = xcalloc(names->count, sizeof *has_changed);
-    has_changed[0] = findings->changed_count > 0; /* the root */
     for (size_t id = 1; id < names->count; id++)
         has_changed[id] = string_table_intern(&changed, names->items[id].text,
                                               names->items[id].length) < changed_count;
     string_table_deinit(&changed);
+    /* The root has no name, and goes by its callees. */
+    const struct call *calls = tree->calls.items;
+    for (call_id call = calls[0].first_child; call; call = calls[call].next_sibling)
+        has_changed[0] |= has_changed[calls[call].name];
     return has_changed;
 }
 
@@ -42,7 +46,7 @@ void styles_init(struct styles *styles, const struct call_tree *tree, enum granu
     array_for_each (thread, &tree->profile->threads)
         styles->is_executable[thread->executable] = thread->executable != 0;
     if (options->findings.tested)
-        styles->has_changed = mark_changed_names(&tree->names, &options->findings);
+        styles->has_changed = mark_changed_names(tree, &options->findings);
     string_id name = styles_intern(styles, "[small frames]");
     array_push(&styles->table, {.label = {{name, name, name}},
                                 .swatch = SWATCH_OMITTED,

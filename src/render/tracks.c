@@ -16,34 +16,58 @@ bool tracks_exist(const struct call_tree *tree)
     return false;
 }
 
+/* Folded text has neither threads nor a duration, and numbers its lines in place of times. */
+static bool is_timed(const struct profile *profile)
+{
+    bool has_clock = profile->facts[FACT_WALL_TIME].known || profile->threads.count > 1;
+    array_for_each (moment, &profile->timeline)
+        if (moment->time)
+            return has_clock;
+    return false;
+}
+
+/* A counting sort by thread, which keeps each thread's moments in order. */
 static void collect_stretches(struct tracks *tracks, const struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
-    bool has_clock = profile->facts[FACT_WALL_TIME].known;
-    bool time_passes = false;
-    array_reserve(&tracks->stretches, profile->timeline.count);
+    const struct row *rows = profile->rows.items;
+    AUTO_FREE size_t *next = xcalloc(profile->threads.count + 1, sizeof *next);
+    array_for_each (moment, &profile->timeline)
+        next[(tracks->is_timed ? rows[moment->row].thread : 0) + 1] += is_shown(tree, moment);
+    for (size_t thread = 0; thread < profile->threads.count; thread++)
+        next[thread + 1] += next[thread];
+    tracks->stretches.count = next[profile->threads.count];
+    array_reserve(&tracks->stretches, tracks->stretches.count);
     array_for_each (moment, &profile->timeline) {
         if (!is_shown(tree, moment))
             continue;
-        const struct row *row = &profile->rows.items[moment->row];
-        has_clock |= row->thread != 0;
-        time_passes |= moment->time != 0;
-        array_push(&tracks->stretches,
-                   {.start = (double)moment->time,
-                    .weight = call_tree_moment_weight(tree, moment),
-                    .order = (size_t)(moment - profile->timeline.items),
-                    .call = tree->row_calls[moment->row],
-                    .thread = row->thread,
-                    .is_waiting = profile->metrics.items[row->metric].role == METRIC_WAITING});
+        const struct row *row = &rows[moment->row];
+        thread_id thread = tracks->is_timed ? row->thread : 0;
+        tracks->stretches.items[next[thread]++] = (struct stretch){
+            .start = (double)moment->time,
+            .weight = call_tree_moment_weight(tree, moment),
+            .call = tree->row_calls[moment->row],
+            .thread = thread,
+            .order = (uint32_t)(moment - profile->timeline.items),
+            .is_waiting = profile->metrics.items[row->metric].role == METRIC_WAITING};
     }
-    tracks->is_timed = has_clock && time_passes;
 }
 
-static int by_thread_and_time(const void *left, const void *right)
+static int by_time(const void *left, const void *right)
 {
     const struct stretch *a = left;
     const struct stretch *b = right;
-    return COMPARE(a->thread, b->thread) ?: COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
+    return COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
+}
+
+/* Running and waiting are each in order, but need not be so together. */
+static void put_in_order(const struct track *track)
+{
+    for (const struct stretch *stretch = track->first; stretch < track->last; stretch++)
+        if (stretch[0].start > stretch[1].start) {
+            qsort(track->first, (size_t)(track->last - track->first) + 1, sizeof *stretch, by_time);
+            return;
+        }
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -61,7 +85,7 @@ static int ascending(const void *left, const void *right)
 static void divide_into_tracks(struct tracks *tracks)
 {
     array_for_each (stretch, &tracks->stretches) {
-        if (!tracks->threads.count || (tracks->is_timed && stretch->thread != stretch[-1].thread))
+        if (!tracks->threads.count || stretch->thread != stretch[-1].thread)
             array_push(&tracks->threads, {.first = stretch});
         struct track *track = &tracks->threads.items[tracks->threads.count - 1];
         track->last = stretch;
@@ -104,18 +128,18 @@ static void give_durations(const struct track *track, double nanoseconds_per_uni
 
 void tracks_init(struct tracks *tracks, const struct call_tree *tree)
 {
-    *tracks = (struct tracks){0};
+    *tracks = (struct tracks){.is_timed = is_timed(tree->profile)};
     collect_stretches(tracks, tree);
+    divide_into_tracks(tracks);
     if (!tracks->is_timed) {
-        divide_into_tracks(tracks);
         array_for_each (stretch, &tracks->stretches) {
             stretch->start = tracks->span;
             stretch->end = tracks->span += (double)stretch->weight;
         }
         return;
     }
-    array_sort(&tracks->stretches, by_thread_and_time);
-    divide_into_tracks(tracks);
+    array_for_each (track, &tracks->threads)
+        put_in_order(track);
     double nanoseconds_per_unit =
         tree->nanoseconds_per_unit ?: estimate_nanoseconds_per_unit(tracks);
     tracks->span = (double)tree->profile->facts[FACT_WALL_TIME].value;

@@ -8,7 +8,7 @@
 struct stretch {
     double start, end;
     uint64_t weight;
-    size_t order; /* in the timeline */
+    uint32_t order; /* in the timeline */
     call_id call;
     thread_id thread;
     bool is_waiting;

@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -128,6 +129,27 @@ def test_any_names_and_flags_give_well_formed_xml_whose_labels_fit(seed):
     assert len(picture.frames) > 10
     for frame in picture.frames:
         assert columns_of(frame.label) * 11 * 0.6 <= frame.width
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_frame_stands_on_its_caller_and_counts_the_stacks_through_it(seed):
+    generator = random.Random(seed)
+    stacks = [
+        (("all", *generator.choices("abc", k=generator.randint(1, 5))), generator.randint(1, 99))
+        for _ in range(40)
+    ]
+    text = "".join(f"{';'.join(stack[1:])} {weight}\n" for stack, weight in stacks)
+    picture = render(*["--flamechart"][: seed % 2], text=text)
+    expected, drawn, path = Counter(), Counter(), []
+    for stack, weight in stacks:
+        expected.update({stack[: depth + 1]: weight for depth in range(len(stack))})
+    for frame in picture.frames:
+        path[round((picture["all"].y - frame.y) / 16) :] = [frame]
+        caller = path[max(len(path) - 2, 0)]
+        assert caller.x <= frame.x and frame.x + frame.width <= caller.x + caller.width + 0.02
+        assert frame.width == pytest.approx(1180 * frame.count / expected["all",], abs=0.01)
+        drawn[tuple(each.name for each in path)] += frame.count
+    assert drawn == expected
 
 
 def test_two_hundred_thousand_stacks_stay_small_with_exact_totals(wide_profile):

@@ -49,5 +49,8 @@ def test_the_html_page(run_in_browser, perf_script):
     flame("render", "--sample-index=samples", "-", "-o", "threads.html", input=threads)
     flame("render", "--title", "</title>&", "-", "-o", "small.html", input=STACKS)
     flame("render", "-", "-o", "changes.html", input="main;a 100 300\nmain;gone 50 0\n")
+    phases = [("app", 1, time, 1, f"main;f{time % 1999};g{time % 47}") for time in range(120_000)]
+    flame("render", "--sample-index=samples", "-", "-o", "long.html", input=perf_script(*phases))
+    assert Path("long.html").stat().st_size <= 3 << 20
     flame("render", "-", "-o", "empty.html", input="")
     run_in_browser("page.test.mjs")

@@ -1,19 +1,28 @@
 // Other ways to look at a merged graph: filtered, bottom-up, and function by function.
 
 /**
- * What one thread spent in one frame itself, in one slice of time.
- * @typedef {{box: number, weight: number, slice: number, thread: number, isWaiting: boolean}} Cell
+ * What one thread spent in one frame, in one slice of time.
+ * @typedef {object} Cell
+ * @property {number} box
+ * @property {number} weight
+ * @property {number} slice
+ * @property {number} thread
+ * @property {boolean} inCallees not in the frame itself, but in small frames that it calls
+ * @property {boolean} isWaiting
  */
 
 /** @returns {Cell[]} */
 function readActivity() {
-  return readRecords("activity").map(([box, weight, slice = 0, thread = 0, isWaiting]) => ({
-    box,
-    weight,
-    slice,
-    thread,
-    isWaiting: Boolean(isWaiting),
-  }));
+  return readRecords("activity").map(
+    ([box, weight, slice = 0, thread = 0, inCallees, isWaiting]) => ({
+      box,
+      weight,
+      slice,
+      thread,
+      inCallees: Boolean(inCallees),
+      isWaiting: Boolean(isWaiting),
+    }),
+  );
 }
 
 /**
@@ -35,16 +44,16 @@ function placeLast(frame, total) {
  * @returns {Graph}
  */
 function graphOfCells(frames, cells) {
-  /** @type {Map<Frame | null, {self: number, total: number, waiting: number, copy?: Frame}>} */
+  /** @type {Map<Frame | null, {self: number, small: number, total: number, waiting: number, copy?: Frame}>} */
   const sums = new Map();
   const sumsOf = (/** @type {Frame | null} */ frame) => {
-    const found = sums.get(frame) ?? { self: 0, total: 0, waiting: 0 };
+    const found = sums.get(frame) ?? { self: 0, small: 0, total: 0, waiting: 0 };
     sums.set(frame, found);
     return found;
   };
-  for (const { box, weight, isWaiting } of cells) {
+  for (const { box, weight, inCallees, isWaiting } of cells) {
     const own = sumsOf(frames[box]);
-    own.self += weight;
+    own[inCallees ? "small" : "self"] += weight;
     own.total += weight;
     if (isWaiting) own.waiting += weight;
   }
@@ -61,6 +70,7 @@ function graphOfCells(frames, cells) {
     own.copy = placeLast(new Frame(frame.style, sums.get(frame.parent)?.copy ?? null), own.total);
     own.copy.self = own.self;
     own.copy.waiting = own.waiting;
+    if (own.small) placeLast(new Frame(OMITTED, own.copy), own.small).self = own.small;
   }
   const root = sums.get(frames[0])?.copy ?? new Frame(frames[0].style, null);
   return { root, whole: root.total, timed: false };

@@ -76,6 +76,12 @@ await inBrowser({
     assert.equal((await frame(page, "all")).title, "all (1,200 samples, 100%)");
   },
 
+  async "a long recording keeps its timeline, and a selection its exact total"(open) {
+    const page = await open("long.html");
+    await dragOverTimeline(page, 0.25, 0.5);
+    assert.equal((await frame(page, "main")).title, "main (30,000 samples, 100.00%)");
+  },
+
   async "the flame chart has a lane for each thread, along one time axis"(open) {
     const page = await open("threads.html", "#view=chart");
     const [first, second] = await frames(page, "copy");
