@@ -5,8 +5,8 @@
 #include "base/buffer.h"
 
 /* Appends a line of plain text for each thing, and the remedies under each that fails. With
- * `may_use_sudo` it also tries `sudo -n`. It starts and reaps children of its own, takes about half
- * a second, and returns whether some sampler works. The caller has one thread. */
+ * `may_use_sudo` it also tries `sudo -n`. It starts and reaps children of its own, takes a tenth
+ * of a second, and returns whether some sampler works. The caller has one thread. */
 bool doctor_examine(bool may_use_sudo, struct buffer *report);
 
 #endif

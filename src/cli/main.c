@@ -6,7 +6,7 @@
 extern const struct command record_command, action_command, sudo_helper_command,
     root_helper_command;
 extern const struct command collapse_command, convert_command, top_command, render_command,
-    info_command, diff_command;
+    info_command, diff_command, doctor_command;
 
 static const struct command *const commands[] = {
     &record_command,
@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
     &top_command,
     &diff_command,
     &info_command,
+    &doctor_command,
     &action_command,
     &sudo_helper_command,
     &root_helper_command,

@@ -15,6 +15,17 @@ bool ptrace_call_is_blocked(void)
     return ptrace(PTRACE_SEIZE, -1, 0L, 0L) && errno != ESRCH;
 }
 
+static bool is_child(pid_t tid)
+{
+    return procfs_status_number(tid, "PPid") == getpid();
+}
+
+long ptrace_forbidding_scope(pid_t tid)
+{
+    long scope = host_kernel_setting("yama/ptrace_scope", YAMA_OFF);
+    return scope == YAMA_DESCENDANTS && is_child(tid) ? YAMA_OFF : scope;
+}
+
 static struct error *explain_blocked_call(int code)
 {
     if (procfs_status_number(getpid(), "Seccomp") > 0)
@@ -40,16 +51,15 @@ struct error *ptrace_refusal_explain(int code, pid_t tid)
         return error_new("process %d belongs to another user; run flame as that user, or as root "
                          "with --cap-add SYS_PTRACE in a container",
                          tid);
-    long scope = host_kernel_setting("yama/ptrace_scope", YAMA_OFF);
-    bool is_child = procfs_status_number(tid, "PPid") == getpid();
+    long scope = ptrace_forbidding_scope(tid);
     if (scope == YAMA_NEVER)
         return error_new("Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3); "
                          "lower it in /etc/sysctl.d and reboot");
-    if (scope > (is_child ? YAMA_DESCENDANTS : YAMA_OFF))
+    if (scope)
         return error_new("Yama forbids tracing %s (kernel.yama.ptrace_scope is %ld); add --root, "
                          "or run 'sudo sysctl kernel.yama.ptrace_scope=%d'",
-                         is_child ? "the command" : "a process that flame did not start", scope,
-                         is_child);
+                         is_child(tid) ? "the command" : "a process that flame did not start",
+                         scope, is_child(tid) ? YAMA_DESCENDANTS : YAMA_OFF);
     return error_remedy(error_system(code, "cannot trace process %d", tid),
                         "it is protected, or a security module refuses: try --root, or --cap-add "
                         "SYS_PTRACE for a container");

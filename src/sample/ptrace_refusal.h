@@ -9,6 +9,9 @@
 /* Whether a seccomp filter or a sandbox refuses the system call itself. */
 bool ptrace_call_is_blocked(void);
 
+/* kernel.yama.ptrace_scope if it keeps an ordinary user from tracing `tid`, else 0. */
+long ptrace_forbidding_scope(pid_t tid);
+
 /* The cause and the remedy, for a failure to seize `tid`. */
 struct error *ptrace_refusal_explain(int code, pid_t tid);
 
