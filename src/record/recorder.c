@@ -177,7 +177,7 @@ static bool is_over(struct recorder *recorder)
 static void name_command(const struct recorder *recorder, const struct event_sink *sink)
 {
     uint32_t pid = (uint32_t)recorder->control->command;
-    if (!pid)
+    if (!recorder->options->command)
         return;
     AUTO_FREE char *name =
         xstrndup(path_base_name(recorder->options->command[0]), LONGEST_THREAD_NAME);
