@@ -26,6 +26,17 @@ inputs:
     default: 16M
   timeout:
     description: Stop the command after this long, such as `10m`. The graph is still uploaded, and the status is 124.
+  off-cpu:
+    description: Show waiting too, in a graph of wall-clock time.
+    default: "false"
+  jit:
+    description: Set the environment so that Node, the JVM and Python name their code.
+    default: "false"
+  pid:
+    description: Sample these running processes for as long as `run` lasts, instead of `run` itself.
+  all-cpus:
+    description: Sample the whole machine for as long as `run` lasts, service containers included.
+    default: "false"
   sudo:
     description: Use passwordless sudo, where there is one, to open the sampler. The command stays unprivileged.
     default: "true"
@@ -45,6 +56,9 @@ inputs:
     description: Drop the warm-up, such as `3s`.
   sample-index:
     description: Which of a profile's sample types to show.
+  split:
+    description: "`command` or `file`: a row and a graph for each of the heaviest command lines or input files."
+    default: none
   title:
     description: The graph's heading. The default is the name.
   flamechart:
@@ -58,10 +72,45 @@ inputs:
     default: "true"
   retention-days:
     description: How long to keep them. The default is the repository's setting.
+  summary:
+    description: Write the job summary.
+    default: "true"
+  comment:
+    description: Keep a comment on the pull request. `on-change` starts one only if something is slower or faster.
+    default: "true"
+  pull-request:
+    description: The pull request's number, where the event does not tell it.
+  preview-branch:
+    description: An orphan branch to hold pictures, so that the comment can show them.
+  github-token:
+    description: For baselines and the comment. The command never gets it.
+    default: ${{ github.token }}
+
+  compare:
+    description: Compare with the base branch, and leave a baseline on the default branch.
+    default: "true"
+  baseline:
+    description: Profiles to compare with instead. Paths or globs, one a line.
+  base-run:
+    description: Shell text that runs the base version, in turns with `run`, to compare with instead.
+  repeat:
+    description: How many times to run `run` and `base-run`.
+    default: "1"
+  fail-on-regression:
+    description: Fail the step if something is certainly slower by more than this, such as `10%`.
+    default: "off"
+  workload:
+    description: "`fixed` work, or `timed` by a benchmark harness."
+    default: auto
+  baseline-retention-days:
+    description: How long to keep a baseline. The default is the repository's setting.
 
   matrix:
     description: Leave unset. An action can see the job's matrix only through an input's default.
     default: ${{ toJSON(matrix) }}
+  strategy:
+    description: Leave unset. It tells how many jobs the matrix has.
+    default: ${{ toJSON(strategy) }}
 
 outputs:
   svg:
@@ -79,11 +128,14 @@ outputs:
   exit-code:
     description: The command's exit status.
     value: ${{ steps.draw.outputs.exit-code }}
+  verdict:
+    description: "`slower`, `faster`, `same`, `inconclusive` or `no-baseline`."
+    value: ${{ steps.assess.outputs.verdict }}
   command-outputs:
     description: What the command wrote to `GITHUB_OUTPUT`, as a JSON object.
     value: ${{ toJSON(steps.record.outputs) }}
 
-# docs/action.md says what each stage does. Only `prepare` and `record` can fail the step.
+# docs/action.md says what each stage does. Only `prepare`, `record` and `gate` can fail the step.
 runs:
   using: composite
   steps:
@@ -146,6 +198,53 @@ runs:
         archive: false
         retention-days: ${{ inputs.retention-days }}
 
+    - id: assess
+      name: Compare and describe
+      if: always() && steps.draw.outputs.profile
+      continue-on-error: true
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+        FLAME_ACTION_TOKEN: ${{ inputs.github-token }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action assess
+
+    - id: difference
+      name: Upload the differential graph
+      if: always() && steps.assess.outputs.difference
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.assess.outputs.difference-name }}
+        path: ${{ steps.assess.outputs.difference }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
+    - id: gallery
+      name: Upload the graphs of the parts
+      if: always() && steps.assess.outputs.gallery
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.assess.outputs.gallery-name }}
+        path: ${{ steps.assess.outputs.gallery }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
+    - id: baseline
+      name: Upload the baseline
+      if: always() && steps.assess.outputs.baseline
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.assess.outputs.baseline-name }}
+        path: ${{ steps.assess.outputs.baseline }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.baseline-retention-days }}
+
+    # Last, so that a job which finds it finds the pictures too.
     - id: bundle
       name: Upload the profile
       if: always() && steps.draw.outputs.bundle
@@ -156,3 +255,26 @@ runs:
         path: ${{ steps.rename.outputs.bundle || steps.draw.outputs.bundle }}
         overwrite: ${{ github.run_attempt > 1 }}
         retention-days: ${{ inputs.retention-days }}
+
+    - id: publish
+      name: Write the summary and the comment
+      if: always() && steps.draw.outputs.profile
+      continue-on-error: true
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+        FLAME_ACTION_TOKEN: ${{ inputs.github-token }}
+        FLAME_ACTION_HAS_OWN_TOKEN: ${{ inputs.github-token != github.token }}
+        FLAME_ACTION_GRAPH: ${{ steps.graph.outputs.artifact-id || steps.renamed-graph.outputs.artifact-id }}
+        FLAME_ACTION_DIFFERENCE: ${{ steps.difference.outputs.artifact-id }}
+        FLAME_ACTION_GALLERY: ${{ steps.gallery.outputs.artifact-id }}
+        FLAME_ACTION_BUNDLE: ${{ steps.bundle.outputs.artifact-id }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action publish
+
+    - id: gate
+      name: Fail on a regression
+      if: always() && steps.assess.outputs.regression
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action gate

@@ -1,9 +1,13 @@
 /* `flame action STAGE`: loads the state and runs one stage. */
 #include "cli/action.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "github/names.h"
 #include "github/runner.h"
+
+#define STATE_FILE "state.json"
 
 struct stage {
     const char *name;
@@ -15,8 +19,13 @@ struct stage {
 static const struct stage stages[] = {
     {"prepare", action_prepare, .is_first = true, .can_fail = true},
     {"record", action_record, .can_fail = true},
+    {"prepare-report", action_prepare_report, .is_first = true, .can_fail = true},
+    {"gather", action_gather},
     {"draw", action_draw},
     {"rename", action_rename},
+    {"assess", action_assess},
+    {"publish", action_publish},
+    {"gate", action_gate, .can_fail = true},
 };
 
 char *action_text(struct action *action, const char *format, ...)
@@ -27,6 +36,11 @@ char *action_text(struct action *action, const char *format, ...)
     va_end(arguments);
     word_list_add(&action->texts, text);
     return text;
+}
+
+const char *action_path(struct action *action, const char *name)
+{
+    return action_text(action, "%s/%s", action->folder, name);
 }
 
 const char *action_artifact_path(struct action *action, const char *suffix)
@@ -47,6 +61,22 @@ const char *action_recording_path(struct action *action, const char *side, uint6
                        (unsigned long long)number);
 }
 
+struct error *action_load(struct action *action, const char *path, struct profile *profile)
+{
+    struct input_options reading = action->inputs.reading;
+    /* The samples carry the names of their files already. */
+    reading.view.split = SPLIT_NONE;
+    TRY(input_load(&reading, path, profile));
+    profile_set_text_fact(profile, FACT_NAME, field_text(action->state, "name"));
+    return NULL;
+}
+
+uint64_t action_job_count(const struct action *action)
+{
+    json_auto_t *strategy = json_loads(action->inputs.strategy ?: "", 0, NULL);
+    return field_count(strategy, "job-total");
+}
+
 void action_extend_name(struct action *action, const char *tag)
 {
     json_t *state = action->state;
@@ -62,38 +92,47 @@ struct error *action_offer_upload(struct action *action, const char *step, const
     return runner_set_output(step, path);
 }
 
+struct error *action_offer_gallery(struct action *action, const struct gallery *gallery)
+{
+    if (!gallery->figures)
+        return NULL;
+    const char *path = action_artifact_path(action, GALLERY_SUFFIX);
+    TRY(file_replace(path, gallery->html.data, gallery->html.size, NULL));
+    return action_offer_upload(action, "gallery", path);
+}
+
 static void action_deinit(struct action *action)
 {
     json_decref(action->state);
     action_inputs_deinit(&action->inputs);
+    api_deinit(&action->api);
     run_deinit(&action->run);
     word_list_deinit(&action->texts);
 }
 
-static const char *state_path(struct action *action)
-{
-    return action_text(action, "%s/state.json", action->folder);
-}
-
 struct error *action_save(struct action *action)
 {
-    return write_json(state_path(action), action->state);
+    return write_json(action_path(action, STATE_FILE), action->state);
 }
 
-static struct error *load(struct action *action)
+static struct error *load(struct action *action, const struct stage *stage)
 {
     action->folder = getenv(STATE_VARIABLE);
     if (!action->folder)
         return error_usage(STATE_VARIABLE " is not set; only action.yml runs this command");
-    TRY(read_json(state_path(action), &action->state));
+    TRY(read_json(action_path(action, STATE_FILE), &action->state));
     TRY(action_inputs_parse(field(action->state, "inputs"), &action->inputs));
-    return run_init(&action->run, false);
+    api_init(&action->api, runner_variable(TOKEN_VARIABLE));
+    /* The command may have removed it. */
+    if (chdir(action->inputs.working_directory) && stage->run == action_record)
+        return error_system(errno, "cannot enter %s", action->inputs.working_directory);
+    return run_init(&action->run, json_is_true(field(action->state, "is_report")));
 }
 
 static int run_stage(const struct stage *stage)
 {
     AUTO(action_deinit) struct action action = {0};
-    struct error *error = stage->is_first ? NULL : load(&action);
+    struct error *error = stage->is_first ? NULL : load(&action, stage);
     if (!error)
         error = stage->run(&action);
     if (!error)

@@ -4,6 +4,7 @@
  *   state.json             the inputs, without the token, and what earlier stages found
  *   head-N.flame           the recordings, unfiltered; the last one is drawn
  *   base-N.flame           what they are compared with
+ *   entries.json           what is to be published (github/entry.h), by key
  *   <key>.<commit>.svg     and whatever else is uploaded by itself (github/names.h)
  *   <key>.<commit>.profile the bundle: a folder that is uploaded as one zip file */
 #ifndef FLAME_CLI_ACTION_H
@@ -11,11 +12,14 @@
 
 #include "cli/action_inputs.h"
 #include "cli/command.h"
+#include "github/api.h"
+#include "github/gallery.h"
 #include "github/run.h"
 
 extern const struct command action_command;
 
 #define INPUTS_VARIABLE "FLAME_ACTION_INPUTS"
+#define TOKEN_VARIABLE "FLAME_ACTION_TOKEN"
 #define STATE_VARIABLE "FLAME_ACTION_STATE"
 
 struct action {
@@ -23,6 +27,7 @@ struct action {
     json_t *state;
     struct action_inputs inputs;
     struct run run;
+    struct api api;  /* it has a token only in the steps that action.yml gives one */
     int exit_status; /* of this stage */
     word_list texts;
 };
@@ -33,6 +38,8 @@ struct error *action_save(struct action *action);
 /* Formats text that lives as long as the action. */
 char *action_text(struct action *action, const char *format, ...) PRINTF_LIKE(2);
 
+/* The path of a file in the folder. */
+const char *action_path(struct action *action, const char *name);
 /* The path of <key>.<commit><suffix>. */
 const char *action_artifact_path(struct action *action, const char *suffix);
 /* The path of a file of that name in the bundle. */
@@ -40,16 +47,38 @@ const char *action_bundled_path(struct action *action, const char *suffix);
 /* `side` is "head" or "base", and `number` counts from 1. The state has the count under `side`. */
 const char *action_recording_path(struct action *action, const char *side, uint64_t number);
 
+/* Reads a profile as the graph shows it: filtered, and called by the use's name. */
+struct error *action_load(struct action *action, const char *path, struct profile *profile);
+
+/* How many jobs the matrix has; 0 where that is unknown. */
+uint64_t action_job_count(const struct action *action);
+
 /* Makes the name and the key differ from those of another use. */
 void action_extend_name(struct action *action, const char *tag);
 
 /* Sets the outputs `<step>` and `<step>-name`, which make a step upload the file or folder. */
 struct error *action_offer_upload(struct action *action, const char *step, const char *path);
 
-/* The stages, in their order. */
+/* Writes and offers the gallery, unless it is empty. */
+struct error *action_offer_gallery(struct action *action, const struct gallery *gallery);
+
+/* What the stages before it do for action_publish(). The first puts pulls_find()'s result in the
+ * state as `pulls`, once, and keeps any failure for the warning about the comment. */
+void action_find_pulls(struct action *action);
+uint64_t action_first_pull(const struct action *action); /* 0 for none */
+struct error *action_add_entries(struct action *action, json_t *entries);
+
+/* The stages, in their order. report/ starts with the next two instead of these. */
 struct error *action_prepare(struct action *action);
 struct error *action_record(struct action *action);
+
+struct error *action_prepare_report(struct action *action);
+struct error *action_gather(struct action *action);
+
 struct error *action_draw(struct action *action);
 struct error *action_rename(struct action *action);
+struct error *action_assess(struct action *action);
+struct error *action_publish(struct action *action);
+struct error *action_gate(struct action *action);
 
 #endif

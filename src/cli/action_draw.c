@@ -10,6 +10,7 @@
 #include "github/names.h"
 #include "github/runner.h"
 #include "profile/quality.h"
+#include "profile/weighing.h"
 
 static struct error *set_count_output(struct action *action, const char *name, uint64_t count)
 {
@@ -31,6 +32,19 @@ static struct error *write_bundle(struct action *action, const struct profile *p
     return action_offer_upload(action, "bundle", bundle);
 }
 
+/* Only now can it be known to be wrong, and that must not cost the graph. */
+static struct error *check_sample_index(struct action *action, const struct profile *profile)
+{
+    struct view_options *view = &action->inputs.reading.view;
+    struct weighing weighing;
+    struct error *error = weighing_choose(profile, view->sample_index, &weighing);
+    if (!runner_warn_of(error_context(error, "input 'sample-index' is ignored")))
+        return NULL;
+    view->sample_index = NULL;
+    json_object_del(field(action->state, "inputs"), "sample-index");
+    return action_save(action);
+}
+
 struct error *action_draw(struct action *action)
 {
     const struct action_inputs *inputs = &action->inputs;
@@ -40,8 +54,8 @@ struct error *action_draw(struct action *action)
     if (!last)
         return NULL;
     AUTO_PROFILE profile = {0};
-    TRY(input_load(&inputs->reading, action_recording_path(action, "head", last), &profile));
-    profile_set_text_fact(&profile, FACT_NAME, field_text(action->state, "name"));
+    TRY(action_load(action, action_recording_path(action, "head", last), &profile));
+    TRY(check_sample_index(action, &profile));
     TRY(set_count_output(action, "samples", profile_quality(&profile).samples.value));
 
     const char *graph = action_artifact_path(action, GRAPH_SUFFIX);

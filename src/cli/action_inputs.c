@@ -16,16 +16,21 @@ static const struct option_group flags[] = {
     {0},
 };
 
-static struct error *parse_boolean(const struct option_spec *spec, const char *value, void *field)
+static bool is_boolean(const char *value, bool *is_true)
 {
     static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; i < LENGTH_OF(spellings); i++) {
         if (!strcasecmp(value, spellings[i])) {
-            *(bool *)field = i % 2;
-            return NULL;
+            *is_true = i % 2;
+            return true;
         }
     }
-    return error_usage("'%s' is neither true nor false", value);
+    return false;
+}
+
+static struct error *parse_boolean(const struct option_spec *spec, const char *value, void *field)
+{
+    return is_boolean(value, field) ? NULL : error_usage("'%s' is neither true nor false", value);
 }
 
 /* The input is the value of the option of the same name. */
@@ -92,6 +97,40 @@ static struct error *parse_formats(const struct option_spec *spec, const char *v
     return NULL;
 }
 
+static struct error *parse_comment(const struct option_spec *spec, const char *value, void *field)
+{
+    bool is_on;
+    if (is_boolean(value, &is_on))
+        *(enum comment_mode *)field = is_on ? COMMENT_ALWAYS : COMMENT_NEVER;
+    else if (!strcasecmp(value, "on-change"))
+        *(enum comment_mode *)field = COMMENT_ON_CHANGE;
+    else
+        return error_usage("'%s' is not a choice; use true, false or on-change", value);
+    return NULL;
+}
+
+static struct error *parse_pull_request(const struct option_spec *spec, const char *value,
+                                        void *field)
+{
+    return option_count(spec, value + (*value == '#'), field);
+}
+
+static struct error *parse_gate(const struct option_spec *spec, const char *value, void *field)
+{
+    struct gate *gate = field;
+    /* "0" and "1" are percentages here. */
+    if (!isdigit((unsigned char)*value) && is_boolean(value, &gate->is_on))
+        return gate->is_on ? error_usage("give the slowdown that is too much, as in 10%%") : NULL;
+    gate->is_on = true;
+    return comparison_parse_limit(value, &gate->limit);
+}
+
+static struct error *parse_merge(const struct option_spec *spec, const char *value, void *field)
+{
+    bool is_on;
+    return option_text(spec, !is_boolean(value, &is_on) ? value : is_on ? "*" : NULL, field);
+}
+
 /* `args` is last, so it wins. */
 static const struct option_spec input_specs[] = {
     {"run", NULL, option_text, FIELD(run)},
@@ -101,11 +140,17 @@ static const struct option_spec input_specs[] = {
     {"working-directory", NULL, option_text, FIELD(working_directory)},
     {"shell", NULL, parse_shell, FIELD(shell)},
     {"matrix", NULL, option_text, FIELD(matrix)},
+    {"strategy", NULL, option_text, FIELD(strategy)},
     {"frequency", NULL, pass_value},
     {"max-size", NULL, pass_value},
     {"timeout", NULL, pass_value},
     {"sudo", NULL, pass_flag},
     {"root", NULL, pass_flag},
+    {"off-cpu", NULL, pass_flag},
+    {"jit", NULL, pass_flag},
+    {"pid", NULL, pass_value},
+    {"all-cpus", NULL, pass_flag},
+    {"split", NULL, pass_value},
     {"process", NULL, pass_value},
     {"focus", NULL, pass_value},
     {"ignore", NULL, pass_value},
@@ -116,6 +161,19 @@ static const struct option_spec input_specs[] = {
     {"formats", NULL, parse_formats, FIELD(formats)},
     {"upload", NULL, parse_boolean, FIELD(upload)},
     {"retention-days", NULL, option_count, FIELD(retention_days), .most = LONGEST_RETENTION_DAYS},
+    {"baseline-retention-days", NULL, option_count, FIELD(baseline_retention_days),
+     .most = LONGEST_RETENTION_DAYS},
+    {"summary", NULL, parse_boolean, FIELD(summary)},
+    {"comment", NULL, parse_comment, FIELD(comment)},
+    {"pull-request", NULL, parse_pull_request, FIELD(pull_request)},
+    {"preview-branch", NULL, option_text, FIELD(preview_branch)},
+    {"compare", NULL, parse_boolean, FIELD(compare)},
+    {"baseline", NULL, option_text, FIELD(baseline)},
+    {"base-run", NULL, option_text, FIELD(base_run)},
+    {"repeat", NULL, option_count, FIELD(repeat), .least = 1, .most = MOST_REPEATS},
+    {"workload", WORKLOAD_NAMES, option_choice, FIELD(workload)},
+    {"fail-on-regression", NULL, parse_gate, FIELD(gate)},
+    {"merge", NULL, parse_merge, FIELD(merge)},
     {"args", NULL, parse_args},
 };
 
@@ -128,15 +186,14 @@ static char *input_text(const json_t *value)
         buffer_append_text(&text, json_string_value(value));
     else if (value && !json_is_null(value))
         append_json(&text, value);
-    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
-        text.size--;
-    return xstrdup(buffer_text(&text) + strspn(buffer_text(&text), " \t\r\n"));
+    return trimmed(buffer_text(&text));
 }
 
 struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
 {
     inputs->working_directory = ".";
     inputs->shell = "bash";
+    inputs->repeat = 1;
     inputs->record = record_default_options();
     inputs->reading.keep_timeline = true;
     inputs->reading.shows_quality = true;

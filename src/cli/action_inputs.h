@@ -4,15 +4,20 @@
 
 #include "cli/action_script.h"
 #include "cli/input.h"
+#include "compare/compare.h"
 #include "github/json.h"
 #include "record/record.h"
 #include "render/render.h"
+
+enum comment_mode { COMMENT_NEVER, COMMENT_ALWAYS, COMMENT_ON_CHANGE };
+
+enum { MOST_REPEATS = 100 };
 
 struct action_inputs {
     const char *run, *input;
     bool setup_only;
     const char *name, *working_directory, *shell;
-    const char *matrix; /* JSON */
+    const char *matrix, *strategy; /* JSON */
 
     /* Most inputs stand for options of `flame record`, and `args` can give any of them. */
     struct record_options record;
@@ -20,8 +25,22 @@ struct action_inputs {
     struct render_options picture;
     string_list formats; /* suffixes */
 
-    bool upload;
-    uint64_t retention_days;
+    bool upload, summary;
+    uint64_t retention_days, baseline_retention_days;
+    enum comment_mode comment;
+    uint64_t pull_request;
+    const char *preview_branch;
+
+    bool compare;
+    const char *baseline, *base_run;
+    uint64_t repeat;
+    enum workload workload;
+    struct gate {
+        bool is_on;
+        double limit;
+    } gate;
+
+    const char *merge; /* a pattern of names */
 
     word_list texts; /* what the fields above point into */
 };

@@ -25,13 +25,31 @@ static struct error *check_sources(const struct action_inputs *inputs)
     if (!!inputs->run + !!inputs->input + inputs->setup_only > 1)
         return error_usage("inputs 'run', 'input' and 'setup-only' exclude each other; use the "
                            "action once for each");
-    if (!inputs->run && !inputs->input && !inputs->setup_only)
+    bool is_watching = sampler_options_attach(&inputs->record.sampler) &&
+                       (inputs->record.duration || inputs->record.timeout);
+    if (!inputs->run && !inputs->input && !inputs->setup_only && !is_watching)
         return error_usage("there is nothing to profile; give a command as input 'run', or "
                            "existing profiles as 'input'");
     if (chdir(inputs->working_directory))
         return error_usage("input 'working-directory': cannot enter '%s': %s; give a folder that "
                            "exists, from the root of the workspace",
                            inputs->working_directory, strerror(errno));
+    return NULL;
+}
+
+static struct error *check_combinations(const struct action_inputs *inputs)
+{
+    bool has_other_base = inputs->baseline || inputs->base_run;
+    if (inputs->baseline && inputs->base_run)
+        return error_usage("inputs 'baseline' and 'base-run' exclude each other; keep one");
+    if (!inputs->compare && (has_other_base || inputs->gate.is_on))
+        return error_usage("input 'compare' is false, but 'baseline', 'base-run' and "
+                           "'fail-on-regression' need a comparison; drop it, or them");
+    if (!inputs->run && (inputs->base_run || inputs->repeat > 1))
+        return error_usage("inputs 'base-run' and 'repeat' need a command in 'run'");
+    if (!inputs->input && inputs->reading.view.split == SPLIT_BY_FILE)
+        return error_usage(
+            "input 'split' is 'file', which needs files in 'input'; for 'run', use 'command'");
     return NULL;
 }
 
@@ -42,7 +60,7 @@ static void choose_name(struct action *action)
     json_auto_t *matrix = json_loads(action->inputs.matrix ?: "", 0, NULL);
     AUTO_FREE char *name = given ? xstrdup(given) : name_of_job(job, matrix);
     AUTO_FREE char *key = given ? key_of_name(given) : key_of_job(job, matrix);
-    AUTO_FREE char *commit = checkout_commit(".");
+    AUTO_FREE char *commit = checkout_commit();
     field_set_text(action->state, "name", name);
     field_set_text(action->state, "key", key);
     field_set_text(action->state, "commit", commit ?: action->run.commit);
@@ -68,16 +86,32 @@ static struct error *make_folder(struct action *action)
     return NULL;
 }
 
-struct error *action_prepare(struct action *action)
+static struct error *begin(struct action *action, bool is_report)
 {
-    TRY(read_inputs(action));
-    TRY(check_sources(&action->inputs));
-    if (action->inputs.setup_only)
-        return runner_add_path(
-            action_text(action, "%s/dist", runner_variable("GITHUB_ACTION_PATH")));
-    TRY(run_init(&action->run, false));
+    TRY(run_init(&action->run, is_report));
+    json_object_set_new(action->state, "is_report", json_boolean(is_report));
     choose_name(action);
     TRY(make_folder(action));
     TRY(action_save(action));
     return runner_set_output("state", action->folder);
+}
+
+struct error *action_prepare(struct action *action)
+{
+    TRY(read_inputs(action));
+    TRY(check_sources(&action->inputs));
+    TRY(check_combinations(&action->inputs));
+    if (!action->inputs.setup_only)
+        return begin(action, false);
+    return runner_add_path(action_text(action, "%s/dist", runner_variable("GITHUB_ACTION_PATH")));
+}
+
+struct error *action_prepare_report(struct action *action)
+{
+    TRY(read_inputs(action));
+    TRY(check_combinations(&action->inputs));
+    if (action->inputs.gate.is_on && !action->inputs.merge)
+        return error_usage("input 'fail-on-regression' judges the merged profile; give 'merge', or "
+                           "set it in the jobs that profile");
+    return begin(action, true);
 }

@@ -2,11 +2,14 @@
  * of its step are the command's own. */
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/action.h"
+#include "cli/action_files.h"
+#include "cli/output.h"
 #include "cli/record_options.h"
 #include "github/runner.h"
 
-enum { LARGEST_ENVIRONMENT = 64 << 20 };
+enum { LARGEST_ENVIRONMENT = 64 << 20, SIGNAL_STATUS = 128 };
 
 /* Whether a `run:` step would not have this variable. act passes inputs as INPUT_<NAME>. */
 static bool is_our_variable(const struct action *action, const char *setting)
@@ -24,7 +27,7 @@ static bool is_our_variable(const struct action *action, const char *setting)
 /* From the copy that action.yml made, or our own where there is no /proc to copy it from. */
 static void read_environment(struct action *action, word_list *environment)
 {
-    const char *path = action_text(action, "%s/environment", action->folder);
+    const char *path = action_path(action, "environment");
     AUTO_BUFFER settings = {0};
     error_destroy(file_read(path, LARGEST_ENVIRONMENT, &settings));
     unlink(path);
@@ -37,33 +40,162 @@ static void read_environment(struct action *action, word_list *environment)
             word_list_add(environment, xstrdup(setting));
 }
 
-struct error *action_record(struct action *action)
+/* Of several runs, only the last may set outputs, variables and the summary. */
+static void mute(const word_list *environment, word_list *muted)
+{
+    static const char *const files[] = {
+        "GITHUB_OUTPUT=", "GITHUB_ENV=", "GITHUB_PATH=", "GITHUB_STEP_SUMMARY="};
+    array_for_each (setting, environment) {
+        char *replacement = NULL;
+        for (size_t i = 0; i < LENGTH_OF(files); i++)
+            if (text_starts_with(*setting, files[i]))
+                replacement = xasprintf("%s/dev/null", files[i]);
+        word_list_add(muted, replacement ?: xstrdup(*setting));
+    }
+}
+
+/* One of the two versions that are run in turns. */
+struct side {
+    const char *name; /* "head" or "base" */
+    word_list command;
+    uint64_t recordings;
+};
+
+static void side_deinit(struct side *side)
+{
+    word_list_deinit(&side->command);
+}
+
+static struct error *write_script(struct action *action, const char *script, struct side *side)
+{
+    return script ? script_write(action->inputs.shell, script, action_path(action, side->name),
+                                 &side->command)
+                  : NULL;
+}
+
+static struct record_options options_for(const struct action *action, const struct side *side)
 {
     const struct action_inputs *inputs = &action->inputs;
-    AUTO_WORDS environment = {0};
-    AUTO_WORDS command = {0};
-    read_environment(action, &environment);
-    TRY(script_write(inputs->shell, inputs->run, action_text(action, "%s/run", action->folder),
-                     &command));
-
     struct record_options options = inputs->record;
-    options.command = command.items;
-    options.environment = environment.items;
-    options.directory = inputs->working_directory;
-    options.profile_path = action_recording_path(action, "head", 1);
+    options.command = side->command.items;
     options.name = field_text(action->state, "name");
+    options.symbol_directory = inputs->reading.symbol_directory;
+    options.keep_command_lines = inputs->reading.view.split == SPLIT_BY_COMMAND;
     options.run_unsampled = true;
-    TRY(record_options_check(&options));
+    return options;
+}
 
-    /* Saved first, so that the profile is found even if this process is killed. */
-    field_set_count(action->state, "head", 1);
-    TRY(action_save(action));
+static struct record_result record_once(struct action *action, struct side *side,
+                                        const word_list *environment)
+{
+    struct record_options options = options_for(action, side);
+    options.environment = environment->items;
+    options.profile_path = action_recording_path(action, side->name, side->recordings + 1);
+    /* Counted beforehand, so that the profile is found even if this process is killed. */
+    field_set_count(action->state, side->name, side->recordings + 1);
+    runner_warn_of(action_save(action));
+
     struct record_result result;
     struct error *error = record_run(&options, &result);
-    action->exit_status = record_exit_status(&result, !result.command_ran);
     (result.command_ran ? runner_warn_of : runner_error)(error);
-    field_set_count(action->state, "head", result.profile_written);
-    field_set_count(action->state, "status", (uint64_t)action->exit_status);
+    result.status = record_exit_status(&result, !result.command_ran);
+    if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
+        runner_warning("the profile is in %s instead", result.rescued_path);
+    side->recordings += result.profile_written;
+    field_set_count(action->state, side->name, side->recordings);
+    return result;
+}
+
+static void note_result(struct action *action, const struct record_result *result)
+{
+    action->exit_status = result->status;
+    field_set_count(action->state, "status", (uint64_t)result->status);
+    json_object_set_new(action->state, "timed_out", json_boolean(result->timed_out));
+    json_object_set_new(action->state, "cancelled", json_boolean(result->signal));
+    if (result->timed_out)
+        runner_error(error_new("the command was stopped after its 'timeout' of %s",
+                               format_duration(action->inputs.record.timeout).text));
+}
+
+/* Returns whether to go on. A base that fails is dropped: it is not what is being tested. */
+static bool record_base(struct action *action, struct side *base, const word_list *environment)
+{
+    if (!base->command.count)
+        return true;
+    struct record_result result = record_once(action, base, environment);
+    if (result.signal) {
+        note_result(action, &(struct record_result){.status = SIGNAL_STATUS + result.signal,
+                                                    .signal = result.signal});
+        return false;
+    }
+    if (result.status) {
+        runner_warning(
+            "input 'base-run' failed with status %d, so there is nothing to compare with",
+            result.status);
+        field_set_count(action->state, base->name, 0);
+        side_deinit(base);
+        base->command = (word_list){0};
+    }
+    return true;
+}
+
+static bool record_head(struct action *action, struct side *head, const word_list *environment)
+{
+    struct record_result result = record_once(action, head, environment);
+    note_result(action, &result);
+    return !result.status && !result.signal;
+}
+
+static struct error *record_in_turns(struct action *action, const word_list *environment)
+{
+    AUTO(side_deinit) struct side head = {"head"};
+    AUTO(side_deinit) struct side base = {"base"};
+    TRY(write_script(action, action->inputs.run, &head));
+    TRY(write_script(action, action->inputs.base_run, &base));
+    const struct record_options options = options_for(action, &head);
+    TRY(error_context(record_options_check(&options),
+                      "inputs 'pid', 'all-cpus', 'off-cpu', 'jit' and 'args'"));
+    AUTO_WORDS muted = {0};
+    mute(environment, &muted);
+
+    /* The order alternates, so that a drift in the machine's speed weighs on both alike. */
+    bool goes_on = true;
+    for (uint64_t left = action->inputs.repeat; left && goes_on; left--) {
+        if (left % 2)
+            goes_on = record_base(action, &base, &muted) &&
+                      record_head(action, &head, left == 1 ? environment : &muted);
+        else
+            goes_on = record_head(action, &head, &muted) && record_base(action, &base, &muted);
+    }
     runner_warn_of(action_save(action));
     return NULL;
+}
+
+/* Stands in for a recording. The filters are tried now, while a failure can still fail the step. */
+static struct error *import_profiles(struct action *action)
+{
+    const struct input_options *reading = &action->inputs.reading;
+    struct input_options unfiltered = *reading;
+    unfiltered.filter = (struct filter_options){0};
+    AUTO_WORDS paths = {0};
+    AUTO_PROFILE profile = {0};
+    AUTO_CALL_TREE tree = {0};
+    TRY(find_files(action->inputs.input, &paths));
+    TRY(input_load_all(&unfiltered, &(string_list){(const char **)paths.items, paths.count},
+                       &profile));
+    TRY(output_write(action_recording_path(action, "head", 1), &profile, &reading->view,
+                     &action->inputs.picture));
+    TRY(profile_filter(&profile, &reading->filter));
+    TRY(call_tree_init(&tree, &profile, &reading->view));
+    field_set_count(action->state, "head", 1);
+    return action_save(action);
+}
+
+struct error *action_record(struct action *action)
+{
+    AUTO_WORDS environment = {0};
+    read_environment(action, &environment);
+    if (action->inputs.input)
+        return error_context(import_profiles(action), "input 'input'");
+    return record_in_turns(action, &environment);
 }

@@ -33,6 +33,16 @@ void word_list_add(word_list *words, char *word)
     words->count--;
 }
 
+char *trimmed(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return xstrndup(text, length);
+}
+
 /* Returns where the word ends, or null if a quote is left open. */
 static const char *read_word(const char *next, struct buffer *word)
 {

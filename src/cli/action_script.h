@@ -13,6 +13,9 @@ void word_list_deinit(word_list *words);
 /* Takes the word over. */
 void word_list_add(word_list *words, char *word);
 
+/* A copy without the blanks around it. */
+char *trimmed(const char *text);
+
 /* Adds the words of `text`. Quotes, backslashes and comments work as in a shell, and nothing is
  * expanded. */
 struct error *split_words(const char *text, word_list *words);

@@ -2,9 +2,18 @@
 #ifndef FLAME_GITHUB_CHECKOUT_H
 #define FLAME_GITHUB_CHECKOUT_H
 
-#include "base/buffer.h"
+#include "github/json.h"
+#include "profile/profile.h"
 
-/* The commit that is checked out in `folder`, or null. The caller owns it. */
-char *checkout_commit(const char *folder);
+/* The commit that is checked out in the current folder, or null. The caller owns it. */
+char *checkout_commit(void);
+
+/* A new object: by a source file's name in the profile, its path in the repository. Files that git
+ * does not track are left out. */
+json_t *checkout_sources(const struct profile *profile);
+
+/* A pull request numbers lines as its head has them, but what is checked out is usually its merge
+ * with the base. This moves each of pull_changed_lines() in `sources` to where its text now is. */
+void checkout_find_lines(const json_t *sources, json_t *changed_lines);
 
 #endif

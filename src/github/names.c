@@ -3,6 +3,8 @@
 #include <unistr.h>
 #include <zlib.h>
 
+#include "base/text.h"
+
 /* With a commit and a suffix, a key still fits in a file name. */
 enum { LONGEST_KEY = 96 };
 
@@ -91,4 +93,13 @@ char *key_of_job(const char *job, json_t *matrix)
     bool is_ambiguous =
         json_array_size(values) > 1 && strchr(strchr(buffer_text(&identity), '\n'), '_');
     return make_key(buffer_text(&name), buffer_text(&identity), is_ambiguous);
+}
+
+char *key_of_bundle(const char *artifact)
+{
+    if (!text_ends_with(artifact, BUNDLE_SUFFIX))
+        return NULL;
+    const char *dot = memrchr(artifact, '.', strlen(artifact) - strlen(BUNDLE_SUFFIX));
+    bool has_commit = dot && !strcmp(dot + 1 + strspn(dot + 1, HEXADECIMAL_DIGITS), BUNDLE_SUFFIX);
+    return has_commit ? xstrndup(artifact, (size_t)(dot - artifact)) : NULL;
 }

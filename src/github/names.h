@@ -11,11 +11,16 @@
 #define GALLERY_SUFFIX ".graphs.html"
 #define BUNDLE_SUFFIX ".profile"
 
+#define HEXADECIMAL_DIGITS "0123456789abcdef"
+
 /* The name itself where that is legal and safe, else something like it with a hash. */
 char *key_of_name(const char *name);
 
 /* "test (gcc, 13)" and "test-gcc_13". `matrix` is an object, or anything else for none. */
 char *name_of_job(const char *job, json_t *matrix);
 char *key_of_job(const char *job, json_t *matrix);
+
+/* The key in the name of a bundle; null for any other artifact. */
+char *key_of_bundle(const char *artifact);
 
 #endif

@@ -1,13 +1,10 @@
 #include "github/run.h"
 
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "github/runner.h"
-
-static uint64_t count_variable(const char *name)
-{
-    return strtoull(runner_variable(name), NULL, 10);
-}
 
 /* From "octo/widget/.github/workflows/ci.yml@refs/heads/main". Unlike a title, it is unique. */
 static char *workflow_name(const char *reference, const char *title)
@@ -26,7 +23,7 @@ static void describe_own_run(struct run *run)
     run->workflow =
         workflow_name(runner_variable("GITHUB_WORKFLOW_REF"), runner_variable("GITHUB_WORKFLOW"));
     run->id = run->own_id;
-    run->attempt = count_variable("GITHUB_RUN_ATTEMPT");
+    run->attempt = runner_count("GITHUB_RUN_ATTEMPT");
     run->commit = runner_variable("GITHUB_SHA");
     run->branch =
         text_starts_with(reference, "refs/heads/") ? reference + strlen("refs/heads/") : "";
@@ -53,7 +50,7 @@ struct error *run_init(struct run *run, bool follow_trigger)
     run->server_url = getenv("GITHUB_SERVER_URL") ?: "https://github.com";
     run->repository = runner_variable("GITHUB_REPOSITORY");
     run->default_branch = field_text(run->event, "repository.default_branch");
-    run->own_id = count_variable("GITHUB_RUN_ID");
+    run->own_id = runner_count("GITHUB_RUN_ID");
     if (follow_trigger && !strcmp(run->event_name, "workflow_run"))
         describe_trigger(run, field(run->event, "workflow_run"));
     else
@@ -77,4 +74,12 @@ bool run_is_on_default_branch(const struct run *run)
     bool is_own_code = !strcmp(run->event_name, "push") || !strcmp(run->event_name, "schedule") ||
                        !strcmp(run->event_name, "workflow_dispatch");
     return is_own_code && *run->branch && !strcmp(run->branch, run->default_branch);
+}
+
+char *run_artifact_url(const struct run *run, uint64_t run_id, uint64_t artifact)
+{
+    if (!artifact)
+        return NULL;
+    return xasprintf("%s/%s/actions/runs/%" PRIu64 "/artifacts/%" PRIu64, run->server_url,
+                     run->repository, run_id, artifact);
 }

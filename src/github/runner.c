@@ -14,6 +14,11 @@ const char *runner_variable(const char *name)
     return getenv(name) ?: "";
 }
 
+uint64_t runner_count(const char *name)
+{
+    return strtoull(runner_variable(name), NULL, 10);
+}
+
 static void annotate(const char *level, const char *message)
 {
     AUTO_BUFFER line = {0};

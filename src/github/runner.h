@@ -7,6 +7,8 @@
 
 /* The variable's value, or "". */
 const char *runner_variable(const char *name);
+/* The same as a number, or 0. */
+uint64_t runner_count(const char *name);
 
 void runner_notice(const char *format, ...) PRINTF_LIKE(1);
 void runner_warning(const char *format, ...) PRINTF_LIKE(1);

@@ -24,7 +24,7 @@ def openapi():
 def action(tmp_path_factory):
     """A copy of the action whose dist/ holds the program under test."""
     folder = tmp_path_factory.mktemp("action")
-    for path in ("action.yml", "dist/flame"):
+    for path in ("action.yml", "report/action.yml", "dist/flame"):
         (folder / path).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / path, folder / path)
     shutil.copy(FLAME, folder / "dist" / f"flame-linux-{platform.machine()}")
@@ -64,3 +64,10 @@ def github(openapi, commit):
 def job(github, action, commit):
     """job(...) starts a job of the pull request's run."""
     return lambda *event, **settings: Job(github, action, commit, *event, **settings)
+
+
+@pytest.fixture
+def program(commit):
+    """split.c, built from the checkout."""
+    subprocess.run([require("gcc"), "-O2", "-g", "src/split.c", "-o", "../split"], check=True)
+    return Path("../split").resolve()

@@ -61,7 +61,7 @@ def test_a_cancelled_job_gets_its_graph(job, github, cancellation):
         time.sleep(1.5 if cancellation == signal.SIGKILL else 0)
         process.send_signal(cancellation)
 
-    use = job().begin(run=f"{SPIN}; touch started; exec sleep 3")
+    use = job().begin(run=f"{SPIN}; touch started; exec sleep 3", comment=False)
     use.while_running["record"] = cancel
     use.finish(-cancellation if cancellation == signal.SIGKILL else 128 + cancellation)
     assert b"<title>bash (" in graph_of(github).data
@@ -138,6 +138,14 @@ def test_inputs_are_read_as_people_type_them(job, github):
         ("args", "stray"),
         ("retention-days", "-1"),
         ("input", "both.folded"),
+        ("split", "file"),
+        ("comment", "sometimes"),
+        ("pull-request", "latest"),
+        ("pid", "server"),
+        ("repeat", "0"),
+        ("workload", "heavy"),
+        ("fail-on-regression", "true"),
+        ("fail-on-regression", "much"),
     ],
 )
 def test_a_wrong_input_fails_at_once_and_is_named(job, github, name, value):

@@ -1,6 +1,7 @@
 """A stand-in for the runner that is far quicker than act, and can pause between steps. It follows
 the real action.yml, and puts uploads straight into the mock."""
 
+import functools
 import io
 import json
 import os
@@ -70,6 +71,11 @@ def event_payload(github, event_name):
     return payload | ({"pull_request": github.pulls[7]} if event_name == "pull_request" else {})
 
 
+@functools.cache
+def read_definition(folder):
+    return yaml.safe_load((folder / "action.yml").read_text())
+
+
 class Job:
     def __init__(self, github, action, commit, event="pull_request", **settings):
         self.github, self.action = github, action
@@ -97,13 +103,17 @@ class Job:
         return Use(self, self.action / subfolder, inputs)
 
     def use(self, subfolder="", status=0, **inputs):
+        """Runs a use to its end. Commenting takes a moment, so it is off unless asked for."""
+        return self.begin(subfolder, **{"comment": False} | inputs).finish(status)
+
+    def comment(self, subfolder="", status=0, **inputs):
         return self.begin(subfolder, **inputs).finish(status)
 
 
 class Use:
     def __init__(self, job, path, inputs):
         self.job, self.path = job, path
-        self.definition = yaml.load((path / "action.yml").read_text(), yaml.CSafeLoader)
+        self.definition = read_definition(path)
         assert inputs.keys() <= self.definition["inputs"].keys()
         self.pending = list(self.definition["runs"]["steps"])
         self.contexts = {"matrix": job.matrix, "strategy": job.strategy, "steps": {}}

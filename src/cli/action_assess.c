@@ -1,0 +1,204 @@
+/* The stage that says what the profile shows: it finds the pull request and the baseline, compares,
+ * and completes the bundle. Whatever GitHub does not give is done without. */
+#include "base/file.h"
+#include "base/log.h"
+#include "cli/action_baseline.h"
+#include "cli/output.h"
+#include "compare/describe.h"
+#include "github/checkout.h"
+#include "github/comment.h"
+#include "github/entry.h"
+#include "github/names.h"
+#include "github/preview.h"
+#include "github/pulls.h"
+#include "github/runner.h"
+#include "profile/function_table.h"
+#include "profile/quality.h"
+
+enum { FUNCTIONS_IN_LOG = 5, USUAL_PREVIEW_DAYS = 30, LARGEST_PICTURE = 16 << 20 };
+
+static void add_advice(void *log, const char *advice)
+{
+    buffer_printf(log, "%s\n", advice);
+}
+
+static struct error *log_profile(const struct subject *subject)
+{
+    const struct profile *profile = subject_shown(subject);
+    AUTO_CALL_TREE tree = {0};
+    TRY(call_tree_init(&tree, profile, &subject->view));
+    AUTO_FREE function_table top = function_table_of(&tree);
+    double percent = 100 / (double)MAX(tree.calls.items[0].total, 1);
+    AUTO_BUFFER log = {0};
+    buffer_printf(&log, "%s: ", profile_text_fact(profile, FACT_NAME));
+    quality_describe(profile, &log);
+    buffer_append_text(&log, top.count ? "\n  self  total\n" : "\n");
+    for (size_t i = 0; i < MIN(top.count, FUNCTIONS_IN_LOG); i++)
+        buffer_printf(&log, "%5.1f%% %5.1f%%  %s\n", (double)top.items[i].flat * percent,
+                      (double)top.items[i].cumulative * percent,
+                      string_table_text(&tree.names, top.items[i].name));
+    quality_advise(profile, add_advice, &log);
+    runner_print(buffer_text(&log));
+    return NULL;
+}
+
+static void find_source_code(struct action *action, struct subject *subject)
+{
+    subject->sources =
+        json_incref(field(action->state, "sources")) ?: checkout_sources(subject_shown(subject));
+    subject->changed_lines = json_object();
+    if (!action->inputs.compare || !action_first_pull(action) ||
+        !json_object_size(subject->sources) || action_job_count(action) > MOST_COMMENTING_JOBS)
+        return;
+    error_destroy(
+        pull_changed_lines(&action->api, action_first_pull(action), subject->changed_lines));
+    checkout_find_lines(subject->sources, subject->changed_lines);
+}
+
+static struct error *judge(struct action *action, struct subject *subject)
+{
+    const struct gate *gate = &action->inputs.gate;
+    AUTO_BUFFER headline = {0};
+    comparison_headline(&subject->comparison, false, &headline);
+    log_note("%s", buffer_text(&headline));
+    if (gate->is_on && comparison_exceeds(&subject->comparison, gate->limit)) {
+        field_set_text(action->state, "regression", buffer_text(&headline));
+        TRY(runner_set_output("regression", "true"));
+    }
+    const char *path = action_artifact_path(action, DIFFERENCE_SUFFIX);
+    TRY(subject_write_difference(subject, path));
+    return action_offer_upload(action, "difference", path);
+}
+
+static void set_unjudged(struct subject *subject, const char *verdict, const char *note)
+{
+    field_set_text(subject->entry, "verdict", verdict);
+    field_set_text(subject->entry, "note", note);
+    profile_parts_deinit(&subject->base);
+}
+
+static void compare(struct action *action, struct subject *subject)
+{
+    const struct action_inputs *inputs = &action->inputs;
+    bool is_whole =
+        !field_count(action->state, "status") && !json_is_true(field(action->state, "cancelled"));
+    if (!is_whole) {
+        set_unjudged(subject, NO_BASELINE, "A command that did not succeed is not compared.");
+        return;
+    }
+    if (action_leaves_baseline(action)) {
+        runner_warn_of(action_offer_baseline(action));
+        if (!inputs->baseline && !inputs->base_run) {
+            set_unjudged(subject, NO_BASELINE, "Pull requests will be compared with this run.");
+            return;
+        }
+    }
+    struct error *error = action_load_baseline(action, subject) ?: subject_compare(subject);
+    if (!error) {
+        runner_warn_of(judge(action, subject));
+        return;
+    }
+    const char *note = action_text(action, "No baseline: %s.", error->message);
+    error_destroy(error);
+    set_unjudged(subject, NO_BASELINE, note);
+    if (inputs->gate.is_on)
+        runner_warning("'fail-on-regression' has nothing to judge. %s", note);
+    else
+        log_note("%s", note);
+}
+
+static struct error *add_preview(struct action *action, json_t *entry)
+{
+    const struct action_inputs *inputs = &action->inputs;
+    if (!inputs->preview_branch || !action_first_pull(action) || action->run.is_from_fork)
+        return NULL;
+    AUTO_BUFFER svg = {0};
+    AUTO_FREE char *url = NULL;
+    TRY(file_read(action_artifact_path(action, GRAPH_SUFFIX), LARGEST_PICTURE, &svg));
+    const struct preview preview = {inputs->preview_branch, field_text(entry, "key"),
+                                    buffer_text(&svg),
+                                    inputs->retention_days ?: USUAL_PREVIEW_DAYS};
+    struct error *error = preview_publish(&action->api, &action->run, &preview, &url);
+    if (action->api.was_refused)
+        error = error_remedy(error, "give the job the permission 'contents: write'");
+    TRY(error_context(error, "input 'preview-branch': cannot add the picture to %s",
+                      preview.branch));
+    field_set_text(entry, "preview", url);
+    return NULL;
+}
+
+static struct error *bundle_runs(struct action *action, const char *side, const profile_parts *runs,
+                                 size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *path = action_text(action, "%s/%s-%zu.flame",
+                                       action_artifact_path(action, BUNDLE_SUFFIX), side, i + 1);
+        TRY(output_write(path, &runs->items[i], &action->inputs.reading.view,
+                         &action->inputs.picture));
+    }
+    return NULL;
+}
+
+/* action_gather.c follows the recipe. */
+static struct error *complete_bundle(struct action *action, const struct subject *subject)
+{
+    size_t earlier_runs = subject->base.count ? subject->head.count - 1 : 0;
+    TRY(bundle_runs(action, "head", &subject->head, earlier_runs));
+    TRY(bundle_runs(action, "base", &subject->base, subject->base.count));
+    json_auto_t *entry = json_copy(subject->entry);
+    json_t *recipe = json_pack(
+        "{sI sI ss* ss* sb sb sI si sO sO* sO* sO*}", "head", (json_int_t)earlier_runs, "base",
+        (json_int_t)subject->base.count, "sample_index", subject->view.sample_index, "title",
+        subject->picture.title, "flamechart", subject->picture.flamechart, "split",
+        subject->view.split, "split_limit", (json_int_t)subject->view.split_limit, "workload",
+        subject->workload, "sources", subject->sources, "status", field(action->state, "status"),
+        "timed_out", field(action->state, "timed_out"), "cancelled",
+        field(action->state, "cancelled"));
+    json_object_set_new(entry, "recipe", recipe);
+    return write_json(
+        action_text(action, "%s/" ENTRY_FILE, action_artifact_path(action, BUNDLE_SUFFIX)), entry);
+}
+
+static struct error *load_subject(struct action *action, struct subject *subject)
+{
+    const struct action_inputs *inputs = &action->inputs;
+    subject->view = inputs->reading.view;
+    subject->picture = inputs->picture;
+    subject->workload = inputs->workload;
+    subject->entry =
+        json_pack("{sO sO sO sI sI ss* sO*}", "key", field(action->state, "key"), "name",
+                  field(action->state, "name"), "commit", field(action->state, "commit"), "attempt",
+                  (json_int_t)action->run.attempt, "run", (json_int_t)action->run.own_id, "absorbs",
+                  inputs->merge, "quiet", inputs->comment ? NULL : json_true());
+    subject_set_outcome(subject, action->state);
+    for (uint64_t number = 1; number <= field_count(action->state, "head"); number++)
+        TRY(action_load(action, action_recording_path(action, "head", number),
+                        runs_add(&subject->head)));
+    return NULL;
+}
+
+static struct error *assess_profile(struct action *action, json_t *entries, struct gallery *gallery)
+{
+    AUTO_SUBJECT subject = {0};
+    TRY(load_subject(action, &subject));
+    TRY(log_profile(&subject));
+    find_source_code(action, &subject);
+    TRY(subject_describe(&subject, &action->run, gallery));
+    if (action->inputs.compare)
+        compare(action, &subject);
+    TRY(runner_set_output("verdict", field_text(subject.entry, "verdict")));
+    runner_warn_of(add_preview(action, subject.entry));
+    json_object_set(entries, field_text(subject.entry, "key"), subject.entry);
+    return complete_bundle(action, &subject);
+}
+
+struct error *action_assess(struct action *action)
+{
+    json_auto_t *entries = json_object();
+    AUTO(gallery_deinit) struct gallery gallery = {0};
+    action_find_pulls(action);
+    runner_warn_of(assess_profile(action, entries, &gallery));
+    TRY(action_save(action));
+    TRY(action_add_entries(action, entries));
+    return action_offer_gallery(action, &gallery);
+}

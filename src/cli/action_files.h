@@ -1,0 +1,11 @@
+/* The files that an input names. */
+#ifndef FLAME_CLI_ACTION_FILES_H
+#define FLAME_CLI_ACTION_FILES_H
+
+#include "cli/action_script.h"
+
+/* `patterns` has a path or a glob on each line; "**" stands for any number of folders. Adds each
+ * file once, and fails if there is none. */
+struct error *find_files(const char *patterns, word_list *paths);
+
+#endif

@@ -1,0 +1,273 @@
+#include "github/comment.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "github/artifacts.h"
+#include "github/comment_state.h"
+#include "github/entry.h"
+#include "github/http.h"
+#include "github/names.h"
+#include "github/page.h"
+
+#define ACTIONS_LOGIN "github-actions[bot]"
+#define SETTLING_TIME (600 * MILLISECOND)
+#define PAUSE_PER_RIVAL (150 * MILLISECOND)
+
+enum { LARGEST_COMMENT = 65536, MOST_ROUNDS = 16, MOST_FAILED_WRITES = 4 };
+
+struct publisher {
+    struct api *api;
+    const struct comment_request *request;
+    char *marker;
+    char *login;       /* null until it is needed; empty for an app, which cannot ask for its own */
+    json_t *entries;   /* all that we know of, by key */
+    json_t *artifacts; /* the run's, as they were after our last write */
+    json_t *fetched;   /* the names of bundles that need not be fetched again */
+    bool must_write;
+    unsigned failed_writes;
+};
+
+/* Our comments on the pull request, as they were just read. */
+struct sighting {
+    ARRAY(uint64_t) ids;
+    uint64_t oldest;
+    json_t *shown;          /* the entries of the oldest, if it is of this run */
+    const char *newer_body; /* of the newest run, if that is newer than ours */
+    uint64_t newer_id, newer_run;
+    bool is_full; /* it is of this run, and had no room for its state */
+    json_t *comments;
+};
+
+static void publisher_deinit(struct publisher *publisher)
+{
+    free(publisher->marker);
+    free(publisher->login);
+    json_decref(publisher->entries);
+    json_decref(publisher->artifacts);
+    json_decref(publisher->fetched);
+}
+
+static void sighting_deinit(struct sighting *sighting)
+{
+    free(sighting->ids.items);
+    json_decref(sighting->shown);
+    json_decref(sighting->comments);
+}
+
+static bool is_ours(struct publisher *publisher, const json_t *comment)
+{
+    if (!text_starts_with(field_text(comment, "body"), publisher->marker))
+        return false;
+    bool is_from_actions = field_is(comment, "user.login", ACTIONS_LOGIN);
+    if (is_from_actions || !publisher->request->has_own_token)
+        return is_from_actions;
+    if (!publisher->login) {
+        json_auto_t *user = NULL;
+        error_destroy(api_get(publisher->api, &user, "/user"));
+        publisher->login = xstrdup(field_text(user, "login"));
+    }
+    return *publisher->login ? field_is(comment, "user.login", publisher->login)
+                             : field_is(comment, "user.type", "Bot");
+}
+
+static void learn(struct publisher *publisher, json_t *entry)
+{
+    const char *key = field_text(entry, "key");
+    const json_t *known = json_object_get(publisher->entries, key);
+    if (*key && (!known || entry_is_newer(entry, known)))
+        json_object_set(publisher->entries, key, entry);
+}
+
+static void take_in(struct publisher *publisher, const json_t *comment, struct sighting *sighting)
+{
+    uint64_t id = field_count(comment, "id");
+    struct comment_state state = comment_state_read(field_text(comment, "body"));
+    json_auto_t *entries = state.entries;
+    bool is_of_this_run = state.run == publisher->request->run->id;
+    array_push(&sighting->ids, id);
+    if (!sighting->oldest || id < sighting->oldest) {
+        sighting->oldest = id;
+        json_decref(sighting->shown);
+        sighting->shown = is_of_this_run ? json_incref(entries) : NULL;
+        sighting->is_full = is_of_this_run && !entries;
+    }
+    if (state.run > MAX(publisher->request->run->id, sighting->newer_run)) {
+        sighting->newer_run = state.run;
+        sighting->newer_id = id;
+        sighting->newer_body = field_text(comment, "body");
+    }
+    const char *key;
+    json_t *entry;
+    json_object_foreach (is_of_this_run ? entries : NULL, key, entry)
+        learn(publisher, entry);
+}
+
+static struct error *look(struct publisher *publisher, struct sighting *sighting)
+{
+    sighting->comments = json_array();
+    TRY(api_list(publisher->api, (struct listing){sighting->comments},
+                 "issues/%" PRIu64 "/comments", publisher->request->pull));
+    json_for_each (comment, sighting->comments)
+        if (is_ours(publisher, comment))
+            take_in(publisher, comment, sighting);
+    return NULL;
+}
+
+static struct error *fetch_entry(struct publisher *publisher, uint64_t bundle)
+{
+    AUTO_BUFFER zip = {0};
+    AUTO_BUFFER text = {0};
+    json_auto_t *entry = NULL;
+    TRY(artifact_download(publisher->api, bundle, &zip));
+    TRY(zip_read(&zip, ENTRY_FILE, LARGEST_ENTRY_FILE, &text));
+    TRY(parse_json(&text, ENTRY_FILE, &entry));
+    json_object_del(entry, "recipe");
+    entry_link(entry, publisher->artifacts);
+    learn(publisher, entry);
+    return NULL;
+}
+
+/* Learns the entries of listed bundles that no comment had. Returns whether there were any. */
+static bool fetch_missing_entries(struct publisher *publisher)
+{
+    size_t before = json_object_size(publisher->fetched);
+    const char *name;
+    json_t *id;
+    json_object_foreach (publisher->artifacts, name, id) {
+        AUTO_FREE char *key = key_of_bundle(name);
+        uint64_t bundle = (uint64_t)json_integer_value(id);
+        if (!key || json_object_get(publisher->fetched, name) ||
+            field_count(json_object_get(publisher->entries, key), "bundle") >= bundle ||
+            json_object_size(publisher->fetched) == MOST_COMMENTING_JOBS)
+            continue;
+        json_object_set_new(publisher->fetched, name, json_true());
+        error_destroy(fetch_entry(publisher, bundle));
+    }
+    return json_object_size(publisher->fetched) > before;
+}
+
+static bool shows_all(const struct publisher *publisher, const struct sighting *sighting)
+{
+    const char *key;
+    json_t *entry;
+    json_object_foreach (publisher->entries, key, entry) {
+        const json_t *shown = json_object_get(sighting->shown, key);
+        if (!shown || entry_is_newer(entry, shown))
+            return sighting->is_full;
+    }
+    return true;
+}
+
+static bool is_worth_a_comment(const struct publisher *publisher)
+{
+    const char *key;
+    json_t *entry;
+    json_object_foreach (publisher->entries, key, entry)
+        if (entry_has_changed(entry))
+            return true;
+    return !publisher->request->only_on_change;
+}
+
+static struct error *write_comment(struct publisher *publisher, uint64_t id, const char *body)
+{
+    json_t *request = json_pack("{ss}", "body", body);
+    if (id)
+        return api_write_once(publisher->api, "PATCH", request, "issues/comments/%" PRIu64, id);
+    return api_write_once(publisher->api, "POST", request, "issues/%" PRIu64 "/comments",
+                          publisher->request->pull);
+}
+
+/* One that is gone already was deleted by another job. */
+static void delete_duplicates(struct publisher *publisher, const struct sighting *sighting)
+{
+    array_for_each (id, &sighting->ids)
+        if (*id != sighting->oldest)
+            error_destroy(
+                api_write(publisher->api, "DELETE", NULL, NULL, "issues/comments/%" PRIu64, *id));
+}
+
+static struct error *write_entries(struct publisher *publisher, const struct sighting *sighting)
+{
+    const struct run *run = publisher->request->run;
+    AUTO_BUFFER body = {0};
+    buffer_printf(&body, "%s\n", publisher->marker);
+    page_write(
+        &(struct page){run, publisher->entries, LARGEST_COMMENT - body.size, comment_state_write},
+        &body);
+    struct error *error = write_comment(publisher, sighting->oldest, buffer_text(&body));
+    bool was_deleted = sighting->oldest && publisher->api->status == 404;
+    if (error && (!(publisher->api->may_pass || was_deleted) ||
+                  ++publisher->failed_writes == MOST_FAILED_WRITES))
+        return error;
+    publisher->must_write = error != NULL;
+    error_destroy(error);
+    if (publisher->must_write)
+        return NULL;
+    delete_duplicates(publisher, sighting);
+    if (!publisher->request->are_all_entries)
+        error_destroy(artifacts_of_run(publisher->api, run->id, publisher->artifacts));
+    return NULL;
+}
+
+static struct error *yield_to_newer_run(struct publisher *publisher,
+                                        const struct sighting *sighting)
+{
+    log_note("the comment is about a newer run, so it stays as it is");
+    if (sighting->newer_id != sighting->oldest)
+        TRY(write_comment(publisher, sighting->oldest, sighting->newer_body));
+    delete_duplicates(publisher, sighting);
+    return NULL;
+}
+
+/* Whatever takes time is followed by another round, so a write always rests on a fresh read. */
+static struct error *take_round(struct publisher *publisher, unsigned round, bool *is_settled)
+{
+    const struct comment_request *request = publisher->request;
+    AUTO(sighting_deinit) struct sighting sighting = {0};
+    TRY(look(publisher, &sighting));
+    *is_settled = true;
+    if (sighting.newer_run)
+        return yield_to_newer_run(publisher, &sighting);
+    if (sighting.is_full && publisher->must_write && !request->are_all_entries)
+        return error_new("it is too full for a job to add to; gather the run's profiles with "
+                         "flame-action/report");
+    if (!sighting.oldest && !is_worth_a_comment(publisher))
+        return NULL;
+    *is_settled = false;
+    if (fetch_missing_entries(publisher))
+        return NULL;
+    /* Every comment that is created sends mail, even if it is deleted as a duplicate. */
+    if (!sighting.oldest && !round && request->rivals) {
+        api_pause(PAUSE_PER_RIVAL * request->rivals);
+        return NULL;
+    }
+    *is_settled = !publisher->must_write && shows_all(publisher, &sighting);
+    if (*is_settled) {
+        delete_duplicates(publisher, &sighting);
+        return NULL;
+    }
+    TRY(write_entries(publisher, &sighting));
+    api_pause(SETTLING_TIME);
+    return NULL;
+}
+
+struct error *comment_publish(struct api *api, const struct comment_request *request)
+{
+    AUTO_FREE char *workflow = url_encode(request->run->workflow);
+    AUTO(publisher_deinit)
+    struct publisher publisher = {
+        .api = api,
+        .request = request,
+        .marker = xasprintf("<!-- flame-action %s -->", workflow),
+        .entries = json_copy((json_t *)request->entries),
+        .artifacts = json_object(),
+        .fetched = json_object(),
+        .must_write = true,
+    };
+    bool is_settled = false;
+    for (unsigned round = 0; round < MOST_ROUNDS && !is_settled; round++)
+        TRY(take_round(&publisher, round, &is_settled));
+    return is_settled ? NULL : error_new("other jobs kept changing it, so it may lack rows");
+}

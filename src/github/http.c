@@ -1,0 +1,152 @@
+#include "github/http.h"
+
+#include <curl/curl.h>
+#include <nss.h>
+
+#include "base/clock.h"
+#include "base/version.h"
+
+struct receiver {
+    struct buffer *into;
+    size_t limit;
+};
+
+enum { LARGEST_HEAD = 1 << 20 };
+
+void http_deinit(struct http *http)
+{
+    if (!http->curl)
+        return;
+    curl_easy_cleanup(TAKE(http->curl));
+    curl_global_cleanup();
+}
+
+void http_reply_deinit(struct http_reply *reply)
+{
+    buffer_deinit(&reply->head);
+    buffer_deinit(&reply->body);
+    *reply = (struct http_reply){0};
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *context)
+{
+    struct receiver *receiver = context;
+    if (receiver->into->size + count > receiver->limit)
+        return 0;
+    buffer_append(receiver->into, bytes, count);
+    return count;
+}
+
+/* The static binary has no built-in place for certificates, and distributions differ. */
+static const char *find_certificates(void)
+{
+    const char *const places[] = {
+        getenv("SSL_CERT_FILE"),
+        getenv("CURL_CA_BUNDLE"),
+        "/etc/ssl/certs/ca-certificates.crt",
+        "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem",
+        "/etc/ssl/cert.pem",
+    };
+    for (size_t i = 0; i < LENGTH_OF(places); i++)
+        if (places[i] && !access(places[i], R_OK))
+            return places[i];
+    return NULL;
+}
+
+static struct curl_slist *make_headers(const struct http_request *request)
+{
+    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    if (request->json)
+        headers = curl_slist_append(headers, "Content-Type: application/json");
+    if (!request->token)
+        return headers;
+    AUTO_FREE char *authorization = xasprintf("Authorization: Bearer %s", request->token);
+    headers = curl_slist_append(headers, authorization);
+    headers = curl_slist_append(headers, "Accept: application/vnd.github+json");
+    return curl_slist_append(headers, "X-GitHub-Api-Version: 2022-11-28");
+}
+
+static void set_options(CURL *curl, const struct http_request *request)
+{
+    long patience = (long)MAX(request->patience / SECOND, 1);
+    const char *certificates = find_certificates();
+    curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "flame-action/" FLAME_VERSION);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, patience);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)clock_until(request->deadline).tv_sec + 1);
+    if (certificates)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
+    if (request->json)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
+}
+
+static struct error *explain(CURLcode code, const struct http_request *request,
+                             struct http_reply *reply)
+{
+    if (code == CURLE_WRITE_ERROR)
+        return error_new("the reply is larger than the limit of %zu bytes", request->largest_reply);
+    struct error *error = error_new("%s", curl_easy_strerror(code));
+    if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+        return error_remedy(error, "install the ca-certificates package, or set SSL_CERT_FILE to a "
+                                   "file of trusted certificates");
+    reply->may_pass = code != CURLE_URL_MALFORMAT && code != CURLE_UNSUPPORTED_PROTOCOL;
+    return error;
+}
+
+struct error *http_exchange(struct http *http, const struct http_request *request,
+                            struct http_reply *reply)
+{
+    if (!http->curl) {
+        /* A static glibc crashes in any other resolver module that the system names. */
+        __nss_configure_lookup("hosts", "files dns");
+        if (curl_global_init(CURL_GLOBAL_DEFAULT) || !(http->curl = curl_easy_init()))
+            memory_exhausted();
+    }
+    http_reply_deinit(reply);
+    struct receiver head = {&reply->head, LARGEST_HEAD};
+    struct receiver body = {&reply->body, request->largest_reply};
+    struct curl_slist *headers = make_headers(request);
+    CURL *curl = http->curl;
+    set_options(curl, request);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &head);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
+    CURLcode code = curl_easy_perform(curl);
+    if (code == CURLE_OK)
+        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_reset(curl);
+    curl_slist_free_all(headers);
+    buffer_text(&reply->head);
+    return code == CURLE_OK ? NULL : explain(code, request, reply);
+}
+
+char *http_header(const struct http_reply *reply, const char *name)
+{
+    AUTO_FREE char *start = xasprintf("\n%s:", name);
+    const char *value = strcasestr(reply->head.data ?: "", start);
+    if (!value)
+        return NULL;
+    value += strlen(start);
+    value += strspn(value, " \t");
+    return xstrndup(value, strcspn(value, "\r\n"));
+}
+
+char *url_encode(const char *text)
+{
+    AUTO_BUFFER encoded = {0};
+    while (*text) {
+        size_t length = strcspn(text, "/");
+        char *segment = length ? curl_easy_escape(NULL, text, (int)length) : NULL;
+        buffer_printf(&encoded, "%s%s", segment ?: "", text[length] ? "/" : "");
+        curl_free(segment);
+        text += length + (text[length] == '/');
+    }
+    return buffer_take_text(&encoded);
+}

@@ -1,0 +1,17 @@
+/* The pull requests that a run is about, and the lines that they change. */
+#ifndef FLAME_GITHUB_PULLS_H
+#define FLAME_GITHUB_PULLS_H
+
+#include "github/api.h"
+#include "github/run.h"
+
+/* Appends {"number", "base", "base_commit"} to the array `pulls` for each; most runs have one or
+ * none. A `number` other than 0 is the user's choice. For a run that is not our own, every pull
+ * request is confirmed against the run's commit. */
+struct error *pulls_find(struct api *api, const struct run *run, uint64_t number, json_t *pulls);
+
+/* Fills an object: by path, an object whose keys are the numbers of the lines that the pull request
+ * adds or changes, and whose values are their text. */
+struct error *pull_changed_lines(struct api *api, uint64_t number, json_t *files);
+
+#endif

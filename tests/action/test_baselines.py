@@ -1,0 +1,189 @@
+"""Comparing with the base branch: which profile serves, what is said, and the gate."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from action.rig.github import NO_PERMISSION, NOT_FOUND, REPOSITORY_ID, Reply, Run
+from action.rig.markdown import Page
+from action.rig.profiles import folded
+
+BASE = "b" * 40
+SLOWER = {"parse": 6000}
+
+
+@pytest.fixture
+def leave(job, github, commit):
+    """leave(run, **shares) has a run of the default branch leave a baseline, and gives it."""
+
+    def leave_baseline(run=None, **shares):
+        run = run or Run(900, "main", BASE)
+        job("push", run=Run(run.id, "main", commit)).use(input=folded("base", **shares))
+        (baseline,) = github.named("baseline.*", run.id)
+        baseline.run = run
+        github.requests.clear()
+        return baseline
+
+    return leave_baseline
+
+
+def test_the_comment_leads_with_what_got_slower(job, github, leave):
+    assert re.fullmatch(r"baseline\.ci\.(x86_64|aarch64)\.test\.flame", leave().name)
+    use = job().comment(input=folded(**SLOWER))
+    page = Page(github.comment)
+    assert use.outputs["verdict"] == "slower"
+    assert re.match(r"\s*🔥 Slower\s+🔴 .*parse \+100% \(", page.text)
+    (difference,) = github.named(r".*\.diff\.svg")
+    assert page.links["differential graph"] == difference.url and b"parse" in difference.data
+    assert "Compared with main at bbbbbbb." in page.text
+    assert not github.named("baseline.*", 1000)
+
+
+def test_a_usual_job_makes_at_most_ten_requests(job, github, leave):
+    for number in range(5):
+        leave(Run(900 + number, "main", BASE))
+    use = job(jobs=4).comment(input=folded())
+    assert "(3 runs)" in github.comment and use.outputs["verdict"] != "no-baseline"
+    assert len(github.requests) <= 9  # and one for the changed files, where there are sources
+
+
+@pytest.mark.parametrize(
+    ("event", "branch", "settings", "inputs"),
+    [
+        ("push", "feature", {}, {}),
+        ("pull_request_target", "main", {}, {}),
+        ("workflow_run", "main", {}, {}),
+        ("push", "main", {"environment": {"GITHUB_SHA": "c" * 40}}, {}),
+        ("push", "main", {}, {"compare": False}),
+        ("push", "main", {}, {"run": "exit 1", "input": "", "status": 1}),
+    ],
+)
+def test_only_a_good_run_of_the_default_branchs_own_commit_leaves_a_baseline(
+    job, github, event, branch, settings, inputs
+):
+    job(event, run=Run(900, branch), **settings).use(**{"input": folded()} | inputs)
+    assert github.artifacts and not github.named("baseline.*")
+
+
+def test_a_baseline_has_its_own_retention(job, github):
+    job("schedule", run=Run(900, "main")).use(
+        input=folded(), retention_days=1, baseline_retention_days=30
+    )
+    assert github.named("baseline.*")[0].expires_at == "30"
+
+
+@pytest.mark.parametrize("event", ["pull_request", "push"])
+def test_the_base_commits_profile_serves_and_no_strangers(job, github, leave, event):
+    leave(Run(900, "main", "a" * 40), **SLOWER)
+    leave(Run(901, "main", BASE))
+    leave(Run(902, "main", "c" * 40), **SLOWER)
+    leave(Run(903, "main", BASE, head_repository_id=REPOSITORY_ID + 1), **SLOWER)
+    leave(Run(904, "other", BASE), **SLOWER)
+    leave(Run(905, "main", BASE), **SLOWER).expired = True
+    github.artifacts.reverse()
+    github.page_size = 2
+    use = job(event).use(input=folded(**SLOWER))
+    assert use.outputs["verdict"] == "slower" and "main at bbbbbbb." in use.summary
+
+
+def test_the_newest_serves_where_the_base_commit_left_none(job, leave):
+    leave(Run(902, "main", "c" * 40))
+    leave(Run(901, "main", "a" * 40))
+    assert "main at ccccccc (2 runs)" in job().use(input=folded()).summary
+
+
+def test_filters_apply_to_both_sides(job, leave):
+    leave()
+    assert job().use(input=folded(**SLOWER), ignore="parse").outputs["verdict"] != "slower"
+
+
+@pytest.mark.parametrize(
+    ("fault", "explanation"),
+    [
+        (lambda github, baseline: github.artifacts.clear(), "next run of this workflow on main"),
+        (lambda github, baseline: github.inject("zip", Reply(410)), "410"),
+        (lambda github, baseline: github.inject("storage", NOT_FOUND), "404"),
+        (lambda github, baseline: github.inject("artifacts", NO_PERMISSION), "actions: read"),
+        (lambda github, baseline: github.inject("artifacts", Reply(200)), "not JSON"),
+        (lambda github, baseline: setattr(baseline, "data", b"<html> 1"), "cannot be read"),
+        (lambda github, baseline: setattr(baseline, "data", baseline.data[:40]), "No baseline"),
+    ],
+)
+def test_a_missing_baseline_is_one_calm_line(job, github, leave, fault, explanation):
+    fault(github, leave())
+    use = job().use(input=folded(**SLOWER))
+    assert use.outputs["verdict"] == "no-baseline" and not use.warnings
+    assert explanation in Page(use.summary).text
+
+
+def test_a_gate_without_a_baseline_warns(job):
+    (warning,) = job().use(input=folded(), fail_on_regression="10%").warnings
+    assert "'fail-on-regression'" in warning
+
+
+@pytest.mark.parametrize(("limit", "status"), [("10%", 1), ("150 %", 0), ("OFF", 0)])
+def test_the_gate_fails_the_step_after_everything_is_published(job, github, limit, status):
+    use = job().comment(
+        input=folded(**SLOWER), baseline=folded("base"), fail_on_regression=limit, status=status
+    )
+    assert use.outputs["verdict"] == "slower" and len(github.artifacts) == 3 and github.comment
+    assert ["parse" in error for error in use.annotations("error")] == [True] * status
+
+
+def test_a_second_run_compares_with_the_first_ones_profile(job, program):
+    runner = job()
+    first = runner.use(run=f"{program} 5", name="before")
+    second = runner.use(run=f"{program} 5 120", name="after", baseline=first.outputs["profile"])
+    assert second.outputs["verdict"] == "slower"
+    assert re.search(r"🔴 .*(medium|inlined_step) \+", Page(second.summary).text)
+
+
+def test_on_change_is_silent_until_something_changes_and_then_keeps_up(job, github, commit):
+    inputs = {"baseline": folded("base"), "comment": "on-change"}
+    job().comment(input=folded(), name="calm", **inputs)
+    assert not github.comments
+    job().comment(input=folded(**SLOWER), name="hot", **inputs)
+    assert list(Page(github.comment).rows) == ["hot", "calm"]
+    job(run=Run(1001, sha=commit)).comment(input=folded(), name="hot", **inputs)
+    assert "Slower" not in github.comment
+
+
+def test_base_run_takes_turns_and_only_the_last_head_run_counts(job):
+    def script(side):
+        return f'echo {side} >>../order; echo "{side}$(wc -l <../order)=1" >>$GITHUB_OUTPUT'
+
+    use = job().use(run=script("head"), base_run=script("base"), repeat=3)
+    assert Path("../order").read_text().split() == ["base", "head", "head", "base", "base", "head"]
+    assert json.loads(use.outputs["command-outputs"]) == {"head6": "1"}
+    assert use.outputs["verdict"] == "inconclusive" and "(3 runs)" in use.summary
+
+
+def test_base_run_settles_a_uniform_slowdown(job, program):
+    use = job().use(run=f"{program} 2", base_run=f"{program} 1", repeat=5)
+    assert use.outputs["verdict"] == "slower"
+
+
+def test_a_base_run_that_fails_does_not_fail_the_step(job):
+    use = job().use(run="true", base_run="exit 9", repeat=2)
+    assert use.outputs["verdict"] == "no-baseline" and "'base-run'" in use.warnings[0]
+
+
+def test_repeating_stops_at_the_first_failure(job):
+    job().use(run="echo >>../runs; exit 4", repeat=5, status=4)
+    assert Path("../runs").read_text() == "\n"
+
+
+def test_hot_lines_that_the_pull_request_touched_are_marked(job, github, program):
+    lines = Path("src/split.c").read_text().splitlines()
+    hot, cold = lines.index("    burn(60);") + 1, lines.index("    return 0;") + 1
+    # The base has gained two lines above, so the patch's numbers are not the checkout's.
+    hunks = [
+        f"@@ -{n - 3},2 +{n - 3},2 @@\n {lines[n - 2]}\n-old\n+{lines[n - 1]}" for n in (hot, cold)
+    ]
+    github.changed_files = [{"filename": "src/split.c", "patch": "\n".join(hunks)}]
+    github.changed_files.append({"filename": "logo.png"})
+    page = Page(job().use(run=f"{program} 4").summary)
+    (share,) = re.findall(rf"touched: split\.c:{hot} \((\d+)%\)$", page.text, re.MULTILINE)
+    assert abs(int(share) - 60) < 15
+    assert page.links[f"split.c:{hot}"].endswith(f"/src/split.c#L{hot}")
