@@ -132,7 +132,11 @@ static void read_line(struct folded_reader *reader, struct span line)
     } else if (span_is_empty(line)) {
         line_reader_skip(reader->lines, "has no stack");
     } else {
-        add_line(reader, span_trim(line), count);
+        struct span stack = span_trim(line);
+        /* stackcollapse-perf.pl writes a space for some leaves that have no name. */
+        if (!span_is_empty(stack) && stack.end[-1] == ';' && line.end - stack.end > 1)
+            stack.end++;
+        add_line(reader, stack, count);
     }
 }
 

@@ -59,8 +59,9 @@ static struct survey survey_window(const struct line_reader *lines)
         struct sample_header header = perf_script_parse_header(line);
         struct span stack = line;
         fine_count count;
+        /* A tab and a number is an address, and a space and a number an empty stack's count. */
         bool is_folded = fine_count_parse(span_take_last_word(&stack), &count) &&
-                         !span_is_empty(span_trim(stack));
+                         (!span_is_empty(span_trim(stack)) || span_equals(stack, " "));
         struct frame_line frame;
         if (header.has_time || (header.is_certain && !is_folded))
             survey.certain_headers++;
@@ -221,10 +222,11 @@ static struct error *read_stack_line(struct script_reader *reader, struct span l
     return add_stack_line(reader, frame_lines_find(&reader->frames, line));
 }
 
-/* Comments, the registers of `-F +uregs` and the code of `-F +srccode`. */
+/* Comments, and what `-F +srccode,+uregs,+insn,+insnlen` print after a call chain. */
 static bool is_remark(struct span text)
 {
     return *text.start == '#' || *text.start == '|' || span_starts_with(text, "ABI:") ||
+           span_starts_with(text, "insn:") || span_starts_with(text, "ilen:") ||
            span_starts_with(text, "PERF_RECORD_");
 }
 

@@ -45,9 +45,10 @@ static void pprof_reader_deinit(struct pprof_reader *reader)
 
 static bool has_usual_type(const struct protobuf_field *field)
 {
+    if (field->number == PPROF_COMMENT || field->number >= PPROF_FIELDS)
+        return field->type == WIRE_BYTES || field->type == WIRE_VARINT;
     bool is_bytes = field->number <= PPROF_STRING || field->number == PPROF_PERIOD_TYPE;
-    return field->number == PPROF_COMMENT || field->number >= PPROF_FIELDS ||
-           field->type == (is_bytes ? WIRE_BYTES : WIRE_VARINT);
+    return field->type == (is_bytes ? WIRE_BYTES : WIRE_VARINT);
 }
 
 bool pprof_recognise(const void *head, size_t size)
@@ -55,13 +56,17 @@ bool pprof_recognise(const void *head, size_t size)
     /* Text can look like a field or two, but has none of the small bytes of their contents. */
     struct cursor message = cursor_over(head, size);
     size_t whole_size = 0;
-    for (struct protobuf_field field; protobuf_next(&message, &field); whole_size = message.offset)
-        if (!has_usual_type(&field) || (!whole_size && field.number >= PPROF_FIELDS))
+    bool has_tables = false;
+    for (struct protobuf_field field; protobuf_next(&message, &field);
+         whole_size = message.offset) {
+        if (!has_usual_type(&field))
             return false;
+        has_tables |= field.number <= PPROF_STRING;
+    }
     size_t small_bytes = 0;
     for (size_t i = 0; i < whole_size; i++)
         small_bytes += message.data[i] < '\t';
-    return small_bytes > 1 || (small_bytes && whole_size == size);
+    return has_tables && (small_bytes > 1 || (small_bytes && whole_size == size));
 }
 
 static void require(struct pprof_reader *reader, bool condition, const char *fault)

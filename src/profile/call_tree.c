@@ -5,8 +5,8 @@
 #include "profile/weighing.h"
 
 /* Every thread name, inlined frame and reversal multiplies a profile's stacks, so a small file
- * could otherwise ask for any amount of memory. */
-enum { MOST_CALLS = 1 << 25 };
+ * could otherwise ask for any amount of memory and time. */
+enum { MOST_CALLS = 1 << 24, MOST_STEPS = 1 << 28 };
 
 /* Where a stack ends under one root frame. */
 struct placement {
@@ -19,6 +19,7 @@ struct builder {
     struct frame_texts texts;
     struct placement *placements; /* by stack */
     ARRAY(stack_id) path;
+    uint64_t steps; /* frames placed, new or not */
 };
 
 static void builder_deinit(struct builder *builder)
@@ -39,10 +40,16 @@ static call_id intern_call(struct call_tree *tree, const struct call *call)
     return is_full(tree) ? 0 : table_intern(&tree->calls, call, offsetof(struct call, frame));
 }
 
+static bool is_too_large(const struct builder *builder)
+{
+    return is_full(builder->tree) || builder->steps > MOST_STEPS;
+}
+
 static call_id place_location(struct builder *builder, call_id root, call_id caller,
                               location_id location)
 {
     struct frame_text_range range = frame_texts_of_location(&builder->texts, location);
+    builder->steps += range.count;
     for (uint32_t i = 0; i < range.count; i++) {
         const struct frame_text *text = &builder->texts.texts.items[range.start + i];
         if (text->starts_stack)
@@ -66,7 +73,7 @@ static call_id place_stack(struct builder *builder, call_id root, stack_id stack
          stack = stacks[stack].caller)
         array_push(&builder->path, stack);
     call_id call = stack ? builder->placements[stack].call : root;
-    while (builder->path.count) {
+    while (builder->path.count && !is_too_large(builder)) {
         stack = builder->path.items[--builder->path.count];
         call = place_location(builder, root, call, stacks[stack].location);
         builder->placements[stack] = (struct placement){root + 1, call};
@@ -152,7 +159,7 @@ static void place_rows(struct builder *builder)
         roots[id] = *root;
     }
     AUTO_FREE row_id *order = order_by_key(roots, row_count, tree->calls.count);
-    for (size_t i = 0; i < row_count && !is_full(tree); i++) {
+    for (size_t i = 0; i < row_count && !is_too_large(builder); i++) {
         const struct row *row = &rows[order[i]];
         bool shown = is_shown(tree, row);
         uint64_t divisor = divisor_of(tree, row);
@@ -168,12 +175,15 @@ static void place_rows(struct builder *builder)
     }
 }
 
-static call_id place_reversed(struct call_tree *tree, const struct call *forward, call_id leaf)
+static call_id place_reversed(struct builder *builder, const struct call *forward, call_id leaf)
 {
+    struct call_tree *tree = builder->tree;
     call_id call = 0;
-    for (const struct call *from = &forward[leaf]; from != forward; from = &forward[from->parent])
+    for (const struct call *from = &forward[leaf]; from != forward; from = &forward[from->parent]) {
         call = intern_call(tree, &(struct call){call, from->name, from->frame, from->module,
                                                 from->kind, from->inlined});
+        builder->steps++;
+    }
     struct call *end = &tree->calls.items[call];
     end->self = forward[leaf].self;
     end->divisor = forward[leaf].divisor;
@@ -182,18 +192,19 @@ static call_id place_reversed(struct call_tree *tree, const struct call *forward
     return call;
 }
 
-static void reverse(struct call_tree *tree)
+static void reverse(struct builder *builder)
 {
+    struct call_tree *tree = builder->tree;
     AUTO_FREE struct call *forward = TAKE(tree->calls.items);
     AUTO_FREE call_id *reversed = xcalloc(tree->calls.count, sizeof *reversed);
     table_deinit(&tree->calls);
     array_push(&tree->calls, {0});
-    for (row_id row = 0; row < tree->profile->rows.count && !is_full(tree); row++) {
+    for (row_id row = 0; row < tree->profile->rows.count && !is_too_large(builder); row++) {
         call_id leaf = tree->row_calls[row];
         if (leaf == TABLE_ABSENT)
             continue;
         if (!reversed[leaf])
-            reversed[leaf] = place_reversed(tree, forward, leaf);
+            reversed[leaf] = place_reversed(builder, forward, leaf);
         tree->row_calls[row] = reversed[leaf];
     }
 }
@@ -288,12 +299,12 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
     frame_texts_init(&builder.texts, profile, options, &tree->names);
     builder.placements = xcalloc(profile->stacks.count, sizeof *builder.placements);
     place_rows(&builder);
-    if (options->reverse && !is_full(tree))
-        reverse(tree);
-    if (is_full(tree))
-        return error_new("the call tree has more than %s frames; narrow it with --focus or "
-                         "--process, or shorten it with --collapse-recursion",
-                         format_count(MOST_CALLS).text);
+    if (options->reverse && !is_too_large(&builder))
+        reverse(&builder);
+    if (is_too_large(&builder))
+        return error_new("the stacks pass the limit of %s distinct frames, or %s in all; narrow "
+                         "them with --focus or --process",
+                         format_count(MOST_CALLS).text, format_count(MOST_STEPS).text);
     if (options->mean && !options->keep_sums)
         take_means(tree);
     sum_totals(tree);

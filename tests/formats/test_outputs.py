@@ -1,0 +1,102 @@
+"""convert: round trips, speedscope, and outputs that cannot be written."""
+
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.flame import ROOT, Stacks, collapse, flame, info
+from support.text import script_sample
+from support.tools import require
+
+SCHEMA = ROOT / "node_modules/speedscope/dist/release/file-format-schema.json"
+VALIDATE = """
+    const read = (path) => JSON.parse(require("fs").readFileSync(path));
+    const ajv = new (require("ajv"))({ strict: false });
+    if (!ajv.validate(read(process.argv[1]), read(process.argv[2]))) throw Error(ajv.errorsText());
+"""
+
+
+def random_stacks(seed):
+    chance = random.Random(seed)
+    names = ["a", "a b", "a.b", "ab", "é<&>", "f(int)", "[unknown]", "[truncated]", "_[k]", "7"]
+    scale = chance.choice([1, 1, 10**10, 0.125])
+    stacks = Stacks()
+    for _ in range(chance.randint(1, 60)):
+        stack = ("root", *chance.choices(names, k=chance.randint(0, 6)), chance.choice(names[:-1]))
+        stacks[stack] = chance.randint(1, 1000) * scale
+    return stacks
+
+
+def speedscope_samples(path):
+    """{profile's name: [(stack, weight)]}"""
+    file = json.loads(Path(path).read_text())
+    names = [frame["name"] for frame in file["shared"]["frames"]]
+    return {
+        profile["name"]: [
+            (tuple(names[index] for index in stack), weight)
+            for stack, weight in zip(profile["samples"], profile["weights"], strict=True)
+        ]
+        for profile in file["profiles"]
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_format_gives_back_the_same_stacks(seed):
+    stacks = random_stacks(seed)
+    Path("in").write_text("".join(f"{';'.join(stack)} {n}\n" for stack, n in stacks.items()))
+    path = "in"
+    for suffix in random.Random(seed).sample(["flame", "pb.gz", "folded"] * 2, k=4):
+        flame("convert", path, "-o", f"out.{suffix}", "-o", "out.speedscope.json")
+        path = f"out.{suffix}"
+        assert collapse(path) == stacks
+        assert dict(speedscope_samples("out.speedscope.json")["profile"]) == stacks
+
+
+@pytest.mark.parametrize("suffix", ["flame", "pb.gz"])
+def test_perf_script_keeps_threads_counts_and_periods(suffix):
+    Path("in").write_text(script_sample("f", comm="a b", ids="1/2", period=7) * 3)
+    flame("convert", "in", "-o", f"out.{suffix}")
+    assert collapse(f"out.{suffix}", "--tid") == {("a_b-1/2", "f"): 21}
+    assert collapse(f"out.{suffix}", "--sample-index", "samples") == {("a_b", "f"): 3}
+
+
+def test_speedscope_has_each_thread_in_time_order():
+    phases = [("one", "a"), ("two", "x"), ("one", "a"), ("one", "b"), ("one", "a")]
+    text = "".join(script_sample(f, comm=comm, time=n) for n, (comm, f) in enumerate(phases))
+    flame("convert", "-o", "out.speedscope.json", input=text)
+    assert speedscope_samples("out.speedscope.json") == {
+        "one": [(("a",), 20), (("b",), 10), (("a",), 10)],
+        "two": [(("x",), 10)],
+    }
+
+
+def test_speedscope_is_valid_against_its_schema(split_profile):
+    if not SCHEMA.exists():
+        pytest.skip("node_modules is missing; run `make setup`")
+    for source in (split_profile, "/dev/null"):
+        path = Path("out.speedscope.json").resolve()
+        flame("convert", source, "-o", path)
+        subprocess.run([require("node"), "-e", VALIDATE, SCHEMA, path], cwd=ROOT, check=True)
+        weights = [n for samples in speedscope_samples(path).values() for _, n in samples]
+        assert sum(weights) == info(source)["samples"]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "status", "words"),
+    [
+        ([], 2, "add -o FILE"),
+        (["-o", "a.svg", "-o", "b.png"], 2, ".speedscope.json"),
+        (["-o", "a.svg", "-o", "nowhere/b.svg"], 1, "create its folder"),
+    ],
+)
+def test_outputs_are_checked_before_the_input_is_read(outputs, status, words):
+    assert words in flame("convert", "missing", *outputs, status=status).stderr
+    assert not list(Path().iterdir())
+
+
+def test_a_bad_input_leaves_the_old_output():
+    Path("out.FOLDED").write_text("old 1\n")
+    flame("convert", "-o", "out.FOLDED", input="no profile\n", status=1)
+    assert Path("out.FOLDED").read_text() == "old 1\n"

@@ -1,0 +1,192 @@
+"""Reading `perf script` text: written out here, and from the real perf."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from support.flame import Stacks, flame
+from support.text import fold, script_sample
+from support.tools import require
+
+KERNEL = "schedule+0x5 ([kernel.kallsyms])"
+
+
+def events(text, *flags):
+    return json.loads(flame("info", "--json", *flags, input=text).stdout)["events"]
+
+
+@pytest.mark.parametrize("comm", ["t", "pool 1 2", "[net 0]", "a;b", "dd", "x 1.5: y:", "#1", "12"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "  123  5.000001:          7 cycles:u: ",
+        "  120/123   [003]  5.000001123:          7 cycles: ",
+        "  123 [003] U      5.000001:          7 cycles: ",
+        "  123          7 cycles: ",
+    ],
+)
+def test_any_thread_name_is_found_in_any_header(comm, fields):
+    root = comm.replace(" ", "_").replace(";", ":")
+    stacks = fold(f"{comm} {fields}\n\t 10 f (/a)\n", "--tid").stdout
+    assert stacks == f"{root}-{'120' if '/' in fields else '?'}/123;f 7\n"
+
+
+@pytest.mark.parametrize(
+    ("frame", "name"),
+    [
+        ("ns::f(int, char*) const+0x1 (/a)", "ns::f"),
+        (
+            "std::function<int (int)>::operator()(int) const (/a)",
+            "std::function<int (int)>::operator()",
+        ),
+        ("paint<(Colour)1>(long) (/a)", "paint<(Colour)1>"),
+        ("(anonymous namespace)::f() (/a)", "(anonymous namespace)::f"),
+        ("Ptr::operator->() const (/a)", "Ptr::operator->"),
+        ("net/http.(*Client).Do+0x4e (/a)", "net/http.(*Client).Do"),
+        ("hash<[u8; 32]> (/a)", "hash<[u8: 32]>"),
+        ("Lp/A;.run(Lp/B;Lp/ (/tmp/perf-7.map)", "p/A:.run"),
+        ("Lp/A;::f->Lp/B;::g+0x0 (/tmp/perf-7.map)", "p/A:::f;p/B:::g_[i]"),
+        ("LazyCompile:*f /a/b.js:3 (/tmp/perf-7.map)", "LazyCompile:*f /a/b.js:3"),
+        ("[unknown] (/opt/My App (x86)/lib a.so (deleted))", "[lib a.so]"),
+        (" (/lib/libc.so)", "[libc.so]"),
+        ("[unknown] ([unknown])", "[unknown]"),
+    ],
+)
+def test_a_frame_loses_only_its_offset_and_final_arguments(frame, name):
+    assert fold(script_sample(frame)).stdout == f"app;{name} 10\n"
+
+
+def test_the_last_sample_needs_no_blank_line():
+    assert fold((script_sample("main") * 2).rstrip()).stdout == "app;main 20\n"
+
+
+def test_a_title_and_a_stray_line_are_skipped_and_counted():
+    text = "Run 12\n" + script_sample("main", "f").replace(
+        "(/opt/app)\n", "(/opt/app)\nWarning!\n", 1
+    )
+    result = fold(text.replace("\n", "\r\n"))
+    assert result.stdout == "app;main;f 10\n"
+    assert "skipped 2 lines; the first, line 1," in result.stderr
+
+
+def test_both_the_count_and_the_period_are_kept():
+    text = script_sample("f", period=250_000) + script_sample("f", period=1)
+    assert events(text) == [
+        {"name": "cpu-clock", "unit": "nanoseconds", "samples": 2, "total": 250_001}
+    ]
+    assert fold(text, "--sample-index", "samples").stdout == "app;f 2\n"
+    assert fold(text, "--mean").stdout == "app;f 125000\n"
+
+
+def test_events_stay_apart_and_a_well_filled_one_is_shown():
+    text = (
+        script_sample("f", event="cpu_atom/cycles/")
+        + script_sample("g", event="cpu_core/cycles/") * 9
+    )
+    result = fold(text)
+    assert result.stdout == "app;g 90\n"
+    assert "showing the event cpu_core/cycles/" in result.stderr
+    assert fold(text, "--event-filter", "cpu_atom/cycles/").stdout == "app;f 10\n"
+    assert "cpu_atom/cycles/ (0)" in fold(text, "--event-filter", "cs", status=2).stderr
+
+
+def test_modifiers_part_an_event_only_on_request():
+    text = script_sample("f", event="cycles:u") + script_sample("g", event="cycles:k")
+    assert fold(text).stdout == "app;f 10\napp;g 10\n"
+    assert fold(text, "--event-filter", "cycles:k").stdout == "app;g 10\n"
+
+
+@pytest.mark.parametrize(
+    ("flag", "stack"),
+    [
+        ("--pid", "app-5;[a];js;schedule"),
+        ("--tid", "app-5/6;[a];js;schedule"),
+        ("--no-threads", "[a];js;schedule"),
+        ("--kernel", "app;[a];js;schedule_[k]"),
+        ("--jit", "app;[a];js_[j];schedule"),
+        ("--all", "app;[a];js_[j];schedule_[k]"),
+        ("--addrs", "app;[a <1002>];js;schedule"),
+    ],
+)
+def test_the_flags_of_stackcollapse_perf(flag, stack):
+    text = script_sample("[unknown] (/a)", "js (/tmp/perf-5.map)", KERNEL, ids="5/6")
+    assert fold(text, flag).stdout == f"{stack} 10\n"
+
+
+def test_lost_samples_are_counted():
+    text = script_sample("f") + "app 7 1.500000: PERF_RECORD_LOST lost 12\n"
+    assert "1 sample, 12 lost" in fold(text).stderr
+
+
+@pytest.fixture(scope="module")
+def perf_script(workload, tmp_path_factory):
+    """perf_script(how, *flags) is the text of a real recording of split.c."""
+    folder = tmp_path_factory.mktemp("perf")
+
+    def perf(*words):
+        return subprocess.run([require("perf"), *words], capture_output=True, text=True)
+
+    def script(how, *flags, command="script"):
+        data = folder / f"{how}.data"
+        if not data.exists():
+            graph = ["--call-graph", "dwarf"] if how == "chains" else []
+            options = ["--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", "499", *graph]
+            result = perf("record", *options, "-o", data, workload("split.c"), "2")
+            if result.returncode:
+                pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
+        return perf(command, "-i", data, *flags).stdout
+
+    return script
+
+
+def test_totals_are_those_of_perf_report(perf_script):
+    report = perf_script("leaves", "--stdio", "-n", "--sort", "comm", command="report")
+    samples = sum(map(int, re.findall(r"%\s+(\d+)", report)))
+    total = int(re.search(r"Event count \(approx.\): (\d+)", report)[1])
+    (event,) = events(perf_script("leaves"))
+    assert (event["samples"], event["total"]) == (samples, total)
+
+
+@pytest.mark.parametrize("how", ["chains", "leaves"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--header --ns -F +pid,+misc",
+        "-F comm,tid,ip,sym",
+        "-F ip,sym,dso",
+        "-F -time",
+        "-F -event,-period",
+        "-F +insn --show-task-events",
+    ],
+)
+def test_every_layout_gives_the_same_stacks(perf_script, how, flags):
+    def stacks(*fields):
+        result = fold(
+            perf_script(how, "--no-inline", *fields), "--no-threads", "--sample-index=samples"
+        )
+        assert result.stderr == ""
+        # Without the module's field an unnamed frame cannot be told by its module.
+        return Stacks.parse(re.sub(r"\[[^;]*\]", "?", result.stdout))
+
+    plain = stacks()
+    assert plain.through("burn")
+    assert stacks(*flags.split()) == plain
+
+
+def test_inlined_frames_and_source_lines(perf_script):
+    require("addr2line")
+    text = perf_script("chains", "-F", "+srcline", "--max-stack", "3")
+    assert ";medium;inlined_step;burn " in fold(text).stdout
+    assert ";medium;burn " in fold(text, "--no-inline").stdout
+    assert ";heavy:split.c:7;" in fold(text, "--srcline").stdout
+    assert ";heavy split.c:7;" in fold(text, "--granularity", "lines").stdout
+
+
+def test_inline_looks_into_the_binary_only_if_it_still_fits(perf_script):
+    text = perf_script("chains", "--no-inline")
+    assert "inlined_step" not in fold(text).stdout
+    assert (
+        ";medium:split.c:19;inlined_step:split.c:13;" in fold(text, "--inline", "--context").stdout
+    )
+    assert "inlined_step" not in fold(text.replace("medium", "renamed"), "--inline").stdout

@@ -1,0 +1,105 @@
+"""The filters, --split, recursion and `flame top`."""
+
+from pathlib import Path
+
+import pytest
+from support.flame import Stacks, collapse, flame, info, record
+from support.text import fold, script_sample
+
+FOLDED = "cc;main;parse 1\napp;main;parse;lex 2\napp;main;emit 4\napp;cc 8\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "total"),
+    [
+        (["--focus", "parse"], 3),
+        (["--focus", "^(lex|emit)$"], 6),
+        (["--ignore", "parse"], 12),
+        (["--focus", "main", "--ignore", "lex"], 5),
+        (["--process", "^cc"], 1),
+        (["--focus", ""], 15),
+    ],
+)
+def test_filters_keep_whole_stacks(flags, total):
+    kept = Stacks.parse(fold(FOLDED, *flags).stdout)
+    assert kept.total == total and kept.items() <= Stacks.parse(FOLDED).items()
+
+
+def test_filtering_everything_away_is_explained():
+    assert "the filters removed all 15" in fold(FOLDED, "--focus", "nothing").stderr
+
+
+def test_focus_sees_inlined_functions_and_counts_what_goes(split_profile):
+    whole = collapse(split_profile)
+    assert collapse(split_profile, "--focus", "inlined_step") == whole.through("inlined_step")
+    facts = info(split_profile, "--focus", "inlined_step")
+    assert facts["samples"] + facts["filtered"] == whole.total
+
+
+def test_skip_drops_the_start():
+    text = "".join(script_sample(name, time=100 + n) for n, name in enumerate("abcd"))
+    assert fold(text, "--skip", "2s").stdout == "app;c 10\napp;d 10\n"
+
+
+def test_skip_is_refused_without_times():
+    assert "needs the time" in fold(FOLDED, "--skip", "1s", status=1).stderr
+
+
+def test_skip_after_cuts_off_the_callers():
+    text = script_sample("_start", "main", "f") + script_sample("clone", "g")
+    assert fold(text, "--skip-after", "main").stdout == "app;clone;g 10\napp;main;f 10\n"
+
+
+def test_threads_are_merged_or_split_and_recursion_folded():
+    text = "".join(script_sample(*["fib"] * n, comm="fib", ids=f"1/{n}") for n in range(1, 5))
+    assert fold(text, "--collapse-recursion").stdout == "fib;fib 40\n"
+    expected = "".join(f"fib-1/{n};fib 10\n" for n in range(1, 5))
+    assert fold(text, "--collapse-recursion", "--tid").stdout == expected
+
+
+@pytest.fixture(scope="module")
+def suite(workload, tmp_path_factory):
+    """The folder of a recording, split by command, of three runs of two programs."""
+    folder = tmp_path_factory.mktemp("suite")
+    split, threads = workload("split.c"), workload("threads.c")
+    flags = ["--split", "command", "--split-limit", "2", "-o", folder / "suite.folded"]
+    script = f"{split} 1; {split} 4; {threads} 200 1"
+    record("sh", "-c", script, flags=flags, output=folder / "suite.flame")
+    return folder
+
+
+def test_process_goes_by_the_executable_not_the_thread(suite):
+    stacks = collapse(suite / "suite.flame", "--process", "/threads$")
+    assert stacks.share("worker_0:x") > 80 and not stacks.through("heavy")
+
+
+def test_split_by_command_writes_the_heaviest_and_the_rest(suite):
+    parts = sorted(suite.glob("suite.*.folded"))
+    names = ["suite.1-split-4.folded", "suite.2-threads-200-1.folded", "suite.3-other.folded"]
+    assert [part.name for part in parts] == names
+    assert sum(collapse(part).total for part in parts) == info(suite / "suite.flame")["samples"]
+    assert any(stack[0].endswith("split 1") for stack in collapse(suite / "suite.folded"))
+
+
+def test_split_by_file_gives_a_root_and_a_table_for_each():
+    Path("light").write_text("main;f 1\n")
+    Path("heavy").write_text("main;g 2\n")
+    arguments = ["--split", "file", "light", "heavy"]
+    assert flame("collapse", *arguments).stdout == "heavy;main;g 2\nlight;main;f 1\n"
+    heavy, light = flame("top", *arguments).stdout.split("\n\n")
+    assert heavy.startswith("heavy: 2 samples") and light.startswith("light: 1 sample")
+
+
+def test_top_counts_recursion_once():
+    assert flame("top", "-n", "2", input="main;r;r;r 6\nmain;r;leaf 3\nmain 1\n").stdout == (
+        "10 samples\n"
+        "      flat   flat%    sum%        cum    cum%\n"
+        "         6  60.00%  60.00%          9  90.00%  r\n"
+        "         3  30.00%  90.00%          3  30.00%  leaf\n"
+        "and 1 more\n"
+    )
+
+
+def test_top_marks_inlined_functions(split_profile):
+    table = flame("top", split_profile).stdout
+    assert "  inlined_step (inline)\n" in table and "  medium\n" in table
