@@ -26,6 +26,9 @@ static _Noreturn void become_command(const struct record_options *options, struc
         environ = (char **)options->environment;
     if (options->jit)
         environ = jit_environment(environ);
+    /* One that came before this process existed. It waits, blocked, for the next lines. */
+    if (control->stop_signal)
+        raise(control->stop_signal);
     sigaction(SIGCHLD, &control->signals.child_action, NULL);
     sigprocmask(SIG_SETMASK, &control->signals.mask, NULL);
     execvp(options->command[0], options->command);

@@ -194,7 +194,8 @@ int perf_events_open(struct perf_events *events, const struct perf_plan *plan)
     uint32_t wanted = wanted_ring_pages(&attempt);
     attempt.ring_pages = wanted;
     int code;
-    while ((code = open_all(&attempt)) == ENOMEM && attempt.ring_pages > PERF_FEWEST_RING_PAGES)
+    while ((code = open_all(&attempt)) == ENOMEM && !plan->full_rings_only &&
+           attempt.ring_pages > PERF_FEWEST_RING_PAGES)
         attempt.ring_pages /= 2;
     if (!code && attempt.ring_pages < wanted)
         report_shrinking(&attempt);

@@ -14,6 +14,7 @@ struct perf_plan {
     pid_t command;
     uint32_t frequency;
     bool with_kernel;
+    bool full_rings_only;
     const struct sudo_channel *helper; /* null to open the events ourselves */
 };
 

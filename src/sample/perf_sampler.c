@@ -232,23 +232,24 @@ static struct error *climb_ladder(struct perf_sampler *self)
 {
     struct perf_plan *plan = &self->plan;
     const struct sampler_options *options = plan->options;
-    int code = perf_events_open(&self->events, plan);
+    bool may_sudo = options->sudo && geteuid();
+    struct perf_plan first = *plan;
+    first.full_rings_only = may_sudo;
+    int code = perf_events_open(&self->events, &first);
 
     AUTO(sudo_channel_close) struct sudo_channel helper = {0};
     struct error *sudo_failure = NULL;
-    if (wants_privilege(code) && options->sudo && geteuid() && !perf_call_is_blocked()) {
+    if (wants_privilege(code) && may_sudo && !perf_call_is_blocked()) {
         sudo_failure = perf_helper_start(&helper, options->all_cpus, &self->base.kallsyms_fd);
-        if (!sudo_failure) {
-            struct perf_plan privileged = *plan;
-            privileged.helper = &helper;
-            code = perf_events_open(&self->events, &privileged);
-        }
+        struct perf_plan second = *plan;
+        second.helper = sudo_failure ? NULL : &helper;
+        code = perf_events_open(&self->events, &second);
     }
     if (wants_privilege(code) && !options->off_cpu && !plan->event.kernel_only) {
         plan->with_kernel = false;
         code = perf_events_open(&self->events, plan);
     }
-    if (!code && sudo_failure)
+    if (!code && sudo_failure && !plan->with_kernel)
         log_note("%s, so only user space is sampled", sudo_failure->message);
     struct error *error = code ? perf_refusal_explain(code, plan, sudo_failure) : NULL;
     error_destroy(sudo_failure);
