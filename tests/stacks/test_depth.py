@@ -1,0 +1,86 @@
+"""Stacks that are deeper than the kernel's copy."""
+
+import pytest
+from support.flame import collapse, info, record
+
+# With other tests beside it, the recorder may get no processor while the program is down there.
+LEAST_WHOLE = 95
+FRAME_POINTERS = "-fno-omit-frame-pointer"
+
+
+def invented(stacks):
+    return stacks.share("left", "right_leaf") + stacks.share("right", "left_leaf")
+
+
+def whole(stacks):
+    return 100 - stacks.share("[truncated]")
+
+
+@pytest.mark.parametrize("flags", [(), ("--post-unwind",)], ids=["live", "joiner"])
+def test_a_gradual_descent_is_completed(workload, flags):
+    profile = record(workload("deep.c"), 6, flags=flags)
+    stacks = collapse(profile)
+    assert whole(stacks) >= LEAST_WHOLE
+    assert invented(stacks) <= 0.1
+    assert {s.count("descend") for s in stacks.through("main", "left_leaf")} == {401}
+    assert info(profile)["joined"] > stacks.total * 0.7
+
+
+@pytest.mark.parametrize("shape", ["call", "inline", "wander"])
+def test_a_fall_of_microseconds_is_completed(workload, shape):
+    stacks = collapse(record(workload("plunge.c"), shape, 40000, 12))
+    assert whole(stacks) >= LEAST_WHOLE
+    assert invented(stacks) <= 0.2
+    assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
+
+
+@pytest.mark.parametrize("shape, least_whole", [("call", 50), ("wander", 50), ("inline", 0)])
+def test_leaves_that_last_under_a_millisecond_get_no_wrong_callers(workload, shape, least_whole):
+    stacks = collapse(record(workload("plunge.c"), shape, 300, 1200))
+    assert whole(stacks) >= least_whole
+    assert invented(stacks) <= 1
+
+
+def test_a_deep_sleep_is_completed(workload):
+    stacks = collapse(record(workload("plunge.c"), "sleep", 200000, 2, flags=["--off-cpu"]))
+    assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
+    assert stacks.share("main", "right", "right_leaf") == pytest.approx(50, abs=10)
+
+
+def test_the_joiner_does_not_bridge_a_fall(workload):
+    stacks = collapse(record(workload("plunge.c"), "call", 40000, 3, flags=["--post-unwind"]))
+    leaves = stacks.through("spin")
+    assert leaves.share("[truncated]") == 100
+    assert all(stack[1] == "[truncated]" for stack in leaves)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("--no-callchain-joiner",), ("--post-unwind", "--callchain-joiner-min-matching-nodes", 200)],
+    ids=["off", "strict"],
+)
+def test_cut_stacks_are_marked_and_counted(workload, flags):
+    profile = record(workload("deep.c"), 1, flags=flags)
+    stacks, totals = collapse(profile), info(profile)
+    assert stacks.through("left_leaf").share("[truncated]") == 100
+    assert totals["truncated"] == stacks.through("[truncated]").total
+    assert totals["joined"] == 0
+
+
+@pytest.mark.parametrize("flags, reaches_main", [((FRAME_POINTERS,), True), ((), False)])
+def test_the_kernels_chain_is_followed_only_through_frame_pointers(workload, flags, reaches_main):
+    program = workload("places.c", *flags)
+    stacks = collapse(record(program, "under_huge_frame", 100, flags=["--post-unwind"]))
+    share = stacks.through("under_huge_frame", "work").share("main", "under_huge_frame")
+    assert share == (100 if reaches_main else 0)
+
+
+def test_a_small_copy_is_completed_too(workload):
+    stacks = collapse(record(workload("deep.c"), 4, flags=["--call-graph", "dwarf,8192"]))
+    assert stacks.through("burn").share("_start", "main") >= LEAST_WHOLE
+    assert invented(stacks) <= 0.1
+
+
+def test_a_chain_at_the_kernels_limit_is_marked(workload):
+    stacks = collapse(record(workload("deep.c", FRAME_POINTERS), 1, flags=["--call-graph", "fp"]))
+    assert stacks.through("burn").share("[truncated]") == 100

@@ -1,0 +1,102 @@
+"""Places in the code that are awkward to unwind."""
+
+import os
+
+import pytest
+from support.flame import collapse, record
+
+NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables")
+BUILDS = {
+    "gcc": ("gcc", ()),
+    "clang-lld": ("clang", ("-fuse-ld=lld",)),
+    "static": ("gcc", ("-static",)),
+    "debug-frame-only": ("gcc", ("-fno-asynchronous-unwind-tables", "-gz")),
+    "no-tables": ("gcc", NO_TABLES),
+    "musl": ("musl-gcc", ()),
+    "musl-static": ("musl-gcc", ("-static",)),
+}
+# Each place's functions from the outside in. The last one appears nowhere else.
+PLACES = {
+    "signal handler": ("in_handler", "await_signal", "interrupted", "handler", "work"),
+    "alternate stack": ("on_signal_stack", "await_signal", "interrupted", "handler", "work"),
+    "vDSO": ("in_vdso",),
+    "linker stubs": ("in_stubs",),
+    "prologues and epilogues": ("in_prologues", "juggle"),
+    "alloca and realignment": ("under_alloca", "realigned"),
+    "120 KiB frame": ("under_huge_frame", "work"),
+    "fork without exec": ("in_forked_child", "work"),
+}
+
+
+@pytest.fixture(scope="module", params=BUILDS)
+def stacks(request, workload, tmp_path_factory):
+    compiler, flags = BUILDS[request.param]
+    program = workload("places.c", *flags, compiler=compiler)
+    output = tmp_path_factory.mktemp("places") / "out.flame"
+    return collapse(record(program, "all", 100, flags=["-F", 1999], output=output))
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_the_place_stands_on_its_true_callers(stacks, place):
+    frames = PLACES[place]
+    there = stacks.through(*frames)
+    assert there.total > 40
+    assert there.share("main", *frames) == 100
+    assert all(stack[stack.index("main") + 1] == frames[0] for stack in there)
+
+
+def test_nearly_every_stack_is_whole_and_all_have_one_root(stacks):
+    assert stacks.share("[truncated]") < 2
+    whole = stacks.through("main").where(lambda stack: "[truncated]" not in stack)
+    assert len({stack[: stack.index("main")] for stack in whole}) == 1
+
+
+def test_no_caller_is_skipped(stacks):
+    callers = {
+        "juggle": {"in_prologues", "realigned", "juggle"},
+        "realigned": {"under_alloca"},
+        "burn": {"work"},
+        "interrupted": {"await_signal"},
+        "pthread_getconcurrency": {"in_stubs"},
+        "pthread_getconcurrency@plt": {"in_stubs"},
+    }
+    for stack in stacks:
+        for caller, callee in zip(stack, stack[1:], strict=False):
+            assert caller in callers.get(callee, {caller}) | {"[truncated]"}, stack
+
+
+def test_a_thread_ends_at_a_root_of_its_own(stacks):
+    thread = stacks.through("in_thread", "work")
+    assert thread.total > 40
+    assert not thread.through("[truncated]")
+    assert not thread.through("main")
+
+
+def test_the_vdso_has_a_name(workload):
+    stacks = collapse(record(workload("places.c"), "in_vdso", 100))
+    inside = stacks.where(lambda stack: "vdso" in stack[-1] and stack[-1] != "in_vdso")
+    assert inside.total > stacks.total / 4
+    assert inside.share("_start", "main", "in_vdso", "clock_gettime") >= 99
+
+
+def test_the_dynamic_loader_resolving_a_symbol(workload):
+    program = workload("places.c", "-Wl,-z,lazy")
+    stacks = collapse(record(program, "in_stubs", 300, env={**os.environ, "LD_BIND_NOT": "1"}))
+    resolving = stacks.where(lambda stack: "in_stubs" in stack[:-2])
+    assert resolving.total > stacks.total / 2
+    assert stacks.share("_start", "main", "in_stubs") >= 95
+
+
+def test_the_dynamic_loader_running_a_constructor(workload):
+    library = workload("named.c", "-DLIBRARY", "-shared", "-fPIC")
+    stacks = collapse(record("env", f"LD_PRELOAD={library}", "true"))
+    assert stacks.share("start_library", "named") > 80
+    assert not stacks.through("[truncated]", "named")
+
+
+def test_a_frame_table_in_a_separate_debug_file(workload, run):
+    program = workload("places.c", "-fno-asynchronous-unwind-tables")
+    run("objcopy", "--only-keep-debug", program, "places.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=places.debug", program, "places")
+    stacks = collapse(record("./places", "under_alloca", 150))
+    assert stacks.share("_start", "main", "under_alloca") >= 95
