@@ -44,24 +44,43 @@ segment_array executable_segments(const struct elf_file *file)
     return segments;
 }
 
+/* Reads all of a small range, and blocks spread over a large one. */
+static uint64_t hash_range(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    size = MIN(size, file->version.size);
+    uint64_t hash = size;
+    for (uint64_t done = 0; done < size; done += MAX(size / IDENTITY_BLOCKS, BLOCK_SIZE)) {
+        char block[BLOCK_SIZE];
+        ssize_t length =
+            pread(file->fd, block, MIN(size - done, sizeof block), (off_t)(offset + done));
+        hash = hash_mix(hash, hash_bytes(block, (size_t)MAX(length, 0)));
+    }
+    return hash;
+}
+
+/* The code's hash in the upper half, and in the lower that of the symbols' names, if any. */
 uint64_t code_identity(const struct elf_file *file)
 {
     AUTO_FREE segment_array segments = executable_segments(file);
-    uint64_t hash = hash_bytes(segments.items, segments.count * sizeof *segments.items);
+    uint64_t code = hash_bytes(segments.items, segments.count * sizeof *segments.items);
     for (size_t i = 0; i < MIN(segments.count, IDENTITY_BLOCKS); i++) {
         const struct segment *segment = &segments.items[i];
-        uint64_t size = MIN(segment->size, file->version.size);
-        uint64_t stride = MAX(size / IDENTITY_BLOCKS, BLOCK_SIZE);
         /* Stripping rewrites the ELF header, which may lie in this segment. */
-        for (uint64_t done = segment->file_offset ? 0 : sizeof(Elf64_Ehdr); done < size;
-             done += stride) {
-            char block[BLOCK_SIZE];
-            ssize_t length = pread(file->fd, block, MIN(size - done, sizeof block),
-                                   (off_t)(segment->file_offset + done));
-            hash = hash_mix(hash, hash_bytes(block, (size_t)MAX(length, 0)));
-        }
+        uint64_t skipped = segment->file_offset ? 0 : MIN(sizeof(Elf64_Ehdr), segment->size);
+        code = hash_mix(code,
+                        hash_range(file, segment->file_offset + skipped, segment->size - skipped));
     }
-    return hash | 1;
+    GElf_Shdr names;
+    bool has_names = gelf_getshdr(elf_file_section(file, ".strtab"), &names);
+    return (code | 1) << 32 |
+           (has_names ? (uint32_t)hash_range(file, names.sh_offset, names.sh_size) : 0);
+}
+
+static bool has_identity(const struct elf_file *file, uint64_t identity)
+{
+    uint64_t found = code_identity(file);
+    bool one_is_stripped = !(uint32_t)found || !(uint32_t)identity;
+    return one_is_stripped ? found >> 32 == identity >> 32 : found == identity;
 }
 
 static bool has_build_id(const struct elf_file *file, const char *build_id)
@@ -95,7 +114,7 @@ static bool is_wanted(const struct elf_file *file, const struct wanted_file *wan
     if (*wanted->build_id)
         return has_build_id(file, wanted->build_id);
     if (!wanted->mapping)
-        return code_identity(file) == wanted->identity;
+        return has_identity(file, wanted->identity);
     /* On overlayfs and btrfs the mapping's device is not the one that stat() gives, and overlayfs
      * may put its layer's number into the inode's high bits. */
     const struct mapped_file *mapping = wanted->mapping;

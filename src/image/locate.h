@@ -27,7 +27,7 @@ typedef ARRAY(struct segment) segment_array;
 
 /* The caller frees the items. */
 segment_array executable_segments(const struct elf_file *file);
-/* A hash of the code's layout and of blocks spread over it, which copying and stripping keep. */
+/* Stands in for a build ID: a hash of the code and of its names. It is never 0. */
 uint64_t code_identity(const struct elf_file *file);
 
 #endif

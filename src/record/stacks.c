@@ -8,6 +8,7 @@
 
 enum {
     READINGS_TO_WAIT_FOR = MOST_READINGS / 2, /* as much evidence after a sample as before it */
+    MOST_BLANK_SAMPLES = 2,                   /* in a row, for the joiner to look past */
     MOST_WAITING_SAMPLES = 4096,              /* of one thread */
     MOST_HELD_FRAMES = 1 << 19,               /* of all threads, waiting or read: 20 MiB */
     PAUSE_NANOSECONDS_PER_BYTE = 4,           /* keeps reading to a few percent of a core */
@@ -16,8 +17,9 @@ enum {
 
 /* A sleep may be long, so its stack is read even while reading is this far over its budget. */
 #define WAIT_READ_CREDIT (20 * MILLISECOND)
-/* How long after a cut sample the next one is expected. */
-#define FRESH_SAMPLES_TIME (200 * MILLISECOND)
+/* Draining the rings eagerly costs, so a stray cut sample asks for it only briefly. */
+#define FRESH_TIME_PER_SAMPLE (25 * MILLISECOND)
+#define LONGEST_FRESH_TIME (500 * MILLISECOND)
 #define READINGS_LIFETIME (2 * SECOND)
 
 struct taken_sample {
@@ -34,7 +36,7 @@ struct thread_stacks {
 
     /* For the joiner: the last stack that went out, if it was whole. */
     frame_array previous;
-    uint64_t previous_loss_count;
+    uint64_t previous_loss_count, blank_count;
 
     /* For live reads. A thread is in the builder's list while `is_deep`. */
     bool is_deep, is_unreadable;
@@ -129,7 +131,22 @@ static bool complete(const struct thread_stacks *thread, struct taken_sample *sa
            join_to_previous(cut, &thread->previous, options->joiner_min_matching_nodes);
 }
 
-/* Leaves other frames in the sample's arrays. */
+/* Swaps the arrays of user frames. */
+static void remember_for_joiner(struct thread_stacks *thread, struct taken_sample *sample)
+{
+    /* While the stack grows into a new page the kernel can copy nothing of it. */
+    bool is_blank = !sample->frames.is_whole && sample->frames.user.count == 1;
+    thread->blank_count = is_blank ? thread->blank_count + 1 : 0;
+    if (is_blank && thread->blank_count <= MOST_BLANK_SAMPLES)
+        return;
+    frame_array spare = thread->previous;
+    thread->previous = sample->frames.user;
+    sample->frames.user = spare;
+    if (!sample->frames.is_whole)
+        thread->previous.count = 0;
+    thread->previous_loss_count = sample->loss_count;
+}
+
 static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
 {
     struct stack_builder *builder = thread->builder;
@@ -149,12 +166,7 @@ static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
     sample->stack.joined = frames->is_joined;
     builder->callback(builder->context, thread->owner, &sample->stack);
 
-    frame_array spare = thread->previous;
-    thread->previous = frames->user;
-    frames->user = spare;
-    if (!frames->is_whole)
-        thread->previous.count = 0;
-    thread->previous_loss_count = sample->loss_count;
+    remember_for_joiner(thread, sample);
 }
 
 static bool must_wait(const struct thread_stacks *thread, const struct taken_sample *sample)
@@ -228,6 +240,13 @@ static void read_live_stack(struct thread_stacks *thread, const struct address_s
     keep_reading(thread, &reading);
 }
 
+static void ask_for_fresh_samples(struct stack_builder *builder)
+{
+    uint64_t now = clock_now();
+    builder->fresh_samples_until = MIN(
+        MAX(builder->fresh_samples_until, now) + FRESH_TIME_PER_SAMPLE, now + LONGEST_FRESH_TIME);
+}
+
 static void follow_live_stack(struct thread_stacks *thread, const struct address_space *space,
                               const struct event *event, const struct sample_walk *walk)
 {
@@ -245,7 +264,7 @@ static void follow_live_stack(struct thread_stacks *thread, const struct address
     }
     read_live_stack(thread, space, event, walk);
     if (!thread->is_unreadable)
-        builder->fresh_samples_until = event->time + FRESH_SAMPLES_TIME;
+        ask_for_fresh_samples(builder);
 }
 
 static void start_waiting(struct thread_stacks *thread, struct taken_sample sample)

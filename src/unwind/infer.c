@@ -41,7 +41,7 @@ struct rule infer_rule(const struct architecture *architecture, const struct cod
     if (code_matches(image, place->pc - thread_start->size, thread_start))
         return (struct rule){.kind = RULE_ROOT};
     struct rule rule = trace_to_return(architecture, place, runtime);
-    if (rule.kind == RULE_NONE && image->entry_point &&
+    if (rule.kind != RULE_OFFSETS && image->entry_point &&
         place->pc - image->entry_point <= ENTRY_CODE_BYTES)
         rule.kind = RULE_ROOT;
     return rule;

@@ -23,10 +23,10 @@ static bool narrow_offset(Dwarf_Word wide, int32_t *offset)
 
 static bool reduce_location(const struct location *location, int32_t *offset)
 {
-    *offset = NOT_SAVED;
-    if (!location->count)
-        return true;
     const Dwarf_Op *operations = location->operations;
+    *offset = NOT_SAVED;
+    if (!operations || !location->count)
+        return true;
     if (location->count > 2 || operations[0].atom != DW_OP_call_frame_cfa)
         return false;
     if (location->count == 1)
@@ -86,7 +86,7 @@ static enum evaluation recover_register(Dwarf_Frame *row, unsigned number,
     if (!find_location(row, number, &location))
         return EVALUATION_INVALID;
     /* libdw calls some callee-saved registers lost when they were never touched. */
-    if (!location.count)
+    if (!location.operations || !location.count)
         return keep_register(context->registers, number, value);
 
     enum evaluation status =

@@ -8,6 +8,7 @@
 
 enum rule_kind {
     RULE_NONE,    /* nothing is known; the frame pointer may still lead somewhere */
+    RULE_OPAQUE,  /* it returns in a way that cannot be followed, and not by the frame pointer */
     RULE_OFFSETS, /* the fields below say it all; nearly every frame is of this kind */
     RULE_ROW,     /* the table's whole row has to be evaluated */
     RULE_SIGNAL,  /* the interrupted registers are on the stack */

@@ -1,6 +1,7 @@
 #include "unwind/tables.h"
 
 #include <dwarf.h>
+#include <malloc.h>
 
 #include "base/cursor.h"
 
@@ -8,6 +9,7 @@ enum table_source { EH_FRAME, DEBUG_FRAME, SEPARATE_DEBUG_FRAME, SOURCE_COUNT };
 
 enum {
     HANDLE_BYTES = 32 << 10, /* libelf's and libdw's own state for one file */
+    LARGEST_ROW = 64 << 10,
     LIST_ENTRY_SIZE = 8,
 };
 
@@ -17,6 +19,7 @@ struct table {
     Elf *elf;
     Dwarf *dwarf; /* owns `cfi`, where there is one */
     Dwarf_CFI *cfi;
+    bool is_damaged;
 };
 
 struct unwind_tables {
@@ -135,6 +138,16 @@ void unwind_tables_destroy(struct unwind_tables *tables)
     free(tables);
 }
 
+static Dwarf_Frame *table_row(struct table *table, uint64_t elf_address)
+{
+    AUTO_FREE Dwarf_Frame *row = NULL;
+    if (!table->cfi || table->is_damaged || dwarf_cfi_addrframe(table->cfi, elf_address, &row))
+        return NULL;
+    /* libdw makes room for any register number, be it gigabytes for each lookup. */
+    table->is_damaged = malloc_usable_size(row) > LARGEST_ROW;
+    return table->is_damaged ? NULL : TAKE(row);
+}
+
 /* Counts from 1. */
 static uint32_t find_function(const struct unwind_tables *tables, uint64_t elf_address)
 {
@@ -156,8 +169,8 @@ Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_addres
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         if (i == tables->loaded_count)
             load_next_table(tables);
-        Dwarf_Frame *row;
-        if (!tables->tables[i].cfi || dwarf_cfi_addrframe(tables->tables[i].cfi, elf_address, &row))
+        Dwarf_Frame *row = table_row(&tables->tables[i], elf_address);
+        if (!row)
             continue;
         Dwarf_Addr row_end;
         dwarf_frame_info(row, NULL, &row_end, NULL);

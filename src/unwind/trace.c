@@ -231,8 +231,13 @@ struct rule trace_to_return(const struct architecture *architecture, const struc
     bool aligns_calls = runtime != RUNTIME_GO;
     struct path path;
     struct rule rule;
-    while (next_exit(trace, &path) != FLOW_END)
+    enum rule_kind otherwise = RULE_NONE;
+    while (next_exit(trace, &path) != FLOW_END) {
         if (make_rule(&path, &rule) && !(aligns_calls && has_left_its_function(trace, &path)))
             return rule;
-    return (struct rule){.kind = RULE_NONE};
+        if (!is_address(path.registers[FRAME_SP]) &&
+            !are_equal(path.registers[FRAME_FP], (struct value){FRAME_FP, true}))
+            otherwise = RULE_OPAQUE;
+    }
+    return (struct rule){.kind = otherwise};
 }

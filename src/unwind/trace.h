@@ -5,7 +5,7 @@
 
 #include "unwind/rule_cache.h"
 
-/* RULE_NONE if no path returns in a way that can be followed. */
+/* RULE_NONE or RULE_OPAQUE if no path returns in a way that can be followed. */
 struct rule trace_to_return(const struct architecture *architecture, const struct code_place *place,
                             enum runtime runtime);
 

@@ -303,6 +303,8 @@ static inline enum step step_to_caller(struct walk *walk, const struct code_plac
         return step_out_of_signal(walk);
     case RULE_ROOT:
         return REACHED_ROOT;
+    case RULE_OPAQUE:
+        return FOUND_NO_CALLER;
     default:
         if (place->image->kind == IMAGE_JIT)
             return step_out_of_jit_code(walk);

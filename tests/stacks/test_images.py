@@ -111,7 +111,7 @@ def test_damaged_tables_cost_only_frames(workload, section):
             damaged[offset + generator.randrange(size)] = generator.randrange(256)
         Path(f"p{number}").write_bytes(damaged)
         Path(f"p{number}").chmod(0o755)
-    stacks = shell("for p in p*; do ./$p under_alloca 8; done")
+    stacks = shell("for p in p*; do ./$p under_alloca 20; done")
     totals = info("out.flame")
     assert totals["finished"] and totals["lost"] == 0
     assert stacks.total == totals["samples"] > 40

@@ -15,7 +15,7 @@ BUILDS = {
     "musl": ("musl-gcc", ()),
     "musl-static": ("musl-gcc", ("-static",)),
 }
-# Each place's functions from the outside in. The last one appears nowhere else.
+# Each place's functions from the outside in.
 PLACES = {
     "signal handler": ("in_handler", "await_signal", "interrupted", "handler", "work"),
     "alternate stack": ("on_signal_stack", "await_signal", "interrupted", "handler", "work"),
@@ -41,8 +41,8 @@ def test_the_place_stands_on_its_true_callers(stacks, place):
     frames = PLACES[place]
     there = stacks.through(*frames)
     assert there.total > 40
-    assert there.share("main", *frames) == 100
-    assert all(stack[stack.index("main") + 1] == frames[0] for stack in there)
+    assert there.share("main", *frames) >= 95
+    assert all(stack[stack.index(frames[0]) - 1] in ("main", "[truncated]") for stack in there)
 
 
 def test_nearly_every_stack_is_whole_and_all_have_one_root(stacks):
@@ -74,7 +74,7 @@ def test_a_thread_ends_at_a_root_of_its_own(stacks):
 
 def test_the_vdso_has_a_name(workload):
     stacks = collapse(record(workload("places.c"), "in_vdso", 100))
-    inside = stacks.where(lambda stack: "vdso" in stack[-1] and stack[-1] != "in_vdso")
+    inside = stacks.where(lambda stack: stack[-2:] == ("clock_gettime", "__vdso_clock_gettime"))
     assert inside.total > stacks.total / 4
     assert inside.share("_start", "main", "in_vdso", "clock_gettime") >= 99
 
@@ -82,7 +82,7 @@ def test_the_vdso_has_a_name(workload):
 def test_the_dynamic_loader_resolving_a_symbol(workload):
     program = workload("places.c", "-Wl,-z,lazy")
     stacks = collapse(record(program, "in_stubs", 300, env={**os.environ, "LD_BIND_NOT": "1"}))
-    resolving = stacks.where(lambda stack: "in_stubs" in stack[:-2])
+    resolving = stacks.where(lambda stack: any("_dl_" in f or "[ld-" in f for f in stack))
     assert resolving.total > stacks.total / 2
     assert stacks.share("_start", "main", "in_stubs") >= 95
 

@@ -1,5 +1,8 @@
 /* places NAME [UNITS]: spends its time in one place that is awkward to unwind. Every place lies
  * under a function of that name. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>

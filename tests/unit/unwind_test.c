@@ -1,0 +1,146 @@
+#include "unit.h"
+
+#include "made_image.h"
+#include "unwind/expression.h"
+
+enum { RBX = 3, RBP = 6, RSP = 7, RIP = 16, X29 = 29, X30 = 30, SP = 31 };
+enum { UNCOVERED = CODE_ADDRESS + COVERED_SIZE };
+
+#define AUTO_PROCESS AUTO(made_process_deinit) struct made_process
+#define SET_BYTES(target, ...) \
+    memcpy(target, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
+#define WALK(process, registers, ...)                                \
+    made_process_walk(process, registers, (uint64_t[]){__VA_ARGS__}, \
+                      sizeof((uint64_t[]){__VA_ARGS__}) / WORD_SIZE)
+
+static struct registers registers_at(uint64_t pc, unsigned sp)
+{
+    struct registers registers = {pc};
+    registers_set(&registers, sp, STACK_ADDRESS);
+    return registers;
+}
+
+static void a_root_is_told_from_a_cut(void **state)
+{
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, RSP, 16, DW_CFA_offset | RIP, 1);
+    AUTO_PROCESS process = made_process(&file);
+    const struct registers start = registers_at(CODE_ADDRESS + 4, RSP);
+
+    assert_int_equal(WALK(&process, &start, 0, CODE_ADDRESS + 9, 0, ROOT_ADDRESS), STOP_ROOT);
+    assert_int_equal(process.frames.count, 3);
+    assert_int_equal(process.frames.items[0].code.address, CODE_ADDRESS + 4);
+    assert_int_equal(process.frames.items[1].code.address, CODE_ADDRESS + 8);
+    assert_int_equal(process.frames.items[2].sp, STACK_ADDRESS + 32);
+
+    assert_int_equal(WALK(&process, &start, 0, CODE_ADDRESS + 9, 0), STOP_END_OF_COPY);
+    assert_int_equal(process.frames.count, 2);
+    assert_int_equal(WALK(&process, &start, 0, 0xdeadbeef), STOP_NO_CALLER);
+    assert_int_equal(process.frames.count, 1);
+}
+
+static void a_caller_may_keep_its_frame_in_any_saved_register(void **state)
+{
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, RSP, 16, DW_CFA_offset | RIP, 1,
+              DW_CFA_offset | RBX, 2, DW_CFA_advance_loc | 32, DW_CFA_def_cfa, RBX, 8);
+    AUTO_PROCESS process = made_process(&file);
+    const struct registers start = registers_at(CODE_ADDRESS, RSP);
+    assert_int_equal(WALK(&process, &start, STACK_ADDRESS + 24, CODE_ADDRESS + 40, 0, ROOT_ADDRESS),
+                     STOP_ROOT);
+    assert_int_equal(process.frames.count, 3);
+}
+
+static void a_table_that_leads_in_circles_ends_the_walk(void **state)
+{
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, RSP, 0, DW_CFA_offset | RIP, 0);
+    AUTO_PROCESS process = made_process(&file);
+    const struct registers start = registers_at(CODE_ADDRESS, RSP);
+    assert_int_equal(WALK(&process, &start, CODE_ADDRESS + 1), STOP_NO_CALLER);
+}
+
+static void a_signed_return_address_loses_its_signature(void **state)
+{
+    struct made_file file = made_file(EM_AARCH64);
+    SET_BYTES(file.table.instructions, DW_CFA_AARCH64_negate_ra_state, DW_CFA_def_cfa, SP, 0);
+    AUTO_PROCESS process = made_process(&file);
+    struct registers start = registers_at(CODE_ADDRESS, SP);
+    registers_set(&start, X30, ROOT_ADDRESS | UINT64_C(0x5a) << 48);
+    assert_int_equal(WALK(&process, &start, 0), STOP_ROOT);
+    assert_int_equal(process.frames.items[1].code.address, ROOT_ADDRESS - 1);
+}
+
+static void a_leaf_without_a_table_keeps_its_caller(void **state)
+{
+    struct made_file file = made_file(EM_AARCH64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, SP, 16, DW_CFA_offset | X30, 1);
+    SET_BYTES(file.code, 0x40, 0, 0, 0x94);                      /* bl */
+    SET_BYTES(file.code + COVERED_SIZE, 0x20, 0x02, 0x1f, 0xd6); /* br x17 */
+    AUTO_PROCESS process = made_process(&file);
+    struct registers start = registers_at(UNCOVERED, SP);
+    registers_set(&start, X29, STACK_ADDRESS);
+    registers_set(&start, X30, CODE_ADDRESS + 4);
+    assert_int_equal(WALK(&process, &start, 0, ROOT_ADDRESS), STOP_ROOT);
+    assert_int_equal(process.frames.count, 3);
+}
+
+static void a_frame_pointer_has_to_lead_to_a_call(void **state)
+{
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.code + COVERED_SIZE, 0xeb, 0xfe); /* an endless loop */
+    AUTO_PROCESS process = made_process(&file);
+    struct registers start = registers_at(UNCOVERED, RSP);
+    registers_set(&start, RBP, STACK_ADDRESS);
+    assert_int_equal(WALK(&process, &start, 0, ROOT_ADDRESS), STOP_ROOT);
+    assert_int_equal(WALK(&process, &start, 0, CODE_ADDRESS + 16), STOP_NO_CALLER);
+    assert_int_equal(process.frames.count, 1);
+}
+
+static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64_t *result)
+{
+    static const uint64_t words[] = {0x1122334455667788};
+    const struct registers registers = registers_at(0x102b, RSP);
+    const struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, sizeof words};
+    const struct expression_context context = {&registers, RIP, &stack};
+    return expression_evaluate(operations, count, &context, result);
+}
+
+#define assert_evaluates(status, expected, ...)                                         \
+    do {                                                                                \
+        const Dwarf_Op operations[] = {__VA_ARGS__};                                    \
+        uint64_t result = 0;                                                            \
+        assert_int_equal(evaluate(operations, LENGTH_OF(operations), &result), status); \
+        assert_int_equal(result, expected);                                             \
+    } while (0)
+
+static void expressions_give_their_value_or_what_they_lack(void **state)
+{
+    /* What linkers write for the procedure linkage table. */
+    assert_evaluates(EVALUATED, STACK_ADDRESS + 16, {DW_OP_breg7, 8}, {DW_OP_breg16}, {DW_OP_lit15},
+                     {DW_OP_and}, {DW_OP_lit11}, {DW_OP_ge}, {DW_OP_lit3}, {DW_OP_shl},
+                     {DW_OP_plus});
+    assert_evaluates(EVALUATED, 0x7788, {DW_OP_breg7}, {DW_OP_deref_size, 2});
+    assert_evaluates(EVALUATED, 4, {DW_OP_lit1}, {DW_OP_lit2}, {DW_OP_lit3}, {DW_OP_rot},
+                     {DW_OP_minus}, {DW_OP_minus});
+    assert_evaluates(EVALUATED, 5, {DW_OP_lit5}, {DW_OP_lit1, .offset = 1},
+                     {DW_OP_bra, 1, .offset = 2}, {DW_OP_neg, .offset = 5});
+    assert_evaluates(EVALUATION_LACKS_MEMORY, STACK_ADDRESS + 1, {DW_OP_breg7, 1}, {DW_OP_deref});
+    assert_evaluates(EVALUATION_LACKS_REGISTER, 0, {DW_OP_breg3});
+    assert_evaluates(EVALUATION_INVALID, 0, {DW_OP_lit1}, {DW_OP_lit0}, {DW_OP_div});
+    assert_evaluates(EVALUATION_INVALID, 0, {DW_OP_skip, (Dwarf_Word)-3});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_root_is_told_from_a_cut),
+        cmocka_unit_test(a_caller_may_keep_its_frame_in_any_saved_register),
+        cmocka_unit_test(a_table_that_leads_in_circles_ends_the_walk),
+        cmocka_unit_test(a_signed_return_address_loses_its_signature),
+        cmocka_unit_test(a_leaf_without_a_table_keeps_its_caller),
+        cmocka_unit_test(a_frame_pointer_has_to_lead_to_a_call),
+        cmocka_unit_test(expressions_give_their_value_or_what_they_lack),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
