@@ -26,7 +26,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) $^ $(FLAME_LIBS) -o $@
 TEST_ENVIRONMENT = FLAME_BUILD="$(abspath $(BUILD))" PYTHONPATH="$(CURDIR)/tests"
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
+SANITIZE = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 # The tests of the shipped binaries have nothing to gain from a sanitized build.
 ASAN_TESTS = $(TESTS) --ignore tests/guest --ignore tests/shipped
 TSAN_TESTS = tests/record

@@ -1,7 +1,7 @@
 """The shipped AArch64 binary on a real kernel. The profiles are read back on this machine."""
 
 import pytest
-from support.flame import collapse, flame, info
+from support.flame import assert_split_shares, collapse, flame, info
 from support.guest import boot
 
 # Without frame pointers only the unwind tables lead to the caller.
@@ -24,27 +24,23 @@ def guest(tmp_path_factory):
         yield machine
 
 
-def assert_split(profile, tolerance):
+def assert_split(profile, points):
     burning = collapse(profile).through("burn")
     assert burning.total > 100
     assert burning.share("_start", "main") >= 99
-    shares = [
-        burning.share("main", "heavy", "burn"),
-        burning.share("main", "medium", "inlined_step", "burn"),
-        burning.share("main", "light", "compare_slowly", "burn"),
-    ]
-    assert shares == pytest.approx([60, 30, 10], abs=tolerance)
+    assert burning.through("medium").share("medium", "inlined_step", "burn") == 100
+    assert burning.through("light").share("light", "compare_slowly", "burn") == 100
+    assert_split_shares(burning, points)
 
 
 def test_the_processor_signs_return_addresses(guest):
     assert b" paca " in guest.run("cat /proc/cpuinfo").stdout
 
 
-# The guest's clock runs on while the host gives its processor to others, hence the tolerance.
 @pytest.mark.parametrize("program", ["split", "split-signed", "split-key-b"])
 def test_split_has_its_shares_and_whole_stacks(guest, program):
-    profile, _ = guest.record(f"-- {program} 5")
-    assert_split(profile, tolerance=8)
+    profile, _ = guest.record(f"-- {program} 1")
+    assert_split(profile, points=3)
     assert info(profile)["sampler"] == "perf"
 
 
@@ -76,25 +72,25 @@ def test_a_handler_on_another_stack_is_whole_or_marked(guest):
 
 
 def test_deep_stacks_are_never_joined_wrongly(guest):
-    stacks = collapse(guest.record("-F 199 -- deep 2")[0])
+    stacks = collapse(guest.record("-F 199 -- deep 1")[0])
     assert stacks.through("main", "left", "left_leaf")
     assert not stacks.through("left", "right_leaf")
     assert not stacks.through("right", "left_leaf")
 
 
 def test_threads_end_at_their_own_root(guest):
-    burning = collapse(guest.record("-- threads 100 2")[0]).through("work", "burn")
+    burning = collapse(guest.record("-- threads 10 2")[0]).through("work", "burn")
     assert {stack[0] for stack in burning} == {"worker_0:x", "worker_1:x"}
     assert not burning.through("[truncated]")
 
 
 def test_the_ptrace_sampler_reads_signed_stacks(guest):
-    profile, _ = guest.record("--sampler ptrace -- split-signed 10")
-    assert_split(profile, tolerance=12)
+    profile, _ = guest.record("--sampler ptrace -- split-signed 1")
+    assert_split(profile, points=5)
     assert info(profile)["sampler"] == "ptrace"
 
 
 def test_both_architectures_read_a_profile_alike(guest):
-    profile, _ = guest.record("-o /tmp/kept.flame -- split 1")
+    profile, _ = guest.record("-o /tmp/kept.flame -- threads 5")
     there = guest.run("flame collapse /tmp/kept.flame").stdout
     assert there == flame("collapse", profile, text=False).stdout

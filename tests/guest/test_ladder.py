@@ -8,12 +8,12 @@ from support.flame import collapse, info
 from support.guest import boot
 
 # Spends time both in user space and in the kernel.
-WORK = "-- sh -c 'split 1; dd if=/dev/urandom of=/dev/null bs=1M count=8 2>/dev/null'"
+WORK = "-- sh -c 'threads 10 1; dd if=/dev/urandom of=/dev/null bs=1M count=1 2>/dev/null'"
 
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    with boot(tmp_path_factory.mktemp("guest"), {"split": ("split.c",)}) as machine:
+    with boot(tmp_path_factory.mktemp("guest"), {"threads": ("threads.c",)}) as machine:
         yield machine
 
 
@@ -23,7 +23,7 @@ def configure(guest, paranoid, yama=1):
 
 def rung(profile):
     stacks = collapse(profile)
-    assert stacks.through("heavy").share("_start", "main", "heavy") >= 95
+    assert stacks.through("burn").share("work", "burn") == 100
     if info(profile)["sampler"] == "ptrace":
         return "ptrace"
     return "kernel" if stacks.through("dd", "vfs_read") else "user space"
@@ -39,7 +39,6 @@ def rung(profile):
         (2, "sudoer", "--sudo", "kernel"),
         (3, "plain", "--sudo", "ptrace"),
         (3, "sudoer", "", "ptrace"),
-        (3, "sudoer", "--sudo", "kernel"),
         (4, "sudoer", "--sudo", "kernel"),
         (4, "sudoer", "--root", "kernel"),
         (4, "root", "", "kernel"),

@@ -16,7 +16,9 @@ from support.tools import require
 
 PATIENCE_SECONDS = 240
 # The processor has pointer authentication, with a cipher that is cheap to emulate.
-MACHINE = "-M virt -cpu max,pauth-impdef=on,sve=off -smp 2 -m 768 -nic none -no-reboot"
+MACHINE = "-M virt -cpu max,pauth-impdef=on,sve=off -m 768 -nic none -no-reboot"
+# The guest's time is 4 ns for each instruction, so a busy host does not disturb its profiles.
+CLOCK = "-icount shift=2"
 CONSOLE = "-display none -monitor none -serial stdio"
 KERNEL_OPTIONS = "console=ttyAMA0 loglevel=1 panic=-1 rdinit=/test/init cryptomgr.notests"
 
@@ -80,7 +82,7 @@ def boot(folder, programs):
         pytest.skip("the virtual machine needs Debian's archive; set DEBIAN_MIRROR")
     base = Path(subprocess.check_output([ROOT / "tools" / "guest"], text=True).strip())
     initrd = make_initrd(folder, base / "root.cpio", programs)
-    command = [emulator, *MACHINE.split(), *CONSOLE.split(), "-append", KERNEL_OPTIONS]
+    command = [emulator, *f"{MACHINE} {CLOCK} {CONSOLE}".split(), "-append", KERNEL_OPTIONS]
     command += ["-kernel", base / "kernel", "-initrd", initrd]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, text=True, errors="replace", **pipes) as qemu:

@@ -14,14 +14,14 @@ static KEEP void read_clock(void)
 {
     struct timespec now;
     do {
-        for (int i = 0; i < 10000; i++)
+        for (int i = 0; i < 1000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
-    } while (clock() < CLOCKS_PER_SEC / 2);
+    } while (clock() < CLOCKS_PER_SEC / 5);
 }
 
 static KEEP void handler(int signal)
 {
-    burn(100);
+    burn(10);
     handled = 1;
 }
 
