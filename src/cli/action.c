@@ -71,6 +71,11 @@ struct error *action_load(struct action *action, const char *path, struct profil
     return NULL;
 }
 
+bool action_is_report(const struct action *action)
+{
+    return json_is_true(field(action->state, "is_report"));
+}
+
 uint64_t action_job_count(const struct action *action)
 {
     json_auto_t *strategy = json_loads(action->inputs.strategy ?: "", 0, NULL);
@@ -126,7 +131,7 @@ static struct error *load(struct action *action, const struct stage *stage)
     /* The command may have removed it. */
     if (chdir(action->inputs.working_directory) && stage->run == action_record)
         return error_system(errno, "cannot enter %s", action->inputs.working_directory);
-    return run_init(&action->run, json_is_true(field(action->state, "is_report")));
+    return run_init(&action->run, action_is_report(action));
 }
 
 static int run_stage(const struct stage *stage)

@@ -50,6 +50,9 @@ const char *action_recording_path(struct action *action, const char *side, uint6
 /* Reads a profile as the graph shows it: filtered, and called by the use's name. */
 struct error *action_load(struct action *action, const char *path, struct profile *profile);
 
+/* Whether this is report/. */
+bool action_is_report(const struct action *action);
+
 /* How many jobs the matrix has; 0 where that is unknown. */
 uint64_t action_job_count(const struct action *action);
 

@@ -5,7 +5,9 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "cli/action.h"
+#include "cli/doctor.h"
 #include "cli/output.h"
 #include "github/names.h"
 #include "github/runner.h"
@@ -45,18 +47,47 @@ static struct error *check_sample_index(struct action *action, const struct prof
     return action_save(action);
 }
 
+/* Folded text does not say what it counts. */
+static uint64_t count_samples(const struct profile *profile)
+{
+    struct fact samples = profile_quality(profile).samples;
+    struct weighing weighing;
+    if (samples.known || log_error(weighing_choose(profile, NULL, &weighing)) ||
+        strcmp(weighing.unit, "samples") != 0)
+        return samples.value;
+    uint64_t total = profile->metrics.items[weighing.metric].total;
+    for (uint32_t i = 0; i < weighing.decimals; i++)
+        total /= 10;
+    return total;
+}
+
+static void explain_empty_recording(const struct action *action)
+{
+    if (action->inputs.input || action_is_report(action) ||
+        json_is_true(field(action->state, "cancelled")))
+        return;
+    AUTO_BUFFER report = {0};
+    buffer_append_text(&report, "The recording is empty. This is what `flame doctor` finds:\n");
+    doctor_examine(action->inputs.record.sampler.sudo, &report);
+    runner_print(buffer_text(&report));
+}
+
 struct error *action_draw(struct action *action)
 {
     const struct action_inputs *inputs = &action->inputs;
     if (field(action->state, "status"))
         TRY(set_count_output(action, "exit-code", field_count(action->state, "status")));
     uint64_t last = field_count(action->state, "head");
-    if (!last)
+    if (!last) {
+        explain_empty_recording(action);
         return NULL;
+    }
     AUTO_PROFILE profile = {0};
     TRY(action_load(action, action_recording_path(action, "head", last), &profile));
     TRY(check_sample_index(action, &profile));
-    TRY(set_count_output(action, "samples", profile_quality(&profile).samples.value));
+    TRY(set_count_output(action, "samples", count_samples(&profile)));
+    if (!profile.rows.count && !profile.facts[FACT_FILTERED].value)
+        explain_empty_recording(action);
 
     const char *graph = action_artifact_path(action, GRAPH_SUFFIX);
     TRY(output_write(graph, &profile, &inputs->reading.view, &inputs->picture));

@@ -89,7 +89,6 @@ static struct error *explain(const struct action *action, struct error *error, b
 static struct error *comment(struct action *action, const json_t *entries)
 {
     const json_t *state = action->state;
-    bool is_report = json_is_true(field(state, "is_report"));
     uint64_t jobs = action_job_count(action);
     if (field(state, "pulls_error"))
         return explain(action, error_new("%s", field_text(state, "pulls_error")),
@@ -105,7 +104,7 @@ static struct error *comment(struct action *action, const json_t *entries)
             .run = &action->run,
             .pull = field_count(pull, "number"),
             .entries = entries,
-            .are_all_entries = is_report,
+            .are_all_entries = action_is_report(action),
             .only_on_change = action->inputs.comment == COMMENT_ON_CHANGE,
             .has_own_token = !strcmp(runner_variable(OWN_TOKEN_VARIABLE), "true"),
             .rivals = jobs ? MIN(jobs - 1, MOST_RIVALS) : 0,

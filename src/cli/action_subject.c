@@ -48,6 +48,26 @@ struct error *subject_add_figure(const struct subject *subject, const struct pro
     return NULL;
 }
 
+/* Such as the shell that started the tests. */
+static bool is_negligible(const struct profile *part, const struct profile *whole)
+{
+    enum { LEAST_PART_IN = 200 };
+    array_for_each (metric, &whole->metrics) {
+        uint64_t total = part->metrics.items[metric - whole->metrics.items].total;
+        if (total > metric->total / LEAST_PART_IN)
+            return false;
+    }
+    return true;
+}
+
+/* Test runners give a program's whole path, and it is the arguments that tell tests apart. */
+static void shorten_name(struct profile *part)
+{
+    const char *name = profile_text_fact(part, FACT_NAME);
+    if (*name == '/' && strchr(name, ' '))
+        profile_set_text_fact(part, FACT_NAME, (char *)memrchr(name, '/', strcspn(name, " ")) + 1);
+}
+
 struct error *subject_describe(struct subject *subject, const struct run *run,
                                struct gallery *gallery)
 {
@@ -63,6 +83,9 @@ struct error *subject_describe(struct subject *subject, const struct run *run,
     json_t *rows = json_array();
     json_object_set_new(subject->entry, "parts", rows);
     array_for_each (part, &parts) {
+        if (is_negligible(part, subject_shown(subject)))
+            continue;
+        shorten_name(part);
         json_t *row = json_object();
         json_array_append_new(rows, row);
         field_set_count(row, "figure", json_array_size(rows));

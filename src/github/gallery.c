@@ -6,8 +6,8 @@
 
 #define PAGE_START                                                                           \
     "<!doctype html>\n<meta charset=\"utf-8\">\n<title>Flame graphs</title>\n"               \
-    "<style>:root { color-scheme: light dark } body > * { display: block; max-width: 100%; " \
-    "margin: 0 auto 3em } :target { outline: 2px solid orange }</style>\n"
+    "<style>:root { color-scheme: light dark } body { margin: 0 } object { height: 90vh }\n" \
+    "body > * { display: block; width: 100%; border-bottom: 1px solid gray }</style>\n"
 
 /* An <object> runs its picture's script, but Chromium opens none whose URL passes 2 MiB. */
 enum { LARGEST_LIVE_PICTURE = 1400 << 10, LARGEST_PAGE = 128 << 20 };

@@ -87,11 +87,13 @@ static void write_heading(const struct writer *writer)
     size_t faster = count_verdicts(entries, "faster");
     size_t same = count_verdicts(entries, "same");
     size_t compared = slower + faster + same + count_verdicts(entries, "inconclusive");
+    /* Its headline says more. */
+    if (all == 1 && field(json_array_get(entries, 0), "headline"))
+        return;
     write_text(writer, "### 🔥 ");
     if (slower || faster) {
-        write_text(writer, slower ? "Slower" : "Faster");
-        if (all > 1)
-            buffer_printf(writer->out, " in %zu of %zu profiles", slower ?: faster, all);
+        buffer_printf(writer->out, "%s in %zu of %zu profiles", slower ? "Slower" : "Faster",
+                      slower ?: faster, all);
         if (slower && faster)
             buffer_printf(writer->out, ", faster in %zu", faster);
     } else if (compared) {
@@ -109,8 +111,8 @@ static bool leads(const struct writer *writer, const json_t *entry)
 
 static void write_leads(const struct writer *writer)
 {
-    size_t count = 0;
-    json_for_each (entry, writer->layout->entries) {
+    for (size_t i = 0, count = 0; i < writer->layout->shown; i++) {
+        const json_t *entry = json_array_get(writer->layout->entries, i);
         if (!leads(writer, entry) || !field(entry, "headline") || count++ >= MOST_HEADLINES)
             continue;
         write_text(writer, mark_of(entry));
@@ -250,8 +252,8 @@ static void write_footer(const struct writer *writer)
     const struct run *run = layout->run;
     json_auto_t *notes = json_object();
     write_text(writer, "<sub>");
-    json_for_each (entry, layout->entries) {
-        const char *note = field_text(entry, "note");
+    for (size_t i = 0; i < layout->shown; i++) {
+        const char *note = field_text(json_array_get(layout->entries, i), "note");
         if (*note && json_object_size(notes) < MOST_NOTES && !json_object_get(notes, note)) {
             json_object_set_new(notes, note, json_true());
             markdown_text(writer->out, note, LONGEST_NOTE);

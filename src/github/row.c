@@ -8,7 +8,7 @@
 #include "profile/function_table.h"
 #include "profile/quality.h"
 
-#define LEAST_HOT_LINE_PERCENT 1.0
+#define LEAST_PERCENT 1.0
 
 enum { TOP_FUNCTIONS = 5, MOST_TOUCHED_LINES = 5, MOST_ADVICE = 8 };
 enum { LONGEST_CELL = 48, LONGEST_NAME = 90, LONGEST_ADVICE = 400 };
@@ -67,6 +67,8 @@ static void write_top(struct buffer *out, const struct call_tree *tree, const fu
     buffer_append_text(out, "| Self | Total | Function |\n|--:|--:|:--|\n");
     for (size_t i = 0; i < MIN(top->count, TOP_FUNCTIONS); i++) {
         const struct function_weight *function = &top->items[i];
+        if (i && percent(tree, function->flat) < LEAST_PERCENT / 2)
+            break;
         buffer_printf(out, "| %.1f%% | %.1f%% | ", percent(tree, function->flat),
                       percent(tree, function->cumulative));
         markdown_code(out, name_of(tree, function), LONGEST_NAME, IN_TABLE);
@@ -122,8 +124,7 @@ static struct error *describe_touched_lines(json_t *row, const struct profile *p
     AUTO_BUFFER text = {0};
     size_t count = 0;
     array_for_each (line, &lines) {
-        if (count == MOST_TOUCHED_LINES ||
-            percent(&tree, line->cumulative) < LEAST_HOT_LINE_PERCENT)
+        if (count == MOST_TOUCHED_LINES || percent(&tree, line->cumulative) < LEAST_PERCENT)
             break;
         struct place place = find_place(&tree, line->call, false, code);
         if (!is_changed(place, code))
@@ -137,6 +138,16 @@ static struct error *describe_touched_lines(json_t *row, const struct profile *p
     return NULL;
 }
 
+/* With a no-break space, or a narrow column would put the unit on a line of its own. */
+static void set_duration(json_t *row, const char *key, uint64_t nanoseconds)
+{
+    struct short_text duration = format_duration(nanoseconds);
+    AUTO_BUFFER cell = {0};
+    for (const char *next = duration.text; *next; next++)
+        buffer_printf(&cell, *next == ' ' ? "\u00a0" : "%c", *next);
+    row_set_markdown(row, key, &cell);
+}
+
 /* The command's CPU time also covers what a filter removed. */
 static void describe_times(json_t *row, const struct call_tree *tree)
 {
@@ -144,11 +155,11 @@ static void describe_times(json_t *row, const struct call_tree *tree)
     const struct call *root = &tree->calls.items[0];
     double sampled = (double)(root->total - root->waiting) * tree->nanoseconds_per_unit;
     if (facts[FACT_WALL_TIME].known)
-        field_set_text(row, "wall", format_duration(facts[FACT_WALL_TIME].value).text);
+        set_duration(row, "wall", facts[FACT_WALL_TIME].value);
     if (facts[FACT_COMMAND_CPU_TIME].known && !facts[FACT_FILTERED].value)
-        field_set_text(row, "cpu", format_duration(facts[FACT_COMMAND_CPU_TIME].value).text);
+        set_duration(row, "cpu", facts[FACT_COMMAND_CPU_TIME].value);
     else if (tree->nanoseconds_per_unit > 0)
-        field_set_text(row, "cpu", format_duration((uint64_t)MIN(sampled, 0x1p63)).text);
+        set_duration(row, "cpu", (uint64_t)MIN(sampled, 0x1p63));
 }
 
 struct error *row_describe(json_t *row, const struct profile *profile,

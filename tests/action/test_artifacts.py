@@ -49,7 +49,7 @@ def test_input_merges_every_file_that_its_patterns_match(job):
         folded(name)
     use = job().use(input="# all\r\n out/**/*.folded \r\n\r\nout/a.folded\r\nc [1].folded")
     assert collapse(use.outputs["profile"]).total == 30000
-    assert use.outputs["exit-code"] == ""
+    assert (use.outputs["samples"], use.outputs["exit-code"]) == ("30000", "")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_split_gives_each_command_a_row_and_a_graph(job, github, program):
     use = job().use(run=f"{program} 1 200; {program} 1 0; true", split="command")
     page = Page(use.summary)
     first, second = list(page.rows)[1:3]
-    assert first.endswith("split 1 200") and second.endswith("split 1 0")
+    assert (first, second) == ("↳ split 1 200", "↳ split 1 0")
     (gallery,) = github.named(r".*\.html")
     assert page.links[second.removeprefix("↳ ")] == f"{gallery.url}#2"
     assert "<title>medium (" in figures(gallery)["1"] and "<title>heavy (" in figures(gallery)["2"]

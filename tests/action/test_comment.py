@@ -24,7 +24,7 @@ def test_a_row_tells_the_result_and_links_graph_and_source(job, github, commit, 
     assert page.links["test (gcc, 2)"] == use.outputs["url"]
     assert use.outputs["url"] == github.named(rf"test-gcc_2\.{commit}\.svg")[0].url
     assert re.fullmatch(r"burn (9\d|100)%", row["Hottest function"]) and "exit 3" in row["Status"]
-    assert re.fullmatch(r"[\d.]+ m?s", row["Wall"]) and re.fullmatch(r"[\d.]+ m?s", row["CPU"])
+    assert re.fullmatch(r"[\d.]+\sm?s", row["Wall"]) and re.fullmatch(r"[\d.]+\sm?s", row["CPU"])
     (source,) = (address for text, address in page.links.items() if text.startswith("burn.h:"))
     prefix, _, line = source.partition("#L")
     assert prefix == f"{SERVER_URL}/{REPOSITORY}/blob/{commit}/src/burn.h"
@@ -97,7 +97,7 @@ def test_twenty_jobs_that_finish_together_leave_one_whole_comment(job, github, k
         f"test ({number})": use.outputs["url"] for number, use in enumerate(uses)
     }
     assert not any(use.warnings for use in uses)
-    assert len(github.requests) < 700
+    assert len(github.requests) < 400
 
 
 def test_a_write_from_a_stale_read_restores_the_row_that_it_dropped(job, github):

@@ -9,6 +9,8 @@ import pytest
 from action.rig.act import UPLOAD_ACTION, build_stand_in, start_act
 from action.rig.github import TOKEN, Run
 from action.rig.job import event_payload, runner_variables
+from action.rig.markdown import Page
+from action.rig.profiles import folded
 from support.tools import require
 
 
@@ -82,3 +84,44 @@ def test_a_failing_command_is_drawn_and_uploaded(act, github, commit, workload, 
     environment = (tmp_path / "environment").read_text()
     assert "\na-b=kept\n" in f"\n{environment}"
     assert not any(text in environment for text in (TOKEN, "FLAME_", "INPUT_"))
+
+
+def test_a_matrix_is_compared_commented_on_and_merged(act, github, commit):
+    inputs = folded("base"), folded(parse=6000)
+    act(
+        f"""
+        test:
+          runs-on: ubuntu-latest
+          strategy:
+            matrix: {{shard: [1, 2]}}
+          steps:
+            - uses: org/flame-action@v1
+              with: {{baseline: "{inputs[0]}", input: "{inputs[1]}"}}
+        report:
+          needs: test
+          runs-on: ubuntu-latest
+          steps:
+            - uses: org/flame-action/report@v1
+              with: {{merge: "test (2)", name: merged}}
+        """
+    )
+    page = Page(github.comment)
+    assert list(page.rows) == ["test (1)", "merged"]
+    assert page.links["test (1)"] == github.named(rf"test-1\.{commit}\.svg")[0].url
+    assert page.links["slower"] == github.named(r"test-1\..*\.diff\.svg")[0].url
+    assert page.links["merged"] == github.named(r"merged\..*\.svg")[0].url
+
+
+def test_a_name_that_is_taken_is_replaced(act, github, commit):
+    run = Run(sha=commit, branch="main")
+    github.add_artifact(f"test.{commit}.svg", b"another job's", run)
+    steps = f"""
+        test:
+          runs-on: ubuntu-latest
+          steps:
+            - uses: org/flame-action@v1
+              with: {{input: "{folded()}", comment: false}}
+        """
+    assert "a 'name' of its own" in act(steps, "push", run)
+    assert [each.data[:5] for each in github.named(r"test.*\.svg")] == [b"anoth", b"<?xml"]
+    assert github.named(r"test~\w+\.\w+\.profile")

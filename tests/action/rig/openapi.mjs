@@ -54,7 +54,8 @@ function* check({ method, route, query, body, status, reply, injected }) {
   for (const name of Object.keys(query))
     if (!parameters.includes(name)) yield `${what} has no parameter ${name}`;
   yield* checkBody(`${what} request`, operation.requestBody, body);
-  if (injected) return;
+  // The description leaves out that whatever is gone gives 404.
+  if (injected || status === 404) return;
   if (!operation.responses[status]) yield `${what} never answers ${status}`;
   yield* checkBody(`${what} reply`, operation.responses[status], reply);
 }
