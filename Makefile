@@ -34,12 +34,13 @@ TSAN_TESTS = tests/record
 SOURCES = $(sort $(wildcard src/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 .PHONY: all units fuzzers setup test test-asan test-tsan fuzz bench
 .PHONY: lint format dist check-dist install uninstall package clean
 all: $(BUILD)/flame
-units: $(UNIT_TESTS)
+units: $(UNIT_TESTS) $(BENCH_PROGRAMS)
 fuzzers: $(FUZZERS)
 
 $(BUILD)/%.o: %.c
@@ -57,6 +58,9 @@ $(BUILD)/flame: $(BUILD)/src/cli/main.o $(BUILD)/libflame.a
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libflame.a
 	$(LINK) -lcmocka
+
+$(BENCH_PROGRAMS): %: %.o $(BUILD)/libflame.a
+	$(LINK)
 
 $(FUZZERS): %: %.o $(BUILD)/libflame.a
 	$(LINK) -fsanitize=fuzzer
@@ -82,7 +86,7 @@ fuzz: all
 	$(TEST_ENVIRONMENT) FLAME_FUZZERS="$(abspath $(BUILD))/fuzz/tests/fuzz" \
 		FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) --dist load tests/fuzz/fuzz.py -k "$(FUZZ)"
 
-bench: all
+bench: all $(BENCH_PROGRAMS)
 	$(TEST_ENVIRONMENT) python3 tests/bench/bench.py $(BENCH)
 
 lint:
@@ -111,4 +115,4 @@ package: check-dist
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(FUZZERS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BENCH_PROGRAMS:=.d) $(FUZZERS:=.d)
