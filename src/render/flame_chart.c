@@ -55,7 +55,7 @@ static void close_boxes(struct sweep *sweep, size_t remaining, double end)
         box->end = end;
         box->total = sweep->total - box->total;
         box->waiting = sweep->waiting - box->waiting;
-        sweep->census.counts[width_class(box_width(box))]++;
+        sweep->census.counts[width_rank(box_width(box))]++;
         if (box_width(box) < sweep->least_width) {
             const struct box narrow = *box;
             sweep->layout->boxes.count = index;

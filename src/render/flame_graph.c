@@ -36,7 +36,7 @@ void flame_graph_lay_out(const struct call_tree *tree, struct graph_options opti
     layout->span = MAX(call_width(tree, widths, 0), options.least_span);
     struct width_census census = {0};
     for (size_t call = 0; call < tree->calls.count; call++)
-        census.counts[width_class(call_width(tree, widths, call))]++;
+        census.counts[width_rank(call_width(tree, widths, call))]++;
     double least_width = detail_least_width(options.detail, &census, layout->span);
 
     array_push(&layout->boxes, {0, layout->span, calls[0].total, calls[0].waiting});

@@ -80,10 +80,10 @@ void layout_fold_deep_stacks(struct layout *layout)
     layout->boxes.count = kept;
 }
 
-/* The class that no longer fits into `*room` whole; `*room` becomes what is left for it. */
-static size_t border_class(const struct width_census *census, size_t *room)
+/* The rank that no longer fits into `*room` whole; `*room` becomes what is left for it. */
+static size_t border_rank(const struct width_census *census, size_t *room)
 {
-    size_t rank = WIDTH_CLASSES - 1;
+    size_t rank = WIDTH_RANKS - 1;
     for (; rank && census->counts[rank] <= *room; rank--)
         *room -= census->counts[rank];
     return rank;
@@ -91,14 +91,14 @@ static size_t border_class(const struct width_census *census, size_t *room)
 
 double detail_least_width(struct detail detail, const struct width_census *census, double span)
 {
-    size_t first_kept = border_class(census, &detail.usual_boxes) + 1;
-    size_t steps = 1 << WIDTH_CLASS_BITS;
+    size_t first_kept = border_rank(census, &detail.usual_boxes) + 1;
+    size_t steps = 1 << WIDTH_RANK_BITS;
     double fraction = (double)(first_kept % steps) / (double)steps;
     double width = ldexp(1 + fraction, (int)(first_kept / steps)) - 1;
     return MAX(detail.least_share * span, MIN(width, span / VISIBLE_PARTS));
 }
 
-/* Boxes of a wider class are kept, and of this class those below this depth. */
+/* Boxes of a higher rank are kept, and of this rank those below this depth. */
 struct border {
     size_t rank;
     uint32_t depth;
@@ -115,16 +115,16 @@ static struct border find_border(const struct layout *layout, const struct thinn
 {
     struct width_census census = {0};
     array_for_each (box, &layout->boxes)
-        census.counts[width_class(box_width(box))] += is_wide_enough(box, thinning);
+        census.counts[width_rank(box_width(box))] += is_wide_enough(box, thinning);
     size_t room = thinning->most_boxes;
-    struct border border = {border_class(&census, &room)};
+    struct border border = {border_rank(&census, &room)};
 
     /* Cutting hair-thin stacks at one height would look like a ceiling that the program has. */
-    if (border.rank < width_class(layout->span / VISIBLE_PARTS))
+    if (border.rank < width_rank(layout->span / VISIBLE_PARTS))
         return border;
     size_t by_depth[MOST_ROWS_IN_LANE + 1] = {0};
     array_for_each (box, &layout->boxes)
-        if (width_class(box_width(box)) == border.rank)
+        if (width_rank(box_width(box)) == border.rank)
             by_depth[box->depth] += is_wide_enough(box, thinning);
     for (; border.depth < LENGTH_OF(by_depth) && by_depth[border.depth] <= room; border.depth++)
         room -= by_depth[border.depth];
@@ -142,7 +142,7 @@ void layout_thin(const struct layout *layout, struct thinning thinning, struct l
     array_for_each (box, &layout->boxes) {
         if (box->depth > omitted_depth)
             continue;
-        size_t rank = width_class(box_width(box));
+        size_t rank = width_rank(box_width(box));
         bool fits = rank > border.rank || (rank == border.rank && box->depth < border.depth);
         if (!box->depth || (fits && is_wide_enough(box, &thinning))) {
             array_push(&thinned->boxes, *box);

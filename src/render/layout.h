@@ -58,21 +58,21 @@ bool thinning_tighten(struct thinning *thinning, const struct layout *thinned, s
 /* A box's row is its lane's first row plus its depth. Returns the number of rows. */
 uint32_t layout_rows(const struct layout *layout, uint32_t first_rows[MOST_LANES]);
 
-/* Counts widths in classes that are 4 to 6% apart, to find a cut-off without sorting. */
-enum { WIDTH_CLASS_BITS = 4, WIDTH_CLASSES = 66 << WIDTH_CLASS_BITS };
+/* Counts widths in ranks that are 3 to 6% apart, to find a cut-off without sorting. */
+enum { WIDTH_RANK_BITS = 4, WIDTH_RANKS = 66 << WIDTH_RANK_BITS };
 
 struct width_census {
-    size_t counts[WIDTH_CLASSES];
+    size_t counts[WIDTH_RANKS];
 };
 
 /* Widths are below 2^65. The exponent and first bits of a double are its logarithm, near enough. */
-static inline size_t width_class(double width)
+static inline size_t width_rank(double width)
 {
     const double shifted = width + 1;
     uint64_t bits;
     memcpy(&bits, &shifted, sizeof bits);
-    return (bits >> (__DBL_MANT_DIG__ - 1 - WIDTH_CLASS_BITS)) -
-           ((size_t)(__DBL_MAX_EXP__ - 1) << WIDTH_CLASS_BITS);
+    return (bits >> (__DBL_MANT_DIG__ - 1 - WIDTH_RANK_BITS)) -
+           ((size_t)(__DBL_MAX_EXP__ - 1) << WIDTH_RANK_BITS);
 }
 
 /* How much of a profile a first layout takes in. */

@@ -138,7 +138,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
     uint64_t stated_total = round_to_weight(options->total * pow(10, tree->decimals));
     if (stated_total > 0 && stated_total < total)
         log_warning("--total is less than the profile's own total, and is ignored");
-    picture->whole = MAX(total, stated_total);
+    picture->whole = total ? MAX(total, stated_total) : 0;
     fill_in_defaults(picture);
     write_heading(picture);
     return NULL;

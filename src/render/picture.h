@@ -7,8 +7,6 @@
 
 #include "render/style.h"
 
-#define NOTHING_TO_DRAW "There is nothing to draw: the profile has no samples."
-
 enum { PICTURE_MARGIN = 10 }; /* pixels */
 
 struct picture {

@@ -9,6 +9,7 @@ enum { STYLE_INLINED = 1 << 0, STYLE_WAKER = 1 << 1, STYLE_WAITING = 1 << 2 };
 enum { SUFFIX_LENGTH = sizeof "_[k]" - 1, CHANGE_STEPS = 12, NAME_SHADES = 32 };
 
 #define CHANGE_CURVE 0.7 /* below 1, so that a change of a few percent still shows */
+#define LEGEND_SHADE 0.6
 #define STYLE_KEY_SIZE offsetof(struct style, label)
 
 string_id styles_intern(struct styles *styles, const char *text)
@@ -47,10 +48,7 @@ void styles_init(struct styles *styles, const struct call_tree *tree, enum granu
         styles->is_executable[thread->executable] = thread->executable != 0;
     if (options->findings.tested)
         styles->has_changed = mark_changed_names(tree, &options->findings);
-    string_id name = styles_intern(styles, "[small frames]");
-    array_push(&styles->table, {.label = {{name, name, name}},
-                                .swatch = SWATCH_OMITTED,
-                                .colour = swatch_colour(SWATCH_OMITTED, 0)});
+    array_push(&styles->table, {.swatch = SWATCH_OMITTED});
 }
 
 void styles_deinit(struct styles *styles)
@@ -72,6 +70,13 @@ static char suffix_letter(const struct interned_string *name)
     return is_suffix ? suffix[2] : '\0';
 }
 
+/* Where kernel frames have a suffix, one without is not the kernel's. */
+static bool calls_only_kernel(const struct styles *styles, const struct style *caller)
+{
+    return caller->kind == CALL_KERNEL && !styles->options->reverse &&
+           !suffix_letter(&styles->tree->names.items[caller->call_name]);
+}
+
 /* Folded text does not say what its frames are, but their names and their callers may. */
 static void infer_kind(const struct styles *styles, const struct style *caller, struct style *style)
 {
@@ -90,8 +95,7 @@ static void infer_kind(const struct styles *styles, const struct style *caller, 
         style->kind = CALL_MARKER;
     else if (letter == 'j')
         style->kind = CALL_JIT;
-    else if (letter == 'k' || is_kernel_entry(name->text) ||
-             (caller->kind == CALL_KERNEL && !styles->options->reverse))
+    else if (letter == 'k' || is_kernel_entry(name->text) || calls_only_kernel(styles, caller))
         style->kind = CALL_KERNEL;
 }
 
@@ -223,7 +227,7 @@ struct legend styles_legend(const struct styles *styles, const struct layout *la
         const char *meaning = palette_meaning(styles->options->palette, swatch);
         if (is_used[swatch] && meaning)
             legend.entries[legend.count++] =
-                (struct legend_entry){meaning, swatch, swatch_colour(swatch, 0.6)};
+                (struct legend_entry){meaning, swatch, swatch_colour(swatch, LEGEND_SHADE)};
     }
     return legend;
 }

@@ -13,6 +13,9 @@ enum {
     FOOTER_HEIGHT = 30, /* pixels */
 };
 
+#define NOTHING_TO_DRAW "There is nothing to draw: the profile has no samples."
+#define HOW_TO_ZOOM "To zoom and search, download this file and open it in a browser."
+
 /* In pixels. Thin spikes would make the picture several times as tall, and mostly empty. */
 #define LEAST_FRAME_WIDTH 0.1
 #define LEAST_SPIKE_WIDTH 2.0
@@ -25,9 +28,8 @@ static double draw(const struct picture *picture, const struct layout *layout, s
     bool is_empty = layout->span == 0;
     if (!is_empty)
         y = svg_frames_write(picture, layout, y, out);
-    svg_line_write(is_empty ? "subtitle" : "note hint", y + FOOTER_HEIGHT - PICTURE_MARGIN,
-                   is_empty ? NOTHING_TO_DRAW : "Open this file in a browser to zoom and search.",
-                   out);
+    svg_line_write(is_empty ? "subtitle" : "note", y + FOOTER_HEIGHT - PICTURE_MARGIN,
+                   is_empty ? NOTHING_TO_DRAW : HOW_TO_ZOOM, out);
     return y + FOOTER_HEIGHT;
 }
 
@@ -49,7 +51,8 @@ static double draw_bounded(const struct picture *picture, const struct layout *l
 static void write_background(const struct background *background, struct buffer *out)
 {
     if (!background->chosen) {
-        buffer_append_text(out, "<rect class=\"page\" width=\"100%\" height=\"100%\"/>\n");
+        buffer_append_text(out,
+                           "<rect class=\"page\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
         return;
     }
     buffer_printf(out,

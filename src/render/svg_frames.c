@@ -68,8 +68,8 @@ static void write_label(struct canvas *canvas, const struct style *style, struct
     const struct render_options *options = &canvas->picture->options;
     double columns =
         MAX(area.width - LABEL_INSET - 1, 0) / (options->font_size * options->font_width);
-    const char *label =
-        label_fit(&style->label, &canvas->picture->styles.texts, (size_t)columns, &canvas->scratch);
+    const char *label = label_fit(&style->label, &canvas->picture->styles.texts,
+                                  round_to_weight(floor(columns)), &canvas->scratch);
     if (!*label)
         return;
     markup_append_pixels(canvas->out, "<text x=\"", area.x + LABEL_INSET);

@@ -45,10 +45,10 @@ static uint32_t number_style(struct tables *tables, const struct box *box)
         style->module_name,
         style->file_name,
     };
-    enum { FIRST_TEXT = 2, LINE = FIRST_TEXT + LENGTH_OF(texts), IS_THREAD, COLUMNS };
+    enum { FIRST_TEXT = 2, LINE = FIRST_TEXT + LENGTH_OF(texts), IS_THREAD, IS_FOLDED, COLUMNS };
     uint64_t record[COLUMNS] = {
-        style->colour,
-        style->swatch, [LINE] = style->line, [IS_THREAD] = style->kind == CALL_THREAD};
+        style->colour, style->swatch, [LINE] = style->line,
+        [IS_THREAD] = style->kind == CALL_THREAD, [IS_FOLDED] = style->folded_rows != 0};
     for (size_t i = 0; i < LENGTH_OF(texts); i++)
         record[FIRST_TEXT + i] = number_text(tables, texts[i]);
     viewer_data_write_record(record, COLUMNS, &tables->styles);

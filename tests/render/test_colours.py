@@ -18,7 +18,7 @@ def test_a_name_has_one_colour_everywhere_and_similar_names_differ():
 
 
 def test_suffixes_choose_the_colour_and_are_not_shown():
-    picture = render(text="a;b_[j];c_[i];d_[k] 5\nw_[w] 5\n")
+    picture = render(text="b_[j];c_[i];d_[k];a 5\nw_[w] 5\n")
     assert picture.names == {"all", "a", "b", "c", "d", "w"}
     assert {"code", "JIT", "inlined", "kernel", "waker"} <= set(picture.legend)
     assert [picture[name].hue for name in "abdw"] == ["red", "green", "blue", "blue"]

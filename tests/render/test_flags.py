@@ -49,6 +49,10 @@ def test_font():
     assert (frames.get("font-family"), frames.get("font-size")) == ("Fira Sans", "14.5")
 
 
+def test_the_narrowest_font_fits_every_name():
+    assert render("--fontwidth=1e-300", text=STACKS)["tiny"].label == "tiny"
+
+
 def test_countname_and_factor_change_the_counts_but_not_the_shares():
     draw = render("--countname", "bytes", "--factor", 4096, text=STACKS)["draw"]
     assert (draw.count, draw.unit, draw.share) == (690 * 4096, "bytes", 69)

@@ -38,7 +38,7 @@ def test_the_same_stacks_give_the_same_bytes_in_any_order():
 
 
 def test_an_empty_profile_gives_a_picture_that_says_so():
-    picture = render(text="")
+    picture = render("--total", 10, text="")
     assert not picture.frames
     assert any("no samples" in line for line in picture.lines)
 

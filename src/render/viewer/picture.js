@@ -1,5 +1,7 @@
 // The SVG's entry point: where script runs, the viewer takes the place of the fixed picture.
 
+const LEAST_VIEWER_HEIGHT = 140; // pixels; embedded any smaller, the fixed picture serves better
+
 function startPicture() {
   const graph = readGraph("graph");
   const shell = new Shell(graph);
@@ -11,4 +13,4 @@ function startPicture() {
   state.watch(() => shell.update(graph));
 }
 
-startPicture();
+if (innerHeight >= LEAST_VIEWER_HEIGHT) startPicture();

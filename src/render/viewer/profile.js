@@ -34,6 +34,7 @@
  * @property {string} module
  * @property {string} place
  * @property {boolean} isThread
+ * @property {boolean} hidesFrames it stands for frames that the file had no room for
  *
  * @typedef {object} Graph
  * @property {Frame} root
@@ -70,6 +71,7 @@ const OMITTED = {
   module: "",
   place: "",
   isThread: false,
+  hidesFrames: true,
 };
 
 class Frame {
@@ -126,18 +128,21 @@ function walk(root, visit) {
 function readStyles(name) {
   const texts = ["", ...readLines(`${name}-texts`)];
   const meanings = new Map(settings.legend.map((entry) => [entry.swatch, entry.meaning]));
-  const styles = readRecords(`${name}-styles`).map(
-    ([colour, swatch = 0, full = 0, unqualified, brief, module = 0, file = 0, line, isThread]) => ({
-      name: texts[full],
-      brief: texts[brief || full],
-      unqualified: texts[unqualified || brief || full],
+  const styles = readRecords(`${name}-styles`).map(([colour, swatch = 0, ...rest]) => {
+    const [full, unqualified, brief, module, file] = rest.splice(0, 5).map((text) => texts[text]);
+    const [line, isThread, isFolded] = rest;
+    return {
+      name: full ?? "",
+      brief: brief || full || "",
+      unqualified: unqualified || brief || full || "",
       fill: rgb(colour),
       meaning: meanings.get(swatch) ?? "",
-      module: texts[module],
-      place: texts[file] + (file && line ? `:${line}` : ""),
+      module: module ?? "",
+      place: file && line ? `${file}:${line}` : (file ?? ""),
       isThread: Boolean(isThread),
-    }),
-  );
+      hidesFrames: Boolean(isFolded),
+    };
+  });
   return [OMITTED, ...styles];
 }
 

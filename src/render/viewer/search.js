@@ -29,7 +29,7 @@ class Search {
   matches(style) {
     let verdict = this.#verdicts.get(style);
     if (verdict === undefined) {
-      verdict = this.text !== "" && style !== OMITTED && this.#pattern.test(style.name);
+      verdict = this.text !== "" && !style.hidesFrames && this.#pattern.test(style.name);
       this.#verdicts.set(style, verdict);
     }
     return verdict;
@@ -47,7 +47,7 @@ class Search {
     walk(root, (frame) => {
       const isMatch = frame !== root && this.matches(frame.style);
       if (isMatch) frames.push(frame);
-      mayBeMore ||= frame.style === OMITTED;
+      mayBeMore ||= !isMatch && frame.style.hidesFrames;
       return !isMatch && frame.width >= leastWidth;
     });
     return { frames: frames.sort((a, b) => b.width - a.width), mayBeMore };
@@ -57,7 +57,7 @@ class Search {
   summarise(graph) {
     if (!this.text) return "";
     const { frames, mayBeMore } = this.find(graph.upright ?? graph.root);
-    if (!frames.length) return mayBeMore ? "No match, unless in small frames" : "No match";
+    if (!frames.length) return mayBeMore ? "No match, unless in frames left out" : "No match";
     const weight = frames.reduce((sum, frame) => sum + frame.total, 0);
     return `Matched: ${mayBeMore ? "at least " : ""}${formatShare(weight, graph.whole)}`;
   }

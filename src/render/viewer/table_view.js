@@ -121,7 +121,10 @@ class TableView {
    */
   #heading({ key, heading }, isSorted, ascending) {
     const order = isSorted && !state.get("order") ? "reversed" : "";
-    const sort = button(heading, "Sort by this column", () => state.adjust({ sort: key, order }));
+    const sort = button(heading, "Sort by this column", () => {
+      state.adjust({ sort: key, order });
+      this.element.querySelector(`[class="by-${key}"]`)?.querySelector("button")?.focus();
+    });
     const direction = !isSorted ? "none" : ascending ? "ascending" : "descending";
     return html("th", { class: `by-${key}`, "aria-sort": direction }, sort);
   }
