@@ -15,5 +15,5 @@ void hash_index_grow(struct hash_index *index)
         slots[position & (capacity - 1)] = index->slots[i];
     }
     free(index->slots);
-    *index = (struct hash_index){slots, capacity};
+    *index = (struct hash_index){slots, capacity, index->unindexed};
 }

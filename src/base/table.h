@@ -21,7 +21,8 @@ struct hash_slot {
 /* Open addressing from hashes to ids, at most half full. */
 struct hash_index {
     struct hash_slot *slots;
-    size_t capacity; /* a power of two */
+    size_t capacity;  /* a power of two */
+    size_t unindexed; /* records that table_intern_child() gave no slot */
 };
 
 void hash_index_grow(struct hash_index *index);
@@ -29,7 +30,7 @@ void hash_index_grow(struct hash_index *index);
 /* Makes room for one more id beside the `count` that are there. */
 static inline void hash_index_reserve(struct hash_index *index, size_t count)
 {
-    if (count >= index->capacity / 2)
+    if (count - index->unindexed >= index->capacity / 2)
         hash_index_grow(index);
 }
 
@@ -76,6 +77,22 @@ static inline struct hash_slot *hash_index_slot(struct hash_index *index, const 
             found_slot->id_plus_one = (uint32_t)(table)->count;               \
         }                                                                     \
         found_slot->id_plus_one - 1;                                          \
+    })
+
+/* The same for a table that is a tree, where every record must come this way and `parent` is part
+ * of the key. Most of a call stack is chains: a record that directly follows its parent is found
+ * there, which spares it a slot and the cache miss. */
+#define table_intern_child(table, record, key_size, parent)                   \
+    ({                                                                        \
+        const __typeof__(*(table)->items) *child = (record);                  \
+        uint32_t child_id = (parent) + 1;                                     \
+        if (child_id == (table)->count) {                                     \
+            array_push(table, *child);                                        \
+            (table)->index.unindexed++;                                       \
+        } else if (memcmp(&(table)->items[child_id], child, key_size) != 0) { \
+            child_id = table_intern(table, child, key_size);                  \
+        }                                                                     \
+        child_id;                                                             \
     })
 
 #define table_deinit(table)                \

@@ -37,7 +37,9 @@ static bool is_full(const struct call_tree *tree)
 
 static call_id intern_call(struct call_tree *tree, const struct call *call)
 {
-    return is_full(tree) ? 0 : table_intern(&tree->calls, call, offsetof(struct call, frame));
+    if (is_full(tree))
+        return 0;
+    return table_intern_child(&tree->calls, call, offsetof(struct call, frame), call->parent);
 }
 
 static bool is_too_large(const struct builder *builder)
@@ -292,6 +294,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
     *tree = (struct call_tree){.profile = profile};
     TRY(choose_weights(tree, options));
     string_table_init(&tree->names);
+    array_reserve(&tree->calls, MIN(profile->stacks.count, MOST_CALLS));
     array_push(&tree->calls, {0});
     tree->row_calls = xcalloc(profile->rows.count, sizeof *tree->row_calls);
 

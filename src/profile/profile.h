@@ -189,7 +189,7 @@ metric_id profile_metric(struct profile *profile, const struct metric *metric);
 static inline stack_id profile_stack(struct profile *profile, stack_id caller, location_id location)
 {
     const struct stack stack = {caller, location};
-    return table_intern(&profile->stacks, &stack, sizeof stack);
+    return table_intern_child(&profile->stacks, &stack, sizeof stack, caller);
 }
 
 /* Adds the row's count and total to the row with its key. */

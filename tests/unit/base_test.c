@@ -37,6 +37,24 @@ static void strings_keep_their_ids(void **state)
     string_table_deinit(&table);
 }
 
+static void a_tree_gets_the_same_ids_as_a_plain_table(void **state)
+{
+    struct node {
+        uint32_t parent, name;
+    };
+    TABLE(struct node) plain = {0}, tree = {0};
+    array_push(&plain, {0});
+    array_push(&tree, {0});
+    uint64_t seed = 1;
+    for (uint32_t step = 0, parent = 0; step < 100000; step++) {
+        const struct node node = {random_below(&seed, 8) ? parent : 0, random_below(&seed, 3)};
+        parent = table_intern(&plain, &node, sizeof node);
+        assert_int_equal(table_intern_child(&tree, &node, sizeof node, node.parent), parent);
+    }
+    table_deinit(&plain);
+    table_deinit(&tree);
+}
+
 static void varints_round_trip_and_a_cut_one_fails(void **state)
 {
     AUTO_BUFFER bytes = {0};
@@ -78,6 +96,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(id_map_agrees_with_an_array),
         cmocka_unit_test(strings_keep_their_ids),
+        cmocka_unit_test(a_tree_gets_the_same_ids_as_a_plain_table),
         cmocka_unit_test(varints_round_trip_and_a_cut_one_fails),
         cmocka_unit_test(quantities_are_read_as_people_type_them),
         cmocka_unit_test(log_lines_hold_no_commands),
