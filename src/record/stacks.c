@@ -7,12 +7,13 @@
 #include "record/stacks_sample.h"
 
 enum {
-    READINGS_TO_WAIT_FOR = MOST_READINGS / 2, /* as much evidence after a sample as before it */
-    MOST_BLANK_SAMPLES = 2,                   /* in a row, for the joiner to look past */
-    MOST_WAITING_SAMPLES = 4096,              /* of one thread */
-    MOST_HELD_FRAMES = 1 << 19,               /* of all threads, waiting or read: 20 MiB */
-    PAUSE_NANOSECONDS_PER_BYTE = 4,           /* keeps reading to a few percent of a core */
-    LEAST_READ_COST = 32 << 10,               /* in bytes */
+    READS_PER_ATTEMPT = MOST_READINGS / 2, /* as much evidence after a sample as before it */
+    MOST_ATTEMPTS = 4,
+    MOST_BLANK_SAMPLES = 2,         /* in a row, for the joiner to look past */
+    MOST_WAITING_SAMPLES = 4096,    /* of one thread */
+    MOST_HELD_FRAMES = 1 << 19,     /* of all threads, waiting or read: 20 MiB */
+    PAUSE_NANOSECONDS_PER_BYTE = 4, /* keeps reading to a few percent of a core */
+    LEAST_READ_COST = 32 << 10,     /* in bytes */
 };
 
 /* A sleep may be long, so its stack is read even while reading is this far over its budget. */
@@ -120,7 +121,7 @@ void thread_stacks_destroy(struct thread_stacks *thread)
     free(thread);
 }
 
-static bool complete(const struct thread_stacks *thread, struct taken_sample *sample)
+static bool find_callers(const struct thread_stacks *thread, struct taken_sample *sample)
 {
     const struct stack_options *options = &thread->builder->options;
     frame_array *cut = &sample->frames.user;
@@ -129,6 +130,14 @@ static bool complete(const struct thread_stacks *thread, struct taken_sample *sa
                                  (struct occasion){sample->stack.time, sample->visit});
     return sample->loss_count == thread->previous_loss_count &&
            join_to_previous(cut, &thread->previous, options->joiner_min_matching_nodes);
+}
+
+static void try_to_complete(const struct thread_stacks *thread, struct taken_sample *sample)
+{
+    struct sample_frames *frames = &sample->frames;
+    if (frames->can_join && find_callers(thread, sample))
+        *frames = (struct sample_frames){frames->kernel, frames->user, .is_whole = true,
+                                         .is_joined = true};
 }
 
 /* Swaps the arrays of user frames. */
@@ -151,8 +160,7 @@ static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
 {
     struct stack_builder *builder = thread->builder;
     struct sample_frames *frames = &sample->frames;
-    if (frames->can_join && complete(thread, sample))
-        frames->is_whole = frames->is_joined = true;
+    try_to_complete(thread, sample);
 
     array_reserve(&builder->addresses, frames->kernel.count + frames->user.count);
     struct code_address *next = builder->addresses.items;
@@ -172,7 +180,7 @@ static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
 static bool must_wait(const struct thread_stacks *thread, const struct taken_sample *sample)
 {
     return sample->frames.can_join && thread->is_deep && !thread->is_unreadable &&
-           thread->read_count < sample->read_count + READINGS_TO_WAIT_FOR;
+           thread->read_count < sample->read_count + (uint64_t)MOST_ATTEMPTS * READS_PER_ATTEMPT;
 }
 
 /* Gives out the samples that are ready, that are older than `time`, or that there is no room for.
@@ -195,6 +203,17 @@ static void give_out_waiting(struct thread_stacks *thread, uint64_t time)
     if (done)
         memmove(thread->waiting.items, thread->waiting.items + done,
                 thread->waiting.count * sizeof *thread->waiting.items);
+}
+
+static void try_waiting_samples(struct thread_stacks *thread)
+{
+    array_for_each (sample, &thread->waiting) {
+        if ((thread->read_count - sample->read_count) % READS_PER_ATTEMPT)
+            continue;
+        thread->builder->held_frames -= sample->frames.user.count;
+        try_to_complete(thread, sample);
+        thread->builder->held_frames += sample->frames.user.count;
+    }
 }
 
 static void keep_reading(struct thread_stacks *thread, const struct reading *reading)
@@ -220,13 +239,15 @@ static void read_live_stack(struct thread_stacks *thread, const struct address_s
     if (!is_due && !may_be_asleep)
         return;
 
+    thread->read_count++;
+    try_waiting_samples(thread);
+
     const frame_array frames = {builder->current.frames.user.items, walk->frame_count};
     const struct cut_sample sample = {event->tid, space, &walk->stack, &frames, &walk->end};
     struct reading reading = {0};
     size_t cost = LEAST_READ_COST;
     enum live_result result = live_reader_read(builder->reader, &sample, &reading, &cost);
     thread->is_unreadable = result == LIVE_REFUSED;
-    thread->read_count++;
     thread->last_read_time = clock_now();
     thread->next_read_time = MAX(thread->next_read_time, now) +
                              cost * PAUSE_NANOSECONDS_PER_BYTE * builder->deep_thread_count;

@@ -27,18 +27,23 @@ static size_t find_entry(const struct chain *chain, const struct stack_copy *sta
     return index;
 }
 
+/* `registers` are known only for the first frame. */
 static bool keeps_frame_pointer(const struct architecture *architecture, const struct rule *rule,
-                                const struct code_place *place)
+                                const struct code_place *place, const struct registers *registers)
 {
     if (rule->kind == RULE_NONE)
         return place->image->kind == IMAGE_JIT;
     if (rule->kind != RULE_OFFSETS || rule->frame_pointer_offset == NOT_SAVED ||
         rule->return_address_offset != (int64_t)rule->frame_pointer_offset + WORD_SIZE)
         return false;
+    int64_t record_offset = (int64_t)rule->cfa_offset + rule->frame_pointer_offset;
     if (rule->base_is_frame_pointer)
-        return rule->cfa_offset == -rule->frame_pointer_offset;
+        return record_offset == 0;
     /* GCC describes AArch64 frames by the stack pointer, although they have a frame pointer. */
-    return architecture->has_link_register && !place->interrupted;
+    if (!registers)
+        return architecture->has_link_register;
+    return registers->values[architecture->frame_pointer] ==
+           registers->values[architecture->stack_pointer] + (uint64_t)record_offset;
 }
 
 static bool find_place(const struct address_space *space, uint64_t pc, bool interrupted,
@@ -66,7 +71,9 @@ bool chain_continue(const struct chain *chain, struct unwinder *unwinder,
         return false;
 
     struct rule rule = rule_cache_rule(unwinder->rules, &place);
-    for (; next < chain->length && keeps_frame_pointer(architecture, &rule, &place); next++) {
+    for (const struct registers *registers = &end->registers;
+         next < chain->length && keeps_frame_pointer(architecture, &rule, &place, registers);
+         next++, registers = NULL) {
         uint64_t pc = chain->addresses[next] & architecture->address_mask;
         if (!find_place(space, pc, false, &place) ||
             !rule_cache_is_return_address(unwinder->rules, &place))

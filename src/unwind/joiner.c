@@ -5,10 +5,9 @@ static bool is_same_code(const struct stack_frame *a, const struct stack_frame *
     return a->code.address == b->code.address && a->code.image == b->code.image;
 }
 
-/* A sample catches its leaf at any instruction, so only the function can be compared. */
-static bool is_same_call(const struct stack_frame *a, const struct stack_frame *b, bool has_leaf)
+static bool is_same_call(const struct stack_frame *a, const struct stack_frame *b, bool anywhere)
 {
-    return a->sp == b->sp && (is_same_code(a, b) || (has_leaf && a->code.image == b->code.image &&
+    return a->sp == b->sp && (is_same_code(a, b) || (anywhere && a->code.image == b->code.image &&
                                                      a->region && a->region == b->region));
 }
 
@@ -40,9 +39,14 @@ struct overlap overlap_find(const frame_array *cut, const frame_array *whole)
     if (!placed)
         return (struct overlap){0};
     struct overlap overlap = {placed - 1, find_frame(whole, cut->items[placed - 1].sp)};
-    if (overlap.position == whole->count || !agrees_with_chain(&overlap, cut, whole))
-        return (struct overlap){0};
+    overlap.exists =
+        overlap.position < whole->count &&
+        is_same_call(&cut->items[overlap.anchor], &whole->items[overlap.position], true) &&
+        agrees_with_chain(&overlap, cut, whole);
+    if (!overlap.exists)
+        return overlap;
 
+    /* A sample catches its leaf at any instruction, so only the function can be compared. */
     size_t most = MIN(overlap.anchor, overlap.position) + 1;
     while (overlap.length < most && is_same_call(&cut->items[overlap.anchor - overlap.length],
                                                  &whole->items[overlap.position - overlap.length],

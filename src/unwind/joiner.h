@@ -8,7 +8,8 @@
 struct overlap {
     size_t anchor;     /* in the cut stack: its outermost frame with a known stack pointer */
     size_t position;   /* of that frame in the whole stack */
-    size_t length;     /* the frames that match from there inward; 0 if the anchor does not */
+    bool exists;       /* the whole stack has the anchor's function there */
+    size_t length;     /* the frames that match from the anchor inward */
     bool covers_cut;   /* the match includes the function that the cut stack was sampled in */
     bool covers_whole; /* and likewise for the whole stack */
 };

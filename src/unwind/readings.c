@@ -62,7 +62,7 @@ void readings_check(struct readings *readings, const frame_array *sample, struct
     if (newest->proof != READING_UNPROVEN || occasion.time <= newest->occasion.time)
         return;
     struct overlap overlap = overlap_find(sample, &newest->frames);
-    if (!overlap.length || occasion.visit != newest->occasion.visit)
+    if (!overlap.exists || occasion.visit != newest->occasion.visit)
         drop(readings, readings->list.count - 1);
     else if (newest->has_leaf && overlap.covers_whole)
         newest->proof = READING_ALL_FRAMES;
@@ -76,7 +76,7 @@ static void find_candidates(const struct readings *readings, const frame_array *
     candidates->count = 0;
     array_for_each (reading, &readings->list) {
         struct candidate candidate = {reading, overlap_find(cut, &reading->frames)};
-        if (reading->proof == READING_UNPROVEN || !candidate.overlap.length)
+        if (reading->proof == READING_UNPROVEN || !candidate.overlap.exists)
             continue;
         for (size_t i = candidate.overlap.position + 1; i < reading->frames.count; i++)
             candidate.callers = hash_mix(candidate.callers, reading->frames.items[i].code.address);
@@ -139,14 +139,15 @@ static const struct candidate *choose_by_inner_frames(const struct candidates *c
     array_for_each (candidate, candidates)
         if (!best || candidate->overlap.length > best->overlap.length)
             best = candidate;
-    size_t rival_length = 0;
+    const struct candidate *rival = NULL;
     array_for_each (candidate, candidates)
-        if (candidate->callers != best->callers)
-            rival_length = MAX(rival_length, candidate->overlap.length);
+        if (candidate->callers != best->callers &&
+            (!rival || candidate->overlap.length > rival->overlap.length))
+            rival = candidate;
     size_t support = 0;
     array_for_each (candidate, candidates)
-        support +=
-            rival_length ? candidate->overlap.length > rival_length : shows_whole_sample(candidate);
+        support += rival ? candidate->overlap.length > rival->overlap.length
+                         : shows_whole_sample(candidate);
     return support >= LEAST_AGREEING_READINGS ? best : NULL;
 }
 

@@ -3,7 +3,7 @@
 #define FLAME_TESTS_MADE_IMAGE_H
 
 #include <dwarf.h>
-#include <stdio.h>
+#include <stddef.h>
 #include <sys/mman.h>
 
 #include "unwind/unwinder.h"
