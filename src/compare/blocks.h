@@ -26,7 +26,7 @@ struct timeline_noise {
     double drift; /* from running at another time or on another thread than the reference */
 };
 
-/* `ratio` is how much the subject grew against the reference. Every run must have blocks. */
+/* `ratio` is how much the subject grew against the reference. */
 struct timeline_noise blocks_noise(const struct paths *paths, const struct series *series,
                                    double ratio);
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "compare/conditions.h"
 #include "compare/harness.h"
+#include "compare/kernel.h"
 #include "compare/reshape.h"
 #include "compare/scope.h"
 #include "compare/statistics.h"
@@ -252,7 +253,7 @@ static const char *reason_for_doubt(struct comparison *comparison, const char *h
     return comparison_keep_text(
         comparison,
         "No change stands out, but noise could hide one worth %.0f%% of the run. To rule out "
-        "%.0f%%, run about %.0f times as long, or repeat the runs as often.",
+        "%.0f%%, repeat each side about %.0f times, or loop as much longer.",
         100 * comparison->ruled_out, 100 * SAME_RUN_WITHIN,
         ceil(square(comparison->ruled_out / SAME_RUN_WITHIN)));
 }
@@ -288,6 +289,7 @@ struct error *compare_runs(struct runs base, struct runs head, const struct view
     if (!samples)
         return NULL;
 
+    paths_find_kernel(paths);
     AUTO_FREE struct function_sums *original = sum_functions(paths, NULL, IN_SCOPE);
     paths_undo_reshaping(paths);
     struct benchmarks benchmarks = find_benchmarks(paths);

@@ -12,6 +12,7 @@ enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500, UNCHANGED_ROWS = 12 };
 /* Past this, the top of an interval only says that base has too few samples. */
 #define OPEN_ENDED 99.0
 #define LEAST_SHOWN_SHARE 0.01
+#define NEARLY_ALL 0.98
 
 static const char *const titles[] = {"Inconclusive", "Same", "Slower", "Faster"};
 
@@ -116,11 +117,22 @@ static void append_remark(struct buffer *out, const struct function_change *func
     }
 }
 
+static bool matters(const struct comparison *comparison, const struct estimate *time)
+{
+    return time->base + time->head >= LEAST_SHOWN_SHARE * comparison->whole.base;
+}
+
+static void append_self_change(struct buffer *out, const struct comparison *comparison,
+                               const struct function_change *function)
+{
+    append_change(out,
+                  matters(comparison, &function->self) ? &function->self : &(struct estimate){0});
+}
+
 static bool is_news(const struct comparison *comparison, const struct function_change *function)
 {
-    const struct estimate *time = &function->inclusive;
-    bool matters = time->base + time->head >= LEAST_SHOWN_SHARE * comparison->whole.base;
-    return function->blamed || (function->presence != PRESENT_IN_BOTH && matters);
+    return function->blamed ||
+           (function->presence != PRESENT_IN_BOTH && matters(comparison, &function->inclusive));
 }
 
 static void append_summary(struct buffer *out, const struct comparison *comparison,
@@ -158,13 +170,15 @@ void comparison_write_table(const struct comparison *comparison, struct buffer *
     size_t unchanged = 0;
     array_for_each (function, &comparison->functions) {
         const struct estimate *time = &function->inclusive;
-        bool matters = time->base + time->head >= LEAST_SHOWN_SHARE * comparison->whole.base;
-        if (!is_news(comparison, function) && (!matters || ++unchanged > UNCHANGED_ROWS))
+        bool only_calls = !matters(comparison, &function->self) &&
+                          time->base >= NEARLY_ALL * comparison->whole.base;
+        if (!is_news(comparison, function) &&
+            (!matters(comparison, time) || only_calls || ++unchanged > UNCHANGED_ROWS))
             continue;
         AUTO_BUFFER inclusive = {0};
         AUTO_BUFFER self = {0};
         append_change(&inclusive, time);
-        append_change(&self, &function->self);
+        append_self_change(&self, comparison, function);
         buffer_printf(&line, TABLE_COLUMNS, format_amount(comparison, time->base).text,
                       format_amount(comparison, time->head).text, buffer_text(&inclusive),
                       buffer_text(&self));
@@ -193,7 +207,7 @@ static void append_markdown_row(struct buffer *out, const struct comparison *com
                   format_amount(comparison, function->inclusive.head).text);
     append_change(out, &function->inclusive);
     buffer_append_text(out, " | ");
-    append_change(out, &function->self);
+    append_self_change(out, comparison, function);
     buffer_append_text(out, " |\n");
 }
 

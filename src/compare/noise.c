@@ -15,6 +15,7 @@
 #define KERNEL_NOISE 0.25
 #define MODEL_NOISE 0.1
 #define SPEED_NOISE 0.1
+#define PHASE_NOISE 0.14
 #define WHOLE_NOISE 0.002
 
 /* A timer samples long phases far more exactly than chance would, but no estimate of that is
@@ -22,6 +23,8 @@
 #define LEAST_VARIANCE 0.125
 /* Makes the square root of a count nearly normal, even at zero (Anscombe). */
 #define ADDED_SAMPLES 0.375
+/* Ruling out takes every test to agree, so it needs no correction for their number. */
+#define ONE_SIDED_95 1.645
 #define GREATEST_CHANGE 1000.0
 
 #define PART_SHARE 0.03
@@ -29,7 +32,13 @@
 #define SAME_TEST 0.9          /* a callee that holds this much of its caller is no new test */
 #define NORMAL_QUARTILE 0.3186 /* of the absolute value of a standard normal */
 #define SCATTER_BY_CHANCE 2.0  /* times the variance of sampling */
-enum { FEWEST_PARTS = 8, FEWEST_SAMPLES_TO_LOWER = 30, ASSUMED_FREEDOM = 3, FEWEST_PAIRS = 5 };
+enum {
+    FEWEST_PARTS = 8,
+    FEWEST_SAMPLES_TO_LOWER = 30,
+    ASSUMED_FREEDOM = 3,
+    FEWEST_PAIRS = 5,
+    MANY_STACKS = 10
+};
 
 struct part {
     double change, variance; /* logarithmic */
@@ -126,9 +135,6 @@ static void sum_side(const struct paths *paths, const struct series *series, enu
 static double apply_timelines(const struct paths *paths, const struct series *series,
                               struct side_sums sides[SIDES])
 {
-    array_for_each (run, &paths->runs)
-        if (!run->has_blocks)
-            return 0;
     double ratio = sides[HEAD].subject / sides[HEAD].mean.reference /
                    (sides[BASE].subject / sides[BASE].mean.reference);
     struct timeline_noise found = blocks_noise(paths, series, ratio);
@@ -175,15 +181,36 @@ static void apply_repeats(const struct paths *paths, const struct series *series
     }
 }
 
+/* Without a timeline nothing tells whether the subject was a phase of its own. Code that is spread
+ * over many stacks mostly is, and it is what moves all together when the machine does. */
+static double drift_without_timeline(const struct paths *paths, const uint8_t *roles)
+{
+    double sum = 0;
+    double squares = 0;
+    for (path_id id = 0; id < paths->tree.count; id++) {
+        double weight = roles[id] & IN_SUBJECT ? both(paths->tree.items[id].self) : 0;
+        sum += weight;
+        squares += square(weight);
+    }
+    double other_stacks = squares ? square(sum) / squares - 1 : 0;
+    return square(PHASE_NOISE * other_stacks / (other_stacks + MANY_STACKS));
+}
+
 static double lasting_variance(const struct noise *noise, const struct side_sums sides[SIDES],
                                const struct measurement *measurement)
 {
     double in_kernel = (sides[BASE].mean.kernel + sides[HEAD].mean.kernel) /
                        (sides[BASE].subject + sides[HEAD].subject);
-    return square(LAYOUT_NOISE) + square(KERNEL_NOISE * in_kernel) +
-           square(noise->machines_differ ? MODEL_NOISE : 0) +
-           square(SPEED_NOISE * fmin(fabs(log(measurement->speed)), M_LN2 / 2)) +
-           noise->scatter * fmax(PART_SHARE / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
+    double scatter =
+        noise->scatter * fmax(PART_SHARE / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
+    return square(KERNEL_NOISE * in_kernel) + square(noise->machines_differ ? MODEL_NOISE : 0) +
+           square(SPEED_NOISE * fmin(fabs(log(measurement->speed)), M_LN2 / 2)) + scatter;
+}
+
+/* What the subject shares with the reference cannot move against it. */
+static double distinct_part(const struct sums *sums)
+{
+    return 1 - sums->overlap / fmax(sums->subject, sums->reference);
 }
 
 /* Fieller's interval for the ratio of two square roots, whose relative errors are `spread`. Unlike
@@ -215,8 +242,13 @@ struct measurement noise_measure(const struct noise *noise, const uint8_t *roles
         .share = (base->subject + head->subject) / (base->scope + head->scope),
     };
     double allowance = noise_allowance(noise, result.share);
-    double shared = apply_timelines(paths, series, sides);
-    shared += lasting_variance(noise, sides, &result);
+    double shared = lasting_variance(noise, sides, &result);
+    if (!paths->has_blocks)
+        shared += drift_without_timeline(paths, roles) *
+                  (1 / sides[BASE].runs + 1 / sides[HEAD].runs) / 2;
+    shared = shared * square(fmax(distinct_part(base), distinct_part(head))) + square(LAYOUT_NOISE);
+    if (paths->has_blocks)
+        shared += apply_timelines(paths, series, sides);
     apply_repeats(paths, series, allowance, sides);
 
     double critical = normal_critical_value(allowance);
@@ -230,8 +262,8 @@ struct measurement noise_measure(const struct noise *noise, const uint8_t *roles
 
     double margin = 2 * hypot(spread[BASE] * base->subject, spread[HEAD] * after) / base->scope;
     result.cost = (after - base->subject) / base->scope;
-    result.least_cost = result.cost - margin;
-    result.most_cost = result.cost + margin;
+    result.cost_margin = margin;
+    result.ruled_out = fabs(result.cost) + margin / critical * ONE_SIDED_95;
     return result;
 }
 

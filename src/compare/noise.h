@@ -25,8 +25,9 @@ struct measurement {
     struct estimate estimate; /* without a verdict */
     double speed;             /* the reference's time in head, against base */
     double share;             /* the subject's, of the scope */
-    /* The change and its interval as parts of the scope's time in base. */
-    double cost, least_cost, most_cost;
+    /* As parts of the scope's time in base: the change, half of its interval, and a size that it
+     * is 95% sure to be below. */
+    double cost, cost_margin, ruled_out;
 };
 
 /* The reference must have weight on both sides. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "compare/names.h"
 #include "compare/statistics.h"
 
@@ -87,9 +86,7 @@ static path_id *add_calls(struct paths *paths, const struct call_tree *tree)
     for (call_id id = 1; id < tree->calls.count; id++) {
         const struct call *call = &tree->calls.items[id];
         const char *name = call_tree_name(tree, id);
-        struct path path = {0, names[call->name], call->kind, call->inlined};
-        if (text_ends_with(name, "_[k]"))
-            path.kind = CALL_KERNEL;
+        const struct path path = {0, names[call->name], call->kind, call->inlined};
         bool is_marker = !strcmp(name, MARKER_OTHER) || !strcmp(name, MARKER_TRUNCATED);
         ids[id] = is_marker ? ids[call->parent] : intern_path(paths, ids[call->parent], &path);
     }
@@ -143,10 +140,10 @@ static void add_run(struct paths *paths, const struct run_tree *source)
     enum side side = source->side;
     double factor = source->factor;
     AUTO_FREE path_id *ids = add_calls(paths, tree);
-    struct run run = {side, has_real_times(tree->profile), source->sample_weight * factor};
-    if (run.has_blocks)
+    struct run run = {side, source->sample_weight * factor};
+    if (paths->has_blocks)
         add_blocks(&run, tree, ids, factor);
-    for (call_id id = 0; !run.has_blocks && id < tree->calls.count; id++)
+    for (call_id id = 0; !paths->has_blocks && id < tree->calls.count; id++)
         if (tree->calls.items[id].self)
             array_push(&run.portions, {ids[id], 0, (double)tree->calls.items[id].self * factor});
     array_push(&paths->runs, run);
@@ -164,6 +161,9 @@ struct error *paths_init(struct paths *paths, const struct runs sides[SIDES],
     paths->unit = trees.unit;
     paths->run_counts[BASE] = sides[BASE].count;
     paths->run_counts[HEAD] = sides[HEAD].count;
+    paths->has_blocks = true;
+    array_for_each (run, &trees.runs)
+        paths->has_blocks &= has_real_times(run->tree.profile);
     array_for_each (run, &trees.runs)
         add_run(paths, run);
     sum_up(paths);

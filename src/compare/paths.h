@@ -32,7 +32,6 @@ struct portion {
 
 struct run {
     enum side side;
-    bool has_blocks;      /* else it has no timeline, and every portion is in block 0 */
     double sample_weight; /* what one sample weighs */
     ARRAY(struct portion) portions;
 };
@@ -42,6 +41,7 @@ struct paths {
     TABLE(struct path) tree;
     ARRAY(struct run) runs; /* those of base first */
     size_t run_counts[SIDES];
+    bool has_blocks;              /* else a run has no timeline, and every portion is in block 0 */
     double sample_weights[SIDES]; /* what one sample adds to the side's mean */
     const char *unit;             /* borrowed from a profile, or static */
 };

@@ -47,8 +47,8 @@ static void note_what_is_ruled_out(struct judge *judge, const struct measurement
 {
     if (measurement->share > MOST_TESTABLE_SHARE)
         return;
-    double bound = fmax(-measurement->least_cost, measurement->most_cost);
-    judge->result->ruled_out = fmax(judge->result->ruled_out, bound / (1 - measurement->share));
+    judge->result->ruled_out =
+        fmax(judge->result->ruled_out, measurement->ruled_out / (1 - measurement->share));
 }
 
 /* A caller is judged by what it holds besides blamed code, so that `main` is not slower whenever
@@ -68,8 +68,8 @@ static struct estimate judge_suspect(struct judge *judge, struct suspect suspect
         all.estimate.verdict = VERDICT_SAME;
     if (!all.estimate.base && all.estimate.head) {
         all.estimate.change = all.cost;
-        all.estimate.low = all.least_cost;
-        all.estimate.high = all.most_cost;
+        all.estimate.low = all.cost - all.cost_margin;
+        all.estimate.high = all.cost + all.cost_margin;
     }
     if (*cause && all.estimate.low <= 0 && all.estimate.high >= 0)
         *cause = NULL;
