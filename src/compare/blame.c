@@ -19,16 +19,18 @@ enum { MOST_FINDINGS = 32 };
 
 /* Explanations are ranked by costs, which are negative logarithms of their likelihood. */
 #define FINDING_COST 5.5
+#define SIMPLICITY 1.0 /* in a near tie, fewer findings win */
+#define NEAR_TIE 3.0
 #define CHANGED_SHARE_COST 5.0
 #define USUAL_SPEED_DIFFERENCE 0.05
 #define RARE_SPEED_DIFFERENCE 0.3
 
 struct search {
-    const struct noise *noise;
+    struct noise *noise;
     enum speed_prior prior;
     bool blames_who_moved; /* takes only suspects that changed more than the rest, as measured */
     double scope[SIDES];
-    double set_aside, cost;
+    double set_aside, speed, cost;
     uint8_t *roles;
     struct blame blame;
 };
@@ -188,11 +190,14 @@ static bool separate_one(struct search *search)
     for (path_id id = 0; id < paths->tree.count; id++)
         if (roles[id] & IN_SUBJECT)
             roles[id] &= roles[id] & IN_REFERENCE ? ~IN_REFERENCE : ~IN_SUBJECT;
+    AUTO_FREE uint8_t *owners = xmalloc(paths->tree.count);
+    for (path_id id = 0; id < paths->tree.count; id++)
+        owners[id] = roles[id] & IN_SUBJECT ? (uint8_t)(search->blame.findings.count + 1)
+                                            : search->blame.owners[id];
+    search->noise->scatter = scatter_within(paths, owners);
     struct measurement measurement = noise_measure(search->noise, roles);
 
     search->cost += fmin(candidate.evidence, FINDING_COST);
-    if (!isfinite(log(measurement.speed)))
-        return false;
     if (measurement_verdict(&measurement) == VERDICT_INCONCLUSIVE) {
         double critical = normal_critical_value(noise_allowance(search->noise, measurement.share));
         search->set_aside += measurement.share;
@@ -203,9 +208,7 @@ static bool separate_one(struct search *search)
     if (search->prior != SPEED_UNKNOWABLE)
         search->cost += CHANGED_SHARE_COST * measurement.share;
     array_push(&search->blame.findings, {candidate.suspect});
-    for (path_id id = 0; id < paths->tree.count; id++)
-        if (roles[id] & IN_SUBJECT)
-            search->blame.owners[id] = (uint8_t)search->blame.findings.count;
+    memcpy(search->blame.owners, owners, paths->tree.count);
     return true;
 }
 
@@ -223,8 +226,10 @@ static void search_run(struct search *search, const uint8_t *scope)
     }
 
     /* Only now is the reference clean. */
+    search->noise->scatter = scatter_within(paths, blame->owners);
     blame_assign_roles(blame, paths, (struct suspect){0}, search->roles);
-    search->cost += speed_cost(search->prior, noise_measure(search->noise, search->roles).speed);
+    search->speed = noise_measure(search->noise, search->roles).speed;
+    search->cost += speed_cost(search->prior, search->speed);
     for (size_t i = 0; i < blame->findings.count; i++) {
         for (path_id id = 0; id < paths->tree.count; id++)
             search->roles[id] =
@@ -237,7 +242,7 @@ static void search_run(struct search *search, const uint8_t *scope)
 
 /* "This got slower" and "all else got faster, on a slower machine" fit the samples equally well, so
  * both readings are worked out, and the likelier one is kept. */
-void blame_init(struct blame *blame, const struct noise *noise, const uint8_t *scope,
+void blame_init(struct blame *blame, struct noise *noise, const uint8_t *scope,
                 enum speed_prior prior)
 {
     AUTO_FREE uint8_t *roles = xmalloc(noise->paths->tree.count);
@@ -245,7 +250,12 @@ void blame_init(struct blame *blame, const struct noise *noise, const uint8_t *s
     struct search movers = {noise, prior, .blames_who_moved = true, .roles = roles};
     search_run(&fewest, scope);
     search_run(&movers, scope);
-    bool keeps_movers = movers.blame.findings.count && movers.cost <= fewest.cost;
+    bool keeps_movers = movers.blame.findings.count &&
+                        movers.cost + (prior == SPEED_UNKNOWABLE ? 0 : SIMPLICITY) <= fewest.cost;
     *blame = keeps_movers ? movers.blame : fewest.blame;
+    if (movers.blame.findings.count && fabs(movers.cost - fewest.cost) < NEAR_TIE &&
+        fabs(log(movers.speed / fewest.speed)) > USUAL_SPEED_DIFFERENCE)
+        blame->rival_speed = keeps_movers ? fewest.speed : movers.speed;
     blame_deinit(keeps_movers ? &fewest.blame : &movers.blame);
+    noise->scatter = scatter_within(noise->paths, blame->owners);
 }

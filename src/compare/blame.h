@@ -6,6 +6,7 @@
 
 #include "compare/function_sums.h"
 #include "compare/noise.h"
+#include "compare/scatter.h"
 
 /* A function's samples: those that run through it, or only those that end in it. */
 struct suspect {
@@ -20,11 +21,12 @@ struct finding {
     struct measurement measurement;
 };
 
-enum { UNCHANGED = 0, OUT_OF_SCOPE = UINT8_MAX };
+enum { UNCHANGED = 0, OUT_OF_SCOPE = NO_GROUP };
 
 struct blame {
     ARRAY(struct finding) findings;
     uint8_t *owners; /* by path: one of the two above, or 1 + the index of its finding */
+    double rival_speed; /* that of a reading which fits almost as well; 0 if there is none */
 };
 
 #define AUTO_BLAME AUTO(blame_deinit) struct blame
@@ -37,8 +39,8 @@ enum speed_prior {
     SPEED_EQUAL,
 };
 
-/* The paths that are IN_SCOPE must have weight on both sides. */
-void blame_init(struct blame *blame, const struct noise *noise, const uint8_t *scope,
+/* The paths that are IN_SCOPE must have weight on both sides. Leaves the scatter in `noise`. */
+void blame_init(struct blame *blame, struct noise *noise, const uint8_t *scope,
                 enum speed_prior prior);
 void blame_deinit(struct blame *blame);
 

@@ -9,12 +9,13 @@ enum { WAVES = 16 };
 
 /* The mean of so few squares may well be this much too low. */
 #define WAVES_MARGIN 2.5
+#define BURSTS_MARGIN 1.5 /* for the part of it that the fast estimate lacks */
 /* Two sides whose waves correlate this well have phases in common. */
 #define PHASES_CORRELATION 0.8
 /* A subject that grew or shrank this much has no shape on one side to correlate. */
 #define LOPSIDED_RATIO 8.0
 /* The standard deviation of a shared machine's speed, from one half of a run to the other. */
-#define DRIFT 0.05
+#define DRIFT 0.075
 
 void sums_add(struct sums *sums, const struct sums *added, double factor)
 {
@@ -53,6 +54,20 @@ struct spectrum {
     double waves[WAVES];
 };
 
+static void add_to_waves(double *waves, double value, double position)
+{
+    /* Each cosine follows from the two before it. */
+    double first = cos(M_PI * position);
+    double current = first;
+    double previous = 1;
+    for (int wave = 0; wave < WAVES; wave++) {
+        waves[wave] += M_SQRT2 * value * current;
+        double next = 2 * first * current - previous;
+        previous = current;
+        current = next;
+    }
+}
+
 /* The subject's time is scaled by `stretch` on the time axis, which lines up the phases of both
  * sides even where it has changed. */
 static void add_spectrum(struct spectrum *spectrum, const struct series *series, double stretch,
@@ -68,8 +83,7 @@ static void add_spectrum(struct spectrum *spectrum, const struct series *series,
     for (const struct sums *block = series->blocks; block < series->blocks + BLOCKS; block++) {
         double residual = block->subject / whole->subject - block->reference / whole->reference;
         double width = (block->scope + (stretch - 1) * block->subject) / length;
-        for (int wave = 0; residual && wave < WAVES; wave++)
-            waves[wave] += M_SQRT2 * residual * cos(M_PI * (wave + 1) * (position + width / 2));
+        add_to_waves(waves, residual, position + width / 2);
         if (!isnan(previous))
             spectrum->fast += part * square(residual - previous) / 2;
         previous = residual;
@@ -117,7 +131,8 @@ struct timeline_noise blocks_noise(const struct paths *paths, const struct serie
         is_lopsided || correlation(spectra[BASE].waves, spectra[HEAD].waves) > PHASES_CORRELATION;
 
     /* The fast estimate is the steadier, so it serves wherever the slow one does not refute it. */
-    double variance = fmin(has_phases ? fast : fmax(fast, slow), WAVES_MARGIN * slow);
+    double variance =
+        fmin(has_phases ? fast : fast + BURSTS_MARGIN * fmax(slow - fast, 0), WAVES_MARGIN * slow);
     struct timeline_noise noise = {0};
     for (enum side side = BASE; fast && side < SIDES; side++)
         noise.variance[side] = variance * spectra[side].fast / fast;

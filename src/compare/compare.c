@@ -109,9 +109,13 @@ static void compare_fixed(struct analysis *analysis)
         &(struct scope_options){roles, prior, analysis->machines_differ, MOST_FUNCTIONS, 1});
     comparison->whole = result.whole;
     comparison->machine_factor = result.speed;
-    comparison->ruled_out = result.ruled_out;
+    /* A change throughout hides behind any usual difference between machines. */
+    comparison->ruled_out = fmax(result.ruled_out, fabs(log(result.speed)) + USUAL_SPEED_WITHIN);
     analysis->gain = result.gain;
     analysis->loss = result.loss;
+
+    if (result.rival_speed && !comparison->interleaved && (result.gain || result.loss))
+        comparison_add_note(comparison, "A machine factor of %.2f, with the other functions to blame, would fit almost as well. To settle it, " HOW_TO_SETTLE ".", result.rival_speed);
 
     bool all_changed = comparison->interleaved && verdict_of_runs(&result.unchanged);
     if (comparison->interleaved) {
@@ -282,6 +286,7 @@ struct error *compare_runs(struct runs base, struct runs head, const struct view
     comparison->whole.base = paths->tree.items[0].total[BASE];
     comparison->whole.head = paths->tree.items[0].total[HEAD];
     comparison->timed = workload == WORKLOAD_TIMED;
+    comparison->interleaved = runs_are_interleaved(sides);
     note_conditions(comparison, sides);
     double samples = samples_in(paths, paths->tree.items[0].total);
     if (samples < FEWEST_SAMPLES)
@@ -294,7 +299,6 @@ struct error *compare_runs(struct runs base, struct runs head, const struct view
     paths_undo_reshaping(paths);
     struct benchmarks benchmarks = find_benchmarks(paths);
     comparison->timed |= workload == WORKLOAD_AUTO && benchmarks.remedy;
-    comparison->interleaved = !comparison->timed && runs_are_interleaved(sides);
     if (comparison->timed)
         compare_timed(&analysis, &benchmarks);
     else

@@ -17,9 +17,6 @@ const char *comparison_keep_text(struct comparison *comparison, const char *form
                              string_table_intern(&comparison->texts, text, strlen(text)));
 }
 
-#define add_note(comparison, ...) \
-    array_push(&(comparison)->notes, comparison_keep_text(comparison, __VA_ARGS__))
-
 static bool facts_differ(const struct profile *a, const struct profile *b, enum fact_id fact)
 {
     if (!a->facts[fact].known || !b->facts[fact].known)
@@ -78,7 +75,7 @@ static void note_fact(struct comparison *comparison, const struct runs sides[SID
     if (!count)
         return;
     bool is_text = fact_definitions[fact].is_text;
-    add_note(comparison, "The %s differs: %s in %s, %s in head.", title,
+    comparison_add_note(comparison, "The %s differs: %s in %s, %s in head.", title,
              is_text ? profile_text_fact(base, fact) : format_count(base->facts[fact].value).text,
              count == sides[BASE].count ? "base" : "some runs of base",
              is_text ? profile_text_fact(head, fact) : format_count(head->facts[fact].value).text);
@@ -117,14 +114,14 @@ static void note_quality(struct comparison *comparison, const struct runs sides[
         double amount = flaw == UNNAMED ? fabs(base.shares[flaw] - head.shares[flaw]) / 2
                                         : fmax(base.shares[flaw], head.shares[flaw]);
         if (amount >= LEAST_QUALITY_DIFFERENCE)
-            add_note(comparison, "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
+            comparison_add_note(comparison, "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
                      100 * base.shares[flaw], flaws[flaw], 100 * head.shares[flaw]);
     }
     if (base.sees_no_kernel != head.sees_no_kernel)
-        add_note(comparison, "The kernel could not be sampled in %s.",
+        comparison_add_note(comparison, "The kernel could not be sampled in %s.",
                  base.sees_no_kernel ? "base" : "head");
     if (base.unfinished || head.unfinished)
-        add_note(comparison, "A recording of %s did not finish.",
+        comparison_add_note(comparison, "A recording of %s did not finish.",
                  base.unfinished ? "base" : "head");
 }
 

@@ -18,4 +18,7 @@ void note_conditions(struct comparison *comparison, const struct runs sides[SIDE
 const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
     PRINTF_LIKE(2);
 
+#define comparison_add_note(comparison, ...) \
+    array_push(&(comparison)->notes, comparison_keep_text(comparison, __VA_ARGS__))
+
 #endif

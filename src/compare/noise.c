@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "compare/scatter.h"
 #include "compare/statistics.h"
 
 /* The chance of any false alarm among the functions, and in the test of the whole. */
-#define FUNCTIONS_ALLOWANCE 0.02
-#define WHOLE_ALLOWANCE 0.005
+#define FUNCTIONS_ALLOWANCE 0.012
+#define WHOLE_ALLOWANCE 0.01
 
 /* Standard deviations of a change that no number of samples lowers: from the layout of code and
  * memory; in the kernel, whose work depends on all else that the machine does; between CPU models;
@@ -15,8 +16,9 @@
 #define KERNEL_NOISE 0.25
 #define MODEL_NOISE 0.1
 #define SPEED_NOISE 0.1
-#define PHASE_NOISE 0.14
-#define WHOLE_NOISE 0.002
+#define WHOLE_NOISE 0.002 /* of a whole run, however well the repeats agree */
+/* The standard deviation of one phase of a run against the rest, on a busy machine. */
+#define PHASE_NOISE 0.12
 
 /* A timer samples long phases far more exactly than chance would, but no estimate of that is
  * trusted below this part of the variance of independent samples. */
@@ -27,79 +29,28 @@
 #define ONE_SIDED_95 1.645
 #define GREATEST_CHANGE 1000.0
 
-#define PART_SHARE 0.03
 #define LEAST_TESTED_SHARE 0.005
-#define SAME_TEST 0.9          /* a callee that holds this much of its caller is no new test */
-#define NORMAL_QUARTILE 0.3186 /* of the absolute value of a standard normal */
-#define SCATTER_BY_CHANCE 2.0  /* times the variance of sampling */
-enum {
-    FEWEST_PARTS = 8,
-    FEWEST_SAMPLES_TO_LOWER = 30,
-    ASSUMED_FREEDOM = 3,
-    FEWEST_PAIRS = 5,
-    MANY_STACKS = 10
-};
+#define SAME_TEST 0.9 /* a callee that holds this much of its caller is no new test */
+/* Times the expected variance, which a few repeated runs often pass by chance. */
+#define SPREAD_BY_CHANCE 1.5
 
-struct part {
-    double change, variance; /* logarithmic */
-};
-
-/* Cuts the scope into parts, each a subtree less the parts within it, and counts its tests. */
-static size_t survey(struct noise *noise, const uint8_t *roles, struct part *parts)
-{
-    const struct paths *paths = noise->paths;
-    AUTO_FREE double(*loose)[SIDES] = xcalloc(paths->tree.count, sizeof *loose);
-    AUTO_FREE double *totals = xcalloc(paths->tree.count, sizeof *totals);
-    for (size_t id = paths->tree.count; id--;) {
-        const struct path *path = &paths->tree.items[id];
-        if (roles[id] & IN_SCOPE) {
-            memcpy(loose[id], path->self, sizeof path->self);
-            totals[id] += path->self[BASE] + path->self[HEAD];
-        }
-        totals[path->parent] += id ? totals[id] : 0;
-    }
-    size_t count = 0;
-    for (size_t id = paths->tree.count; --id;) {
-        path_id parent = paths->tree.items[id].parent;
-        double *weight = loose[id];
-        if (totals[id] >= LEAST_TESTED_SHARE * totals[0] && totals[id] < SAME_TEST * totals[parent])
-            noise->tests_per_sample += totals[id] / totals[0];
-        if (weight[BASE] + weight[HEAD] < PART_SHARE * totals[0]) {
-            loose[parent][BASE] += weight[BASE];
-            loose[parent][HEAD] += weight[HEAD];
-        } else if (weight[BASE] && weight[HEAD]) {
-            parts[count++] = (struct part){log(weight[HEAD] / weight[BASE]),
-                                           paths->sample_weights[BASE] / weight[BASE] +
-                                               paths->sample_weights[HEAD] / weight[HEAD]};
-        }
-    }
-    return count;
-}
-
-/* From the closest quarter of all pairs of parts, so that real changes hardly count. */
-static double find_scatter(const struct part *parts, size_t count)
-{
-    AUTO_ARRAY(double) distances = {0};
-    AUTO_ARRAY(double) variances = {0};
-    for (size_t i = 0; i < count; i++) {
-        array_push(&variances, parts[i].variance);
-        for (size_t j = 0; j < i; j++)
-            array_push(&distances, fabs(parts[i].change - parts[j].change) /
-                                       sqrt(parts[i].variance + parts[j].variance));
-    }
-    double ratio = square(quantile(distances.items, distances.count, 0.25) / NORMAL_QUARTILE);
-    return fmax(ratio - SCATTER_BY_CHANCE, 0) * quantile(variances.items, count, 0.5);
-}
+enum { FEWEST_SAMPLES_TO_LOWER = 30, ASSUMED_FREEDOM = 3, FEWEST_PAIRS = 5, MANY_STACKS = 10 };
 
 void noise_init(struct noise *noise, const struct paths *paths, const uint8_t *roles,
                 bool machines_differ)
 {
-    *noise = (struct noise){paths, machines_differ};
-    AUTO_FREE struct part *parts = xcalloc((size_t)(1 / PART_SHARE) + 1, sizeof *parts);
-    size_t count = survey(noise, roles, parts);
-    noise->tests_per_sample = fmax(noise->tests_per_sample, 1);
-    if (count >= FEWEST_PARTS)
-        noise->scatter = find_scatter(parts, count);
+    AUTO_FREE double *totals = xcalloc(paths->tree.count, sizeof *totals);
+    for (size_t id = paths->tree.count; id--;) {
+        const struct path *path = &paths->tree.items[id];
+        totals[id] += roles[id] & IN_SCOPE ? both(path->self) : 0;
+        totals[path->parent] += id ? totals[id] : 0;
+    }
+    double tests = 0;
+    for (path_id id = 1; id < paths->tree.count; id++)
+        if (totals[id] >= LEAST_TESTED_SHARE * totals[0] &&
+            totals[id] < SAME_TEST * totals[paths->tree.items[id].parent])
+            tests += totals[id] / totals[0];
+    *noise = (struct noise){paths, machines_differ, .tests_per_sample = fmax(tests, 1)};
 }
 
 double noise_allowance(const struct noise *noise, double share)
@@ -130,22 +81,19 @@ static void sum_side(const struct paths *paths, const struct series *series, enu
                           0);
 }
 
-/* Replaces the variance of independent samples by what the timelines show. Returns the variance of
- * the change that the drift of the machine's speed adds. */
-static double apply_timelines(const struct paths *paths, const struct series *series,
-                              struct side_sums sides[SIDES])
+/* Replaces the variance of independent samples by what the timelines show. */
+static void apply_timelines(const struct paths *paths, const struct series *series,
+                            struct side_sums sides[SIDES])
 {
     double ratio = sides[HEAD].subject / sides[HEAD].mean.reference /
                    (sides[BASE].subject / sides[BASE].mean.reference);
     struct timeline_noise found = blocks_noise(paths, series, ratio);
-    double drift = 0;
     for (enum side side = BASE; side < SIDES; side++) {
         double samples = sides[side].subject / paths->sample_weights[side] / sides[side].runs;
         double least = samples < FEWEST_SAMPLES_TO_LOWER ? 1 : LEAST_VARIANCE;
-        sides[side].variance = fmax(found.variance[side], least * sides[side].variance);
-        drift += found.drift / sides[side].runs;
+        sides[side].variance =
+            fmax(found.variance[side], least * sides[side].variance) + found.drift;
     }
-    return drift;
 }
 
 /* Repeated runs show all of the noise, but few of them show it poorly. So they raise the variance
@@ -171,7 +119,7 @@ static void apply_repeats(const struct paths *paths, const struct series *series
     }
     double normal = normal_critical_value(allowance);
     double at_most = seen * square(student_critical_value(allowance, freedom) / normal);
-    double excess = fmax(seen - expected, 0) *
+    double excess = fmax(seen - SPREAD_BY_CHANCE * expected, 0) *
                     square(student_critical_value(allowance, freedom + ASSUMED_FREEDOM) / normal);
     bool has_enough = subject >= FEWEST_SAMPLES_TO_LOWER * paths->runs.items[0].sample_weight;
     for (enum side side = BASE; side < SIDES; side++) {
@@ -181,9 +129,19 @@ static void apply_repeats(const struct paths *paths, const struct series *series
     }
 }
 
+/* What the subject shares with the reference cannot move against it. */
+static double distinct_part(const struct side_sums sides[SIDES])
+{
+    const struct sums *base = &sides[BASE].mean;
+    const struct sums *head = &sides[HEAD].mean;
+    return 1 - (base->overlap + head->overlap) /
+                   fmax(base->subject + head->subject, base->reference + head->reference);
+}
+
 /* Without a timeline nothing tells whether the subject was a phase of its own. Code that is spread
  * over many stacks mostly is, and it is what moves all together when the machine does. */
-static double drift_without_timeline(const struct paths *paths, const uint8_t *roles)
+static void assume_drift(const struct paths *paths, const uint8_t *roles,
+                         struct side_sums sides[SIDES])
 {
     double sum = 0;
     double squares = 0;
@@ -193,7 +151,9 @@ static double drift_without_timeline(const struct paths *paths, const uint8_t *r
         squares += square(weight);
     }
     double other_stacks = squares ? square(sum) / squares - 1 : 0;
-    return square(PHASE_NOISE * other_stacks / (other_stacks + MANY_STACKS));
+    double drift = PHASE_NOISE * other_stacks / (other_stacks + MANY_STACKS) * distinct_part(sides);
+    sides[BASE].variance += square(drift);
+    sides[HEAD].variance += square(drift);
 }
 
 static double lasting_variance(const struct noise *noise, const struct side_sums sides[SIDES],
@@ -202,15 +162,11 @@ static double lasting_variance(const struct noise *noise, const struct side_sums
     double in_kernel = (sides[BASE].mean.kernel + sides[HEAD].mean.kernel) /
                        (sides[BASE].subject + sides[HEAD].subject);
     double scatter =
-        noise->scatter * fmax(PART_SHARE / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
-    return square(KERNEL_NOISE * in_kernel) + square(noise->machines_differ ? MODEL_NOISE : 0) +
-           square(SPEED_NOISE * fmin(fabs(log(measurement->speed)), M_LN2 / 2)) + scatter;
-}
-
-/* What the subject shares with the reference cannot move against it. */
-static double distinct_part(const struct sums *sums)
-{
-    return 1 - sums->overlap / fmax(sums->subject, sums->reference);
+        noise->scatter * fmax(SCATTER_PART / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
+    double speed = fmin(fabs(log(measurement->speed)), M_LN2 / 2);
+    double variance = square(KERNEL_NOISE * in_kernel) + square(SPEED_NOISE * speed) +
+                      square(noise->machines_differ ? MODEL_NOISE : 0) + scatter;
+    return square(LAYOUT_NOISE) + square(distinct_part(sides)) * variance;
 }
 
 /* Fieller's interval for the ratio of two square roots, whose relative errors are `spread`. Unlike
@@ -243,12 +199,10 @@ struct measurement noise_measure(const struct noise *noise, const uint8_t *roles
     };
     double allowance = noise_allowance(noise, result.share);
     double shared = lasting_variance(noise, sides, &result);
-    if (!paths->has_blocks)
-        shared += drift_without_timeline(paths, roles) *
-                  (1 / sides[BASE].runs + 1 / sides[HEAD].runs) / 2;
-    shared = shared * square(fmax(distinct_part(base), distinct_part(head))) + square(LAYOUT_NOISE);
     if (paths->has_blocks)
-        shared += apply_timelines(paths, series, sides);
+        apply_timelines(paths, series, sides);
+    else
+        assume_drift(paths, roles, sides);
     apply_repeats(paths, series, allowance, sides);
 
     double critical = normal_critical_value(allowance);

@@ -8,8 +8,7 @@
 struct noise {
     const struct paths *paths;
     bool machines_differ;
-    /* The variance, beyond that of sampling, of the changes of small parts of the program. */
-    double scatter;
+    double scatter; /* from scatter_within(); the caller keeps it up to date */
     /* About how many independent tests each sample takes part in. */
     double tests_per_sample;
 };

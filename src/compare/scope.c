@@ -135,6 +135,7 @@ struct scope_result compare_scope(const struct paths *paths, const struct scope_
     struct measurement whole = noise_measure(&judge.noise, roles);
     result.whole = whole.estimate;
     result.speed = whole.speed;
+    result.rival_speed = judge.blame.rival_speed;
     if (options->prior == SPEED_EQUAL) {
         result.whole = noise_measure_runs(paths, roles, IN_SCOPE);
         result.unchanged = noise_measure_runs(paths, roles, IN_REFERENCE);

@@ -21,7 +21,7 @@ struct scope_result {
     /* Their texts are the paths' names. The caller frees the array. */
     ARRAY(struct function_change) functions;
     struct estimate whole; /* without a verdict */
-    double speed;
+    double speed, rival_speed;
     double ruled_out;
     double gain, loss;         /* of the blamed functions, as parts of the run */
     struct estimate unchanged; /* with SPEED_EQUAL: the rest's change from run to run */

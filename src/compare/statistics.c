@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-enum { BISECTIONS = 40, TRIMMED_PART = 5 };
+enum { BISECTIONS = 40, TRIMMED_PART = 10 };
 
 /* The probability outside of ±t, from the finite series for whole degrees of freedom. With none,
  * the normal distribution's. */

@@ -21,7 +21,7 @@ struct mean {
     size_t degrees_of_freedom;
 };
 
-/* The mean without the highest and lowest fifth, with Yuen's variance, so that one disturbed run
+/* The mean without the highest and lowest tenth, with Yuen's variance, so that one disturbed run
  * does not hide a change. Sorts the values, of which there are at least two. */
 struct mean trimmed_mean(double *values, size_t count);
 /* Second less first, with Welch's degrees of freedom. */

@@ -1,0 +1,320 @@
+"""`flame diff` on folded text, whose weights are exact, and on real recordings."""
+
+import json
+import re
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+
+from support.flame import flame, record
+
+SPLIT = {"main;heavy;burn": 3000, "main;medium;burn": 1500, "main;light;burn": 500}
+REGRESSED = SPLIT | {"main;medium;burn": 2100}
+
+
+def write(name, stacks):
+    Path(name).write_text("".join(f"{stack} {count}\n" for stack, count in stacks.items()))
+    return name
+
+
+def pair(base, head):
+    return write("base.folded", base), write("head.folded", head)
+
+
+def scaled(stacks, factor):
+    return {stack: round(count * factor) for stack, count in stacks.items()}
+
+
+class Result(dict):
+    def function(self, name):
+        return next(function for function in self["functions"] if function["name"] == name)
+
+    @property
+    def blamed(self):
+        return {f["name"]: f["verdict"] for f in self["functions"] if f["blamed"]}
+
+    @property
+    def changed(self):
+        return {f["name"] for f in self["functions"] if f["verdict"] in ("slower", "faster")}
+
+
+def diff_files(*arguments):
+    return Result(json.loads(flame("diff", "--json", *arguments).stdout))
+
+
+def diff(base, head, *flags):
+    return diff_files(*pair(base, head), *flags)
+
+
+def test_the_function_that_grew_is_blamed_and_neither_its_callers_nor_its_neighbours():
+    result = diff(SPLIT, REGRESSED)
+    assert (result["verdict"], result["machine_factor"]) == ("slower", 1)
+    assert result.changed == {"medium"}
+    medium = result["functions"][0]
+    assert 0.2 < medium["low"] < medium["change"] == 0.4 < medium["high"] < 0.65
+    assert result.function("heavy")["verdict"] == "same"
+    assert result.function("main")["explained_by"] == "medium"
+
+
+def test_the_other_way_round_it_is_faster():
+    result = diff(REGRESSED, SPLIT)
+    assert (result["verdict"], result.blamed) == ("faster", {"medium": "faster"})
+
+
+@pytest.mark.parametrize("factor", [0.8, 1.25, 2])
+def test_the_machine_factor_comes_from_the_code_that_did_not_change(factor):
+    result = diff(SPLIT, scaled(REGRESSED, factor))
+    assert result["machine_factor"] == pytest.approx(factor)
+    assert result.blamed == {"medium": "slower"}
+
+
+def test_a_reading_that_fits_almost_as_well_is_mentioned():
+    assert not diff(SPLIT, REGRESSED)["notes"]
+    assert "almost as well" in diff(SPLIT, scaled(REGRESSED, 1 / 1.4))["notes"][0]
+
+
+def test_two_functions_that_grew_alike_are_not_taken_for_the_machine():
+    result = diff(SPLIT, SPLIT | {"main;medium;burn": 2400, "main;light;burn": 800})
+    assert result.blamed == {"medium": "slower", "light": "slower"}
+
+
+def test_a_function_that_is_nearly_all_of_the_run_can_be_blamed():
+    result = diff({"main;a": 4500, "main;b": 500}, {"main;a": 9000, "main;b": 500})
+    assert result.blamed == {"a": "slower"}
+
+
+def test_a_shared_callee_is_blamed_and_not_each_caller():
+    base = {f"main;{name}{leaf}": 800 for name in "abc" for leaf in ("", ";hash")}
+    head = {stack: count * (2 if "hash" in stack else 1) for stack, count in base.items()}
+    assert diff(base, head).blamed == {"hash": "slower"}
+
+
+def test_a_change_in_a_functions_own_code_is_told_from_its_callees():
+    base = {"main;parse": 1000, "main;parse;read": 2000, "main;print": 2000}
+    result = diff(base, base | {"main;parse": 2000})
+    assert result.changed == {"parse"}
+    parse = result.function("parse")
+    assert (parse["self"]["verdict"], parse["self"]["change"]) == ("slower", 1)
+    assert parse["change"] == pytest.approx(1 / 3, abs=0.001)
+
+
+def test_recursion_counts_once():
+    base = {"main;walk;walk;walk": 1000, "main;walk": 500, "main;other": 3500}
+    walk = diff(base, base | {"main;walk;walk;walk": 2000, "main;walk": 1000}).function("walk")
+    assert (walk["base"], walk["head"], walk["verdict"]) == (1500, 3000, "slower")
+
+
+def test_a_parent_whose_children_tripled_is_blamed_and_removed_code_is_listed():
+    base = {"main;parent;a": 300, "main;parent;b": 300, "main;old": 400, "main;rest": 4000}
+    head = {"main;parent;a": 900, "main;parent;b": 900, "main;rest": 4000}
+    result = diff(base, head, "-o", "diff.svg")
+    assert result["verdict"] == "slower"
+    assert result.blamed == {"parent": "slower", "old": "faster"}
+    assert result.function("parent")["change"] == 2
+    assert result.function("parent")["self"]["change"] == 0
+    assert result.function("old")["presence"] == "vanished"
+
+    fills = frame_colours("diff.svg")
+    red, _, blue = fills["parent"]
+    assert red > blue + 50
+    assert max(fills["rest"]) - min(fills["rest"]) < 20
+    assert "old" in fills
+
+
+def frame_colours(path):
+    colours = {}
+    for group in ET.parse(path).iterfind(".//{*}g"):
+        title, rectangle = group.find("{*}title"), group.find("{*}rect")
+        if title is not None and rectangle is not None:
+            colours[title.text.split(" ")[0]] = tuple(bytes.fromhex(rectangle.get("fill")[1:]))
+    return colours
+
+
+def test_a_new_function_is_blamed_with_its_cost_to_the_run():
+    result = diff(SPLIT, SPLIT | {"main;validate;scan": 1000})
+    assert result.blamed == {"validate": "slower"}
+    validate = result.function("validate")
+    assert (validate["presence"], validate["change"]) == ("new", 0.2)
+
+
+def test_everything_moving_together_is_inconclusive_and_says_how_to_settle_it():
+    result = diff(SPLIT, scaled(SPLIT, 1.25))
+    assert (result["verdict"], result["machine_factor"]) == ("inconclusive", 1.25)
+    assert "in turns" in result["reason"]
+    assert not result.changed
+
+
+def repeats(flag, factor):
+    wobbles = [1, 1.01, 0.99, 1.005, 0.995, 1.008][:: 1 if flag == "--base" else -1]
+    names = [write(f"{flag[2:]}{i}", scaled(SPLIT, factor * w)) for i, w in enumerate(wobbles)]
+    return [word for name in names for word in (flag, name)]
+
+
+def test_repeated_runs_settle_it():
+    result = diff_files(*repeats("--base", 1), *repeats("--head", 1.05))
+    assert (result["verdict"], result["machine_factor"]) == ("slower", 1)
+    assert result["whole"]["low"] < 0.05 < result["whole"]["high"]
+    assert diff_files(*repeats("--base", 1), *repeats("--head", 1))["verdict"] == "same"
+
+
+def test_same_states_what_is_ruled_out_and_few_samples_say_how_long_to_run():
+    assert 0.05 <= diff(SPLIT, SPLIT)["ruled_out"] <= 0.1
+    for factor, words in ((0.06, "times"), (0.01, "Run longer"), (0, "Run longer")):
+        result = diff(scaled(SPLIT, factor), scaled(SPLIT, factor))
+        assert result["verdict"] == "inconclusive"
+        assert words in result["reason"]
+
+
+def test_periods_are_not_taken_for_samples():
+    base, head = scaled(SPLIT, 0.05), scaled(SPLIT | {"main;medium;burn": 1700}, 0.05)
+    assert diff(scaled(base, 1003009), scaled(head, 1003009))["verdict"] == "inconclusive"
+    assert diff(scaled(SPLIT, 1003009), scaled(REGRESSED, 1003009)).changed == {"medium"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("medium.isra.0", "medium.constprop.3"),
+        ("medium.llvm.123456", "medium.llvm.987"),
+        ("app::medium::h0123456789abcdef", "app::medium::hfedcba9876543210"),
+        ("stub_0x7f12ab", "stub_0x55e0c4"),
+        ("medium.part.0_[k]", "medium_[k]"),
+    ],
+)
+def test_names_are_matched_across_builds(before, after):
+    result = diff({"main;heavy": 3500, f"main;{before}": 1500}, {"main;heavy": 3500, f"main;{after}": 1500})
+    assert len(result["functions"]) == 3
+    assert {function["presence"] for function in result["functions"]} == {"both"}
+
+
+RESHAPED = {
+    "leaf": ({"main;f": 500, "main;f;g": 1500}, {"main;f": 2000}),
+    "into main": ({"main;g": 2000}, {"main": 2000}),
+    "wrapper": ({"main;f;g;h": 2000}, {"main;f;h": 2000}),
+    "one call site": ({"main;f;g;h": 1500, "main;e;g;h": 500}, {"main;f;h": 1500, "main;e;g;h": 500}),
+    "renamed": ({"main;old;older;h": 2000}, {"main;new;newer;h": 2000}),
+}
+
+
+@pytest.mark.parametrize("case", RESHAPED)
+def test_inlining_and_renaming_are_no_change(case):
+    before, after = ({"main;other": 3000} | stacks for stacks in RESHAPED[case])
+    for result in (diff(before, after), diff(after, before)):
+        assert (result["verdict"], result.changed) == ("same", set())
+
+
+def test_a_regression_is_found_under_a_program_of_another_name():
+    base = {f"old;{stack}": count for stack, count in SPLIT.items()}
+    head = {f"new;{stack}": count for stack, count in REGRESSED.items()}
+    result = diff(base, head)
+    assert result.changed == {"medium"}
+    assert result.function("new")["moved"]
+
+
+def test_interrupts_are_not_blamed():
+    storm = {"main;heavy;burn;asm_common_interrupt;net_rx_action": 100}
+    assert not diff(SPLIT, SPLIT | storm).changed
+
+
+@pytest.mark.parametrize(
+    ("frames", "flag"),
+    [
+        ("testing.(*B).launch;testing.(*B).runN", "-benchtime="),
+        ("main;benchmark::internal::BenchmarkInstance::Run", "--benchmark_min_time="),
+        ("main;<criterion::routine::Function as criterion::Routine>::bench", "Criterion"),
+    ],
+)
+def test_a_harness_makes_the_workload_timed(frames, flag):
+    stacks = {f"{frames};{stack}": count for stack, count in SPLIT.items()}
+    result = diff(stacks, stacks)
+    assert (result["verdict"], result["workload"]) == ("inconclusive", "timed")
+    assert flag in result["reason"]
+    assert "same" not in {function["verdict"] for function in result["functions"]}
+    assert diff(stacks, stacks, "--workload", "fixed")["verdict"] == "same"
+
+
+def test_any_workload_can_be_declared_timed():
+    assert diff(SPLIT, SPLIT, "--workload", "timed")["verdict"] == "inconclusive"
+    result = diff(SPLIT, scaled(REGRESSED, 5000 / 5600), "--workload", "timed")
+    assert result.blamed == {"medium": "slower"}
+
+
+@pytest.mark.parametrize(("limit", "status"), [("10%", 1), ("10", 1), ("35%", 0), ("fast", 2)])
+def test_the_gate_looks_at_the_low_end_of_the_interval(limit, status):
+    flame("diff", *pair(SPLIT, REGRESSED), "--fail-on-regression", limit, status=status)
+
+
+def test_the_gate_is_off_by_default_and_fails_only_after_the_outputs():
+    files = pair(SPLIT, REGRESSED)
+    assert flame("diff", *files).stdout.startswith("Slower: medium +40% (")
+    result = flame("diff", *files, "-o", "d.svg", "--json", "--fail-on-regression=0%", status=1)
+    assert json.loads(result.stdout)["verdict"] == "slower"
+    assert Path("d.svg").exists()
+
+
+def test_the_readers_filters_apply_to_both_sides():
+    assert not diff(SPLIT, REGRESSED, "--ignore", "medium").changed
+
+
+def test_names_stay_text():
+    name = "a|b`c`<img src=x>\x1b[2J##[error]"
+    files = pair({"main;rest": 4000, name: 1000}, {"main;rest": 4000, name: 2000})
+    table = flame("diff", *files).stdout
+    assert "\x1b" not in table
+    assert "##[" not in table
+    row = flame("diff", "--markdown", *files).stdout.splitlines()[4]
+    assert row.startswith("| `` a\\|b`c`<img src=x>")
+    assert len(re.findall(r"(?<!\\)\|", row)) == 7
+
+
+def two_counts(base, head, *flags):
+    flame("diff", *pair(base, head), "-o", "out.folded", *flags)
+    return Path("out.folded").read_text()
+
+
+def test_folded_output_has_both_counts():
+    base, head = {"a;0x12ab": 10, "a;b.isra.0": 90000000000000001}, {"a;0xFF": 5}
+    assert two_counts(base, head) == "a;0x12ab 10 0\na;0xFF 0 5\na;b.isra.0 90000000000000001 0\n"
+    assert two_counts({"a;0x1": 10, "b": 20}, {"a;0x2": 100}, "-n", "-s") == "a;0x... 33 100\nb 66 0\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["base.folded"], "two profiles"),
+        (["--base", "base.folded", "head.folded"], "--head"),
+        (["base.folded", "head.folded", "-o", "out.flame"], ".svg"),
+        (["base.folded", "head.folded", "--json", "--markdown"], "not both"),
+    ],
+)
+def test_wrong_use_is_explained(arguments, words):
+    pair(SPLIT, SPLIT)
+    assert words in flame("diff", *arguments, status=2).stderr
+
+
+def test_different_events_are_refused():
+    for name, event in (("base.txt", "cpu-clock"), ("head.txt", "page-faults")):
+        Path(name).write_text(f"app 1 1.000000: 1000 {event}:\n\t1 main+0x1 (/bin/app)\n\n")
+    assert "cannot be compared" in flame("diff", "base.txt", "head.txt", status=1).stderr
+
+
+def test_real_recordings_in_any_format_and_at_different_rates(workload):
+    split = workload("split.c")
+    base = record(split, 12, 30, output="base.flame")
+    head = record(split, 12, 75, flags=["-F", 1499], output="head.flame")
+    result = diff_files(base, head)
+    assert result.blamed == {"medium": "slower"}
+    assert result.function("medium")["change"] == pytest.approx(1.5, abs=0.6)
+    assert result["unit"] == "nanoseconds"
+    assert any("997" in note and "1,499" in note for note in result["notes"])
+
+    flame("convert", base, "-o", "base.pb.gz")
+    assert diff_files("base.pb.gz", head).blamed == {"medium": "slower"}
+
+
+def test_repeats_count_only_if_they_took_turns():
+    first, second, third, fourth = (record("true", output=f"{i}.flame") for i in range(4))
+    turns = diff_files("--base", first, "--head", second, "--base", third, "--head", fourth)
+    apart = diff_files("--base", first, "--base", second, "--head", third, "--head", fourth)
+    assert (turns["interleaved"], apart["interleaved"]) == (True, False)

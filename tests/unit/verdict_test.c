@@ -1,0 +1,289 @@
+/* How often comparisons are right, by seeded simulation. */
+#include "simulated_run.h"
+
+#include <stdio.h>
+
+#include "compare/compare.h"
+#include "compare/statistics.h"
+
+enum { MOST_RUNS = 10 };
+
+static const struct machine quiet = {.run_noise = 0.01, .wander = 0.005};
+static const struct machine noisy = {.run_noise = 0.05, .wander = 0.08};
+
+static void split_rounds(struct simulation *run, int rounds, double heavy, double medium)
+{
+    stack_id stacks[] = {stack_on(run, 0, "main;heavy;burn"), stack_on(run, 0, "main;medium;burn"),
+                         stack_on(run, 0, "main;light;qsort;compare_slowly;burn")};
+    for (int round = 0; round < rounds; round++) {
+        work(run, stacks[0], 60.1 * heavy);
+        work(run, stacks[1], 30.2 * medium);
+        work(run, stacks[2], 10.1);
+    }
+}
+
+static void split(struct simulation *run, double growth)
+{
+    split_rounds(run, 50, 1, growth);
+}
+
+static void split_with_heavy_growing(struct simulation *run, double growth)
+{
+    split_rounds(run, 50, growth, 1);
+}
+
+/* Calls so short and irregular that each sample is a draw of its own. */
+static void fine_grained(struct simulation *run, double growth)
+{
+    stack_id stacks[] = {stack_on(run, 0, "main;heavy"), stack_on(run, 0, "main;medium"),
+                         stack_on(run, 0, "main;light")};
+    double whole = 0.7 + 0.3 * growth;
+    for (int i = 0; i < 5000 * whole; i++) {
+        double draw = random_uniform(run->seed) * whole;
+        work(run, stacks[draw < 0.6 ? 0 : draw < 0.7 ? 2 : 1], 1);
+    }
+}
+
+/* Requests of three kinds, in random order, of 60 ms on average. */
+static void bursty(struct simulation *run, double growth)
+{
+    const char *const kinds[] = {"main;read", "main;read", "main;medium", "main;write"};
+    while (run->time < 5000)
+        work(run, stack_on(run, 0, kinds[random_below(run->seed, LENGTH_OF(kinds))]),
+             -60 * log(random_uniform(run->seed)));
+}
+
+/* Phases in a row, each with many functions of its own and some that all of them call. */
+static void compiler(struct simulation *run, double growth)
+{
+    const char *const phases[] = {"main;parse", "main;medium", "main;optimise", "main;emit"};
+    const double lengths[] = {700, 900 * growth, 1100, 300};
+    for (size_t phase = 0; phase < LENGTH_OF(phases); phase++) {
+        stack_id stacks[24];
+        for (size_t i = 0; i < LENGTH_OF(stacks); i++) {
+            char frames[64];
+            snprintf(frames, sizeof frames, "%s;pass_%zu_%zu;helper_%zu", phases[phase], phase,
+                     i / 4, i % 7);
+            stacks[i] = stack_on(run, 0, frames);
+        }
+        for (int i = 0; i < lengths[phase]; i++)
+            work(run, stacks[(size_t)(square(random_uniform(run->seed)) * 24)], 1);
+    }
+}
+
+/* Two threads with the same work and two with their own, each on a core of its own speed. */
+static void threaded(struct simulation *run, double growth)
+{
+    split_rounds(run, 12, 1, growth);
+    start_thread(run, 2);
+    split_rounds(run, 12, 1, growth);
+    start_thread(run, 3);
+    work(run, stack_on(run, 0, "start_thread;produce"), 1500);
+    start_thread(run, 4);
+    work(run, stack_on(run, 0, "start_thread;consume"), 1000);
+}
+
+/* Each benchmark runs for 3 s, however long an iteration takes. */
+static void timed_benchmarks(struct simulation *run, double growth)
+{
+    stack_id harness = stack_on(run, 0, "testing.(*B).launch;testing.(*B).runN");
+    while (run->time < 3000) {
+        work(run, stack_on(run, harness, "BenchmarkParse;heavy"), 3.1);
+        work(run, stack_on(run, harness, "BenchmarkParse;medium"), 1.3 * growth);
+        work(run, stack_on(run, harness, "BenchmarkParse;light"), 0.9);
+    }
+    for (double end = run->time + 2000 + 1000 * random_uniform(run->seed); run->time < end;)
+        work(run, stack_on(run, harness, "BenchmarkPrint;print"), 2.3);
+}
+
+struct experiment {
+    simulated_program *program;
+    struct machine machine;
+    int trials;
+    double growth, head_slowness; /* 0 stands for 1 */
+    size_t base_runs, head_runs;  /* likewise */
+    const char *culprit;          /* "medium" if null */
+};
+
+struct outcome {
+    int verdicts[VERDICT_FASTER + 1];
+    int alarms;  /* comparisons in which anything is slower or faster */
+    int exact;   /* the culprit is slower, and nothing else is blamed */
+    int covered; /* its interval holds its true change */
+};
+
+static void tally(const struct comparison *comparison, const struct experiment *experiment,
+                  struct outcome *outcome)
+{
+    bool alarm = comparison->verdict >= VERDICT_SLOWER;
+    int blamed = 0;
+    bool found = false;
+    array_for_each (function, &comparison->functions) {
+        const struct estimate *time = &function->inclusive;
+        alarm |= time->verdict >= VERDICT_SLOWER || function->self.verdict >= VERDICT_SLOWER;
+        blamed += function->blamed;
+        if (strcmp(function->name, experiment->culprit ?: "medium") != 0)
+            continue;
+        found = function->blamed && time->verdict == VERDICT_SLOWER;
+        outcome->covered += time->low <= experiment->growth - 1 && experiment->growth - 1 <= time->high;
+    }
+    outcome->verdicts[comparison->verdict]++;
+    outcome->alarms += alarm;
+    outcome->exact += found && blamed == 1 && comparison->verdict == VERDICT_SLOWER;
+}
+
+static struct outcome try(struct experiment experiment)
+{
+    struct outcome outcome = {0};
+    size_t base_runs = experiment.base_runs ?: 1;
+    size_t runs = base_runs + (experiment.head_runs ?: 1);
+    struct machine head = experiment.machine;
+    head.slowness = experiment.head_slowness;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < experiment.trials; trial++) {
+        struct profile profiles[2 * MOST_RUNS];
+        for (size_t i = 0; i < runs; i++)
+            simulate(&profiles[i], experiment.program, i < base_runs ? 1 : experiment.growth ?: 1,
+                     i < base_runs ? experiment.machine : head, &seed);
+        AUTO_COMPARISON comparison = {0};
+        assert_ok(compare_runs((struct runs){profiles, base_runs},
+                               (struct runs){profiles + base_runs, runs - base_runs},
+                               &(struct view_options){0}, WORKLOAD_AUTO, &comparison));
+        tally(&comparison, &experiment, &outcome);
+        for (size_t i = 0; i < runs; i++)
+            profile_deinit(&profiles[i]);
+    }
+    return outcome;
+}
+
+static struct machine folding(struct machine machine)
+{
+    machine.folds = true;
+    return machine;
+}
+
+static void equal_runs_raise_at_most_1_alarm_in_50(void **state)
+{
+    const struct experiment experiments[] = {
+        {split, quiet, 50},
+        {split, noisy, 50},
+        {split, folding(noisy), 50},
+        {threaded, quiet, 50},
+        {threaded, noisy, 100},
+        {compiler, quiet, 100},
+        {compiler, noisy, 100},
+        {compiler, folding(noisy), 200},
+        /* These come closest to the limit, so it takes more trials to tell. */
+        {fine_grained, noisy, 500},
+        {fine_grained, folding(noisy), 500},
+        {bursty, noisy, 500},
+    };
+    for (size_t i = 0; i < LENGTH_OF(experiments); i++)
+        assert_in_range(try(experiments[i]).alarms, 0, experiments[i].trials / 50);
+}
+
+static void equal_runs_on_a_quiet_machine_are_the_same(void **state)
+{
+    assert_in_range(try((struct experiment){split, quiet, 20}).verdicts[VERDICT_SAME], 19, 20);
+    assert_in_range(try((struct experiment){split, folding(quiet), 20}).verdicts[VERDICT_SAME], 19, 20);
+}
+
+static void a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone(void **state)
+{
+    const struct machine machines[] = {quiet, noisy, folding(quiet), folding(noisy)};
+    for (size_t i = 0; i < LENGTH_OF(machines); i++) {
+        struct outcome outcome = try((struct experiment){split, machines[i], 60, 1.2});
+        assert_in_range(outcome.exact, 57, 60);
+        assert_in_range(outcome.covered, 58, 60);
+    }
+}
+
+/* 5,000 independent samples hold only just enough information for it. */
+static void it_is_mostly_found_where_every_sample_is_a_draw(void **state)
+{
+    assert_in_range(try((struct experiment){fine_grained, quiet, 60, 1.2}).exact, 45, 60);
+    assert_in_range(try((struct experiment){fine_grained, folding(quiet), 60, 1.2}).exact, 45, 60);
+}
+
+static void it_is_found_on_a_slower_or_faster_machine(void **state)
+{
+    assert_in_range(try((struct experiment){split, quiet, 20, 1.2, 1.25}).exact, 19, 20);
+    assert_in_range(try((struct experiment){split, quiet, 20, 1.2, 0.8}).exact, 19, 20);
+}
+
+static void the_heaviest_function_is_not_taken_for_the_machine(void **state)
+{
+    struct experiment experiment = {split_with_heavy_growing, noisy, 20, 1.3, .culprit = "heavy"};
+    assert_in_range(try(experiment).exact, 19, 20);
+}
+
+static void a_phase_that_doubles_is_found(void **state)
+{
+    assert_in_range(try((struct experiment){compiler, quiet, 20, 2}).exact, 19, 20);
+    assert_in_range(try((struct experiment){compiler, folding(quiet), 20, 2}).exact, 19, 20);
+}
+
+static void several_baselines_from_different_machines_help(void **state)
+{
+    assert_in_range(try((struct experiment){split, noisy, 25, .base_runs = 5}).alarms, 0, 0);
+    assert_in_range(try((struct experiment){fine_grained, noisy, 100, 1.2, .base_runs = 5}).exact, 88, 100);
+}
+
+static void a_slower_machine_is_never_slower_code(void **state)
+{
+    simulated_program *const programs[] = {split, compiler, threaded};
+    for (size_t i = 0; i < LENGTH_OF(programs); i++) {
+        struct outcome outcome = try((struct experiment){programs[i], quiet, 30, 1, 1.25});
+        assert_int_equal(outcome.verdicts[VERDICT_INCONCLUSIVE], 30);
+    }
+}
+
+static void a_timed_benchmark_that_is_slower_throughout_is_never_the_same(void **state)
+{
+    struct outcome outcome = try((struct experiment){timed_benchmarks, quiet, 30, 1, 2});
+    assert_int_equal(outcome.verdicts[VERDICT_INCONCLUSIVE], 30);
+}
+
+static void shares_are_compared_within_each_timed_benchmark(void **state)
+{
+    struct outcome outcome = try((struct experiment){timed_benchmarks, noisy, 20, 1.5});
+    assert_in_range(outcome.exact, 19, 20);
+    assert_in_range(outcome.covered, 19, 20);
+}
+
+static void ten_runs_in_turns_find_5_percent_overall(void **state)
+{
+    struct experiment experiment = {split, quiet, 20, 1, 1.05, MOST_RUNS, MOST_RUNS};
+    assert_int_equal(try(experiment).verdicts[VERDICT_SLOWER], 20);
+    experiment.head_slowness = 1;
+    assert_int_equal(try(experiment).verdicts[VERDICT_SAME], 20);
+}
+
+static void critical_values_match_the_tables(void **state)
+{
+    assert_float_equal(normal_critical_value(0.05), 1.960, 0.001);
+    assert_float_equal(student_critical_value(0.05, 1), 12.706, 0.001);
+    assert_float_equal(student_critical_value(0.05, 2), 4.303, 0.001);
+    assert_float_equal(student_critical_value(0.01, 5), 4.032, 0.001);
+    assert_float_equal(student_critical_value(0.001, 10), 4.587, 0.001);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_50),
+        cmocka_unit_test(equal_runs_on_a_quiet_machine_are_the_same),
+        cmocka_unit_test(a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone),
+        cmocka_unit_test(it_is_mostly_found_where_every_sample_is_a_draw),
+        cmocka_unit_test(it_is_found_on_a_slower_or_faster_machine),
+        cmocka_unit_test(the_heaviest_function_is_not_taken_for_the_machine),
+        cmocka_unit_test(a_phase_that_doubles_is_found),
+        cmocka_unit_test(several_baselines_from_different_machines_help),
+        cmocka_unit_test(a_slower_machine_is_never_slower_code),
+        cmocka_unit_test(a_timed_benchmark_that_is_slower_throughout_is_never_the_same),
+        cmocka_unit_test(shares_are_compared_within_each_timed_benchmark),
+        cmocka_unit_test(ten_runs_in_turns_find_5_percent_overall),
+        cmocka_unit_test(critical_values_match_the_tables),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
