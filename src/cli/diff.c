@@ -86,6 +86,8 @@ struct error *diff_write_picture(const char *path, struct runs base, struct runs
     array_for_each (function, &comparison->functions)
         if (function->inclusive.verdict >= VERDICT_SLOWER || function->explained_by)
             array_push(&changed, function->name);
+    array_for_each (note, &comparison->notes)
+        profile_add_note(&profile, *note);
     AUTO_BUFFER headline = {0};
     comparison_headline(comparison, false, &headline);
 

@@ -25,7 +25,7 @@ enum { UNCHANGED = 0, OUT_OF_SCOPE = NO_GROUP };
 
 struct blame {
     ARRAY(struct finding) findings;
-    uint8_t *owners; /* by path: one of the two above, or 1 + the index of its finding */
+    uint8_t *owners;    /* by path: one of the two above, or 1 + the index of its finding */
     double rival_speed; /* that of a reading which fits almost as well; 0 if there is none */
 };
 

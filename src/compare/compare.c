@@ -115,7 +115,10 @@ static void compare_fixed(struct analysis *analysis)
     analysis->loss = result.loss;
 
     if (result.rival_speed && !comparison->interleaved && (result.gain || result.loss))
-        comparison_add_note(comparison, "A machine factor of %.2f, with the other functions to blame, would fit almost as well. To settle it, " HOW_TO_SETTLE ".", result.rival_speed);
+        comparison_add_note(comparison,
+                            "A machine factor of %.2f, with the other functions to blame, would "
+                            "fit almost as well. To settle it, " HOW_TO_SETTLE ".",
+                            result.rival_speed);
 
     bool all_changed = comparison->interleaved && verdict_of_runs(&result.unchanged);
     if (comparison->interleaved) {

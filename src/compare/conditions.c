@@ -75,10 +75,11 @@ static void note_fact(struct comparison *comparison, const struct runs sides[SID
     if (!count)
         return;
     bool is_text = fact_definitions[fact].is_text;
-    comparison_add_note(comparison, "The %s differs: %s in %s, %s in head.", title,
-             is_text ? profile_text_fact(base, fact) : format_count(base->facts[fact].value).text,
-             count == sides[BASE].count ? "base" : "some runs of base",
-             is_text ? profile_text_fact(head, fact) : format_count(head->facts[fact].value).text);
+    comparison_add_note(
+        comparison, "The %s differs: %s in %s, %s in head.", title,
+        is_text ? profile_text_fact(base, fact) : format_count(base->facts[fact].value).text,
+        count == sides[BASE].count ? "base" : "some runs of base",
+        is_text ? profile_text_fact(head, fact) : format_count(head->facts[fact].value).text);
 }
 
 enum flaw { LOST, CUT, UNNAMED, COARSENED, FLAWS };
@@ -114,15 +115,16 @@ static void note_quality(struct comparison *comparison, const struct runs sides[
         double amount = flaw == UNNAMED ? fabs(base.shares[flaw] - head.shares[flaw]) / 2
                                         : fmax(base.shares[flaw], head.shares[flaw]);
         if (amount >= LEAST_QUALITY_DIFFERENCE)
-            comparison_add_note(comparison, "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
-                     100 * base.shares[flaw], flaws[flaw], 100 * head.shares[flaw]);
+            comparison_add_note(comparison,
+                                "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
+                                100 * base.shares[flaw], flaws[flaw], 100 * head.shares[flaw]);
     }
     if (base.sees_no_kernel != head.sees_no_kernel)
         comparison_add_note(comparison, "The kernel could not be sampled in %s.",
-                 base.sees_no_kernel ? "base" : "head");
+                            base.sees_no_kernel ? "base" : "head");
     if (base.unfinished || head.unfinished)
         comparison_add_note(comparison, "A recording of %s did not finish.",
-                 base.unfinished ? "base" : "head");
+                            base.unfinished ? "base" : "head");
 }
 
 void note_conditions(struct comparison *comparison, const struct runs sides[SIDES])

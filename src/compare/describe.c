@@ -131,8 +131,8 @@ static void append_self_change(struct buffer *out, const struct comparison *comp
 
 static bool is_news(const struct comparison *comparison, const struct function_change *function)
 {
-    return function->blamed ||
-           (function->presence != PRESENT_IN_BOTH && matters(comparison, &function->inclusive));
+    return function->blamed || (function->presence != PRESENT_IN_BOTH && !function->explained_by &&
+                                matters(comparison, &function->inclusive));
 }
 
 static void append_summary(struct buffer *out, const struct comparison *comparison,

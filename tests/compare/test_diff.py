@@ -2,12 +2,11 @@
 
 import json
 import re
-import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
-
 from support.flame import flame, record
+from support.svg import Picture
 
 SPLIT = {"main;heavy;burn": 3000, "main;medium;burn": 1500, "main;light;burn": 500}
 REGRESSED = SPLIT | {"main;medium;burn": 2100}
@@ -115,20 +114,19 @@ def test_a_parent_whose_children_tripled_is_blamed_and_removed_code_is_listed():
     assert result.function("parent")["self"]["change"] == 0
     assert result.function("old")["presence"] == "vanished"
 
-    fills = frame_colours("diff.svg")
-    red, _, blue = fills["parent"]
-    assert red > blue + 50
-    assert max(fills["rest"]) - min(fills["rest"]) < 20
-    assert "old" in fills
+    picture = Picture(Path("diff.svg").read_bytes())
+    assert [picture[name].hue for name in ("parent", "a", "rest")] == ["red", "red", "grey"]
+    assert picture["old"].width > 0
 
 
-def frame_colours(path):
-    colours = {}
-    for group in ET.parse(path).iterfind(".//{*}g"):
-        title, rectangle = group.find("{*}title"), group.find("{*}rect")
-        if title is not None and rectangle is not None:
-            colours[title.text.split(" ")[0]] = tuple(bytes.fromhex(rectangle.get("fill")[1:]))
-    return colours
+def test_the_picture_allows_for_the_machine_and_greys_out_noise():
+    head = scaled(REGRESSED | {"main;light;burn": 520}, 1.2)
+    flame("diff", *pair(SPLIT, head), "-o", "diff.svg")
+    picture = Picture(Path("diff.svg").read_bytes())
+    hues = [picture[name].hue for name in ("main", "heavy", "light", "medium")]
+    assert hues == ["red", "grey", "grey", "red"]
+    assert abs(picture["heavy"].change) < 1
+    assert any(line.startswith("Slower: medium") for line in picture.lines)
 
 
 def test_a_new_function_is_blamed_with_its_cost_to_the_run():
@@ -183,7 +181,9 @@ def test_periods_are_not_taken_for_samples():
     ],
 )
 def test_names_are_matched_across_builds(before, after):
-    result = diff({"main;heavy": 3500, f"main;{before}": 1500}, {"main;heavy": 3500, f"main;{after}": 1500})
+    result = diff(
+        {"main;heavy": 3500, f"main;{before}": 1500}, {"main;heavy": 3500, f"main;{after}": 1500}
+    )
     assert len(result["functions"]) == 3
     assert {function["presence"] for function in result["functions"]} == {"both"}
 
@@ -192,7 +192,10 @@ RESHAPED = {
     "leaf": ({"main;f": 500, "main;f;g": 1500}, {"main;f": 2000}),
     "into main": ({"main;g": 2000}, {"main": 2000}),
     "wrapper": ({"main;f;g;h": 2000}, {"main;f;h": 2000}),
-    "one call site": ({"main;f;g;h": 1500, "main;e;g;h": 500}, {"main;f;h": 1500, "main;e;g;h": 500}),
+    "one call site": (
+        {"main;f;g;h": 1500, "main;e;g;h": 500},
+        {"main;f;h": 1500, "main;e;g;h": 500},
+    ),
     "renamed": ({"main;old;older;h": 2000}, {"main;new;newer;h": 2000}),
 }
 
@@ -276,7 +279,9 @@ def two_counts(base, head, *flags):
 def test_folded_output_has_both_counts():
     base, head = {"a;0x12ab": 10, "a;b.isra.0": 90000000000000001}, {"a;0xFF": 5}
     assert two_counts(base, head) == "a;0x12ab 10 0\na;0xFF 0 5\na;b.isra.0 90000000000000001 0\n"
-    assert two_counts({"a;0x1": 10, "b": 20}, {"a;0x2": 100}, "-n", "-s") == "a;0x... 33 100\nb 66 0\n"
+    assert (
+        two_counts({"a;0x1": 10, "b": 20}, {"a;0x2": 100}, "-n", "-s") == "a;0x... 33 100\nb 66 0\n"
+    )
 
 
 @pytest.mark.parametrize(

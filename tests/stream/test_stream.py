@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from support.flame import FLAME, SANITIZED, WORKLOADS, collapse, flame, info, record
 from support.tools import require
 

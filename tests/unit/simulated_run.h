@@ -43,7 +43,8 @@ static inline stack_id stack_on(struct simulation *run, stack_id caller, const c
     while (*frames) {
         size_t length = strcspn(frames, ";");
         const struct function function = {string_table_intern(&profile->strings, frames, length)};
-        frame_id frame = profile_frame(profile, &(struct frame){profile_function(profile, &function)});
+        frame_id frame =
+            profile_frame(profile, &(struct frame){profile_function(profile, &function)});
         caller = profile_stack(profile, caller, profile_location(profile, 0, 0, frame));
         frames += length + (frames[length] == ';');
     }

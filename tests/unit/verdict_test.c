@@ -125,7 +125,8 @@ static void tally(const struct comparison *comparison, const struct experiment *
         if (strcmp(function->name, experiment->culprit ?: "medium") != 0)
             continue;
         found = function->blamed && time->verdict == VERDICT_SLOWER;
-        outcome->covered += time->low <= experiment->growth - 1 && experiment->growth - 1 <= time->high;
+        outcome->covered +=
+            time->low <= experiment->growth - 1 && experiment->growth - 1 <= time->high;
     }
     outcome->verdicts[comparison->verdict]++;
     outcome->alarms += alarm;
@@ -185,7 +186,8 @@ static void equal_runs_raise_at_most_1_alarm_in_50(void **state)
 static void equal_runs_on_a_quiet_machine_are_the_same(void **state)
 {
     assert_in_range(try((struct experiment){split, quiet, 20}).verdicts[VERDICT_SAME], 19, 20);
-    assert_in_range(try((struct experiment){split, folding(quiet), 20}).verdicts[VERDICT_SAME], 19, 20);
+    assert_in_range(try((struct experiment){split, folding(quiet), 20}).verdicts[VERDICT_SAME], 19,
+                    20);
 }
 
 static void a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone(void **state)
@@ -226,7 +228,8 @@ static void a_phase_that_doubles_is_found(void **state)
 static void several_baselines_from_different_machines_help(void **state)
 {
     assert_in_range(try((struct experiment){split, noisy, 25, .base_runs = 5}).alarms, 0, 0);
-    assert_in_range(try((struct experiment){fine_grained, noisy, 100, 1.2, .base_runs = 5}).exact, 88, 100);
+    assert_in_range(try((struct experiment){fine_grained, noisy, 100, 1.2, .base_runs = 5}).exact,
+                    88, 100);
 }
 
 static void a_slower_machine_is_never_slower_code(void **state)
