@@ -9,6 +9,10 @@
 #include "sample/host.h"
 #include "sample/procfs.h"
 
+#define USUAL_PATIENCE SECOND
+#define EAGER_PATIENCE (2 * MILLISECOND)
+/* The rest of a sleeper's deep stack can be read only while it still sleeps. */
+#define WAIT_PATIENCE (20 * MILLISECOND)
 #define LOAD_WINDOW (100 * MILLISECOND)
 #define RAW_FLUSH_INTERVAL (400 * MILLISECOND)
 
@@ -158,10 +162,13 @@ void intake_advance(struct intake *intake, uint64_t time)
     adapt_to_load(intake, time);
 }
 
-bool intake_is_eager(const struct intake *intake)
+uint64_t intake_patience(const struct intake *intake)
 {
-    return intake->spool ? intake->spool->closed != NULL
-                         : tracker_wants_fresh_samples(intake->tracker);
+    if (intake->spool)
+        return intake->spool->closed ? EAGER_PATIENCE : USUAL_PATIENCE;
+    if (tracker_wants_fresh_samples(intake->tracker))
+        return EAGER_PATIENCE;
+    return intake->options->sampler.off_cpu ? WAIT_PATIENCE : USUAL_PATIENCE;
 }
 
 bool intake_finish(struct intake *intake, uint64_t end_time)

@@ -19,8 +19,8 @@ struct event_sink intake_sink(struct intake *intake);
 /* Call after each drain: every event before `time` has been delivered. */
 void intake_advance(struct intake *intake, uint64_t time);
 
-/* Whether the next drain should come at once, not when a ring has filled. */
-bool intake_is_eager(const struct intake *intake);
+/* How long the next drain may wait for a ring to fill. */
+uint64_t intake_patience(const struct intake *intake);
 
 /* Works off what is still held, a slice at a time; true once all of it is in the batch. */
 bool intake_finish(struct intake *intake, uint64_t end_time);

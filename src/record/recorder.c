@@ -16,7 +16,6 @@
 #include "sample/host.h"
 
 #define HANDOVER_INTERVAL (200 * MILLISECOND)
-#define EAGER_DRAIN_INTERVAL (2 * MILLISECOND)
 #define LONGEST_FINAL_NAMING (120 * SECOND)
 #define HURRIED_FINAL_NAMING SECOND
 #define NAMING_SLICE (100 * MILLISECOND)
@@ -193,9 +192,8 @@ static void sample(struct recorder *recorder)
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
     uint64_t next_handover = now + HANDOVER_INTERVAL;
     do {
-        uint64_t deadline = MIN(next_handover, end);
-        if (intake_is_eager(recorder->intake))
-            deadline = MIN(deadline, now + EAGER_DRAIN_INTERVAL);
+        uint64_t due = now + intake_patience(recorder->intake);
+        uint64_t deadline = MIN(due, MIN(next_handover, end));
         uint64_t drained_to = now;
         sampler->operations->poll(sampler, recorder->doorbell, deadline, &sink);
         intake_advance(recorder->intake, drained_to);
