@@ -13,8 +13,6 @@ struct collapse_settings {
 static const struct option_spec collapse_specs[] = {
     {"pid", NULL, option_true, FIELD(pid), "Add the process id to the root frame"},
     {"tid", NULL, option_true, FIELD(tid), "Add the process and thread ids to the root frame"},
-    {"no-threads", NULL, option_constant, FIELD(input.view.thread_root),
-     "Leave out the root frame, so that all threads merge", ROOT_NONE},
     {"kernel", NULL, option_true, FIELD(input.view.mark_kernel), "Mark kernel functions with _[k]"},
     {"jit", NULL, option_true, FIELD(input.view.mark_jit), "Mark JIT functions with _[j]"},
     {"all", NULL, option_true, FIELD(all), "The same as --kernel --jit"},

@@ -117,6 +117,13 @@ static void add_count_line(struct buffer *out, const char *label, struct fact co
         add_line(out, label, format_count(count.value).text);
 }
 
+/* The line about quality has said it already. */
+static bool only_counts_samples(const struct profile *profile, const struct metric *metric)
+{
+    return profile->metrics.count == 1 && metric->count_is_known &&
+           !strcmp(profile_text(profile, metric->name), "samples");
+}
+
 static void add_event_line(struct buffer *out, const struct profile *profile,
                            const struct metric *metric)
 {
@@ -150,7 +157,7 @@ static void describe_as_text(const struct profile *profile, struct buffer *out)
     add_line(out, "Name", profile_text_fact(profile, FACT_NAME));
     add_line(out, "Quality", buffer_text(&quality));
     array_for_each (metric, &profile->metrics)
-        if (is_listed(profile, metric))
+        if (is_listed(profile, metric) && !only_counts_samples(profile, metric))
             add_event_line(out, profile, metric);
     for (size_t i = 0; i < LENGTH_OF(times); i++)
         if (facts[times[i].fact].known)

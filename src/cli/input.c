@@ -1,5 +1,8 @@
 #include "cli/input.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "base/log.h"
 #include "format/read.h"
 #include "profile/merge.h"
@@ -16,6 +19,25 @@ static struct error *option_pattern(const struct option_spec *spec, const char *
     return option_text(spec, *value ? value : NULL, field);
 }
 
+static struct error *option_skip_after(const struct option_spec *spec, const char *value,
+                                       void *field)
+{
+    const char **names = field;
+    for (size_t i = 0; i < MOST_SKIP_AFTER; i++)
+        if (!names[i])
+            return option_text(spec, value, &names[i]);
+    return error_usage("give it at most %d times", MOST_SKIP_AFTER);
+}
+
+static struct error *option_folder(const struct option_spec *spec, const char *value, void *field)
+{
+    struct stat status;
+    int code = stat(value, &status) ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    if (code)
+        return error_usage("%s: %s; name the folder that holds the files", value, strerror(code));
+    return option_text(spec, value, field);
+}
+
 #define FIELD(name) offsetof(struct input_options, name)
 
 const struct option_spec input_option_specs[] = {
@@ -26,12 +48,14 @@ const struct option_spec input_option_specs[] = {
     {"event-filter", "EVENT", option_text, FIELD(event),
      "The perf event to show, where there are several"},
     {"mean", NULL, option_true, FIELD(view.mean), "Show the mean per sample, not the sum"},
+    {"threads", "name|pid|tid|none", option_choice, FIELD(view.thread_root),
+     "What the root frame tells threads apart by (default: name)"},
     {"no-inline", NULL, option_true, FIELD(view.no_inline),
      "Count inlined functions as part of their callers"},
     {"collapse-recursion", NULL, option_true, FIELD(view.collapse_recursion),
      "Show a function that calls itself as one frame"},
-    {"skip-after", "FUNCTION", option_text, FIELD(view.skip_after),
-     "Leave out the callers of this function"},
+    {"skip-after", "FUNCTION", option_skip_after, FIELD(view.skip_after),
+     "Leave out the callers of this function; may be repeated"},
     {"process", "RE", option_pattern, FIELD(filter.process),
      "Keep only processes whose executable's path matches"},
     {"focus", "RE", option_pattern, FIELD(filter.focus),
@@ -44,7 +68,7 @@ const struct option_spec input_option_specs[] = {
      "table or output files of their own"},
     {"split-limit", "N", option_count, FIELD(view.split_limit),
      "How many get their own (default: 10)", 1, MOST_PARTS},
-    {"symbols", "DIR", option_text, FIELD(symbol_directory),
+    {"symbols", "DIR", option_folder, FIELD(symbol_directory),
      "Look for binaries and debug files here too"},
     {0},
 };
@@ -52,10 +76,16 @@ const struct option_spec input_option_specs[] = {
 /* Makes the chosen event the default, so that quality and advice speak of what is shown. */
 static struct error *choose_event(const struct input_options *options, struct profile *profile)
 {
-    if (!options->event || !profile->metrics.count)
+    if (!profile->metrics.count)
         return NULL;
-    return error_context(profile_find_metric(profile, options->event, &profile->default_metric),
-                         "--event-filter");
+    if (options->event)
+        TRY(error_context(profile_find_metric(profile, options->event, &profile->default_metric),
+                          "--event-filter"));
+    struct weighing shown;
+    TRY(weighing_choose(profile, options->view.sample_index, &shown));
+    if (metric_is_event(profile, &profile->metrics.items[shown.metric]))
+        profile->default_metric = shown.metric;
+    return NULL;
 }
 
 struct error *input_load(const struct input_options *options, const char *path,

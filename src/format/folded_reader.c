@@ -129,7 +129,8 @@ static void read_line(struct folded_reader *reader, struct span line)
         line_reader_skip(reader->lines, "is binary data, or UTF-16 without a byte-order mark");
     } else if (!fine_count_parse(word, &count)) {
         line_reader_skip(reader->lines, why_no_count(word));
-    } else if (span_is_empty(line)) {
+    } else if (span_is_empty(span_trim(line)) && !span_equals(line, " ")) {
+        /* One space is what py-spy leaves of an empty stack. */
         line_reader_skip(reader->lines, "has no stack");
     } else {
         struct span stack = span_trim(line);

@@ -43,9 +43,22 @@ static void script_reader_deinit(struct script_reader *reader)
     buffer_deinit(&reader->last_header_text);
 }
 
+/* How many of the first lines are of each kind. */
 struct survey {
-    size_t certain_headers, frames, folded;
+    size_t certain_headers, frames, folded, others;
 };
+
+/* Where no header vouches for it, only perf's own padding tells a frame from other tools' text. */
+static bool is_padded_frame(struct span line, const struct sample_header *header)
+{
+    struct frame_line frame;
+    struct span rest = line;
+    if (*line.start == '\t')
+        return span_take_first_word(&rest).end - line.start == ADDRESS_WIDTH &&
+               perf_script_parse_frame(line, &frame);
+    return perf_script_parse_frame(perf_script_find_frame(header->rest), &frame) &&
+           !(span_is_empty(frame.symbol) && span_is_empty(frame.module));
+}
 
 static struct survey survey_window(const struct line_reader *lines)
 {
@@ -54,31 +67,33 @@ static struct survey survey_window(const struct line_reader *lines)
     struct span text = {lines->source->data, lines->source->data + lines->source->size};
     struct span line;
     for (int seen = 0; seen < MOST_LINES && line_reader_split(lines, &text, &line); seen++) {
-        if (span_is_empty(span_trim(line)) || *line.start == '#')
+        if (span_is_empty(span_trim(line)) || span_starts_with(line, "# "))
             continue;
         struct sample_header header = perf_script_parse_header(line);
         struct span stack = line;
         fine_count count;
-        /* A tab and a number is an address, and a space and a number an empty stack's count. */
-        bool is_folded = fine_count_parse(span_take_last_word(&stack), &count) &&
-                         (!span_is_empty(span_trim(stack)) || span_equals(stack, " "));
-        struct frame_line frame;
-        if (header.has_time || (header.is_certain && !is_folded))
+        bool ends_in_count = fine_count_parse(span_take_last_word(&stack), &count);
+        /* A tracepoint's details may end in a number, and a frame's name look like a time. */
+        bool has_frames = memchr(line.start, ';', span_length(line));
+        if (header.is_certain && (!ends_in_count || (header.has_time && !has_frames)))
             survey.certain_headers++;
-        else if (is_folded)
-            survey.folded++;
-        else if (is_blank(*line.start) && (perf_script_parse_frame(line, &frame) ||
-                                           !span_is_empty(perf_script_find_frame(header.rest))))
+        else if (is_padded_frame(line, &header))
             survey.frames++;
+        else if (ends_in_count && !is_blank(*line.start))
+            survey.folded++;
+        else
+            survey.others++;
     }
     return survey;
 }
 
 bool perf_script_recognise(const struct line_reader *lines)
 {
-    /* "name 1234" heads a sample under `-F comm,tid,ip`, so a tie is ours. */
     struct survey survey = survey_window(lines);
-    return survey.certain_headers + survey.frames >= MAX(survey.folded, 1);
+    if (survey.certain_headers)
+        return survey.certain_headers + survey.frames >= survey.folded;
+    /* Each frame may have a header such as "name 1234", and a source line. */
+    return survey.frames && survey.frames >= MAX(survey.folded, survey.others / 2);
 }
 
 static metric_id find_event(struct script_reader *reader, const struct sample_header *header)

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 
-/* Where the words alone are ambiguous, the widths that perf pads them to decide. Each includes the
- * space before the field. */
-enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
 enum { MOST_ADDRESS_DIGITS = 16, MOST_DECIMAL_DIGITS = 19 };
 
 static bool consists_of(struct span word, const char *bytes)

@@ -5,6 +5,10 @@
 
 #include "format/span.h"
 
+/* Where the words alone are ambiguous, the widths that perf pads them to decide. Each includes the
+ * blank before the field. */
+enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
+
 /* comm pid/tid [cpu] misc time: period event: details ip symbol (module)
  * Every field is optional, and `comm` may look like any of them. */
 struct sample_header {

@@ -315,6 +315,8 @@ static struct error *read_all(struct pprof_reader *reader, struct cursor file, u
             continue;
         require_whole(reader, field.type == WIRE_BYTES);
         read(reader, field.bytes);
+        if (number == PPROF_SAMPLE)
+            log_progress("decoding", offset, file.size);
         TRY(limits_check(reader->profile, reader->ids.count));
         if (reader->fault)
             return damaged(reader->fault, offset);

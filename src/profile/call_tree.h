@@ -22,6 +22,8 @@ enum thread_root { ROOT_THREAD_NAME, ROOT_WITH_PID, ROOT_WITH_TID, ROOT_NONE };
 /* Either way the parts are told apart by their threads' `command`. */
 enum split_by { SPLIT_NONE, SPLIT_BY_COMMAND, SPLIT_BY_FILE };
 
+enum { MOST_SKIP_AFTER = 16 };
+
 /* Zeroed options give the default view. */
 struct view_options {
     enum granularity granularity;
@@ -31,10 +33,10 @@ struct view_options {
     bool keep_sums;           /* with `mean`: the caller does the dividing */
     bool no_inline;
     bool collapse_recursion;
-    bool reverse;           /* leaves first */
-    const char *skip_after; /* a function whose callers are left out */
-    enum split_by split;    /* each part of profile_split() gets a root frame, above its threads */
-    uint64_t split_limit;   /* for those who write the parts one by one */
+    bool reverse;                            /* leaves first */
+    const char *skip_after[MOST_SKIP_AFTER]; /* functions whose callers are left out */
+    enum split_by split;  /* each part of profile_split() gets a root frame, above its threads */
+    uint64_t split_limit; /* for those who write the parts one by one */
 
     /* What folded text adds to the names. */
     bool no_semicolons;          /* ";" becomes ":", and a line break a space */

@@ -103,6 +103,14 @@ static void append_source_line(struct frame_texts *texts, const struct module *m
         buffer_printf(&texts->scratch, ":%" PRIu32, frame->line);
 }
 
+static bool starts_stack(const struct view_options *options, const char *function)
+{
+    for (size_t i = 0; i < MOST_SKIP_AFTER && options->skip_after[i]; i++)
+        if (!strcmp(function, options->skip_after[i]))
+            return true;
+    return false;
+}
+
 static struct frame_text describe_frame(struct frame_texts *texts, const struct location *location,
                                         frame_id id)
 {
@@ -127,7 +135,7 @@ static struct frame_text describe_frame(struct frame_texts *texts, const struct 
         .module = location->module,
         .kind = kind,
         .inlined = frame->inlined_into != 0,
-        .starts_stack = options->skip_after && !strcmp(function, options->skip_after),
+        .starts_stack = starts_stack(options, function),
     };
 }
 

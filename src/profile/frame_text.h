@@ -11,7 +11,7 @@ struct frame_text {
     module_id module;
     enum call_kind kind;
     bool inlined;
-    bool starts_stack; /* it is the view's `skip_after` */
+    bool starts_stack; /* it is among the view's `skip_after` */
 };
 
 /* Part of `frame_texts.texts`, outermost frame first. */

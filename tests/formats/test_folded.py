@@ -43,6 +43,10 @@ def test_a_frame_that_ends_in_a_number_is_not_a_second_count():
     assert json.loads(flame("info", "--json", input=text).stdout)["samples"] == 45_001
 
 
+def test_a_frame_that_looks_like_a_time_does_not_make_perf_script_text():
+    assert fold("job 7 1.250: load;f 5\n").stdout == "job 7 1.250: load;f 5\n"
+
+
 def test_two_counts_on_every_line_are_before_and_after():
     text = "a;b 1 2\na;c 5 0\na;b 1 2\na;b 0.5 1\na;d 0 3\n"
     assert fold(text).stdout == "a;b 2.5 5\na;c 5 0\na;d 0 3\n"
@@ -83,8 +87,13 @@ def test_unreadable_lines_are_counted_and_reported_once():
 
 @pytest.mark.parametrize(
     "data",
-    [b"Dear reader,\nhello.\n", CLEAN.encode("utf-16-le"), bytes(range(256)) * 99],
-    ids=["prose", "unmarked-utf16", "binary"],
+    [
+        b"Dear reader,\nhello.\n",
+        CLEAN.encode("utf-16-le"),
+        bytes(range(256)) * 99,
+        b"\n              libc`read+0x4\n              a.out`main+0x1c\n               12\n" * 9,
+    ],
+    ids=["prose", "unmarked-utf16", "binary", "dtrace"],
 )
 def test_a_file_with_nothing_readable_says_what_was_expected(data):
     assert "expected folded stacks" in fold(data, status=1).stderr

@@ -88,6 +88,7 @@ def test_events_stay_apart_and_a_well_filled_one_is_shown():
     assert result.stdout == "app;g 90\n"
     assert "showing the event cpu_core/cycles/" in result.stderr
     assert fold(text, "--event-filter", "cpu_atom/cycles/").stdout == "app;f 10\n"
+    assert flame("top", "--sample-index", "0", input=text).stdout.startswith("1 sample; total 10 ")
     assert "cpu_atom/cycles/ (0)" in fold(text, "--event-filter", "cs", status=2).stderr
 
 
@@ -102,7 +103,7 @@ def test_modifiers_part_an_event_only_on_request():
     [
         ("--pid", "app-5;[a];js;schedule"),
         ("--tid", "app-5/6;[a];js;schedule"),
-        ("--no-threads", "[a];js;schedule"),
+        ("--threads=none", "[a];js;schedule"),
         ("--kernel", "app;[a];js;schedule_[k]"),
         ("--jit", "app;[a];js_[j];schedule"),
         ("--all", "app;[a];js_[j];schedule_[k]"),
@@ -163,7 +164,7 @@ def test_totals_are_those_of_perf_report(perf_script):
 def test_every_layout_gives_the_same_stacks(perf_script, how, flags):
     def stacks(*fields):
         result = fold(
-            perf_script(how, "--no-inline", *fields), "--no-threads", "--sample-index=samples"
+            perf_script(how, "--no-inline", *fields), "--threads=none", "--sample-index=samples"
         )
         assert result.stderr == ""
         # Without the module's field an unnamed frame cannot be told by its module.

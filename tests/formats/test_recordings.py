@@ -63,6 +63,7 @@ def test_a_waiting_command_is_explained():
         (["missing.flame"], 1, "cannot open missing.flame"),
         (["."], 1, "is a folder"),
         (["--granularity", "atoms", "x"], 2, "functions|filefunctions"),
+        (["--symbols", "nowhere", "x"], 2, "name the folder"),
         (["--focus", "(", "x"], 2, "not a regular expression"),
     ],
 )

@@ -48,6 +48,7 @@ def test_skip_is_refused_without_times():
 def test_skip_after_cuts_off_the_callers():
     text = script_sample("_start", "main", "f") + script_sample("clone", "g")
     assert fold(text, "--skip-after", "main").stdout == "app;clone;g 10\napp;main;f 10\n"
+    assert fold(text, "--skip-after=f", "--skip-after=g").stdout == "app;f 10\napp;g 10\n"
 
 
 def test_threads_are_merged_or_split_and_recursion_folded():
