@@ -5,6 +5,9 @@
 /* Of the run. It is low because `cargo bench` and `go test` also compile. */
 #define LEAST_HARNESS_SHARE 0.1
 
+#define GOOGLE_BENCHMARK_REMEDY \
+    "give Google Benchmark a fixed count, as in --benchmark_min_time=1000x"
+
 static const struct harness {
     const char *prefix; /* of its frames */
     const char *remedy;
@@ -12,7 +15,8 @@ static const struct harness {
     {"criterion::", "Criterion has no flag for a fixed number of iterations (--profile-time is a "
                     "time too, and --test runs just one), so call the code from a plain loop"},
     {"testing.(*B).", "give go test a fixed count, as in -benchtime=1000x"},
-    {"benchmark::", "give Google Benchmark a fixed count, as in --benchmark_min_time=1000x"},
+    {"benchmark::RunSpecifiedBenchmarks", GOOGLE_BENCHMARK_REMEDY},
+    {"benchmark::internal::", GOOGLE_BENCHMARK_REMEDY},
     {"divan::", "give Divan fixed counts, as in --sample-count 100 --sample-size 1000"},
     {"test::bench::", "call the code from a plain loop, as libtest has no flag for a fixed count"},
 };

@@ -262,6 +262,48 @@ static void ten_runs_in_turns_find_5_percent_overall(void **state)
     assert_int_equal(try(experiment).verdicts[VERDICT_SAME], 20);
 }
 
+/* A few stacks of any weight, down to none at all. */
+static void erratic(struct simulation *run, double growth)
+{
+    const char *const names[] = {"a", "b", "c", "[other]", "criterion::run", "asm_sysvec_timer"};
+    for (uint64_t steps = random_below(run->seed, 7); steps; steps--) {
+        stack_id stack = 0;
+        for (uint64_t depth = random_below(run->seed, 4); depth; depth--)
+            stack = stack_on(run, stack, names[random_below(run->seed, LENGTH_OF(names))]);
+        work(run, stack, (double)(1 << random_below(run->seed, 11)));
+    }
+}
+
+static void assert_is_an_interval(const struct estimate *estimate)
+{
+    assert_true(isfinite(estimate->low) && isfinite(estimate->high));
+    assert_true(estimate->low <= estimate->change && estimate->change <= estimate->high);
+}
+
+static void any_runs_give_finite_intervals(void **state)
+{
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 1500; trial++) {
+        struct profile profiles[6];
+        size_t base = 1 + random_below(&seed, 3);
+        size_t head = 1 + random_below(&seed, 3);
+        for (size_t i = 0; i < base + head; i++)
+            simulate(&profiles[i], erratic, 1, trial % 2 ? quiet : folding(quiet), &seed);
+        AUTO_COMPARISON comparison = {0};
+        assert_ok(compare_runs((struct runs){profiles, base}, (struct runs){profiles + base, head},
+                               &(struct view_options){0}, trial % 3, &comparison));
+        assert_true(isfinite(log(comparison.machine_factor)));
+        assert_true((comparison.verdict == VERDICT_INCONCLUSIVE) == (comparison.reason != NULL));
+        assert_is_an_interval(&comparison.whole);
+        array_for_each (function, &comparison.functions) {
+            assert_is_an_interval(&function->inclusive);
+            assert_is_an_interval(&function->self);
+        }
+        for (size_t i = 0; i < base + head; i++)
+            profile_deinit(&profiles[i]);
+    }
+}
+
 static void critical_values_match_the_tables(void **state)
 {
     assert_float_equal(normal_critical_value(0.05), 1.960, 0.001);
@@ -286,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_timed_benchmark_that_is_slower_throughout_is_never_the_same),
         cmocka_unit_test(shares_are_compared_within_each_timed_benchmark),
         cmocka_unit_test(ten_runs_in_turns_find_5_percent_overall),
+        cmocka_unit_test(any_runs_give_finite_intervals),
         cmocka_unit_test(critical_values_match_the_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
