@@ -59,6 +59,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     free(symbolizer);
 }
 
+/* It gets a handle of its own, which it may use on another thread. */
 static struct debug_info *debug_info_of(struct symbolizer *symbolizer)
 {
     if (!symbolizer->debug_info)

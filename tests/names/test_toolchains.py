@@ -135,15 +135,9 @@ def test_debug_information_that_dwz_shared_between_programs(workload):
 )
 def test_go(flags):
     source = WORKLOADS / "inlining.go"
-    run(
-        "go",
-        "build",
-        *flags,
-        "-o",
-        "inlining",
-        source,
-        env={**os.environ, "CC": "gcc", "CGO_ENABLED": "1"},
-    )
+    # Some builds of Go take up the flags that make exports.
+    environment = {**os.environ, "CC": "gcc", "CFLAGS": "", "LDFLAGS": "", "CGO_ENABLED": "1"}
+    run("go", "build", *flags, "-o", "inlining", source, env=environment)
     profile = record_user_space("./inlining")
     stacks = collapse(profile)
     chain = ("runtime.main", "main.main", "main.(*worker).run", "main.outer", "main.inner")
