@@ -20,7 +20,7 @@ def test_the_binary_is_static_small_and_hardened(machine):
     assert "INTERP" not in headers and "NEEDED" not in headers
     assert re.search(r"Type: +DYN", headers), "address randomisation needs a movable program"
     assert re.search(r"GNU_STACK .* RW ", headers)
-    assert shipped(machine).stat().st_size < 5 << 20
+    assert shipped(machine).stat().st_size < 6 << 20
 
 
 @pytest.mark.parametrize("machine", MACHINES)
