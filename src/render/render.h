@@ -44,7 +44,7 @@ struct least_width {
 
 /* What a comparison found, for a differential picture. */
 struct findings {
-    bool tested; /* a frame that is not named below is within noise, and grey */
+    bool tested; /* what has nothing to do with these names is within noise, and grey */
     const char *const *changed_names;
     size_t changed_count;
 };

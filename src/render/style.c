@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "render/findings.h"
 
 enum { STYLE_INLINED = 1 << 0, STYLE_WAKER = 1 << 1, STYLE_WAITING = 1 << 2 };
 enum { SUFFIX_LENGTH = sizeof "_[k]" - 1, CHANGE_STEPS = 12, NAME_SHADES = 32 };
@@ -17,27 +18,6 @@ string_id styles_intern(struct styles *styles, const char *text)
     return text ? label_intern_text(&styles->texts, text, strlen(text), &styles->scratch) : 0;
 }
 
-static bool *mark_changed_names(const struct call_tree *tree, const struct findings *findings)
-{
-    const struct string_table *names = &tree->names;
-    struct string_table changed;
-    string_table_init(&changed);
-    for (size_t i = 0; i < findings->changed_count; i++)
-        string_table_intern(&changed, findings->changed_names[i],
-                            strlen(findings->changed_names[i]));
-    size_t changed_count = changed.count;
-    bool *has_changed = xcalloc(names->count, sizeof *has_changed);
-    for (size_t id = 1; id < names->count; id++)
-        has_changed[id] = string_table_intern(&changed, names->items[id].text,
-                                              names->items[id].length) < changed_count;
-    string_table_deinit(&changed);
-    /* The root has no name, and goes by its callees. */
-    const struct call *calls = tree->calls.items;
-    for (call_id call = calls[0].first_child; call; call = calls[call].next_sibling)
-        has_changed[0] |= has_changed[calls[call].name];
-    return has_changed;
-}
-
 void styles_init(struct styles *styles, const struct call_tree *tree, enum granularity granularity,
                  const struct render_options *options)
 {
@@ -47,7 +27,7 @@ void styles_init(struct styles *styles, const struct call_tree *tree, enum granu
     array_for_each (thread, &tree->profile->threads)
         styles->is_executable[thread->executable] = thread->executable != 0;
     if (options->findings.tested)
-        styles->has_changed = mark_changed_names(tree, &options->findings);
+        styles->has_changed = findings_mark_calls(tree, &options->findings);
     array_push(&styles->table, {.swatch = SWATCH_OMITTED});
 }
 
@@ -108,7 +88,7 @@ static void rate_change(const struct styles *styles, const struct call *call, st
     if (!call->total) {
         style->change_swatch = negate ? SWATCH_ADDED : SWATCH_REMOVED;
     } else if (call->total == call->total_before ||
-               (styles->has_changed && !styles->has_changed[call->name])) {
+               (styles->has_changed && !styles->has_changed[call - styles->tree->calls.items])) {
         style->change_swatch = styles->has_changed ? SWATCH_NOISE : SWATCH_UNCHANGED;
     } else {
         style->change_swatch = (after > before) != negate ? SWATCH_MORE : SWATCH_LESS;

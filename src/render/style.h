@@ -31,7 +31,7 @@ struct styles {
     struct string_table texts;
     bool shows_lines;    /* a frame is a line, not a function */
     bool *is_executable; /* by path in the profile's strings */
-    bool *has_changed;   /* by name in the tree; null where nothing was tested */
+    bool *has_changed;   /* by call; null where nothing was tested */
     struct buffer scratch;
 };
 

@@ -1,8 +1,10 @@
 """What colours mean: by default, in the named palettes, and in a differential graph."""
 
+from pathlib import Path
+
 import pytest
-from support.flame import record
-from support.svg import render
+from support.flame import flame, record
+from support.svg import Picture, render
 
 
 def colours(*flags, names):
@@ -128,3 +130,15 @@ def test_negate_swaps_the_colours_and_signs():
     picture = render("--negate", text=CHANGES)
     assert (picture["parent"].hue, picture["parent"].change) == ("blue", -40)
     assert picture["shrunk"].hue == picture["deleted"].hue == "red"
+
+
+def test_a_comparison_colours_what_changed_with_its_callers_and_callees_and_no_noise():
+    steady = "".join(f"main;steady_{number};work 40000\n" for number in range(5))
+    Path("base.folded").write_text(steady + "main;noisy;work 9000\nmain;grown;work 20000\n")
+    Path("head.folded").write_text(steady + "main;noisy;work 9050\nmain;grown;work 40000\n")
+    flame("diff", "base.folded", "head.folded", "-o", "diff.svg")
+    picture = Picture(Path("diff.svg").read_bytes())
+    assert [picture[name].hue for name in ("all", "main", "grown")] == ["red"] * 3
+    assert picture["noisy"].hue == "grey"
+    assert [frame.hue for frame in picture.all("work")] == ["red"] + ["grey"] * 6
+    assert picture.legend == ["more", "within noise"]

@@ -1,0 +1,72 @@
+#include "render/findings.h"
+
+#define LEAST_CARRIED_SHARE 0.1 /* of its caller's change */
+#define LEAST_PART_TAKEN 0.5    /* of its function's relative change */
+
+static bool *mark_names(const struct string_table *names, const struct findings *findings)
+{
+    struct string_table changed;
+    string_table_init(&changed);
+    for (size_t i = 0; i < findings->changed_count; i++) {
+        const char *name = findings->changed_names[i];
+        string_table_intern(&changed, name, strlen(name));
+    }
+    size_t changed_count = changed.count;
+    bool *is_named = xcalloc(names->count, sizeof *is_named);
+    for (size_t id = 1; id < names->count; id++) {
+        const struct interned_string *name = &names->items[id];
+        is_named[id] = string_table_intern(&changed, name->text, name->length) < changed_count;
+    }
+    string_table_deinit(&changed);
+    return is_named;
+}
+
+static double change_of(const struct call *call)
+{
+    return (double)call->total - (double)call->total_before;
+}
+
+struct name_sums {
+    double before, change;
+};
+
+static struct name_sums *sum_by_name(const struct call_tree *tree)
+{
+    struct name_sums *sums = xcalloc(tree->names.count, sizeof *sums);
+    array_for_each (call, &tree->calls) {
+        sums[call->name].before += (double)call->total_before;
+        sums[call->name].change += change_of(call);
+    }
+    return sums;
+}
+
+/* A function that is called from many places may have changed in only some. */
+static bool takes_part(const struct call *call, const struct name_sums *function)
+{
+    double former_share = (double)call->total_before / MAX(function->before, 1);
+    return function->change != 0 &&
+           change_of(call) / function->change > LEAST_PART_TAKEN * former_share;
+}
+
+bool *findings_mark_calls(const struct call_tree *tree, const struct findings *findings)
+{
+    const struct call *calls = tree->calls.items;
+    AUTO_FREE bool *is_named = mark_names(&tree->names, findings);
+    AUTO_FREE struct name_sums *sums = sum_by_name(tree);
+    /* For a marked call, its own change if it is named, else that of its named caller. */
+    AUTO_FREE double *named_changes = xcalloc(tree->calls.count, sizeof *named_changes);
+    for (size_t id = 1; id < tree->calls.count; id++) {
+        double change = change_of(&calls[id]);
+        double inherited = named_changes[calls[id].parent];
+        if (is_named[calls[id].name] && takes_part(&calls[id], &sums[calls[id].name]))
+            named_changes[id] = change;
+        else if (inherited != 0 && change / inherited >= LEAST_CARRIED_SHARE)
+            named_changes[id] = inherited;
+    }
+    bool *has_changed = xcalloc(tree->calls.count, sizeof *has_changed);
+    for (size_t id = tree->calls.count - 1; id; id--) {
+        has_changed[id] |= named_changes[id] != 0;
+        has_changed[calls[id].parent] |= has_changed[id];
+    }
+    return has_changed;
+}
