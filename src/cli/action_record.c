@@ -91,7 +91,8 @@ static struct record_result record_once(struct action *action, struct side *side
     struct record_options options = options_for(action, side);
     options.environment = environment->items;
     options.profile_path = action_recording_path(action, side->name, side->recordings + 1);
-    /* Counted beforehand, so that the profile is found even if this process is killed. */
+    /* This is what later stages find if this process is killed. */
+    json_object_set_new(action->state, "cancelled", json_true());
     field_set_count(action->state, side->name, side->recordings + 1);
     runner_warn_of(action_save(action));
 
@@ -101,6 +102,7 @@ static struct record_result record_once(struct action *action, struct side *side
     result.status = record_exit_status(&result, !result.command_ran);
     if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
         runner_warning("the profile is in %s instead", result.rescued_path);
+    json_object_set_new(action->state, "cancelled", json_boolean(result.signal));
     side->recordings += result.profile_written;
     field_set_count(action->state, side->name, side->recordings);
     return result;
@@ -111,7 +113,6 @@ static void note_result(struct action *action, const struct record_result *resul
     action->exit_status = result->status;
     field_set_count(action->state, "status", (uint64_t)result->status);
     json_object_set_new(action->state, "timed_out", json_boolean(result->timed_out));
-    json_object_set_new(action->state, "cancelled", json_boolean(result->signal));
     if (result->timed_out)
         runner_error(error_new("the command was stopped after its 'timeout' of %s",
                                format_duration(action->inputs.record.timeout).text));
@@ -124,8 +125,7 @@ static bool record_base(struct action *action, struct side *base, const word_lis
         return true;
     struct record_result result = record_once(action, base, environment);
     if (result.signal) {
-        note_result(action, &(struct record_result){.status = SIGNAL_STATUS + result.signal,
-                                                    .signal = result.signal});
+        note_result(action, &(struct record_result){.status = SIGNAL_STATUS + result.signal});
         return false;
     }
     if (result.status) {

@@ -117,7 +117,7 @@ struct error *subject_write_difference(const struct subject *subject, const char
 
 void subject_set_outcome(struct subject *subject, const json_t *state)
 {
-    if (!field(state, "status"))
+    if (!field(state, "status") && !field(state, "cancelled"))
         return;
     uint64_t status = field_count(state, "status");
     AUTO_FREE char *failure = xasprintf("❌ exit %" PRIu64, status);

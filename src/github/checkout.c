@@ -11,11 +11,13 @@
 enum { LARGEST_ANSWER = 256 << 20, LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 1000 };
 
 /* Appends what git prints, and returns whether it succeeded. In a container job the checkout
- * belongs to another user, hence safe.directory. */
+ * belongs to another user, hence safe.directory; and the profiled command may have set
+ * core.fsmonitor to a program, which would get our token. */
 static bool ask_git(const char *folder, const char *command, const char *argument,
                     struct buffer *answer)
 {
-    const char *argv[] = {"git", "-c", "safe.directory=*", "-C", folder, command, argument, NULL};
+    const char *argv[] = {"git",  "-c",    "safe.directory=*", "-c", "core.fsmonitor=", "-C",
+                          folder, command, argument,           NULL};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return false;

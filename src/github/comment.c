@@ -91,7 +91,7 @@ static void take_in(struct publisher *publisher, const json_t *comment, struct s
         sighting->oldest = id;
         json_decref(sighting->shown);
         sighting->shown = is_of_this_run ? json_incref(entries) : NULL;
-        sighting->is_full = is_of_this_run && !entries;
+        sighting->is_full = is_of_this_run && state.is_full;
     }
     if (state.run > MAX(publisher->request->run->id, sighting->newer_run)) {
         sighting->newer_run = state.run;

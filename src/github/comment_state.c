@@ -51,5 +51,5 @@ struct comment_state comment_state_read(const char *body)
     char *end;
     uint64_t run = strtoull(line + strlen(OPENING), &end, 10);
     AUTO_FREE char *data = xstrndup(end, strcspn(end, "-"));
-    return (struct comment_state){run, unpack(data)};
+    return (struct comment_state){run, unpack(data), !data[strspn(data, " ")]};
 }

@@ -8,6 +8,7 @@
 struct comment_state {
     uint64_t run;    /* 0 where there is no state */
     json_t *entries; /* an object, by key; null where they did not fit or are damaged */
+    bool is_full;    /* they did not fit */
 };
 
 void comment_state_write(const struct run *run, const json_t *entries, struct buffer *out);

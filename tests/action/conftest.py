@@ -7,7 +7,7 @@ import pytest
 from action.rig.github import GitHub
 from action.rig.job import Job
 from action.rig.openapi import OpenApi
-from support.flame import FLAME, ROOT
+from support.flame import FLAME, ROOT, WORKLOADS
 from support.tools import require
 
 
@@ -28,26 +28,41 @@ def action(tmp_path_factory):
         (folder / path).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / path, folder / path)
     shutil.copy(FLAME, folder / "dist" / f"flame-linux-{platform.machine()}")
+    folder.chmod(0o755)
     return folder
 
 
-def git(*arguments):
+@pytest.fixture(scope="session")
+def quick_action(action, tmp_path_factory):
+    """The same without the launcher, which takes as long as most stages do."""
+    folder = shutil.copytree(action, tmp_path_factory.mktemp("quick") / "action")
+    (folder / "dist" / f"flame-linux-{platform.machine()}").replace(folder / "dist/flame")
+    return folder
+
+
+def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    command = [require("git"), *identity, *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+    command = [require("git"), "-C", folder, *identity, *arguments]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+@pytest.fixture(scope="session")
+def checkout(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkout")
+    (folder / "src").mkdir()
+    for name in ("split.c", "burn.h"):
+        shutil.copy(WORKLOADS / name, folder / "src")
+    git(folder, "init", "--initial-branch=feature", "--template=")
+    git(folder, "add", ".")
+    git(folder, "commit", "--message=Start")
+    return folder
 
 
 @pytest.fixture
-def commit(in_scratch_folder, monkeypatch):
+def commit(in_scratch_folder, checkout, monkeypatch):
     """Enters a workspace with a checkout, and gives its commit."""
-    Path("workspace/src").mkdir(parents=True)
-    monkeypatch.chdir("workspace")
-    shutil.copy(ROOT / "tests/workloads/split.c", "src")
-    shutil.copy(ROOT / "tests/workloads/burn.h", "src")
-    git("init", "--initial-branch=feature")
-    git("add", ".")
-    git("commit", "--message=Start")
-    return git("rev-parse", "HEAD")
+    monkeypatch.chdir(shutil.copytree(checkout, "workspace"))
+    return Path(".git/refs/heads/feature").read_text().strip()
 
 
 @pytest.fixture
@@ -61,9 +76,9 @@ def github(openapi, commit):
 
 
 @pytest.fixture
-def job(github, action, commit):
+def job(github, quick_action, commit):
     """job(...) starts a job of the pull request's run."""
-    return lambda *event, **settings: Job(github, action, commit, *event, **settings)
+    return lambda *event, **settings: Job(github, quick_action, commit, *event, **settings)
 
 
 @pytest.fixture

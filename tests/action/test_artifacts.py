@@ -104,8 +104,9 @@ def test_split_by_file_keeps_the_heaviest(job):
     assert list(Page(use.summary).rows) == ["test", "↳ t4.folded", "↳ t3.folded", "↳ [other]"]
 
 
-def test_setup_only_puts_flame_on_the_path(job, github):
+def test_setup_only_puts_flame_on_the_path(job, github, action):
     runner = job()
+    runner.action = action
     use = runner.use(setup_only=True)
     folder = (runner.folder / "path").read_text().strip()
     assert subprocess.check_output(["flame", "--version"], env={"PATH": folder}).startswith(

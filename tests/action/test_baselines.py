@@ -33,7 +33,7 @@ def test_the_comment_leads_with_what_got_slower(job, github, leave):
     use = job().comment(input=folded(**SLOWER))
     page = Page(github.comment)
     assert use.outputs["verdict"] == "slower"
-    assert re.match(r"🔴 Slower: parse \+100% \(", page.text)
+    assert re.match(r"🔴 Slower: parse \+100% \(", page.text.lstrip())
     (difference,) = github.named(r".*\.diff\.svg")
     assert page.links["differential graph"] == difference.url and b"parse" in difference.data
     assert "Compared with main at bbbbbbb." in page.text

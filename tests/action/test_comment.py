@@ -73,6 +73,14 @@ def test_running_one_job_again_keeps_the_other_rows(job, github):
     assert not github.requested("/zip")
 
 
+def test_a_damaged_state_is_made_again_from_the_artifacts(job, github):
+    job().comment(input=folded(), name="a")
+    (comment,) = github.comments.values()
+    comment["body"] = comment["body"][:-20] + " -->"
+    assert not job().comment(input=folded(), name="b").warnings
+    assert names(github) == {"a", "b"}
+
+
 def test_each_workflow_has_its_own_comment(job, github, commit):
     nightly = {"GITHUB_WORKFLOW_REF": f"{REPOSITORY}/.github/workflows/nightly.yml@refs/heads/x"}
     job().comment(input=folded())

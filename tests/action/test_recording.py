@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import sys
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from action.rig.github import TOKEN
+from support.flame import info
+from support.users import NOBODY
 
 SPIN = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
 
@@ -64,6 +67,7 @@ def test_a_cancelled_job_gets_its_graph(job, github, cancellation):
     use = job().begin(run=f"{SPIN}; touch started; exec sleep 3", comment=False)
     use.while_running["record"] = cancel
     use.finish(-cancellation if cancellation == signal.SIGKILL else 128 + cancellation)
+    assert "cancelled" in use.summary and "is not compared" in use.summary
     assert b"<title>bash (" in graph_of(github).data
 
 
@@ -153,6 +157,21 @@ def test_a_wrong_input_fails_at_once_and_is_named(job, github, name, value):
     (message,) = use.annotations("error")
     assert f"'{name}'" in message
     assert not Path("ran").exists() and not github.artifacts
+
+
+@pytest.mark.parametrize(("root", "user"), [(False, NOBODY), (True, 0)])
+def test_an_ordinary_user_with_sudo_gets_a_graph_of_their_own(
+    job, action, nobody, monkeypatch, root, user
+):
+    (nobody.folder / "workspace").mkdir()
+    monkeypatch.chdir(nobody.folder / "workspace")
+    runner = job(prefix=nobody.prefix(sudo=True), environment={"KEPT": "yes"})
+    runner.action = shutil.copytree(action, nobody.folder / "action")
+    runner.folder.chmod(0o777)
+    use = runner.use(run=f"{SPIN}; echo seen=$(id -u)$KEPT >>$GITHUB_OUTPUT", root=root)
+    assert json.loads(use.outputs["command-outputs"]) == {"seen": f"{user}yes"}
+    assert info(use.outputs["profile"])["sampler"] == "perf" and not use.warnings
+    assert {file.stat().st_uid for file in runner.folder.glob("flame-*/**/*")} == {NOBODY}
 
 
 def test_a_step_with_nothing_to_profile_says_what_to_give(job):

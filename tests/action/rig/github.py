@@ -152,7 +152,7 @@ class GitHub:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.github = self
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         self.servers.append(server)
         return server
 

@@ -158,6 +158,7 @@ class Use:
         }
         for file in files.values():
             file.touch()
+            file.chmod(0o666)
         environment = self.job.environment | files | {"GITHUB_ACTION_PATH": self.path}
         environment |= {name: fill(value, self.contexts) for name, value in step["env"].items()}
         assert "${{" not in step["run"]
