@@ -126,9 +126,13 @@ void dwarf_file_deinit(struct dwarf_file *file)
 
 bool dwarf_file_wait(struct dwarf_file *file, uint64_t deadline)
 {
-    struct timespec until = clock_timespec(deadline);
-    if (file->is_unpacking && !pthread_clockjoin_np(file->unpacker, NULL, CLOCK_MONOTONIC, &until))
-        file->is_unpacking = false;
+    if (!file->is_unpacking)
+        return true;
+    /* By the wall clock, since ThreadSanitizer does not know pthread_clockjoin_np(). */
+    uint64_t now = clock_now();
+    uint64_t left = deadline > now ? MIN(deadline - now, NEVER / 2) : 0;
+    struct timespec until = clock_timespec(clock_read(CLOCK_REALTIME) + left);
+    file->is_unpacking = pthread_timedjoin_np(file->unpacker, NULL, &until) != 0;
     return !file->is_unpacking;
 }
 
