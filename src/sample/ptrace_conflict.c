@@ -152,9 +152,12 @@ char *conflict_describe(enum conflict conflict, const char *name, bool is_avoide
                          "left it out. To see it, set ASAN_OPTIONS=detect_leaks=0, or allow perf "
                          "events.",
                          name);
-    return xasprintf(is_avoided ? "%s is a setuid or otherwise privileged program, so the ptrace "
-                                  "sampler left it and its children out. To see them, use --root."
-                                : "%s is closed to a tracer, so it was left out, and if it is "
-                                  "setuid it ran without its privilege. Use --root.",
+    if (is_avoided)
+        return xasprintf("%s is a setuid or otherwise privileged program, so the ptrace sampler "
+                         "left it and its children out. To see them, use --root.",
+                         name);
+    return xasprintf("%s is unreadable or runs as another user, so the ptrace sampler left it out; "
+                     "if it is setuid, it ran without its privilege. Use --root, with --cap-add "
+                     "SYS_PTRACE in a container.",
                      name);
 }

@@ -10,7 +10,10 @@
 #include "base/log.h"
 #include "sample/ptrace_tracer.h"
 
+#define SHORT_SLICE (300 * MICROSECOND)
+
 enum { DEFAULT_FREQUENCY = 199, HIGHEST_FREQUENCY = 2000, TRACER_NICENESS = -15 };
+enum { NOTABLE_PERIODS = 10, NOTABLE_PERCENT = 10 };
 
 struct ptrace_sampler {
     struct sampler base;
@@ -36,8 +39,9 @@ static void ask_to_run_promptly(void)
         uint32_t priority;
         uint64_t slice, deadline, period;
     } attributes = {sizeof attributes, SCHED_OTHER, .niceness = getpriority(PRIO_PROCESS, 0),
-                    .slice = 300 * MICROSECOND};
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
+                    .slice = SHORT_SLICE};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static void do_nothing(int signal)
@@ -98,11 +102,25 @@ static void poll_queue(struct sampler *sampler, int wake_fd, uint64_t deadline,
     sampler->targets_ended = self->has_left;
 }
 
+static void note_missed_time(const struct tariff *tariff, const struct event_sink *sink)
+{
+    if (tariff->leftover < NOTABLE_PERIODS * tariff->period)
+        return;
+    uint64_t percent = 100 * (uint64_t)tariff->leftover / tariff->cpu_time;
+    AUTO_FREE char *text =
+        xasprintf("%d%% of the CPU time is in no sample: threads slept or ended before the ptrace "
+                  "sampler caught them running. Raise --frequency, or allow perf events.",
+                  (int)percent);
+    if (percent >= NOTABLE_PERCENT)
+        sink->deliver(sink->context, &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
 static struct sampler_usage stop(struct sampler *sampler, const struct event_sink *sink)
 {
     struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
     end_thread(self);
     event_queue_drain(&self->queue, sink);
+    note_missed_time(&self->tracer.tracees.tariff, sink);
     return (struct sampler_usage){.cpu_time = self->tracer.tracees.tariff.cpu_time};
 }
 

@@ -33,19 +33,18 @@ static void end_wait(struct tracees *tracees, struct tracee *tracee,
 struct tracee *tracees_add(struct tracees *tracees, pid_t tid)
 {
     struct tracee model = {.view = thread_view_of(tid)};
-    struct thread_status status;
-    if (!thread_view_status(&model.view, &status) ||
+    if (!thread_view_status(&model.view, &model.status) ||
         !thread_view_clocks(&model.view, &model.seen)) {
         thread_view_close(&model.view);
         return NULL;
     }
     model.ledger = ledger_open(&tracees->tariff, &model.seen, clock_now());
-    model.seen = (struct thread_clocks){.cpu = model.seen.cpu, .arrivals = UINT64_MAX};
-    model.process = id_map_get(&tracees->processes, (uint64_t)status.pid);
+    model.seen.arrivals--; /* as if it had just run, so that the first look does not pass it by */
+    model.process = id_map_get(&tracees->processes, (uint64_t)model.status.pid);
     if (!model.process) {
         model.process = xmalloc(sizeof *model.process);
-        *model.process = (struct traced_process){status.pid};
-        id_map_put(&tracees->processes, (uint64_t)status.pid, model.process);
+        *model.process = (struct traced_process){model.status.pid};
+        id_map_put(&tracees->processes, (uint64_t)model.status.pid, model.process);
     }
     model.process->thread_count++;
     struct tracee *tracee = xmalloc(sizeof *tracee);
@@ -139,8 +138,9 @@ void tracee_look(struct tracees *tracees, struct tracee *tracee, uint64_t now)
     bool is_asleep = !status.is_runnable && thread_view_sleep_site(&tracee->view, &tracee->site);
     bool sleeps_on = is_asleep && tracee->is_going_back_to_bed && tracee->site.sp == former_sp &&
                      has_only_woken(tracee, &clocks);
-    tracee->may_be_waking = status.preemptions == tracee->preemptions;
-    tracee->preemptions = status.preemptions;
+    tracee->may_be_waking = status.preemptions == tracee->status.preemptions;
+    tracee->is_renamed |= strcmp(status.name, tracee->status.name) != 0;
+    tracee->status = status;
     tracee->seen = clocks;
     tracee->is_going_back_to_bed = false;
     tracee->asleep_since = is_asleep ? now : 0;
@@ -166,20 +166,19 @@ const struct system_call *tracee_woken_from(struct tracee *tracee,
 static void introduce(struct tracees *tracees, struct tracee *tracee, uint64_t time)
 {
     struct traced_process *process = tracee->process;
-    char name[THREAD_NAME_SIZE] = "";
-    thread_view_name(&tracee->view, name);
     struct event event = event_of(tracee, EVENT_EXEC, time);
     if (process->is_introduced && !tracee->is_introduced) {
         event.kind = EVENT_FORK;
         event.parent.pid = event.parent.tid = event.pid;
         event_queue_push(tracees->queue, &event);
     }
-    if (!tracee->is_introduced || strcmp(name, tracee->name) != 0) {
+    if (!tracee->is_introduced || tracee->is_renamed) {
         event.kind = process->is_introduced ? EVENT_NAME : EVENT_EXEC;
-        event.name = strcpy(tracee->name, name);
+        event.name = tracee->status.name;
         event_queue_push(tracees->queue, &event);
     }
     process->is_introduced = tracee->is_introduced = true;
+    tracee->is_renamed = false;
     capture_mappings(&process->memory, &tracee->view, &event, tracees->queue);
 }
 

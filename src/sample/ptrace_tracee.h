@@ -31,11 +31,11 @@ struct tracee {
     struct traced_process *process;
     bool is_dormant; /* the command, before its exec */
     bool is_introduced;
-    char name[THREAD_NAME_SIZE];
+    bool is_renamed; /* since its last event */
     uint64_t stack_top;
 
-    struct thread_clocks seen; /* at the last look or stop */
-    uint64_t preemptions;
+    struct thread_status status; /* at the last look */
+    struct thread_clocks seen;   /* at the last look or stop */
     unsigned looks_to_skip;
     enum wanted_stack wanted;
     bool may_be_waking; /* runnable, but not because it was preempted */

@@ -76,7 +76,7 @@ struct error *tracer_attach(struct tracer *tracer)
     TRY(seize(tracer, tracer->command));
     struct tracee *command = find(tracer, tracer->command);
     if (!command)
-        return error_new("the command is not to be found in /proc; mount /proc for this container");
+        return error_new("cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
     command->is_dormant = true;
     return NULL;
 }
@@ -84,9 +84,7 @@ struct error *tracer_attach(struct tracer *tracer)
 static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum conflict conflict,
                           bool is_avoided)
 {
-    char name[THREAD_NAME_SIZE] = "";
-    thread_view_name(&tracee->view, name);
-    AUTO_FREE char *text = conflict_describe(conflict, name, is_avoided);
+    AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name, is_avoided);
     event_queue_push(tracer->tracees.queue,
                      &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
 }
@@ -111,15 +109,16 @@ static void handle_exec(struct tracer *tracer, pid_t pid)
     ptrace(PTRACE_CONT, pid, 0L, 0L);
 }
 
-/* The kernel would have dropped such a signal when it was sent, had the thread not been traced. */
+/* The kernel would have dropped such a signal when it was sent, had the thread not been traced.
+ * SIGPIPE does not count: it comes from a write that ended by itself, and would again. */
 static bool ignores(struct tracee *tracee, int signal)
 {
     struct thread_status status;
     uint64_t bit = UINT64_C(1) << (signal - 1);
     bool by_default =
         signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
-    return thread_view_status(&tracee->view, &status) && !(status.caught_signals & bit) &&
-           (by_default || (status.ignored_signals & bit));
+    return signal != SIGPIPE && thread_view_status(&tracee->view, &status) &&
+           !(status.caught_signals & bit) && (by_default || (status.ignored_signals & bit));
 }
 
 /* Why a thread has stopped. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -10,7 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum file { CLOCKS, STATUS, SLEEP_SITE, NAME, THREAD_STAT, PROCESS_STAT };
+enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
 
 /* Fields of stat, as proc(5) counts them. */
 enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15, STACK_TOP = 28 };
@@ -41,8 +40,8 @@ static int open_file(pid_t tid, const char *name)
 
 static bool read_text(struct thread_view *view, enum file file, struct text *text)
 {
-    static const char *const names[VIEW_FILE_COUNT] = {"schedstat", "status", "syscall",
-                                                       "comm",      "stat",   "../../stat"};
+    static const char *const names[VIEW_FILE_COUNT] = {"schedstat", "status", "syscall", "stat",
+                                                       "../../stat"};
     int *fd = &view->files[file];
     bool is_new = *fd < 0;
     if (is_new)
@@ -88,6 +87,14 @@ static uint64_t status_number(const struct text *text, const char *label, int ba
     return found ? strtoull(found + strlen(label), NULL, base) : 0;
 }
 
+/* The first line, in which line breaks and backslashes are escaped. */
+static void status_name(const struct text *text, char name[THREAD_NAME_SIZE])
+{
+    const char *next = text->bytes + strlen("Name:\t");
+    for (size_t i = 0; i < THREAD_NAME_SIZE - 1 && *next != '\n'; i++, next++)
+        name[i] = (char)(*next == '\\' && *++next == 'n' ? '\n' : *next);
+}
+
 bool thread_view_status(struct thread_view *view, struct thread_status *status)
 {
     struct text text;
@@ -100,6 +107,7 @@ bool thread_view_status(struct thread_view *view, struct thread_status *status)
         .ignored_signals = status_number(&text, "\nSigIgn:", 16),
         .caught_signals = status_number(&text, "\nSigCgt:", 16),
     };
+    status_name(&text, status->name);
     return true;
 }
 
@@ -116,15 +124,6 @@ bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site)
     site->sp = strtoull(next, &next, 16);
     site->pc = strtoull(next, &next, 16);
     return site->sp;
-}
-
-bool thread_view_name(struct thread_view *view, char name[THREAD_NAME_SIZE])
-{
-    struct text text;
-    if (!read_text(view, NAME, &text))
-        return false;
-    snprintf(name, THREAD_NAME_SIZE, "%.*s", (int)strlen(text.bytes) - 1, text.bytes);
-    return true;
 }
 
 struct process_memory thread_view_process_memory(struct thread_view *view)

@@ -5,7 +5,7 @@
 
 #include "sample/ptrace_registers.h"
 
-enum { VIEW_FILE_COUNT = 6, THREAD_NAME_SIZE = 64 };
+enum { VIEW_FILE_COUNT = 5, THREAD_NAME_SIZE = 16 };
 
 struct thread_view {
     pid_t tid;
@@ -20,6 +20,7 @@ struct thread_clocks {
 };
 
 struct thread_status {
+    char name[THREAD_NAME_SIZE];
     bool is_runnable;
     pid_t pid;
     uint64_t preemptions;
@@ -43,7 +44,6 @@ bool thread_view_clocks(struct thread_view *view, struct thread_clocks *clocks);
 bool thread_view_status(struct thread_view *view, struct thread_status *status);
 /* False while it is runnable. */
 bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site);
-bool thread_view_name(struct thread_view *view, char name[THREAD_NAME_SIZE]);
 struct process_memory thread_view_process_memory(struct thread_view *view);
 
 /* Copies up to the first unreadable page, and returns how many bytes that is. */

@@ -1,0 +1,20 @@
+import pytest
+from support.flame import collapse, info, record
+
+
+@pytest.fixture
+def container(workload):
+    """The words that run a command where perf_event_open is forbidden."""
+    return [workload("refuse.c"), "EPERM", "perf_event_open"]
+
+
+@pytest.fixture
+def traced(container):
+    """Profiles a command in such a place, and gives its stacks."""
+
+    def run(*command, **options):
+        profile = record(*command, prefix=container, **options)
+        assert info(profile)["sampler"] == "ptrace"
+        return collapse(profile)
+
+    return run

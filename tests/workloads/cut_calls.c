@@ -1,0 +1,170 @@
+/* cut_calls MODE: makes system calls that a tracer's stops would cut short, as a program does that
+ * expects no signal. Exits with 0 if each did what it does without a tracer. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+enum { SIZE = 1 << 20, THIRD = SIZE / 3, BLOCKS = 150, LIMIT_MILLISECONDS = 300 };
+
+static unsigned char block[SIZE], received[SIZE];
+
+#define EXPECT(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "failed: %s (%m)\n", #condition), exit(1)))
+
+static double now(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + t.tv_nsec / 1e9;
+}
+
+/* A child that signals us every 40 ms, for ten seconds at most. */
+static pid_t pester(int signal)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+    for (int i = 0; !child && i < 250 && !usleep(40000) && getppid() == parent; i++)
+        kill(parent, signal);
+    if (!child)
+        _exit(0);
+    return child;
+}
+
+static void wait_briefly(void)
+{
+    int epoll = epoll_create1(0);
+    for (int i = 0; i < 300; i++) {
+        BURN_LOOP(ITERATIONS_PER_UNIT / 10);
+        for (int j = 0; j < 200; j++)
+            EXPECT(epoll_wait(epoll, &(struct epoll_event){0}, 1, j == 0) == 0);
+    }
+}
+
+/* A time limit that began anew at each signal would last until the signals end. */
+static void wait_through_ignored_signals(void)
+{
+    pid_t child = pester(SIGWINCH);
+    double start = now();
+    EXPECT(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, LIMIT_MILLISECONDS) == 0);
+    EXPECT(now() - start >= LIMIT_MILLISECONDS / 1e3);
+    sigset_t none;
+    sigemptyset(&none);
+    const struct timespec limit = {.tv_nsec = LIMIT_MILLISECONDS * 1000000L};
+    EXPECT(sigtimedwait(&none, NULL, &limit) < 0 && errno == EAGAIN);
+    EXPECT(now() - start >= 2 * LIMIT_MILLISECONDS / 1e3);
+    EXPECT(waitpid(child, NULL, WNOHANG) == 0);
+}
+
+static void handle(int signal)
+{
+    (void)signal;
+}
+
+static void be_interrupted(void)
+{
+    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = handle}, NULL);
+    pester(SIGWINCH);
+    EXPECT(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1) < 0 && errno == EINTR);
+    int ends[2];
+    EXPECT(!pipe(ends));
+    EXPECT(write(ends[1], block, SIZE) == fcntl(ends[1], F_GETPIPE_SZ));
+}
+
+static void lose_the_reader(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    int ends[2];
+    EXPECT(!pipe(ends));
+    if (!fork())
+        _exit(read(ends[0], received, 1) != 1 || usleep(50000));
+    close(ends[0]);
+    EXPECT(write(ends[1], block, SIZE) == fcntl(ends[1], F_GETPIPE_SZ));
+    EXPECT(write(ends[1], block, SIZE) < 0 && errno == EPIPE);
+}
+
+static void read_devices(void)
+{
+    int zero = open("/dev/zero", O_RDONLY);
+    int noise = open("/dev/urandom", O_RDONLY);
+    for (int i = 0; i < 40; i++) {
+        EXPECT(read(noise, received, SIZE) == SIZE);
+        EXPECT(getrandom(received, SIZE, 0) == SIZE);
+        for (int j = 0; j < 40; j++)
+            EXPECT(read(zero, received, SIZE) == SIZE);
+        EXPECT(!received[0] && !memcmp(received, received + 1, SIZE - 1));
+    }
+}
+
+static _Noreturn void receive_blocks(int fd, int is_socket, long count, long delay_milliseconds)
+{
+    usleep(delay_milliseconds * 1000);
+    for (long i = 0; i < count; i++) {
+        if (is_socket)
+            EXPECT(recv(fd, received, SIZE, MSG_WAITALL) == SIZE);
+        for (ssize_t done = 0, length = 0; !is_socket && done < SIZE; done += length)
+            EXPECT((length = read(fd, received + done, SIZE - done)) > 0);
+        EXPECT(!memcmp(block, received, SIZE));
+    }
+    EXPECT(read(fd, received, 1) == 0);
+    _exit(0);
+}
+
+static ssize_t send_block(const char *call, int fd)
+{
+    struct iovec parts[] = {
+        {block, THIRD}, {block, 0}, {block + THIRD, 1}, {block + THIRD + 1, SIZE - THIRD - 1}};
+    if (!strcmp(call, "writev"))
+        return writev(fd, parts, 4);
+    if (!strcmp(call, "sendmsg"))
+        return sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 4}, 0);
+    return !strcmp(call, "send") ? send(fd, block, SIZE, 0) : write(fd, block, SIZE);
+}
+
+/* write|writev|send|sendmsg [BLOCKS [MILLISECONDS before the reader starts]] */
+static void transfer(const char *call, long count, long delay_milliseconds)
+{
+    for (size_t i = 0; i < SIZE; i++)
+        block[i] = i % 251;
+    int ends[2];
+    int is_socket = *call == 's';
+    EXPECT(!(is_socket ? socketpair(AF_UNIX, SOCK_STREAM, 0, ends) : pipe(ends)));
+    pid_t reader = fork();
+    close(ends[reader ? 0 : 1]);
+    if (!reader)
+        receive_blocks(ends[0], is_socket, count, delay_milliseconds);
+    for (long i = 0; i < count; i++)
+        EXPECT(send_block(call, ends[1]) == SIZE);
+    close(ends[1]);
+    int status;
+    EXPECT(waitpid(reader, &status, 0) == reader && !status);
+}
+
+int main(int argc, char **argv)
+{
+    EXPECT(argc > 1);
+    if (!strcmp(argv[1], "epoll"))
+        wait_briefly();
+    else if (!strcmp(argv[1], "ignored"))
+        wait_through_ignored_signals();
+    else if (!strcmp(argv[1], "handled"))
+        be_interrupted();
+    else if (!strcmp(argv[1], "broken"))
+        lose_the_reader();
+    else if (!strcmp(argv[1], "devices"))
+        read_devices();
+    else
+        transfer(argv[1], argument(argc, argv, 2, BLOCKS), argument(argc, argv, 3, 0));
+    return 0;
+}
