@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import flame
+from support.tools import require
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
@@ -47,8 +48,10 @@ def test_with_no_sampler_it_fails(workload):
     assert_remedied(findings(report)["ptrace"], "a seccomp filter refuses ptrace")
 
 
-def test_an_event_that_opens_but_never_fires(workload):
-    report = flame("doctor", prefix=[workload("refuse.c"), "SUCCESS", "ioctl"]).stdout
+def test_an_event_that_opens_but_never_fires():
+    # The call that would enable the event is answered, but never made.
+    prefix = [require("strace"), "-o", "/dev/null", "-e", "inject=ioctl:retval=0"]
+    report = flame("doctor", prefix=prefix, env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout
     assert_remedied(findings(report)["perf events"], "opens but never fires")
 
 

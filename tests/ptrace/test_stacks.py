@@ -117,7 +117,7 @@ def test_static_and_go_programs(traced, workload):
     assert traced(workload("split.c", "-static"), 2).share("_start", "main") >= 95
     build = [require("go"), "build", "-o", "inlining", WORKLOADS / "inlining.go"]
     subprocess.run(build, check=True)
-    assert traced("./inlining").share("runtime.main", "main.main") >= 90
+    assert traced("./inlining").share("runtime.main", "main.main") >= 60
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload is for x86")

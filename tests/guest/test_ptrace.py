@@ -1,0 +1,36 @@
+"""The ptrace sampler on AArch64, where calls are restarted and repeated by other code, and Yama."""
+
+import pytest
+from support.flame import collapse
+from support.guest import boot
+
+PROGRAMS = {"cut_calls": ("cut_calls.c",), "sleepy": ("sleepy.c", "-fomit-frame-pointer")}
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    with boot(tmp_path_factory.mktemp("guest"), PROGRAMS) as machine:
+        machine.run("sysctl kernel.perf_event_paranoid=3 kernel.yama.ptrace_scope=1")
+        yield machine
+
+
+@pytest.mark.parametrize("flags", ["", "--off-cpu"])
+@pytest.mark.parametrize("mode", ["ignored", "handled", "broken"])
+def test_a_call_that_sleeps_ends_as_it_would_untraced(guest, flags, mode):
+    guest.record(f"{flags} -- cut_calls {mode}", "plain")
+
+
+def test_waiting_stands_under_the_stack_that_waited(guest):
+    profile, _ = guest.record("--off-cpu -- sleepy", "plain")
+    assert 1.45 <= collapse(profile).through("_start", "main", "waiting").total / 1e6 <= 2
+
+
+def test_sudo_works_inside_a_traced_command(guest):
+    result = guest.run("flame record -- sh -c 'sudo -n id -u'", "sudoer")
+    assert result.stdout == b"0\n"
+    assert "sudo is a setuid" in result.stderr
+
+
+def test_yama_is_named_when_it_refuses_a_running_process(guest):
+    script = "sleep 60 & flame record -p $!; status=$?; kill $!; exit $status"
+    assert "kernel.yama.ptrace_scope is 1" in guest.run(script, "plain", status=125).stderr
