@@ -143,21 +143,20 @@ bool conflict_repeat_exec(const struct thread_view *view)
 
 char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided)
 {
+    const char *kind = "are setuid or otherwise privileged";
+    const char *remedy = "use --root";
     if (conflict == CONFLICT_DEBUGGER)
-        return xasprintf("%s uses ptrace, as a debugger does, so the ptrace sampler left out the "
-                         "programs that it started. To see them, allow perf events.",
+        return xasprintf("The ptrace sampler left out the children of debuggers and other users of "
+                         "ptrace, such as %s. To see them, allow perf events.",
                          name);
-    if (conflict == CONFLICT_LEAK_CHECKER)
-        return xasprintf("%s has LeakSanitizer, which fails under a tracer, so the ptrace sampler "
-                         "left it out. To see it, set ASAN_OPTIONS=detect_leaks=0, or allow perf "
-                         "events.",
-                         name);
-    if (is_avoided)
-        return xasprintf("%s is a setuid or otherwise privileged program, so the ptrace sampler "
-                         "left it and its children out. To see them, use --root.",
-                         name);
-    return xasprintf("%s is unreadable or runs as another user, so the ptrace sampler left it out; "
-                     "if it is setuid, it ran without its privilege. Use --root, with --cap-add "
-                     "SYS_PTRACE in a container.",
-                     name);
+    if (conflict == CONFLICT_LEAK_CHECKER) {
+        kind = "have LeakSanitizer, which fails under a tracer";
+        remedy = "set ASAN_OPTIONS=detect_leaks=0, or allow perf events";
+    } else if (!is_avoided) {
+        kind = "are unreadable or run as another user; a setuid one ran without its privilege";
+        remedy = "use --root, with --cap-add SYS_PTRACE in a container";
+    }
+    return xasprintf("The ptrace sampler left out programs, such as %s, that %s. To see them and "
+                     "their children, %s.",
+                     name, kind, remedy);
 }

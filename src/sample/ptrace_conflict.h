@@ -10,6 +10,7 @@ enum conflict {
     CONFLICT_DEBUGGER,     /* it traces its children, and a thread has only one tracer */
     CONFLICT_LEAK_CHECKER, /* it traces itself when it exits */
     CONFLICT_PRIVILEGE,    /* the kernel withheld its setuid, setgid or capabilities */
+    CONFLICT_COUNT
 };
 
 struct judged_program {

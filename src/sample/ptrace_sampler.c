@@ -112,7 +112,8 @@ static void note_missed_time(const struct tariff *tariff, const struct event_sin
                   "sampler caught them running. Raise --frequency, or allow perf events.",
                   (int)percent);
     if (percent >= NOTABLE_PERCENT)
-        sink->deliver(sink->context, &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+        sink->deliver(sink->context,
+                      &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
 }
 
 static struct sampler_usage stop(struct sampler *sampler, const struct event_sink *sink)

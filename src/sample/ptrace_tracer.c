@@ -11,6 +11,7 @@
 
 #define LONGEST_TICK (50 * MILLISECOND)
 #define LONGEST_LEAVING (500 * MILLISECOND)
+#define SETTLING_PAUSE (200 * MICROSECOND)
 
 enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
@@ -76,7 +77,8 @@ struct error *tracer_attach(struct tracer *tracer)
     TRY(seize(tracer, tracer->command));
     struct tracee *command = find(tracer, tracer->command);
     if (!command)
-        return error_new("cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
+        return error_new(
+            "cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
     command->is_dormant = true;
     return NULL;
 }
@@ -84,6 +86,9 @@ struct error *tracer_attach(struct tracer *tracer)
 static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum conflict conflict,
                           bool is_avoided)
 {
+    if (tracer->has_noted[conflict][is_avoided])
+        return;
+    tracer->has_noted[conflict][is_avoided] = true;
     AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name, is_avoided);
     event_queue_push(tracer->tracees.queue,
                      &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
@@ -173,29 +178,26 @@ static void handle_stop(struct tracer *tracer, pid_t tid, struct stop stop)
                (long)stop.signal);
 }
 
-/* Waits for a thread to stop or end, or for the alarm. False once there is nothing to wait for. */
-static bool handle_next(struct tracer *tracer)
+static void handle_change(struct tracer *tracer, siginfo_t *change)
 {
-    siginfo_t info;
-    if (waitid(P_ALL, 0, &info, OUR_TRACEES | WNOWAIT))
-        return errno == EINTR;
-    if (info.si_code == CLD_TRAPPED) {
-        struct stop stop = decode_stop(info.si_status);
+    pid_t tid = change->si_pid;
+    if (change->si_code == CLD_TRAPPED) {
+        struct stop stop = decode_stop(change->si_status);
         if (stop.event == PTRACE_EVENT_EXEC)
-            handle_exec(tracer, info.si_pid);
+            handle_exec(tracer, tid);
         else
-            handle_stop(tracer, info.si_pid, stop);
+            handle_stop(tracer, tid, stop);
         event_queue_announce(tracer->tracees.queue, false);
-        return true;
+        return;
     }
-    struct tracee *tracee = find(tracer, info.si_pid);
+    struct tracee *tracee = find(tracer, tid);
     if (tracee)
         tracees_remove(&tracer->tracees, tracee);
     /* Collecting an exit passes it on to the parent, and the command's parent is this process. */
-    if (info.si_pid == tracer->command)
-        return false;
-    waitid(P_PID, (id_t)info.si_pid, &info, OUR_TRACEES | WNOHANG);
-    return true;
+    if (tid == tracer->command)
+        tracer->should_leave = true;
+    else
+        waitid(P_PID, (id_t)tid, change, OUR_TRACEES | WNOHANG);
 }
 
 /* Returns the CPU time that it took. */
@@ -223,7 +225,12 @@ void tracer_run(struct tracer *tracer)
     uint64_t tick = MIN(period - period % MICROSECOND, LONGEST_TICK);
     uint64_t next_look = clock_now() + tick;
     set_alarm(tick);
-    while (!tracer->should_leave && handle_next(tracer)) {
+    while (!tracer->should_leave) {
+        siginfo_t change;
+        if (!waitid(P_ALL, 0, &change, OUR_TRACEES | WNOWAIT))
+            handle_change(tracer, &change);
+        else if (errno != EINTR)
+            return;
         uint64_t now = clock_now();
         if (now < next_look)
             continue;
@@ -232,26 +239,34 @@ void tracer_run(struct tracer *tracer)
     }
 }
 
-/* Brings on a stop in each thread that has a changed call; returns whether any stop is due. */
-static bool hasten_stops(const struct tracees *tracees)
+/* Sees to the threads that we have interrupted or whose call we have changed, and returns whether
+ * there were any. Each is asked by its id: the command's exit would be reported for ever. */
+static bool settle_threads(struct tracer *tracer)
 {
-    bool any_due = false;
-    for (size_t i = 0; i < tracees->threads.capacity; i++) {
-        struct tracee *tracee = tracees->threads.slots[i].value;
+    AUTO_FREE pid_list unsettled = {0};
+    const struct id_map *threads = &tracer->tracees.threads;
+    for (size_t i = 0; i < threads->capacity; i++) {
+        const struct tracee *tracee = threads->slots[i].value;
         if (tracee && tracee->mend.state)
             ptrace(PTRACE_INTERRUPT, tracee->view.tid, 0L, 0L);
-        any_due |= tracee && (tracee->mend.state || tracee->wanted);
+        if (tracee && (tracee->mend.state || tracee->wanted))
+            array_push(&unsettled, tracee->view.tid);
     }
-    return any_due;
+    array_for_each (tid, &unsettled) {
+        siginfo_t change = {0};
+        if (!waitid(P_PID, (id_t)*tid, &change, OUR_TRACEES | WNOWAIT | WNOHANG) && change.si_pid)
+            handle_change(tracer, &change);
+    }
+    return unsettled.count;
 }
 
 void tracer_leave(struct tracer *tracer)
 {
+    set_alarm(0);
     tracer->should_leave = true;
     uint64_t deadline = clock_now() + LONGEST_LEAVING;
-    while (hasten_stops(&tracer->tracees) && clock_now() < deadline && handle_next(tracer))
-        continue;
-    set_alarm(0);
+    while (settle_threads(tracer) && clock_now() < deadline)
+        usleep(SETTLING_PAUSE / MICROSECOND);
     tracees_clear(&tracer->tracees);
     table_deinit(&tracer->programs);
 }

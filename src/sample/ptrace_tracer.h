@@ -18,6 +18,7 @@ struct tracer {
     struct tracees tracees;
     pid_t command; /* which is traced unless the options attach to something */
     program_table programs;
+    bool has_noted[CONFLICT_COUNT][2]; /* one example of each will do */
     _Atomic bool should_leave;
 };
 

@@ -28,7 +28,7 @@ def test_waiting_stands_under_the_stack_that_waited(guest):
 def test_sudo_works_inside_a_traced_command(guest):
     result = guest.run("flame record -- sh -c 'sudo -n id -u'", "sudoer")
     assert result.stdout == b"0\n"
-    assert "sudo is a setuid" in result.stderr
+    assert "such as sudo, that are setuid" in result.stderr
 
 
 def test_yama_is_named_when_it_refuses_a_running_process(guest):

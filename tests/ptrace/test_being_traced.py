@@ -92,6 +92,19 @@ def test_a_background_grandchild_is_released_and_not_waited_for(container):
         assert not tracers_of(pid)
 
 
+def test_a_write_that_outlasts_the_recording_repeats_no_data(container):
+    os.mkfifo("pipe")
+    Path("sent").write_bytes(os.urandom(1 << 20))
+    script = "dd if=sent of=pipe bs=1M >/dev/null 2>&1 & read -r _ < go"
+    os.mkfifo("go")
+    with recording("--off-cpu", "sh", "-c", script, prefix=container) as running:
+        with open("pipe", "rb") as pipe:
+            time.sleep(0.3)  # for a tick to find dd asleep in its write
+            Path("go").write_text("\n")
+            running.finish(0)
+            assert pipe.read() == Path("sent").read_bytes()
+
+
 @pytest.fixture
 def may_attach():
     scope = Path("/proc/sys/kernel/yama/ptrace_scope")
@@ -163,7 +176,7 @@ def test_a_program_with_leak_sanitizer_is_left_alone(container, workload, saniti
     program = workload("split.c", f"-fsanitize={sanitizer}")
     environment = {"PATH": os.environ["PATH"]}
     messages = flame("record", program, 1, prefix=container, env=environment).stderr
-    assert "split has LeakSanitizer" in messages
+    assert "such as split, that have LeakSanitizer" in messages
     assert "detect_leaks=0" in messages
 
 
@@ -175,7 +188,7 @@ def test_without_its_leak_check_such_a_program_is_sampled(traced, workload):
 def test_a_debugger_keeps_its_children(container):
     result = flame("record", require("strace"), "-e", "exit_group", "true", prefix=container)
     assert "exit_group(0)" in result.stderr
-    assert "strace uses ptrace" in result.stderr
+    assert "users of ptrace, such as strace" in result.stderr
 
 
 def test_a_setuid_program_keeps_its_privilege_arguments_and_environment(nobody):
@@ -187,4 +200,4 @@ def test_a_setuid_program_keeps_its_privilege_arguments_and_environment(nobody):
     command = [nobody.flame, "record", "--sampler", "ptrace", "sh", "-c", script]
     result = nobody.run(*command, status=3)
     assert result.stdout == "0\nb c d\n"
-    assert "env is a setuid" in result.stderr
+    assert "such as env, that are setuid" in result.stderr
