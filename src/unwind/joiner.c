@@ -11,7 +11,8 @@ static bool is_same_call(const struct stack_frame *a, const struct stack_frame *
                                                      a->region && a->region == b->region));
 }
 
-/* The outermost frame with this stack pointer, or the count. */
+/* The outermost frame with this stack pointer, or the count. Stack pointers need not be in order: a
+ * signal handler may have a stack of its own. */
 static size_t find_frame(const frame_array *frames, uint64_t sp)
 {
     for (size_t i = frames->count; i-- > 0;)

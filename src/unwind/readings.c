@@ -52,6 +52,11 @@ void readings_add(struct readings *readings, const struct reading *reading)
         drop(readings, 0);
     array_push(&readings->list, *reading);
     readings->frame_count += reading->frames.count;
+    if (readings->list.count > 1) {
+        struct reading *added = &readings->list.items[readings->list.count - 1];
+        struct overlap overlap = overlap_find(&added->frames, &added[-1].frames);
+        added->is_repeat = overlap.covers_cut && overlap.covers_whole;
+    }
 }
 
 void readings_check(struct readings *readings, const frame_array *sample, struct occasion occasion)
@@ -70,17 +75,25 @@ void readings_check(struct readings *readings, const frame_array *sample, struct
         newest->proof = READING_OUTER_FRAMES;
 }
 
+static struct candidate compare(const frame_array *cut, const struct reading *reading)
+{
+    struct candidate candidate = {reading, overlap_find(cut, &reading->frames)};
+    for (size_t i = candidate.overlap.position + 1; i < reading->frames.count; i++)
+        candidate.callers = hash_mix(candidate.callers, reading->frames.items[i].code.address);
+    return candidate;
+}
+
 static void find_candidates(const struct readings *readings, const frame_array *cut,
                             struct candidates *candidates)
 {
     candidates->count = 0;
+    struct candidate candidate = {0};
     array_for_each (reading, &readings->list) {
-        struct candidate candidate = {reading, overlap_find(cut, &reading->frames)};
-        if (reading->proof == READING_UNPROVEN || !candidate.overlap.exists)
-            continue;
-        for (size_t i = candidate.overlap.position + 1; i < reading->frames.count; i++)
-            candidate.callers = hash_mix(candidate.callers, reading->frames.items[i].code.address);
-        candidates->items[candidates->count++] = candidate;
+        if (!candidate.reading || !reading->is_repeat)
+            candidate = compare(cut, reading);
+        candidate.reading = reading;
+        if (reading->proof != READING_UNPROVEN && candidate.overlap.exists)
+            candidates->items[candidates->count++] = candidate;
     }
 }
 

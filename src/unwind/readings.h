@@ -27,6 +27,7 @@ struct reading {
     struct occasion occasion;
     frame_array frames; /* the sample's that were still in place, then their callers to the root */
     bool has_leaf;      /* all of the sample's were */
+    bool is_repeat;     /* of the reading before it, so comparing it again can be spared */
     enum reading_proof proof;
 };
 
