@@ -129,15 +129,19 @@ static bool find_callers(const struct thread_stacks *thread, struct taken_sample
         return readings_complete(&thread->readings, cut,
                                  (struct occasion){sample->stack.time, sample->visit});
     return sample->loss_count == thread->previous_loss_count &&
-           join_to_previous(cut, &thread->previous, options->joiner_min_matching_nodes);
+           join_stack(cut, &thread->previous, options->joiner_min_matching_nodes);
+}
+
+static void mark_joined(struct sample_frames *frames)
+{
+    frames->is_whole = frames->is_joined = true;
+    frames->can_join = false;
 }
 
 static void try_to_complete(const struct thread_stacks *thread, struct taken_sample *sample)
 {
-    struct sample_frames *frames = &sample->frames;
-    if (frames->can_join && find_callers(thread, sample))
-        *frames = (struct sample_frames){frames->kernel, frames->user, .is_whole = true,
-                                         .is_joined = true};
+    if (sample->frames.can_join && find_callers(thread, sample))
+        mark_joined(&sample->frames);
 }
 
 /* Swaps the arrays of user frames. */
@@ -256,8 +260,11 @@ static void read_live_stack(struct thread_stacks *thread, const struct address_s
     reading.occasion = (struct occasion){thread->last_read_time, thread->visit};
     /* No later sample will come while it sleeps, but the kernel can say where it is. */
     if (may_be_asleep && reading.has_leaf &&
-        thread_is_blocked_at(event->pid, event->tid, walk->stack.start, walk->start.registers.pc))
+        thread_is_blocked_at(event->pid, event->tid, walk->stack.start, walk->start.registers.pc)) {
         reading.proof = READING_ALL_FRAMES;
+        if (join_stack(&builder->current.frames.user, &reading.frames, walk->frame_count))
+            mark_joined(&builder->current.frames);
+    }
     keep_reading(thread, &reading);
 }
 

@@ -65,13 +65,13 @@ void overlap_join(const struct overlap *overlap, frame_array *cut, const frame_a
                        whole->count - overlap->position - 1);
 }
 
-bool join_to_previous(frame_array *cut, const frame_array *previous, size_t least_matching_frames)
+bool join_stack(frame_array *cut, const frame_array *whole, size_t least_matching_frames)
 {
-    struct overlap overlap = overlap_find(cut, previous);
+    struct overlap overlap = overlap_find(cut, whole);
     if (overlap.length < MAX(least_matching_frames, 1) ||
-        overlap.anchor + previous->count - overlap.position > MOST_FRAMES)
+        overlap.anchor + whole->count - overlap.position > MOST_FRAMES)
         return false;
-    overlap_join(&overlap, cut, previous);
+    overlap_join(&overlap, cut, whole);
     return true;
 }
 

@@ -18,8 +18,9 @@ struct overlap overlap_find(const frame_array *cut, const frame_array *whole);
 /* Replaces what lies beyond the anchor with the whole stack's frames. */
 void overlap_join(const struct overlap *overlap, frame_array *cut, const frame_array *whole);
 
-/* The call-chain joiner. `previous` must be the thread's sample just before this one. */
-bool join_to_previous(frame_array *cut, const frame_array *previous, size_t least_matching_frames);
+/* Finds and joins, if enough frames match. A match alone is no proof that `whole` is of the same
+ * call. */
+bool join_stack(frame_array *cut, const frame_array *whole, size_t least_matching_frames);
 
 void frame_array_append(frame_array *frames, const struct stack_frame *items, size_t count);
 

@@ -6,7 +6,8 @@
 
 enum {
     MOST_BYTES = 96 << 20,
-    BYTES_PER_RULE = 128, /* with libdw's record of its function */
+    LEAST_WALKS_BETWEEN_TRIMS = 4096, /* or one huge table would be read for every sample */
+    BYTES_PER_RULE = 128,             /* with libdw's record of its function */
     BYTES_PER_ROW = 1024,
 };
 
@@ -27,7 +28,7 @@ struct rule_cache {
     TABLE(struct cached_rule) rules;
     struct id_map tables; /* by image index */
     struct id_map rows;   /* by rule id; only those that were asked for */
-    size_t bytes;
+    size_t bytes, walk_count;
 };
 
 struct rule_cache *rule_cache_create(const struct architecture *architecture)
@@ -58,7 +59,7 @@ void rule_cache_destroy(struct rule_cache *cache)
 
 void rule_cache_trim(struct rule_cache *cache)
 {
-    if (cache->bytes > MOST_BYTES)
+    if (++cache->walk_count >= LEAST_WALKS_BETWEEN_TRIMS && cache->bytes > MOST_BYTES)
         forget_all(cache);
 }
 
@@ -88,16 +89,28 @@ static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_plac
     return row;
 }
 
-/* Go's tables for x86-64 know nothing of its roots, its changes of stack or its frame pointer, but
+/* Go's tables know nothing of its roots, its changes of stack or its frame pointer, but
  * every Go function that makes a call keeps one. */
-static struct rule go_rule(struct rule rule, const struct code_place *place, bool has_row)
+static struct rule go_rule(const struct architecture *architecture, struct rule rule,
+                           const struct code_place *place)
 {
-    if (!place->interrupted)
+    if (!place->interrupted && rule.kind != RULE_ROOT)
         return FRAME_POINTER_RULE;
-    if (has_row && rule.kind == RULE_OFFSETS && rule.cfa_offset > WORD_SIZE)
+    if (!rule.is_inferred && rule.cfa_offset > WORD_SIZE && !architecture->has_link_register)
         rule.frame_pointer_offset = FRAME_POINTER_RULE.frame_pointer_offset;
     rule.is_inferred = true;
     return rule;
+}
+
+/* makecontext() has a coroutine return to the first instruction of a function. */
+static bool is_made_up_return(struct rule_cache *cache, const struct code_place *place)
+{
+    if (place->interrupted)
+        return false;
+    uint32_t region;
+    AUTO_FREE Dwarf_Frame *row =
+        look_up_row(cache, &(struct code_place){place->image, place->pc, true}, &region);
+    return row && !infer_follows_call(cache->architecture, place);
 }
 
 static struct rule make_rule(struct rule_cache *cache, const struct code_place *place)
@@ -111,11 +124,13 @@ static struct rule make_rule(struct rule_cache *cache, const struct code_place *
         !row || runtime == RUNTIME_GO || !strcmp(place->image->path, IMAGE_PATH_VDSO);
     if (may_lack_signal_table && infer_is_signal_return(architecture, place))
         return (struct rule){.kind = RULE_SIGNAL};
+    if (!row && is_made_up_return(cache, place))
+        return (struct rule){.kind = RULE_ROOT};
 
     struct rule rule =
         row ? row_reduce(architecture, row) : infer_rule(architecture, place, runtime);
-    if (runtime == RUNTIME_GO && !architecture->has_link_register)
-        rule = go_rule(rule, place, row);
+    if (runtime == RUNTIME_GO)
+        rule = go_rule(architecture, rule, place);
     rule.runtime = runtime;
     rule.region = region;
     return rule;

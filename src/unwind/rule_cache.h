@@ -25,7 +25,7 @@ Dwarf_Frame *rule_cache_row(struct rule_cache *cache, const struct code_place *p
 /* Whether a function could return there. True where the code cannot be read. */
 bool rule_cache_is_return_address(struct rule_cache *cache, const struct code_place *place);
 
-/* Forgets everything if the cache has outgrown its bound. */
+/* Call before each walk. Forgets everything if the cache has outgrown its bound. */
 void rule_cache_trim(struct rule_cache *cache);
 
 #endif

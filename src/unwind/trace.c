@@ -168,7 +168,7 @@ static bool find_offset(const struct path *path, enum frame_register which, int3
            (value.base != FRAME_SP || value.offset >= 0);
 }
 
-static bool make_rule(const struct path *path, struct rule *rule)
+static bool make_rule(const struct path *path, bool needs_frame_pointer, struct rule *rule)
 {
     struct value cfa = path->registers[FRAME_SP];
     *rule = (struct rule){
@@ -179,7 +179,7 @@ static bool make_rule(const struct path *path, struct rule *rule)
     };
     return is_address(cfa) && cfa.offset >= 0 &&
            find_offset(path, FRAME_LINK, &rule->return_address_offset) &&
-           find_offset(path, FRAME_FP, &rule->frame_pointer_offset);
+           (find_offset(path, FRAME_FP, &rule->frame_pointer_offset) || !needs_frame_pointer);
 }
 
 static bool surely_returns(const struct trace *caller, uint64_t function)
@@ -228,12 +228,13 @@ struct rule trace_to_return(const struct architecture *architecture, const struc
     AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
     const struct call call = find_call_before(architecture, place);
     start_trace(trace, architecture, place->image, place->pc, place->interrupted ? NULL : &call);
-    bool aligns_calls = runtime != RUNTIME_GO;
+    /* Go does not align its calls, and on AArch64 keeps the frame pointer outside its frame. */
+    bool is_go = runtime == RUNTIME_GO;
     struct path path;
     struct rule rule;
     enum rule_kind otherwise = RULE_NONE;
     while (next_exit(trace, &path) != FLOW_END) {
-        if (make_rule(&path, &rule) && !(aligns_calls && has_left_its_function(trace, &path)))
+        if (make_rule(&path, !is_go, &rule) && (is_go || !has_left_its_function(trace, &path)))
             return rule;
         if (!is_address(path.registers[FRAME_SP]) &&
             !are_equal(path.registers[FRAME_FP], (struct value){FRAME_FP, true}))

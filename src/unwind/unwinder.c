@@ -204,12 +204,23 @@ static enum step step_out_of_signal(struct walk *walk)
     return STEPPED;
 }
 
+/* AArch64's procedure call standard ends the chain of frame records this way. */
+static bool is_null_record(const struct stack_copy *stack, uint64_t fp)
+{
+    uint64_t caller_fp;
+    uint64_t pc;
+    return stack_copy_read(stack, fp, &caller_fp) && stack_copy_read(stack, fp + WORD_SIZE, &pc) &&
+           !caller_fp && !pc;
+}
+
 static enum step step_by_frame_pointer(struct walk *walk)
 {
     const struct architecture *architecture = walk->architecture;
     uint64_t fp = walk->position->registers.values[architecture->frame_pointer];
     if (fp % WORD_SIZE || fp < LEAST_STACK_DISTANCE)
         return FOUND_NO_CALLER;
+    if (architecture->has_link_register && is_null_record(walk->stack, fp))
+        return REACHED_ROOT;
     enum step step = step_by_offsets(walk, &FRAME_POINTER_RULE);
     if (step == STEPPED)
         walk->position->sp_is_lower_bound = architecture->has_link_register;
@@ -276,12 +287,15 @@ static enum step step_out_of_jit_code(struct walk *walk)
 
 static enum step step_out_of_go(struct walk *walk, const struct rule *rule)
 {
-    const struct walk_position *position = walk->position;
-    unsigned fp = walk->architecture->frame_pointer;
-    if (!position->interrupted && registers_has(&position->registers, fp) &&
-        !position->registers.values[fp])
-        return REACHED_ROOT;
+    const struct architecture *architecture = walk->architecture;
+    struct registers *registers = &walk->position->registers;
+    unsigned fp = architecture->frame_pointer;
+    if (!walk->position->interrupted)
+        return registers->values[fp] ? step_by_frame_pointer(walk) : REACHED_ROOT;
     enum step step = rule->kind == RULE_OFFSETS ? step_by_offsets(walk, rule) : FOUND_NO_CALLER;
+    /* On AArch64 it is saved just below the stack pointer, and so outside the copy. */
+    if (step == STEPPED && architecture->has_link_register && rule->cfa_offset)
+        registers_set(registers, fp, registers->values[architecture->stack_pointer] - WORD_SIZE);
     /* The function may have moved to another stack, which its rule does not know. */
     return step == FOUND_NO_CALLER ? step_by_frame_pointer(walk) : step;
 }
@@ -289,8 +303,7 @@ static enum step step_out_of_go(struct walk *walk, const struct rule *rule)
 static inline enum step step_to_caller(struct walk *walk, const struct code_place *place,
                                        const struct rule *rule)
 {
-    if (rule->runtime == RUNTIME_GO && rule->kind != RULE_ROOT &&
-        !walk->architecture->has_link_register)
+    if (rule->runtime == RUNTIME_GO && rule->kind != RULE_ROOT)
         return step_out_of_go(walk, rule);
     switch (rule->kind) {
     case RULE_OFFSETS:

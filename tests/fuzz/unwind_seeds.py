@@ -8,8 +8,9 @@ def write_seeds(folder):
     machines = [(1, 7, 6, 16, X86_64_CODE), (0, 31, 29, 30, AARCH64_CODE)]
     for machine, sp, fp, return_address, code in machines:
         offsets = [0, sp, 16, return_address, 1, fp, 2]
-        # CFA = sp + 16, the return address is at CFA - 8, and the frame pointer is the CFA's double.
-        expressions = [0b111001, 2, 0x70 + sp, 16, return_address, 2, 0x38, 0x1C, fp, 2, 0x12, 0x22]
+        # CFA = sp + 16, the return address is at CFA - 8, the frame pointer is twice the CFA.
+        expressions = [0b111001, 2, 0x70 + sp, 16, return_address, 2, 0x38, 0x1C]
+        expressions += [fp, 2, 0x12, 0x22]
         for name, row in [("offsets", offsets), ("expressions", expressions)]:
             words = bytes(range(40, 40 + 31 + 64))
             seed = bytes([machine, *row]) + words + bytes.fromhex(code)

@@ -94,6 +94,14 @@ def test_the_dynamic_loader_running_a_constructor(workload):
     assert not stacks.through("[truncated]", "named")
 
 
+def test_a_coroutine_has_a_root_of_its_own(workload):
+    stacks = collapse(record(workload("coroutine.c", "-fno-omit-frame-pointer")))
+    inside = stacks.through("burn")
+    assert inside.total > stacks.total / 2
+    assert not inside.through("main")
+    assert not inside.through("[truncated]")
+
+
 def test_a_frame_table_in_a_separate_debug_file(workload, run):
     program = workload("places.c", "-fno-asynchronous-unwind-tables")
     run("objcopy", "--only-keep-debug", program, "places.debug")

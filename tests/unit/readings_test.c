@@ -24,7 +24,7 @@ static void assert_joins(const char *previous_letters, size_t least, const char 
 {
     AUTO_FREE frame_array previous = stack_of(previous_letters, 0);
     frame_array cut = stack_of("xcdd??", 2);
-    join_to_previous(&cut, &previous, least);
+    join_stack(&cut, &previous, least);
     assert_stack(&cut, result);
 }
 
