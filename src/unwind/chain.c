@@ -18,10 +18,15 @@ void chain_append(const struct chain *chain, const struct address_space *space, 
 
 /* Retraces the kernel's walk, to find the entry that it read at this frame pointer. */
 static size_t find_entry(const struct chain *chain, const struct stack_copy *stack,
-                         uint64_t first_fp, uint64_t wanted_fp)
+                         const frame_array *frames, uint64_t fp, uint64_t wanted_fp)
 {
     size_t index = 1;
-    for (uint64_t fp = first_fp; index < chain->length && fp != wanted_fp; index++)
+    /* On AArch64, Go's frame pointer points just below its frame, and so outside the copy. */
+    if (fp == stack->start - WORD_SIZE && frames->count > 1) {
+        fp = frames->items[1].sp - WORD_SIZE;
+        index++;
+    }
+    for (; index < chain->length && fp != wanted_fp; index++)
         if (!stack_copy_read(stack, fp, &fp))
             return chain->length;
     return index;
@@ -32,7 +37,7 @@ static bool keeps_frame_pointer(const struct architecture *architecture, const s
                                 const struct code_place *place, const struct registers *registers)
 {
     if (rule->kind == RULE_NONE)
-        return place->image->kind == IMAGE_JIT;
+        return place->image->kind == IMAGE_JIT || rule->runtime == RUNTIME_GO;
     if (rule->kind != RULE_OFFSETS || rule->frame_pointer_offset == NOT_SAVED ||
         rule->return_address_offset != (int64_t)rule->frame_pointer_offset + WORD_SIZE)
         return false;
@@ -66,7 +71,8 @@ bool chain_continue(const struct chain *chain, struct unwinder *unwinder,
     if (!registers_has(&end->registers, fp) || end->called_python ||
         !find_place(space, end->registers.pc, end->interrupted, &place))
         return false;
-    size_t next = find_entry(chain, stack, start->registers.values[fp], end->registers.values[fp]);
+    size_t next =
+        find_entry(chain, stack, frames, start->registers.values[fp], end->registers.values[fp]);
     if (next >= chain->length)
         return false;
 
