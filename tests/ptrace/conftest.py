@@ -18,3 +18,9 @@ def traced(container):
         return collapse(profile)
 
     return run
+
+
+@pytest.fixture
+def no_leak_check(monkeypatch):
+    """A sanitized flame needs ptrace for its own leak check."""
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")

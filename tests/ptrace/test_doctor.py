@@ -42,16 +42,18 @@ def test_a_seccomp_filter_is_not_taken_for_the_setting(workload, code):
     assert report.endswith("flame can sample with ptrace.\n")
 
 
+@pytest.mark.usefixtures("no_leak_check")
 def test_with_no_sampler_it_fails(workload):
     prefix = [workload("refuse.c"), "EPERM", "perf_event_open,ptrace"]
     report = flame("doctor", prefix=prefix, status=1).stdout
     assert_remedied(findings(report)["ptrace"], "a seccomp filter refuses ptrace")
 
 
+@pytest.mark.usefixtures("no_leak_check")
 def test_an_event_that_opens_but_never_fires():
     # The call that would enable the event is answered, but never made.
     prefix = [require("strace"), "-o", "/dev/null", "-e", "inject=ioctl:retval=0"]
-    report = flame("doctor", prefix=prefix, env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout
+    report = flame("doctor", prefix=prefix).stdout
     assert_remedied(findings(report)["perf events"], "opens but never fires")
 
 

@@ -33,6 +33,7 @@ def test_auto_falls_to_ptrace_says_why_and_finds_the_known_shares(workload, code
 
 
 @pytest.mark.parametrize("code", ["EPERM", "ENOSYS"])
+@pytest.mark.usefixtures("no_leak_check")
 def test_where_both_are_refused_one_error_names_both_causes(workload, code, tmp_path):
     prefix = [workload("refuse.c"), code, "perf_event_open,ptrace"]
     (line,) = flame("record", "touch", "ran", prefix=prefix, status=125).stderr.splitlines()
