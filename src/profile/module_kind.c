@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "base/file.h"
+
 enum module_kind module_kind_of_path(const char *path)
 {
     static const struct {
@@ -16,11 +18,11 @@ enum module_kind module_kind_of_path(const char *path)
         {"\\[anon*", MODULE_JIT},
         {"\\[JIT*", MODULE_JIT},
         {"//anon*", MODULE_JIT},
-        {"*/perf-[0-9]*.map", MODULE_JIT},
-        {"*/jitted-[0-9]*.so", MODULE_JIT},
+        {"perf-[0-9]*.map", MODULE_JIT},
+        {"jitted-[0-9]*.so", MODULE_JIT},
         {"\\[*", MODULE_KERNEL},
         {"*vmlinux", MODULE_KERNEL},
-        {"*/vmlinux-*", MODULE_KERNEL},
+        {"vmlinux-*", MODULE_KERNEL},
         {"*.ko", MODULE_KERNEL},
         {"*.ko.*", MODULE_KERNEL},
         {"/usr/lib*", MODULE_LIBRARY},
@@ -33,9 +35,11 @@ enum module_kind module_kind_of_path(const char *path)
         {"/nix/store/*", MODULE_LIBRARY},
         {"/opt/hostedtoolcache/*", MODULE_LIBRARY},
     };
-    for (size_t i = 0; i < LENGTH_OF(rules); i++)
-        if (!fnmatch(rules[i].pattern, path, 0))
+    for (size_t i = 0; i < LENGTH_OF(rules); i++) {
+        bool is_for_whole_path = strchr("/\\", *rules[i].pattern);
+        if (!fnmatch(rules[i].pattern, is_for_whole_path ? path : path_base_name(path), 0))
             return rules[i].kind;
+    }
     return MODULE_PROGRAM;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/id_map.h"
-#include "base/text.h"
+#include "profile/module_kind.h"
 #include "record/namer_frames.h"
 #include "record/namer_jit.h"
 #include "symbol/kallsyms.h"
@@ -74,19 +74,11 @@ static void follow_generation(struct namer *namer)
 
 static enum module_kind kind_of_module(const struct image *image)
 {
-    static const char *const system_paths[] = {
-        "/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib/",       "/lib32/",
-        "/lib64/",  "/bin/",     "/sbin/",     "/nix/store/", "/opt/hostedtoolcache/",
-        "[",
-    };
     if (image->kind == IMAGE_KERNEL)
         return MODULE_KERNEL;
     if (image->kind == IMAGE_JIT)
         return MODULE_JIT;
-    for (size_t i = 0; i < LENGTH_OF(system_paths); i++)
-        if (text_starts_with(image->path, system_paths[i]))
-            return MODULE_LIBRARY;
-    return MODULE_PROGRAM;
+    return module_kind_of_path(image->path) == MODULE_PROGRAM ? MODULE_PROGRAM : MODULE_LIBRARY;
 }
 
 /* All but the strings. */

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import collapse
+from support.pprof import message
 from support.tools import require
 
 BUILD_ID = "0123456789abcdef0123456789abcdef01234567"
@@ -21,19 +22,6 @@ SOURCE = """
         return count + !getenv(words[0]);
     }
 """
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    return b"".join(
-        varint(tag << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(tag << 3 | 2) + varint(len(value)) + value
-        for tag, value in fields
-    )
 
 
 def write_pprof(path, build_id, file_offsets):
