@@ -106,6 +106,16 @@ static double correlation(const double *base, const double *head)
     return squares ? product / squares : 0;
 }
 
+/* The slow estimate for a run of each side, without the shape that the two have in common. */
+static double unshared_variance(const struct paths *paths, const struct spectrum spectra[SIDES])
+{
+    double squares = 0;
+    for (int wave = 0; wave < WAVES; wave++)
+        squares += square(spectra[HEAD].waves[wave] - spectra[BASE].waves[wave]);
+    return squares / WAVES * 2 /
+           (1 / (double)paths->run_counts[BASE] + 1 / (double)paths->run_counts[HEAD]);
+}
+
 /* A machine's speed wanders more over long times than over short ones. */
 static double exposure_to_drift(const double *base, const double *head)
 {
@@ -131,8 +141,10 @@ struct timeline_noise blocks_noise(const struct paths *paths, const struct serie
         is_lopsided || correlation(spectra[BASE].waves, spectra[HEAD].waves) > PHASES_CORRELATION;
 
     /* The fast estimate is the steadier, so it serves wherever the slow one does not refute it. */
-    double variance =
-        fmin(has_phases ? fast : fast + BURSTS_MARGIN * fmax(slow - fast, 0), WAVES_MARGIN * slow);
+    double variance = has_phases ? fast : fast + BURSTS_MARGIN * fmax(slow - fast, 0);
+    if (has_phases && !is_lopsided)
+        slow = fmin(slow, unshared_variance(paths, spectra));
+    variance = fmin(variance, WAVES_MARGIN * slow);
     struct timeline_noise noise = {0};
     for (enum side side = BASE; fast && side < SIDES; side++)
         noise.variance[side] = variance * spectra[side].fast / fast;

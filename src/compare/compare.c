@@ -19,10 +19,9 @@ enum { FEWEST_SAMPLES = 100, MOST_FUNCTIONS = 300, MOST_BENCHMARKS = 100 };
 #define OUTWEIGHS 2.0
 #define LEAST_LISTED_SHARE 0.005
 
-#define HOW_TO_SETTLE                                                                        \
-    "run both versions in turns on one machine (base-run and repeat in the action; several " \
-    "--base "                                                                                \
-    "and --head files here)"
+#define HOW_TO_SETTLE                                                                   \
+    "run both versions in turns on one machine (base-run and repeat in the action, or " \
+    "flame diff with several --base and --head files)"
 
 struct analysis {
     struct comparison *comparison;
@@ -144,8 +143,7 @@ static double samples_in(const struct paths *paths, const double weight[SIDES])
                 weight[HEAD] / paths->sample_weights[HEAD]);
 }
 
-/* Shares are compared within each benchmark, or within the run where no harness tells them apart.
- */
+/* Compares shares within each benchmark, or within the run where no harness tells them apart. */
 static void compare_timed(struct analysis *analysis, const struct benchmarks *benchmarks)
 {
     const struct paths *paths = &analysis->paths;

@@ -125,6 +125,7 @@ def test_the_picture_allows_for_the_machine_and_greys_out_noise():
     picture = Picture(Path("diff.svg").read_bytes())
     hues = [picture[name].hue for name in ("main", "heavy", "light", "medium")]
     assert hues == ["red", "grey", "grey", "red"]
+    assert sorted(frame.hue for frame in picture.all("burn")) == ["grey", "grey", "red"]
     assert abs(picture["heavy"].change) < 1
     assert any(line.startswith("Slower: medium") for line in picture.lines)
 

@@ -27,6 +27,11 @@ static void split(struct simulation *run, double growth)
     split_rounds(run, 50, 1, growth);
 }
 
+static void short_split(struct simulation *run, double growth)
+{
+    split_rounds(run, 20, 1, growth);
+}
+
 static void split_with_heavy_growing(struct simulation *run, double growth)
 {
     split_rounds(run, 50, growth, 1);
@@ -200,6 +205,12 @@ static void a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone(void **s
     }
 }
 
+static void a_timeline_finds_it_in_a_loop_of_2_seconds(void **state)
+{
+    assert_in_range(try((struct experiment){short_split, quiet, 40, 1.2}).exact, 38, 40);
+    assert_in_range(try((struct experiment){short_split, noisy, 100}).alarms, 0, 2);
+}
+
 /* 5,000 independent samples hold only just enough information for it. */
 static void it_is_mostly_found_where_every_sample_is_a_draw(void **state)
 {
@@ -319,6 +330,7 @@ int main(void)
         cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_50),
         cmocka_unit_test(equal_runs_on_a_quiet_machine_are_the_same),
         cmocka_unit_test(a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone),
+        cmocka_unit_test(a_timeline_finds_it_in_a_loop_of_2_seconds),
         cmocka_unit_test(it_is_mostly_found_where_every_sample_is_a_draw),
         cmocka_unit_test(it_is_found_on_a_slower_or_faster_machine),
         cmocka_unit_test(the_heaviest_function_is_not_taken_for_the_machine),
