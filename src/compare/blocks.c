@@ -6,6 +6,8 @@
 
 /* The slowest cosine waves that fit in a run. Bursts show in them; loops do not. */
 enum { WAVES = 16 };
+/* Blocks are short so that a fast loop does not pass for a slow wave. Bursts are longer. */
+enum { BLOCKS_PER_SPAN = 4 };
 
 /* The mean of so few squares may well be this much too low. */
 #define WAVES_MARGIN 2.5
@@ -49,7 +51,7 @@ struct series *series_of_runs(const struct paths *paths, const uint8_t *roles)
 
 /* Two estimates of the variance, as means over a side's runs. */
 struct spectrum {
-    double fast; /* from neighbouring blocks */
+    double fast; /* from neighbouring spans */
     double slow; /* from the waves */
     double waves[WAVES];
 };
@@ -79,16 +81,17 @@ static void add_spectrum(struct spectrum *spectrum, const struct series *series,
     double length = whole->scope + (stretch - 1) * whole->subject;
     double waves[WAVES] = {0};
     double position = 0;
-    double previous = NAN;
+    double spans[BLOCKS / BLOCKS_PER_SPAN] = {0};
     for (const struct sums *block = series->blocks; block < series->blocks + BLOCKS; block++) {
         double residual = block->subject / whole->subject - block->reference / whole->reference;
         double width = (block->scope + (stretch - 1) * block->subject) / length;
-        add_to_waves(waves, residual, position + width / 2);
-        if (!isnan(previous))
-            spectrum->fast += part * square(residual - previous) / 2;
-        previous = residual;
+        if (residual)
+            add_to_waves(waves, residual, position + width / 2);
+        spans[(block - series->blocks) / BLOCKS_PER_SPAN] += residual;
         position += width;
     }
+    for (size_t span = 1; span < LENGTH_OF(spans); span++)
+        spectrum->fast += part * square(spans[span] - spans[span - 1]) / 2;
     for (int wave = 0; wave < WAVES; wave++) {
         spectrum->slow += part * square(waves[wave]) / WAVES;
         spectrum->waves[wave] += part * waves[wave];

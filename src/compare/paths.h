@@ -7,7 +7,7 @@
 typedef uint32_t path_id;
 
 /* A run is cut into this many blocks of equal weight: thread after thread, each in time order. */
-enum { BLOCKS = 128 };
+enum { BLOCKS = 512 };
 
 /* Path 0 is the root. A parent's id is smaller than its children's. */
 struct path {
