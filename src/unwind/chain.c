@@ -22,7 +22,7 @@ static size_t find_entry(const struct chain *chain, const struct stack_copy *sta
 {
     size_t index = 1;
     /* On AArch64, Go's frame pointer points just below its frame, and so outside the copy. */
-    if (fp == stack->start - WORD_SIZE && frames->count > 1) {
+    if (fp != wanted_fp && fp == stack->start - WORD_SIZE && frames->count > 1) {
         fp = frames->items[1].sp - WORD_SIZE;
         index++;
     }

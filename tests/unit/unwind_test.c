@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "made_image.h"
+#include "unwind/chain.h"
 #include "unwind/expression.h"
 
 enum { RBX = 3, RBP = 6, RSP = 7, RIP = 16, X29 = 29, X30 = 30, SP = 31 };
@@ -97,6 +98,28 @@ static void a_frame_pointer_has_to_lead_to_a_call(void **state)
     assert_int_equal(process.frames.count, 1);
 }
 
+/* The leaf has no frame, so the frame pointer is its caller's, and lies below the copy. */
+static void the_chain_goes_on_from_the_entry_of_the_last_frame(void **state)
+{
+    struct made_file file = made_file(EM_AARCH64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, SP, 0, DW_CFA_advance_loc | 32,
+              DW_CFA_def_cfa, X29, 16, DW_CFA_offset | X29, 2, DW_CFA_offset | X30, 1);
+    SET_BYTES(file.code + 64, 0x40, 0, 0, 0x94); /* bl */
+    AUTO_PROCESS process = made_process(&file);
+    struct walk_position start = {registers_at(CODE_ADDRESS, SP), .interrupted = true};
+    registers_set(&start.registers, X29, STACK_ADDRESS - WORD_SIZE);
+    registers_set(&start.registers, X30, CODE_ADDRESS + 68);
+    struct walk_position end = start;
+    const struct stack_copy stack = {STACK_ADDRESS};
+    unwinder_walk(process.unwinder, process.space, &stack, &end, &process.frames);
+    assert_int_equal(process.frames.count, 2);
+
+    const struct chain chain = {(uint64_t[]){CODE_ADDRESS, CODE_ADDRESS + 68, ROOT_ADDRESS}, 3};
+    assert_true(chain_continue(&chain, process.unwinder, process.space, &stack, &start, &end,
+                               &process.frames));
+    assert_int_equal(process.frames.count, 4);
+}
+
 static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64_t *result)
 {
     static const uint64_t words[] = {0x1122334455667788};
@@ -140,6 +163,7 @@ int main(void)
         cmocka_unit_test(a_signed_return_address_loses_its_signature),
         cmocka_unit_test(a_leaf_without_a_table_keeps_its_caller),
         cmocka_unit_test(a_frame_pointer_has_to_lead_to_a_call),
+        cmocka_unit_test(the_chain_goes_on_from_the_entry_of_the_last_frame),
         cmocka_unit_test(expressions_give_their_value_or_what_they_lack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
