@@ -1,6 +1,7 @@
 """A traced program behaves as it would without us, or we leave it alone and say so."""
 
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,9 @@ from support.running import background, recording, stat_of, wait_for_work, wait_
 from support.tools import require
 
 FOR_EVER = 100000
+MENDS_EVERY_CALL = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="AArch64 hides a running call's first argument"
+)
 
 
 def tracers_of(pid):
@@ -22,6 +26,7 @@ def tracers_of(pid):
     return found - {0}
 
 
+@MENDS_EVERY_CALL
 @pytest.mark.parametrize("flags", [["-F", 1000], ["--off-cpu"]], ids=["cpu", "off-cpu"])
 @pytest.mark.parametrize(
     "mode",
@@ -154,6 +159,7 @@ class TestAttaching:
             assert stat_of(server.pid)[0] == "T"
         assert collapse("profile.flame").share("main", "burn") == 100
 
+    @MENDS_EVERY_CALL
     def test_a_wait_outlasts_the_recording_undisturbed(self, container, workload):
         with background(workload("cut_calls.c"), "epoll") as server:
             flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.1", prefix=container)

@@ -42,6 +42,13 @@ static pid_t pester(int signal)
     return child;
 }
 
+static void stop_pestering(pid_t child)
+{
+    EXPECT(waitpid(child, NULL, WNOHANG) == 0);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+}
+
 static void wait_briefly(void)
 {
     int epoll = epoll_create1(0);
@@ -64,7 +71,7 @@ static void wait_through_ignored_signals(void)
     const struct timespec limit = {.tv_nsec = LIMIT_MILLISECONDS * 1000000L};
     EXPECT(sigtimedwait(&none, NULL, &limit) < 0 && errno == EAGAIN);
     EXPECT(now() - start >= 2 * LIMIT_MILLISECONDS / 1e3);
-    EXPECT(waitpid(child, NULL, WNOHANG) == 0);
+    stop_pestering(child);
 }
 
 static void handle(int signal)
@@ -75,11 +82,12 @@ static void handle(int signal)
 static void be_interrupted(void)
 {
     sigaction(SIGWINCH, &(struct sigaction){.sa_handler = handle}, NULL);
-    pester(SIGWINCH);
+    pid_t child = pester(SIGWINCH);
     EXPECT(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1) < 0 && errno == EINTR);
     int ends[2];
     EXPECT(!pipe(ends));
     EXPECT(write(ends[1], block, SIZE) == fcntl(ends[1], F_GETPIPE_SZ));
+    stop_pestering(child);
 }
 
 static void lose_the_reader(void)
@@ -92,6 +100,7 @@ static void lose_the_reader(void)
     close(ends[0]);
     EXPECT(write(ends[1], block, SIZE) == fcntl(ends[1], F_GETPIPE_SZ));
     EXPECT(write(ends[1], block, SIZE) < 0 && errno == EPIPE);
+    wait(NULL);
 }
 
 static void read_devices(void)
