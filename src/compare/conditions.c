@@ -5,7 +5,9 @@
 #include "base/units.h"
 #include "profile/quality.h"
 
-#define LEAST_QUALITY_DIFFERENCE 0.02 /* of the samples */
+/* As parts of the samples. */
+#define LEAST_UNNAMED_DIFFERENCE 0.04
+#define LEAST_CUT_SHARE 0.005
 
 const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
 {
@@ -111,12 +113,15 @@ static void note_quality(struct comparison *comparison, const struct runs sides[
     struct side_quality base = side_quality(sides[BASE]);
     struct side_quality head = side_quality(sides[HEAD]);
     for (enum flaw flaw = 0; flaw < FLAWS; flaw++) {
-        /* Unnamed code that both sides have alike misleads no comparison. */
-        double amount = flaw == UNNAMED ? fabs(base.shares[flaw] - head.shares[flaw]) / 2
-                                        : fmax(base.shares[flaw], head.shares[flaw]);
-        if (amount >= LEAST_QUALITY_DIFFERENCE)
+        /* A few cut stacks, and unnamed code that both sides have alike, mislead nobody. */
+        double most = fmax(base.shares[flaw], head.shares[flaw]);
+        bool matters = flaw == UNNAMED
+                           ? fabs(base.shares[flaw] - head.shares[flaw]) >= LEAST_UNNAMED_DIFFERENCE
+                       : flaw == CUT ? most >= LEAST_CUT_SHARE
+                                     : most > 0;
+        if (matters)
             comparison_add_note(comparison,
-                                "Of the samples, %.0f%% were %s in base and %.0f%% in head.",
+                                "Of the samples, %.3g%% were %s in base and %.3g%% in head.",
                                 100 * base.shares[flaw], flaws[flaw], 100 * head.shares[flaw]);
     }
     if (base.sees_no_kernel != head.sees_no_kernel)

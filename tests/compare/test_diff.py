@@ -216,6 +216,14 @@ def test_a_regression_is_found_under_a_program_of_another_name():
     assert result.function("new")["moved"]
 
 
+def test_cut_stacks_are_mentioned_in_every_output():
+    files = pair(SPLIT, SPLIT | {"[truncated];burn": 100})
+    note = "0% were cut in base and 1.96% in head"
+    assert note in flame("diff", *files, "-o", "diff.svg").stdout
+    assert note in flame("diff", *files, "--markdown").stdout
+    assert note in Path("diff.svg").read_text()
+
+
 def test_interrupts_are_not_blamed():
     storm = {"main;heavy;burn;asm_common_interrupt;net_rx_action": 100}
     assert not diff(SPLIT, SPLIT | storm).changed
