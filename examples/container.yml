@@ -1,4 +1,5 @@
-# A container job. It needs neither bash nor sudo.
+# A container job. It needs no bash, no sudo and no capability: where perf events are forbidden, the
+# action samples through ptrace, at a lower rate.
 name: Flame graph
 
 on:
@@ -15,10 +16,7 @@ jobs:
       contents: read
       actions: read # baselines
       pull-requests: write # the comment
-    container:
-      image: alpine:3
-      # Allows perf events. Without it, the action samples through ptrace at a lower rate.
-      options: --cap-add PERFMON
+    container: alpine:3
     steps:
       - run: apk add build-base git # git is for the links to source lines
       - uses: actions/checkout@v6

@@ -73,7 +73,7 @@ struct error *action_load(struct action *action, const char *path, struct profil
 
 bool action_is_report(const struct action *action)
 {
-    return json_is_true(field(action->state, "is_report"));
+    return field_flag(action->state, "is_report");
 }
 
 uint64_t action_job_count(const struct action *action)

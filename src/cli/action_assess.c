@@ -81,7 +81,7 @@ static void compare(struct action *action, struct subject *subject)
 {
     const struct action_inputs *inputs = &action->inputs;
     bool is_whole =
-        !field_count(action->state, "status") && !json_is_true(field(action->state, "cancelled"));
+        !field_count(action->state, "status") && !field_flag(action->state, "cancelled");
     if (!is_whole) {
         set_unjudged(subject, NO_BASELINE, "A command that did not succeed is not compared.");
         return;
@@ -139,37 +139,57 @@ static struct error *bundle_runs(struct action *action, const char *side, const 
     return NULL;
 }
 
-/* action_gather.c follows the recipe. */
+/* For action_gather.c, which follows it. */
+static json_t *make_recipe(const struct action *action, const struct subject *subject)
+{
+    static const char *const outcome_keys[] = {"status", "timed_out", "cancelled"};
+    json_t *recipe = json_object();
+    field_set_count(recipe, "head", subject->base.count ? subject->head.count - 1 : 0);
+    field_set_count(recipe, "base", subject->base.count);
+    field_set_count(recipe, "workload", subject->workload);
+    field_set_count(recipe, "split_limit", subject->view.split_limit);
+    field_set_flag(recipe, "split", subject->view.split);
+    field_set_flag(recipe, "flamechart", subject->picture.flamechart);
+    if (subject->view.sample_index)
+        field_set_text(recipe, "sample_index", subject->view.sample_index);
+    if (subject->picture.title)
+        field_set_text(recipe, "title", subject->picture.title);
+    json_object_set(recipe, "sources", subject->sources);
+    for (size_t i = 0; i < LENGTH_OF(outcome_keys); i++)
+        json_object_set(recipe, outcome_keys[i], field(action->state, outcome_keys[i]));
+    return recipe;
+}
+
 static struct error *complete_bundle(struct action *action, const struct subject *subject)
 {
-    size_t earlier_runs = subject->base.count ? subject->head.count - 1 : 0;
-    TRY(bundle_runs(action, "head", &subject->head, earlier_runs));
-    TRY(bundle_runs(action, "base", &subject->base, subject->base.count));
+    const char *bundle = action_artifact_path(action, BUNDLE_SUFFIX);
     json_auto_t *entry = json_copy(subject->entry);
-    json_t *recipe = json_pack(
-        "{sI sI ss* ss* sb sb sI si sO sO* sO* sO*}", "head", (json_int_t)earlier_runs, "base",
-        (json_int_t)subject->base.count, "sample_index", subject->view.sample_index, "title",
-        subject->picture.title, "flamechart", subject->picture.flamechart, "split",
-        subject->view.split, "split_limit", (json_int_t)subject->view.split_limit, "workload",
-        subject->workload, "sources", subject->sources, "status", field(action->state, "status"),
-        "timed_out", field(action->state, "timed_out"), "cancelled",
-        field(action->state, "cancelled"));
-    json_object_set_new(entry, "recipe", recipe);
-    return write_json(
-        action_text(action, "%s/" ENTRY_FILE, action_artifact_path(action, BUNDLE_SUFFIX)), entry);
+    json_object_set_new(entry, "recipe", make_recipe(action, subject));
+    TRY(bundle_runs(action, "head", &subject->head, field_count(entry, "recipe.head")));
+    TRY(bundle_runs(action, "base", &subject->base, subject->base.count));
+    return write_json(action_text(action, "%s/" ENTRY_FILE, bundle), entry);
+}
+
+static json_t *make_entry(const struct action *action)
+{
+    json_t *entry = json_object();
+    field_set_text(entry, "key", field_text(action->state, "key"));
+    field_set_text(entry, "commit", field_text(action->state, "commit"));
+    field_set_count(entry, "attempt", action->run.attempt);
+    field_set_count(entry, "run", action->run.own_id);
+    if (action->inputs.merge)
+        field_set_text(entry, "absorbs", action->inputs.merge);
+    if (!action->inputs.comment)
+        field_set_flag(entry, "quiet", true);
+    return entry;
 }
 
 static struct error *load_subject(struct action *action, struct subject *subject)
 {
-    const struct action_inputs *inputs = &action->inputs;
-    subject->view = inputs->reading.view;
-    subject->picture = inputs->picture;
-    subject->workload = inputs->workload;
-    subject->entry =
-        json_pack("{sO sO sO sI sI ss* sO*}", "key", field(action->state, "key"), "name",
-                  field(action->state, "name"), "commit", field(action->state, "commit"), "attempt",
-                  (json_int_t)action->run.attempt, "run", (json_int_t)action->run.own_id, "absorbs",
-                  inputs->merge, "quiet", inputs->comment ? NULL : json_true());
+    subject->view = action->inputs.reading.view;
+    subject->picture = action->inputs.picture;
+    subject->workload = action->inputs.workload;
+    subject->entry = make_entry(action);
     subject_set_outcome(subject, action->state);
     for (uint64_t number = 1; number <= field_count(action->state, "head"); number++)
         TRY(action_load(action, action_recording_path(action, "head", number),

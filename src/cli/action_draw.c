@@ -63,8 +63,7 @@ static uint64_t count_samples(const struct profile *profile)
 
 static void explain_empty_recording(const struct action *action)
 {
-    if (action->inputs.input || action_is_report(action) ||
-        json_is_true(field(action->state, "cancelled")))
+    if (action->inputs.input || action_is_report(action) || field_flag(action->state, "cancelled"))
         return;
     AUTO_BUFFER report = {0};
     buffer_append_text(&report, "The recording is empty. This is what `flame doctor` finds:\n");

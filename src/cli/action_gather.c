@@ -81,10 +81,10 @@ static struct error *follow_recipe(struct action *action, struct bundle *bundle,
 {
     const json_t *recipe = field(bundle->claims, "recipe");
     subject->view.sample_index = claimed_text(action, bundle, "recipe.sample_index");
-    subject->view.split = json_is_true(field(recipe, "split")) ? SPLIT_BY_COMMAND : SPLIT_NONE;
+    subject->view.split = field_flag(recipe, "split") ? SPLIT_BY_COMMAND : SPLIT_NONE;
     subject->view.split_limit = MIN(field_count(recipe, "split_limit"), MOST_PARTS);
     subject->picture.title = claimed_text(action, bundle, "recipe.title");
-    subject->picture.flamechart = json_is_true(field(recipe, "flamechart"));
+    subject->picture.flamechart = field_flag(recipe, "flamechart");
     subject->workload = MIN(field_count(recipe, "workload"), WORKLOAD_TIMED);
     subject->sources = json_incref(field(recipe, "sources"));
 
@@ -153,13 +153,9 @@ static struct error *gather_bundle(struct gathering *gathering, const char *name
 {
     struct action *action = gathering->action;
     const char *commit = name + strlen(key) + 1;
-    AUTO(bundle_deinit)
-    struct bundle bundle = {
-        .key = key,
-        .commit =
-            action_text(action, "%.*s", (int)MIN(strcspn(commit, "."), LONGEST_COMMIT), commit),
-        .room = LARGEST_PROFILES,
-    };
+    AUTO(bundle_deinit) struct bundle bundle = {key, .room = LARGEST_PROFILES};
+    bundle.commit =
+        action_text(action, "%.*s", (int)MIN(strcspn(commit, "."), LONGEST_COMMIT), commit);
     AUTO_BUFFER text = {0};
     AUTO_SUBJECT subject = {0};
     TRY(artifact_download(&action->api, id, &bundle.zip));
@@ -216,9 +212,11 @@ static struct error *save_merged(struct gathering *gathering)
 
 struct error *action_gather(struct action *action)
 {
-    AUTO(gathering_deinit)
-    struct gathering gathering = {action, json_object(), json_object(), json_object(),
-                                  .merged_sources = json_object()};
+    AUTO(gathering_deinit) struct gathering gathering = {action};
+    gathering.artifacts = json_object();
+    gathering.entries = json_object();
+    gathering.changed_lines = json_object();
+    gathering.merged_sources = json_object();
     profile_init(&gathering.merged);
     action->api.deadline = clock_now() + TIME_ALLOWED;
     struct error *error = artifacts_of_run(&action->api, action->run.id, gathering.artifacts);

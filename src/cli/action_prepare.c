@@ -89,7 +89,7 @@ static struct error *make_folder(struct action *action)
 static struct error *begin(struct action *action, bool is_report)
 {
     TRY(run_init(&action->run, is_report));
-    json_object_set_new(action->state, "is_report", json_boolean(is_report));
+    field_set_flag(action->state, "is_report", is_report);
     choose_name(action);
     TRY(make_folder(action));
     TRY(action_save(action));

@@ -21,7 +21,7 @@ void action_find_pulls(struct action *action)
     struct error *error = pulls_find(&action->api, &action->run, inputs->pull_request, pulls);
     if (error && !run_is_on_default_branch(&action->run)) {
         field_set_text(action->state, "pulls_error", error->message);
-        json_object_set_new(action->state, "pulls_refused", json_boolean(action->api.was_refused));
+        field_set_flag(action->state, "pulls_refused", action->api.was_refused);
     }
     error_destroy(error);
 }
@@ -92,7 +92,7 @@ static struct error *comment(struct action *action, const json_t *entries)
     uint64_t jobs = action_job_count(action);
     if (field(state, "pulls_error"))
         return explain(action, error_new("%s", field_text(state, "pulls_error")),
-                       json_is_true(field(state, "pulls_refused")));
+                       field_flag(state, "pulls_refused"));
     if (action_first_pull(action) && jobs > MOST_COMMENTING_JOBS) {
         runner_notice("a matrix of more than %d jobs is too large to comment from each; add a job "
                       "with the report/ action (flame-action/report)",

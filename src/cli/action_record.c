@@ -92,7 +92,7 @@ static struct record_result record_once(struct action *action, struct side *side
     options.environment = environment->items;
     options.profile_path = action_recording_path(action, side->name, side->recordings + 1);
     /* This is what later stages find if this process is killed. */
-    json_object_set_new(action->state, "cancelled", json_true());
+    field_set_flag(action->state, "cancelled", true);
     field_set_count(action->state, side->name, side->recordings + 1);
     runner_warn_of(action_save(action));
 
@@ -102,7 +102,7 @@ static struct record_result record_once(struct action *action, struct side *side
     result.status = record_exit_status(&result, !result.command_ran);
     if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
         runner_warning("the profile is in %s instead", result.rescued_path);
-    json_object_set_new(action->state, "cancelled", json_boolean(result.signal));
+    field_set_flag(action->state, "cancelled", result.signal);
     side->recordings += result.profile_written;
     field_set_count(action->state, side->name, side->recordings);
     return result;
@@ -112,7 +112,7 @@ static void note_result(struct action *action, const struct record_result *resul
 {
     action->exit_status = result->status;
     field_set_count(action->state, "status", (uint64_t)result->status);
-    json_object_set_new(action->state, "timed_out", json_boolean(result->timed_out));
+    field_set_flag(action->state, "timed_out", result->timed_out);
     if (result->timed_out)
         runner_error(error_new("the command was stopped after its 'timeout' of %s",
                                format_duration(action->inputs.record.timeout).text));

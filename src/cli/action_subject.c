@@ -122,9 +122,9 @@ void subject_set_outcome(struct subject *subject, const json_t *state)
     uint64_t status = field_count(state, "status");
     AUTO_FREE char *failure = xasprintf("❌ exit %" PRIu64, status);
     const char *outcome = status ? failure : "✅";
-    if (json_is_true(field(state, "timed_out")))
+    if (field_flag(state, "timed_out"))
         outcome = "⏱️ timed out";
-    if (json_is_true(field(state, "cancelled")))
+    if (field_flag(state, "cancelled"))
         outcome = "⏹️ cancelled";
     field_set_count(subject->entry, "status", status);
     field_set_text(subject->entry, "outcome", outcome);

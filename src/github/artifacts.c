@@ -19,7 +19,7 @@ struct error *artifacts_of_run(struct api *api, uint64_t run, json_t *ids)
     json_for_each (artifact, artifacts) {
         const char *name = field_text(artifact, "name");
         uint64_t id = field_count(artifact, "id");
-        if (!json_is_true(field(artifact, "expired")) &&
+        if (!field_flag(artifact, "expired") &&
             id > (uint64_t)json_integer_value(json_object_get(ids, name)))
             field_set_count(ids, name, id);
     }

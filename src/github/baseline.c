@@ -16,7 +16,7 @@ char *baseline_name(const struct run *run, const char *key)
 static bool may_serve(const json_t *artifact, const struct baseline_query *query)
 {
     const json_t *run = field(artifact, "workflow_run");
-    return field_is(artifact, "name", query->name) && !json_is_true(field(artifact, "expired")) &&
+    return field_is(artifact, "name", query->name) && !field_flag(artifact, "expired") &&
            field_is(run, "head_branch", query->branch) &&
            field_count(run, "id") != query->own_run &&
            field_count(run, "head_repository_id") == field_count(run, "repository_id");

@@ -67,7 +67,7 @@ json_t *checkout_sources(const struct profile *profile)
         return sources;
     json_auto_t *tracked = json_object();
     for (const char *path = buffer_text(&listing); *path; path += strlen(path) + 1)
-        json_object_set_new(tracked, path, json_true());
+        field_set_flag(tracked, path, true);
 
     AUTO_FREE bool *seen = xcalloc(profile->strings.count, sizeof *seen);
     array_for_each (function, &profile->functions) {

@@ -29,6 +29,8 @@ struct publisher {
     unsigned failed_writes;
 };
 
+#define AUTO_PUBLISHER AUTO(publisher_deinit) struct publisher
+
 /* Our comments on the pull request, as they were just read. */
 struct sighting {
     ARRAY(uint64_t) ids;
@@ -142,7 +144,7 @@ static bool fetch_missing_entries(struct publisher *publisher)
             field_count(json_object_get(publisher->entries, key), "bundle") >= bundle ||
             json_object_size(publisher->fetched) == MOST_COMMENTING_JOBS)
             continue;
-        json_object_set_new(publisher->fetched, name, json_true());
+        field_set_flag(publisher->fetched, name, true);
         error_destroy(fetch_entry(publisher, bundle));
     }
     return json_object_size(publisher->fetched) > before;
@@ -256,8 +258,7 @@ static struct error *take_round(struct publisher *publisher, unsigned round, boo
 struct error *comment_publish(struct api *api, const struct comment_request *request)
 {
     AUTO_FREE char *workflow = url_encode(request->run->workflow);
-    AUTO(publisher_deinit)
-    struct publisher publisher = {
+    AUTO_PUBLISHER publisher = {
         .api = api,
         .request = request,
         .marker = xasprintf("<!-- flame-action %s -->", workflow),

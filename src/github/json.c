@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { LARGEST_JSON_FILE = 64 << 20, REAL_DIGITS = 4 };
+enum { LARGEST_JSON_FILE = 64 << 20 };
 
 json_t *field(const json_t *object, const char *path)
 {
@@ -24,9 +24,9 @@ bool field_is(const json_t *object, const char *path, const char *text)
     return !strcmp(field_text(object, path), text);
 }
 
-double field_number(const json_t *object, const char *path)
+bool field_flag(const json_t *object, const char *path)
 {
-    return json_number_value(field(object, path));
+    return json_is_true(field(object, path));
 }
 
 uint64_t field_count(const json_t *object, const char *path)
@@ -35,16 +35,16 @@ uint64_t field_count(const json_t *object, const char *path)
     return count > 0 ? (uint64_t)count : 0;
 }
 
-json_t *printable_json(const char *text)
+void field_set_text(json_t *object, const char *key, const char *text)
 {
     AUTO_BUFFER printable = {0};
     text_append_printable(&printable, text, strlen(text));
-    return json_string(buffer_text(&printable));
+    json_object_set_new(object, key, json_string(buffer_text(&printable)));
 }
 
-void field_set_text(json_t *object, const char *key, const char *text)
+void field_set_flag(json_t *object, const char *key, bool flag)
 {
-    json_object_set_new(object, key, printable_json(text));
+    json_object_set_new(object, key, json_boolean(flag));
 }
 
 void field_set_count(json_t *object, const char *key, uint64_t count)
@@ -68,8 +68,7 @@ struct error *read_json(const char *path, json_t **value)
 
 void append_json(struct buffer *out, const json_t *value)
 {
-    AUTO_FREE char *text =
-        json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
+    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     buffer_append_text(out, text ?: "null");
 }
 

@@ -12,12 +12,13 @@
 json_t *field(const json_t *object, const char *path);
 const char *field_text(const json_t *object, const char *path);
 bool field_is(const json_t *object, const char *path, const char *text);
-double field_number(const json_t *object, const char *path);
+bool field_flag(const json_t *object, const char *path);
 /* A whole number that is not negative, such as an id. */
 uint64_t field_count(const json_t *object, const char *path);
 
 /* These set one key. Text may be any bytes, and is made printable. */
 void field_set_text(json_t *object, const char *key, const char *text);
+void field_set_flag(json_t *object, const char *key, bool flag);
 void field_set_count(json_t *object, const char *key, uint64_t count);
 
 struct json_position {
@@ -30,9 +31,6 @@ struct json_position {
     for (struct json_position item##_at = {array}; item##_at.items; item##_at.items = NULL) \
         for (json_t * item; (item = json_array_get(item##_at.items, item##_at.next++));)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* A new string of any bytes, made printable. */
-json_t *printable_json(const char *text);
 
 /* `*value` is a new reference. `what` is for messages. */
 struct error *parse_json(const struct buffer *text, const char *what, json_t **value);

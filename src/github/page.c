@@ -42,7 +42,7 @@ static bool is_absorbed(json_t *entries, const json_t *entry)
 static void drop_details(json_t *row)
 {
     if (!json_object_del(row, "details"))
-        json_object_set_new(row, "abridged", json_true());
+        field_set_flag(row, "abridged", true);
     json_object_del(row, "changes");
     json_object_del(row, "preview");
     if (!entry_has_changed(row)) {

@@ -255,7 +255,7 @@ static void write_footer(const struct writer *writer)
     for (size_t i = 0; i < layout->shown; i++) {
         const char *note = field_text(json_array_get(layout->entries, i), "note");
         if (*note && json_object_size(notes) < MOST_NOTES && !json_object_get(notes, note)) {
-            json_object_set_new(notes, note, json_true());
+            field_set_flag(notes, note, true);
             markdown_text(writer->out, note, LONGEST_NOTE);
             write_text(writer, " ");
         }

@@ -67,8 +67,8 @@ def test_input_that_cannot_be_drawn_fails_the_step(job, github, inputs, status, 
     assert cause in use.annotations("error")[0] and not github.artifacts
 
 
-def test_a_wrong_sample_index_does_not_lose_a_recording(job, github):
-    use = job().use(run="true", sample_index="bytes")
+def test_a_wrong_sample_index_does_not_lose_a_recording(job, program):
+    use = job().use(run=f"{program} 1", sample_index="bytes")
     assert any("'sample-index'" in warning for warning in use.warnings)
     assert use.outputs["url"] and use.summary
 

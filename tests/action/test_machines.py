@@ -30,6 +30,7 @@ def as_root():
 
 def test_where_no_sampler_is_allowed_the_command_still_runs(job, github, workload):
     runner = job(prefix=[workload("refuse.c"), "EPERM", "perf_event_open,ptrace"])
+    runner.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace too
     use = runner.use(run="touch ran; exit 5", sudo=False, status=5)
     (warning,) = use.warnings
     assert "seccomp" in warning and "flame doctor" in use.log
