@@ -34,17 +34,20 @@ static struct error *write_bundle(struct action *action, const struct profile *p
     return action_offer_upload(action, "bundle", bundle);
 }
 
-/* Only now can it be known to be wrong, and that must not cost the graph. */
-static struct error *check_sample_index(struct action *action, const struct profile *profile)
+/* Only now can `sample-index` be known to be wrong, and that must not cost the graph. */
+static struct error *load_recording(struct action *action, const char *path,
+                                    struct profile *profile)
 {
     struct view_options *view = &action->inputs.reading.view;
-    struct weighing weighing;
-    struct error *error = weighing_choose(profile, view->sample_index, &weighing);
-    if (!runner_warn_of(error_context(error, "input 'sample-index' is ignored")))
-        return NULL;
+    struct error *error = action_load(action, path, profile);
+    if (!error || !view->sample_index)
+        return error;
+    runner_warn_of(error_context(error, "input 'sample-index' is ignored"));
     view->sample_index = NULL;
     json_object_del(field(action->state, "inputs"), "sample-index");
-    return action_save(action);
+    TRY(action_save(action));
+    profile_deinit(profile);
+    return action_load(action, path, profile);
 }
 
 /* Folded text does not say what it counts. */
@@ -82,8 +85,7 @@ struct error *action_draw(struct action *action)
         return NULL;
     }
     AUTO_PROFILE profile = {0};
-    TRY(action_load(action, action_recording_path(action, "head", last), &profile));
-    TRY(check_sample_index(action, &profile));
+    TRY(load_recording(action, action_recording_path(action, "head", last), &profile));
     TRY(set_count_output(action, "samples", count_samples(&profile)));
     if (!profile.rows.count && !profile.facts[FACT_FILTERED].value)
         explain_empty_recording(action);

@@ -1,7 +1,7 @@
 #include "github/json.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/json_text.h"
 
 enum { LARGEST_JSON_FILE = 64 << 20 };
 
@@ -37,9 +37,7 @@ uint64_t field_count(const json_t *object, const char *path)
 
 void field_set_text(json_t *object, const char *key, const char *text)
 {
-    AUTO_BUFFER printable = {0};
-    text_append_printable(&printable, text, strlen(text));
-    json_object_set_new(object, key, json_string(buffer_text(&printable)));
+    json_object_set_new(object, key, json_printable(text));
 }
 
 void field_set_flag(json_t *object, const char *key, bool flag)
