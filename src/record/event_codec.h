@@ -1,5 +1,5 @@
 /* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so it never
- * changes (docs/recording.md). A sample keeps only the valid part of its stack copy. */
+ * changes (docs/file-format.md). A sample keeps only the valid part of its stack copy. */
 #ifndef FLAME_RECORD_EVENT_CODEC_H
 #define FLAME_RECORD_EVENT_CODEC_H
 

@@ -1,5 +1,5 @@
 /* `--no-unwind`: events kept in the profile itself, and unwound whenever it is read. They are zstd
- * frames, each of a preamble and encoded events (docs/recording.md). */
+ * frames, each of a preamble and encoded events (docs/file-format.md). */
 #ifndef FLAME_RECORD_RAW_EVENTS_H
 #define FLAME_RECORD_RAW_EVENTS_H
 

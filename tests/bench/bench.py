@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from measuring import (
+    COMPILE,
     MEBIBYTE,
     PERF_TO_SVG,
     PERF_TOOLS,
@@ -29,10 +30,10 @@ from measuring import (
     with_samply,
 )
 from support.flame import BUILD, FLAME, WORKLOADS, collapse
+from verdicts import verdicts
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 CORES = len(os.sched_getaffinity(0))
-COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 
 
 def bytes_a_sample():
@@ -159,7 +160,16 @@ def replays():
     report("6 hours on 4 cores at 997 Hz", hours.decode().strip())
 
 
-SECTIONS = [overhead, startup, bounds, debug_information, unwinding_later, reading, replays]
+SECTIONS = [
+    overhead,
+    startup,
+    bounds,
+    debug_information,
+    unwinding_later,
+    reading,
+    replays,
+    verdicts,
+]
 
 
 def main(names):

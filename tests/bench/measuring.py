@@ -16,6 +16,7 @@ from pathlib import Path
 from support.flame import FLAME, WORKLOADS
 from support.running import children_of, has_ended
 
+COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 MEBIBYTE = 1 << 20
 # samply refuses to start above 1, even as root. Only its own mount namespace sees this value.
 SAMPLY_SETTING = 'mount --bind paranoid /proc/sys/kernel/perf_event_paranoid && exec "$@"'

@@ -1,28 +1,24 @@
 """How often `flame diff` is right about real recordings, idle and beside a noisy neighbour.
 
-Usage: PYTHONPATH=tests python3 tests/bench/verdicts.py [RUNS]
-
-Each workload is recorded RUNS times (default 4, about five minutes) in each condition, and every
-pair of recordings is compared. Pairs share their recordings, so they are not independent trials.
+Each workload is recorded RUNS times in each condition, and every pair of recordings is compared.
+Pairs share their recordings, so they are not independent trials.
 """
 
 import json
 import os
 import random
 import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager, nullcontext
 from itertools import combinations, product
 from multiprocessing import Process
 
-from measuring import build, report, run, with_flame
-from support.flame import FLAME, WORKLOADS
+from measuring import COMPILE, build, report, run, with_flame
+from support.flame import FLAME
 
 REPEAT = 10
-COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
+RUNS = int(os.environ.get("RUNS", 4))
 
 
 def disturb(seed):
@@ -117,16 +113,11 @@ def measure_repeats():
     report(f"+5% overall, {REPEAT} runs in turns", f"{result['verdict']}, {interval}")
 
 
-def main(runs=4):
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        rounds = rounds_in(5)
-        for title, condition in (("idle", nullcontext), ("noisy neighbour", noisy_neighbour)):
-            print(title, flush=True)
-            with condition():
-                measure(int(runs), rounds)
-                measure_repeats()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def verdicts():
+    """flame diff on real recordings"""
+    rounds = rounds_in(5)
+    for title, condition in (("idle", nullcontext), ("noisy neighbour", noisy_neighbour)):
+        print(f" {title}", flush=True)
+        with condition():
+            measure(RUNS, rounds)
+            measure_repeats()

@@ -6,8 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.flame import FLAME, SANITIZED, WORKLOADS, collapse, flame, info, record
-from support.tools import require
+from support.flame import FLAME, SANITIZED, collapse, flame, info
 
 VERSION_1 = Path(__file__).with_name("version-1.flame")
 RING_BYTES_PER_CPU = 9 << 20
@@ -20,6 +19,11 @@ def test_a_file_of_format_version_1_opens_whole():
     assert facts["finished"] is True
     assert facts["sampler"] == "perf"
     assert facts["samples"] == collapse(VERSION_1).total
+
+
+def test_raw_samples_of_format_version_1_open_without_their_program():
+    raw = VERSION_1.with_name("version-1-raw.flame")
+    assert collapse(raw).through("split", "[split]").total == info(raw)["samples"] == 14
 
 
 def test_a_cut_file_opens_in_every_view_and_says_so():
@@ -43,16 +47,6 @@ def test_a_damaged_file_is_refused_with_a_remedy_that_works():
     size = int(message.split("head -c ")[1].split("'")[0])
     Path("saved.flame").write_bytes(damaged[:size])
     assert 0 < collapse("saved.flame").total < collapse(VERSION_1).total
-
-
-def test_a_simple_program_takes_at_most_4_bytes_a_sample(workload):
-    profile = record(workload("split.c"), 8, flags=["-F", 2999])
-    assert profile.stat().st_size <= 4 * info(profile)["samples"]
-
-
-def test_a_compiler_takes_at_most_60_bytes_a_sample():
-    profile = record(require("g++"), "-O2", "-c", WORKLOADS / "compile.cpp")
-    assert profile.stat().st_size <= 60 * info(profile)["samples"]
 
 
 def watch(command, path):
