@@ -5,6 +5,7 @@
 enum {
     /* Outer frames that last for fewer readings than this may also change between two of them. */
     SHORTEST_STEADY_RUN = 3,
+    LEAST_READINGS_PER_CHANGE = 6,
     LEAST_AGREEING_READINGS = 3,
     /* A run vouches for a gap in it that is this many times shorter. */
     RUN_PER_GAP = 4,
@@ -109,12 +110,14 @@ static size_t run_end(const struct candidates *candidates, size_t start)
 
 static bool are_steady(const struct candidates *candidates)
 {
+    size_t changes = 0;
     for (size_t start = run_end(candidates, 0), end; start < candidates->count; start = end) {
         end = run_end(candidates, start);
         if (end < candidates->count && end - start < SHORTEST_STEADY_RUN)
             return false;
+        changes++;
     }
-    return true;
+    return changes * LEAST_READINGS_PER_CHANGE <= candidates->count;
 }
 
 static uint64_t time_of(const struct candidates *candidates, size_t index)

@@ -69,8 +69,11 @@ static Elf_Scn *read_debug_frame(const struct elf_file *file, struct table *tabl
 
 static Elf_Scn *read_eh_frame(const struct elf_file *file, struct table *table)
 {
-    table->cfi = dwarf_getcfi_elf(file->elf);
-    return elf_file_section(file, ".eh_frame");
+    Elf_Scn *section = elf_file_section(file, ".eh_frame");
+    /* Otherwise libdw reads the whole file, and libelf then leaks the sections it had read. */
+    if (section || !elf_nextscn(file->elf, NULL))
+        table->cfi = dwarf_getcfi_elf(file->elf);
+    return section;
 }
 
 static void find_function_list(struct unwind_tables *tables, const struct elf_file *file)

@@ -34,11 +34,17 @@ def test_a_fall_of_microseconds_is_completed(workload, shape):
     assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
 
 
-@pytest.mark.parametrize("shape, least_whole", [("call", 50), ("wander", 50), ("inline", 0)])
-def test_leaves_that_last_under_a_millisecond_get_no_wrong_callers(workload, shape, least_whole):
+@pytest.mark.parametrize("shape", ["call", "wander"])
+def test_leaves_that_last_under_a_millisecond_are_told_apart(workload, shape):
     stacks = collapse(record(workload("plunge.c"), shape, 300, 1200))
-    assert whole(stacks) >= least_whole
+    assert whole(stacks) >= 50
     assert invented(stacks) <= 1
+
+
+def test_brief_leaves_with_the_same_return_addresses_stay_cut(workload):
+    """Any guess is wrong half the time. A recorder that is starved of readings makes a few."""
+    stacks = collapse(record(workload("plunge.c"), "inline", 300, 1200))
+    assert whole(stacks) <= 20
 
 
 def test_a_deep_sleep_is_completed(workload):

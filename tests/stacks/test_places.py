@@ -1,6 +1,7 @@
 """Places in the code that are awkward to unwind."""
 
 import os
+from pathlib import Path
 
 import pytest
 from support.flame import collapse, record
@@ -100,6 +101,14 @@ def test_a_coroutine_has_a_root_of_its_own(workload):
     assert inside.total > stacks.total / 2
     assert not inside.through("main")
     assert not inside.through("[truncated]")
+
+
+def test_a_program_without_section_headers(workload):
+    program = bytearray(workload("places.c").read_bytes())
+    program[0x28:0x30], program[0x3C:0x40] = bytes(8), bytes(4)
+    Path("bare").write_bytes(program)
+    Path("bare").chmod(0o755)
+    assert collapse(record("./bare", "under_alloca", 100)).share("[truncated]") < 5
 
 
 def test_a_frame_table_in_a_separate_debug_file(workload, run):

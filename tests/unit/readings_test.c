@@ -58,7 +58,8 @@ static void read_in_turn(struct readings *readings, const char *const *stacks)
 
 static void a_sample_takes_the_callers_that_were_seen_with_its_frames(void **state)
 {
-    assert_completes("ld??", 19, "ldLm", "ldLm", "rdRm");
+    assert_completes("ld??", 5, "ldLm", "ldLm");
+    assert_completes("ld??", 19, "ldLm", "ldLm", "rdRm", "rdRm", "rdRm", "rdRm", "rdRm");
     assert_completes("xld??", 5, "xldLm", "aldLm", "brdRm", "cldLm", "erdRm", "fldLm");
     assert_completes("xd??", 15, "xd", "ldLm", "rdRm");
 }
