@@ -14,11 +14,14 @@ bool perf_call_is_blocked(void)
 
 static struct error *explain_blocked_call(int code)
 {
+    /* Debian's and Ubuntu's levels above 2 do not accept the narrower capability. */
+    bool is_locked_down = host_kernel_setting("perf_event_paranoid", 0) > 2;
     if (procfs_status_number(getpid(), "Seccomp") > 0)
-        return error_new(
-            "a seccomp filter refuses perf_event_open (%s), as in a container; start "
-            "the container with --cap-add PERFMON or --security-opt seccomp=unconfined",
-            strerror(code));
+        return error_new("a seccomp filter refuses perf_event_open (%s), as in a container; start "
+                         "the container with --cap-add %s",
+                         strerror(code),
+                         is_locked_down ? "SYS_ADMIN"
+                                        : "PERFMON or --security-opt seccomp=unconfined");
     return error_new("this kernel or sandbox has no perf_event_open (%s); use a kernel with "
                      "CONFIG_PERF_EVENTS",
                      strerror(code));

@@ -128,15 +128,20 @@ def reading():
     """Other tools' files, from a recording of g++"""
     if not if_installed(True, "perf"):
         return report("not measured", "perf is not on PATH")
-    run(f"{perf_record(COMPILE)} && perf script --no-inline >once.txt")
-    run(f"'{FLAME}' collapse once.txt >once.folded")
-    repeat_to_size("once.txt", "large.txt", 200e6)
-    repeat_to_size("once.folded", "large.folded", 25e6)
+    run(f"{perf_record(COMPILE, 15000)} && perf script --no-inline >long.txt")
+    run(f"'{FLAME}' collapse long.txt >long.folded")
+    run(f"{perf_record(COMPILE)} && perf script --no-inline | '{FLAME}' collapse >short.folded")
+    repeat_to_size("short.folded", "repeated.folded", 25e6)
+    run("head -c 25000000 long.folded | sed '$d' >distinct.folded")
+    renderers = ["inferno-flamegraph", "flamegraph.pl"]
     for path, ours, peers in (
-        ("large.txt", "collapse", ["inferno-collapse-perf", "stackcollapse-perf.pl"]),
-        ("large.folded", "render", ["inferno-flamegraph", "flamegraph.pl"]),
+        ("long.txt", "collapse", ["inferno-collapse-perf", "stackcollapse-perf.pl"]),
+        ("repeated.folded", "render", renderers),
+        ("distinct.folded", "render", renderers),
     ):
-        contenders = {f"md5sum of {Path(path).stat().st_size / 1e6:.0f} MB": ["md5sum", path]}
+        contenders = {
+            f"md5sum of {path}, {Path(path).stat().st_size / 1e6:.0f} MB": ["md5sum", path]
+        }
         contenders[f"  flame {ours}"] = [FLAME, ours, path]
         contenders |= {f"  {peer}": if_installed([peer, path], peer) for peer in peers}
         report_ratios(contenders, ROUNDS, digits=2)

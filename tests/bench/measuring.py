@@ -136,8 +136,8 @@ def with_flame(command, *flags):
     return [FLAME, "record", "-q", *flags, "--", *command]
 
 
-def perf_record(command):
-    flags = "-q --no-bpf-event --no-buildid-cache -e cpu-clock -F 997 --call-graph dwarf"
+def perf_record(command, frequency=997):
+    flags = f"-q --no-bpf-event --no-buildid-cache -e cpu-clock -F {frequency} --call-graph dwarf"
     return f"perf record {flags} -o perf.data -- {shlex.join(map(str, command))}"
 
 

@@ -80,7 +80,7 @@ def test_a_seccomp_filter_is_told_from_the_setting(workload, code):
     prefix = [workload("refuse.c"), code, "perf_event_open"]
     result = flame("record", "--sampler", "perf", "true", prefix=prefix, status=125)
     (message,) = result.stderr.splitlines()
-    assert "seccomp" in message and "--cap-add PERFMON" in message and "paranoid" not in message
+    assert "seccomp" in message and "--cap-add" in message and "paranoid" not in message
 
 
 def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
