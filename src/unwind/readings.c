@@ -56,7 +56,8 @@ void readings_add(struct readings *readings, const struct reading *reading)
     if (readings->list.count > 1) {
         struct reading *added = &readings->list.items[readings->list.count - 1];
         struct overlap overlap = overlap_find(&added->frames, &added[-1].frames);
-        added->is_repeat = overlap.covers_cut && overlap.covers_whole;
+        added->is_repeat =
+            overlap.covers_cut && overlap.covers_whole && added->has_leaf == added[-1].has_leaf;
     }
 }
 
@@ -93,6 +94,9 @@ static void find_candidates(const struct readings *readings, const frame_array *
         if (!candidate.reading || !reading->is_repeat)
             candidate = compare(cut, reading);
         candidate.reading = reading;
+        /* No return address vouches for a reading's leaf: it is only where its sample was. */
+        if (reading->has_leaf)
+            candidate.overlap.length = MIN(candidate.overlap.length, candidate.overlap.position);
         if (reading->proof != READING_UNPROVEN && candidate.overlap.exists)
             candidates->items[candidates->count++] = candidate;
     }
