@@ -57,7 +57,8 @@ void thread_stacks_flush(struct thread_stacks *thread);
 void stack_builder_note_loss(struct stack_builder *builder);
 /* Gives out the stacks that have waited since before `time`. */
 void stack_builder_flush_before(struct stack_builder *builder, uint64_t time);
-/* Whether stacks are being cut now, so that draining the rings sooner would complete more. */
+/* Whether stacks are being cut now, so that draining the rings sooner would complete more. Drain at
+ * uneven intervals then: readings in step with a loop in the program would look steady. */
 bool stack_builder_wants_fresh_samples(const struct stack_builder *builder);
 
 #endif
