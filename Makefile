@@ -29,7 +29,8 @@ SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shel
 SANITIZE = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
 # The tests of the shipped binaries have nothing to gain from a sanitized build.
 ASAN_TESTS = $(TESTS) --ignore tests/guest --ignore tests/shipped
-TSAN_TESTS = $(addprefix tests/record/test_,sampling.py unwinding_later.py waiting.py)
+TSAN_TESTS = $(addprefix tests/record/test_,sampling.py unwinding_later.py waiting.py) \
+	tests/ptrace/test_stacks.py
 
 SOURCES = $(sort $(wildcard src/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)

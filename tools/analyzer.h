@@ -7,11 +7,5 @@
 #define error_usage(...) NEVER_NULL(error_usage(__VA_ARGS__))
 #define error_system(...) NEVER_NULL(error_system(__VA_ARGS__))
 
-#define SAME_ERROR(function, error, ...)   \
-    ({                                     \
-        __auto_type same_error = (error);  \
-        function(same_error, __VA_ARGS__); \
-        same_error;                        \
-    })
-#define error_context(...) SAME_ERROR(error_context, __VA_ARGS__)
-#define error_remedy(...) SAME_ERROR(error_remedy, __VA_ARGS__)
+#define error_context(error, ...) (error_context(NULL, __VA_ARGS__), (error))
+#define error_remedy(error, ...) (error_remedy(NULL, __VA_ARGS__), (error))
