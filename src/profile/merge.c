@@ -2,11 +2,23 @@
 
 #include "profile/copy.h"
 
+/* Without the ":ppp" that perf adds by itself: precision does not change what is counted. */
+static size_t counted_event_length(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon && !colon[1 + strspn(colon + 1, "pP")] ? (size_t)(colon - name) : strlen(name);
+}
+
 static bool metrics_match(const struct profile *a, const struct metric *of_a,
                           const struct profile *b, const struct metric *of_b)
 {
-    return of_a->role == of_b->role &&
-           !strcmp(profile_text(a, of_a->name), profile_text(b, of_b->name)) &&
+    const char *name = profile_text(a, of_a->name), *other = profile_text(b, of_b->name);
+    size_t length = counted_event_length(name);
+    if (of_a->role != of_b->role || length != counted_event_length(other) ||
+        memcmp(name, other, length) != 0)
+        return false;
+    /* Each format has its own word for the unit of plain samples. */
+    return !strcmp(name, "samples") ||
            !strcmp(profile_text(a, of_a->unit), profile_text(b, of_b->unit));
 }
 

@@ -58,6 +58,20 @@ def test_different_sample_types_are_not_added():
     assert "cannot add cpu to heap" in flame("collapse", "heap", "cpu", status=1).stderr
 
 
+def test_plain_samples_are_added_whatever_their_format():
+    Path("text").write_text("main 2\n")
+    Path("pprof").write_bytes(build(["samples/count"], [("main", [3])]))
+    assert flame("collapse", "text", "pprof").stdout == "main 5\n"
+    assert flame("collapse", "pprof", "text").stdout == "main 5\n"
+
+
+def test_an_event_is_added_at_any_precision_but_not_across_privilege_levels():
+    for event in "cycles", "cycles:ppp", "cycles:P", "cycles:u":
+        Path(event).write_bytes(build([f"{event}/count"], [("main", [1])]))
+    assert flame("collapse", "cycles:ppp", "cycles", "cycles:P").stdout == "main 3\n"
+    assert "sample types differ" in flame("collapse", "cycles", "cycles:u", status=1).stderr
+
+
 def test_negative_values_are_left_out_with_a_warning():
     result = fold(build(["cpu/nanoseconds"], [("a", [-5]), ("b", [2])]))
     assert result.stdout == "b 2\n" and "negative" in result.stderr
