@@ -100,3 +100,15 @@ def test_a_bad_input_leaves_the_old_output():
     Path("out.FOLDED").write_text("old 1\n")
     flame("convert", "-o", "out.FOLDED", input="no profile\n", status=1)
     assert Path("out.FOLDED").read_text() == "old 1\n"
+
+
+@pytest.mark.parametrize("picture", ["out.svg", "out.html"])
+def test_a_picture_is_not_taken_for_folded_stacks(split_profile, picture):
+    flame("convert", split_profile, "-o", picture)
+    assert "give the file it was made from" in flame("top", picture, status=1).stderr
+
+
+@pytest.mark.parametrize("magic", [b"PK\3\4", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ\0"])
+def test_an_archive_is_not_read_in_part(magic):
+    Path("packed").write_bytes(magic + b"\0main;lost 1\nmain;stored 2\nmain;too 3\n")
+    assert "unpack it first" in flame("top", "packed", status=1).stderr
