@@ -73,8 +73,7 @@ const struct option_spec input_option_specs[] = {
     {0},
 };
 
-/* Makes the chosen event the default, so that quality and advice speak of what is shown. */
-static struct error *choose_event(const struct input_options *options, struct profile *profile)
+struct error *input_choose_event(const struct input_options *options, struct profile *profile)
 {
     if (!profile->metrics.count)
         return NULL;
@@ -102,7 +101,7 @@ struct error *input_load(const struct input_options *options, const char *path,
     TRY(source_open(&source, path));
     TRY(format_read(&source, &reading, profile));
     profile_name_late(profile, options->symbol_directory);
-    TRY(error_context(choose_event(options, profile), "%s", source.name));
+    TRY(error_context(input_choose_event(options, profile), "%s", source.name));
     TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));
     if (options->view.split == SPLIT_BY_FILE)
         profile_set_command(profile, source.name);

@@ -28,6 +28,10 @@ extern const struct option_spec input_option_specs[];
         "Reading", input_option_specs, offsetof(settings, field) \
     }
 
+/* Makes the chosen event the default, so that quality and advice speak of what is shown. Fails if
+ * the profile has no such event. Loading does this too. */
+struct error *input_choose_event(const struct input_options *options, struct profile *profile);
+
 /* Reads one file ("-" is standard input), names what can still be named, and filters it. `profile`
  * is zeroed beforehand and needs profile_deinit() even after a failure. Warnings go to the log. */
 struct error *input_load(const struct input_options *options, const char *path,

@@ -9,6 +9,7 @@
 #include "cli/record_options.h"
 #include "cli/render_options.h"
 #include "profile/quality.h"
+#include "sample/perf_catalogue.h"
 
 struct record_settings {
     struct record_options record;
@@ -118,6 +119,20 @@ static int record(struct record_settings *settings)
     return record_exit_status(&result, failed);
 }
 
+/* Tries the choice of event on an empty recording, lest a whole run be lost to a misspelling. */
+static struct error *check_shown_event(const struct record_settings *settings)
+{
+    struct perf_event_choice event;
+    TRY(perf_catalogue_find(settings->record.sampler.event, &event));
+    AUTO_PROFILE empty;
+    profile_init(&empty);
+    struct metric metric = {profile_string(&empty, event.name), .count_is_known = true};
+    profile_metric(&empty, &metric);
+    if (settings->record.sampler.off_cpu)
+        profile_metric(&empty, &(struct metric){profile_string(&empty, WAITING_EVENT_NAME)});
+    return input_choose_event(&settings->input, &empty);
+}
+
 static struct error *check(struct record_settings *settings, string_list *command)
 {
     if (command->count) {
@@ -129,6 +144,7 @@ static struct error *check(struct record_settings *settings, string_list *comman
         array_push(&settings->outputs, "profile.svg");
     }
     TRY(record_options_check(&settings->record));
+    TRY(check_shown_event(settings));
     return outputs_check(&settings->outputs);
 }
 

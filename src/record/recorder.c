@@ -91,7 +91,7 @@ static void describe_recording(struct recorder *recorder)
     profile_metric(profile, &metric);
     profile->default_weight = WEIGH_BY_COUNT;
     if (options->sampler.off_cpu) {
-        metric.name = profile_string(profile, "off-cpu");
+        metric.name = profile_string(profile, WAITING_EVENT_NAME);
         metric.role = METRIC_WAITING;
         metric.period = 0;
         profile_metric(profile, &metric);

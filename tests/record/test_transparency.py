@@ -121,6 +121,8 @@ def test_arguments_and_environment_stay_out_of_every_output(workload):
         (["-o", "out.png"], ".svg"),
         (["-o", "missing/out.svg"], "create its folder"),
         (["-o", "/proc/out.flame"], "cannot write /proc/out.flame"),
+        (["--sample-index", "off-cpu"], "no sample type or event 'off-cpu'; it has cpu-clock"),
+        (["--event-filter", "cycles"], "no sample type or event 'cycles'; it has cpu-clock"),
     ],
 )
 def test_a_bad_flag_or_output_stops_us_before_the_command_starts(flags, words):
