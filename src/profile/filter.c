@@ -3,6 +3,7 @@
 #include <regex.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 struct pattern {
     regex_t regex;
@@ -32,7 +33,10 @@ static struct error *compile(regex_t *regex, const char *text)
     /* POSIX would quietly read this as the letter. */
     if (strstr(text, "\\d"))
         return error_usage("'%s' is not a POSIX regular expression; write [0-9] for \\d", text);
-    int code = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+    static const char any_case[] = "(?i)"; /* as pprof's users write it */
+    bool ignores_case = text_starts_with(text, any_case);
+    int code = regcomp(regex, ignores_case ? text + strlen(any_case) : text,
+                       REG_EXTENDED | REG_NOSUB | (ignores_case ? REG_ICASE : 0));
     if (!code)
         return NULL;
     char reason[128];

@@ -14,6 +14,7 @@ FOLDED = "cc;main;parse 1\napp;main;parse;lex 2\napp;main;emit 4\napp;cc 8\n"
     [
         (["--focus", "parse"], 3),
         (["--focus", "^(lex|emit)$"], 6),
+        (["--focus", "(?i)^PARSE"], 3),
         (["--ignore", "parse"], 12),
         (["--focus", "main", "--ignore", "lex"], 5),
         (["--process", "^cc"], 1),
