@@ -81,7 +81,7 @@ const struct option_spec render_option_specs[] = {
     {"total", "COUNT", option_real, FIELD(total),
      "The count that the full width stands for, to draw several graphs to one scale"},
     {"factor", "N", option_positive, FIELD(factor), "Multiply the counts that are shown"},
-    {"hash|deterministic|cp", NULL, option_ignored, 0,
+    {"hash|deterministic|cp|random", NULL, option_ignored, 0,
      "Accepted for other tools' sake: a name always has the same colour"},
     {0},
 };

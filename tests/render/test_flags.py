@@ -76,7 +76,7 @@ def test_inverted_puts_the_root_at_the_top(flag):
     assert picture["all"].y + 32 == picture["main"].y + 16 == picture["draw"].y
 
 
-@pytest.mark.parametrize("flag", ["--hash", "--deterministic", "--cp"])
+@pytest.mark.parametrize("flag", ["--hash", "--deterministic", "--cp", "--random"])
 def test_flags_that_ask_for_steady_colours_have_them_already(flag):
     assert render(flag, text=STACKS).data == render(text=STACKS).data
 
