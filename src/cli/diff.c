@@ -84,7 +84,7 @@ struct error *diff_write_picture(const char *path, struct runs base, struct runs
                              &(struct differential_options){.comparison = comparison}, &profile));
     AUTO_ARRAY(const char *) changed = {0};
     array_for_each (function, &comparison->functions)
-        if (function->inclusive.verdict >= VERDICT_SLOWER)
+        if (function_change_finding(function)->verdict >= VERDICT_SLOWER)
             array_push(&changed, function->name);
     array_for_each (note, &comparison->notes)
         profile_add_note(&profile, *note);

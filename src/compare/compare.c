@@ -41,6 +41,13 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
+const struct estimate *function_change_finding(const struct function_change *function)
+{
+    bool is_hidden = function->by_self && function->inclusive.verdict != function->self.verdict &&
+                     function->self.verdict >= VERDICT_SLOWER;
+    return function->blamed && is_hidden ? &function->self : &function->inclusive;
+}
+
 void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->functions.items);
@@ -127,10 +134,11 @@ static void compare_fixed(struct analysis *analysis)
     }
     array_for_each (function, &result.functions) {
         if (all_changed) {
-            enum verdict relative = function->inclusive.verdict;
+            const struct estimate *finding = function_change_finding(function);
+            enum verdict relative = finding->verdict;
             add_common_change(&function->inclusive, &result.unchanged, result.speed);
             add_common_change(&function->self, &result.unchanged, result.speed);
-            function->blamed &= function->inclusive.verdict == relative;
+            function->blamed &= finding->verdict == relative;
         }
         list_function(comparison, *function);
     }
@@ -202,7 +210,7 @@ static void list_new_and_vanished(struct analysis *analysis, const struct functi
 
 static int rank_of(const struct function_change *function)
 {
-    return !function->blamed ? 2 : function->inclusive.verdict == VERDICT_FASTER;
+    return !function->blamed ? 2 : function_change_finding(function)->verdict == VERDICT_FASTER;
 }
 
 static int compare_functions(const void *left, const void *right)
@@ -219,7 +227,7 @@ static enum verdict verdict_of_blame(const struct analysis *analysis)
     const struct comparison *comparison = analysis->comparison;
     bool any[VERDICT_FASTER + 1] = {0};
     array_for_each (function, &comparison->functions)
-        any[function->inclusive.verdict] |= function->blamed;
+        any[function_change_finding(function)->verdict] |= function->blamed;
     if (comparison->whole.verdict == VERDICT_SLOWER ||
         (any[VERDICT_SLOWER] && analysis->gain < OUTWEIGHS * analysis->loss))
         return VERDICT_SLOWER;

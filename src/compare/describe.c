@@ -64,15 +64,18 @@ static void append_finding(struct buffer *out, const struct comparison *comparis
     const struct function_change *first = NULL;
     size_t count = 0;
     array_for_each (function, &comparison->functions) {
-        bool agrees = function->blamed && function->inclusive.verdict == comparison->verdict;
+        bool agrees =
+            function->blamed && function_change_finding(function)->verdict == comparison->verdict;
         first = first ?: agrees ? function : NULL;
         count += agrees;
     }
-    const struct estimate *estimate = first ? &first->inclusive : &comparison->whole;
+    const struct estimate *estimate = first ? function_change_finding(first) : &comparison->whole;
     if (first)
         append_name(out, first->name, as_markdown, IN_PARAGRAPH);
     else
         buffer_append_text(out, "the whole run");
+    if (first && estimate == &first->self)
+        buffer_append_text(out, " in its own code");
     buffer_append_text(out, estimate->base && estimate->head ? " " : " is ");
     append_change(out, estimate);
     if (comparison->timed)
@@ -103,7 +106,8 @@ static void append_remark(struct buffer *out, const struct function_change *func
         return;
     }
     bool stands_out = as_markdown && function->blamed;
-    buffer_printf(out, stands_out ? "**%s**" : "%s", verdict_name(function->inclusive.verdict));
+    buffer_printf(out, stands_out ? "**%s**" : "%s",
+                  verdict_name(function_change_finding(function)->verdict));
     if (function->explained_by) {
         bool shares_verdict = function->inclusive.verdict >= VERDICT_SLOWER;
         buffer_append_text(out, shares_verdict ? " with " : " but for ");

@@ -93,9 +93,13 @@ static void judge_function(struct judge *judge, string_id name, const struct fun
             continue;
         function.blamed = true;
         function.by_self = finding->suspect.self_only;
-        function.inclusive.verdict = finding->measurement.estimate.verdict;
+        enum verdict verdict = finding->measurement.estimate.verdict;
+        bool is_outweighed = (function.inclusive.change > 0) != (verdict == VERDICT_SLOWER);
+        function.by_self |= is_outweighed && function.self.verdict == verdict;
         if (function.by_self)
-            function.self.verdict = function.inclusive.verdict;
+            function.self.verdict = verdict;
+        if (!function.by_self || !is_outweighed)
+            function.inclusive.verdict = verdict;
     }
     if (cause && !function.blamed)
         function.explained_by = string_table_text(names, cause->suspect.name);

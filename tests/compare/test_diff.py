@@ -98,6 +98,16 @@ def test_a_change_in_a_functions_own_code_is_told_from_its_callees():
     assert parse["change"] == pytest.approx(1 / 3, abs=0.001)
 
 
+def test_a_verdict_on_own_code_does_not_contradict_the_inclusive_change():
+    base = {"main;f": 1000, "main;f;g": 3000, "main;a": 6000, "main;b": 4000}
+    head = base | {"main;f": 2000, "main;f;g": 1500}
+    result = diff(base, head)
+    outer = result.function("f")
+    assert (result["verdict"], outer["self"]["verdict"]) == ("slower", "slower")
+    assert outer["change"] < 0 and outer["verdict"] != "slower"
+    assert flame("diff", *pair(base, head)).stdout.startswith("Slower: f in its own code +100%")
+
+
 def test_recursion_counts_once():
     base = {"main;walk;walk;walk": 1000, "main;walk": 500, "main;other": 3500}
     walk = diff(base, base | {"main;walk;walk;walk": 2000, "main;walk": 1000}).function("walk")
