@@ -10,6 +10,7 @@
 #include "compare/scope.h"
 #include "compare/statistics.h"
 
+enum { RUNS_THAT_SHOW_SPREAD = 5 };
 enum { FEWEST_SAMPLES = 100, MOST_FUNCTIONS = 300, MOST_BENCHMARKS = 100 };
 
 /* Unchanged code that moved by more than this leaves open whether the machine did it. */
@@ -254,21 +255,31 @@ static const char *reason_for_doubt(struct comparison *comparison, const char *h
             "No function's share changed, but the workload runs for a set time, so a change "
             "throughout would not show. To settle it, %s, and set the workload to fixed.",
             harness_remedy ?: "make it run a fixed number of iterations");
-    if (!comparison->interleaved && fabs(log(speed)) > USUAL_SPEED_WITHIN) {
+    size_t runs = MIN(comparison->base_runs, comparison->head_runs);
+    const char *more_runs = comparison_keep_text(comparison, "repeat each side %zu times or more",
+                                                 MAX(2 * runs, RUNS_THAT_SHOW_SPREAD));
+    if (fabs(log(speed)) > USUAL_SPEED_WITHIN) {
         withdraw_verdicts(comparison);
         return comparison_keep_text(comparison,
                                     "Everything took %.0f%% %s time together, which may be the "
-                                    "machine or the code. To settle it, " HOW_TO_SETTLE ".",
-                                    100 * fabs(speed - 1), speed > 1 ? "more" : "less");
+                                    "machine or the code. To settle it, %s.",
+                                    100 * fabs(speed - 1), speed > 1 ? "more" : "less",
+                                    comparison->interleaved ? more_runs : HOW_TO_SETTLE);
     }
     if (comparison->ruled_out <= SAME_RUN_WITHIN)
         return NULL;
+    /* Their interval is wide for want of runs, and shrinks much faster than noise averages out. */
+    if (comparison->interleaved && runs < RUNS_THAT_SHOW_SPREAD)
+        return comparison_keep_text(
+            comparison,
+            "No change stands out, but so few runs cannot rule one out. To settle it, %s.",
+            more_runs);
     return comparison_keep_text(
         comparison,
         "No change stands out, but noise could hide one worth %.0f%% of the run. To rule out "
         "%.0f%%, repeat each side about %.0f times, or loop as much longer.",
         100 * comparison->ruled_out, 100 * SAME_RUN_WITHIN,
-        ceil(square(comparison->ruled_out / SAME_RUN_WITHIN)));
+        ceil((double)runs * square(comparison->ruled_out / SAME_RUN_WITHIN)));
 }
 
 static const char *too_few_samples(struct comparison *comparison, double samples)

@@ -167,6 +167,17 @@ def test_repeated_runs_settle_it():
     assert diff_files(*repeats("--base", 1), *repeats("--head", 1))["verdict"] == "same"
 
 
+@pytest.mark.parametrize(("factor", "words"), [(1.25, "25% more time"), (1, "so few runs")])
+def test_two_runs_a_side_that_settle_nothing_ask_for_a_few_more(factor, words):
+    arguments = []
+    for number, speed in enumerate([0.97, 1.03]):
+        arguments += ["--base", write(f"base{number}.folded", scaled(SPLIT, speed))]
+        arguments += ["--head", write(f"head{number}.folded", scaled(SPLIT, speed * factor))]
+    result = diff_files(*arguments)
+    assert result["verdict"] == "inconclusive"
+    assert words in result["reason"] and "5 times or more" in result["reason"]
+
+
 def test_same_states_what_is_ruled_out_and_few_samples_say_how_long_to_run():
     assert 0.05 <= diff(SPLIT, SPLIT)["ruled_out"] <= 0.1
     for factor, words in ((0.06, "times"), (0.01, "Run longer"), (0, "Run longer")):
