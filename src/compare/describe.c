@@ -38,6 +38,11 @@ static void append_change(struct buffer *out, const struct estimate *estimate)
         buffer_printf(out, "(%.0f to %.0f%%)", low, ceil(100 * estimate->high) + 0);
 }
 
+static void append_text(struct buffer *out, const char *text, size_t limit, bool as_markdown)
+{
+    (as_markdown ? markdown_text : markdown_verbatim)(out, text, limit);
+}
+
 static void append_name(struct buffer *out, const char *name, bool as_markdown,
                         enum markdown_place place)
 {
@@ -55,7 +60,7 @@ static void append_amounts(struct buffer *out, const struct comparison *comparis
     if (!strcmp(comparison->unit, "nanoseconds"))
         return;
     buffer_append_byte(out, ' ');
-    (as_markdown ? markdown_text : markdown_verbatim)(out, comparison->unit, LONGEST_NAME);
+    append_text(out, comparison->unit, LONGEST_NAME, as_markdown);
 }
 
 static void append_finding(struct buffer *out, const struct comparison *comparison,
@@ -93,7 +98,7 @@ void comparison_headline(const struct comparison *comparison, bool as_markdown, 
         buffer_printf(out, "a change worth %.0f%% of the run or more is ruled out",
                       fmax(ceil(100 * comparison->ruled_out), 1));
     else if (comparison->verdict == VERDICT_INCONCLUSIVE)
-        buffer_append_text(out, comparison->reason);
+        append_text(out, comparison->reason, LONGEST_SENTENCE, as_markdown);
     else
         append_finding(out, comparison, as_markdown);
 }

@@ -1,4 +1,5 @@
 /* How often comparisons are right, by seeded simulation. */
+#include "compare/describe.h"
 #include "simulated_run.h"
 
 #include <stdio.h>
@@ -324,9 +325,19 @@ static void critical_values_match_the_tables(void **state)
     assert_float_equal(student_critical_value(0.001, 10), 4.587, 0.001);
 }
 
+static void a_reason_stays_text_in_markdown(void **state)
+{
+    const struct comparison comparison = {.reason = "<b>@all</b>\n| [x](y)"};
+    AUTO_BUFFER headline = {0};
+    comparison_headline(&comparison, true, &headline);
+    assert_null(strpbrk(buffer_text(&headline), "<>\n|["));
+    assert_null(strstr(buffer_text(&headline), "@all"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_reason_stays_text_in_markdown),
         cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_50),
         cmocka_unit_test(equal_runs_on_a_quiet_machine_are_the_same),
         cmocka_unit_test(a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone),
