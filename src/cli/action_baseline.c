@@ -6,6 +6,7 @@
 #include "cli/action_files.h"
 #include "github/artifacts.h"
 #include "github/baseline.h"
+#include "github/checkout.h"
 #include "github/comment.h"
 #include "stream/reader.h"
 
@@ -126,12 +127,21 @@ static struct error *load_artifacts(struct action *action, struct subject *subje
     return NULL;
 }
 
+/* GitHub merges a pull request into its base as that is now, which the event may lag behind. */
+static char *base_of_merge(const struct action *action)
+{
+    bool is_own_merge = !strcmp(action->run.event_name, "pull_request") &&
+                        field_is(action->state, "commit", action->run.commit);
+    return is_own_merge ? checkout_merged_into(action->run.commit) : NULL;
+}
+
 static struct error *load_from_base_branch(struct action *action, struct subject *subject)
 {
     const json_t *pull = json_array_get(field(action->state, "pulls"), 0);
     AUTO_FREE char *name = baseline_name(&action->run, field_text(action->state, "key"));
-    struct baseline_query query = {name, field_text(pull, "base"), field_text(pull, "base_commit"),
-                                   action->run.id};
+    AUTO_FREE char *merged_into = base_of_merge(action);
+    struct baseline_query query = {name, field_text(pull, "base"),
+                                   merged_into ?: field_text(pull, "base_commit"), action->run.id};
     query.branch = *query.branch ? query.branch : action->run.default_branch;
     json_auto_t *found = json_array();
     struct error *error = baseline_find(&action->api, &query, found);

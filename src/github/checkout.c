@@ -13,11 +13,12 @@ enum { LARGEST_ANSWER = 256 << 20, LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 10
 /* Appends what git prints, and returns whether it succeeded. In a container job the checkout
  * belongs to another user, hence safe.directory; and the profiled command may have set
  * core.fsmonitor to a program, which would get our token. */
-static bool ask_git(const char *folder, const char *command, const char *argument,
-                    struct buffer *answer)
+static bool ask_git(const char *folder, const char *command, const char *option,
+                    const char *operand, struct buffer *answer)
 {
-    const char *argv[] = {"git",  "-c",    "safe.directory=*", "-c", "core.fsmonitor=", "-C",
-                          folder, command, argument,           NULL};
+    const char *argv[] = {
+        "git",   "-c", "safe.directory=*", "-c", "core.fsmonitor=", "-C", folder, command, option,
+        operand, NULL};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return false;
@@ -38,7 +39,7 @@ static bool ask_git(const char *folder, const char *command, const char *argumen
 static char *ask_git_for_line(const char *argument)
 {
     AUTO_BUFFER answer = {0};
-    if (!ask_git(".", "rev-parse", argument, &answer))
+    if (!ask_git(".", "rev-parse", argument, NULL, &answer))
         return NULL;
     return xstrndup(buffer_text(&answer), strcspn(buffer_text(&answer), "\n"));
 }
@@ -46,6 +47,21 @@ static char *ask_git_for_line(const char *argument)
 char *checkout_commit(void)
 {
     return ask_git_for_line("HEAD");
+}
+
+/* From the commit's own text, because a shallow clone hides parents from rev-parse. */
+char *checkout_merged_into(const char *commit)
+{
+    static const char marker[] = "\nparent ";
+    AUTO_BUFFER text = {0};
+    if (!ask_git(".", "cat-file", "commit", commit, &text))
+        return NULL;
+    const char *parent = strchrnul(buffer_text(&text), '\n');
+    if (!text_starts_with(parent, marker))
+        return NULL;
+    parent += strlen(marker);
+    size_t length = strcspn(parent, "\n");
+    return text_starts_with(parent + length, marker) ? xstrndup(parent, length) : NULL;
 }
 
 /* A relative name is taken from the root, as -ffile-prefix-map and Cargo leave it. Guessing from a
@@ -63,7 +79,7 @@ json_t *checkout_sources(const struct profile *profile)
     json_t *sources = json_object();
     AUTO_FREE char *root = ask_git_for_line("--show-toplevel");
     AUTO_BUFFER listing = {0};
-    if (!root || !ask_git(root, "ls-files", "-z", &listing))
+    if (!root || !ask_git(root, "ls-files", "-z", NULL, &listing))
         return sources;
     json_auto_t *tracked = json_object();
     for (const char *path = buffer_text(&listing); *path; path += strlen(path) + 1)

@@ -8,6 +8,9 @@
 /* The commit that is checked out in the current folder, or null. The caller owns it. */
 char *checkout_commit(void);
 
+/* The first parent of `commit` if that is a merge, or null. The caller owns it. */
+char *checkout_merged_into(const char *commit);
+
 /* A new object: by a source file's name in the profile, its path in the repository. Files that git
  * does not track are left out. */
 json_t *checkout_sources(const struct profile *profile);

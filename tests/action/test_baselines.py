@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,22 @@ def test_the_base_commits_profile_serves_and_no_strangers(job, github, leave, ev
     github.page_size = 2
     use = job(event).use(input=folded(**SLOWER))
     assert use.outputs["verdict"] == "slower" and "main at bbbbbbb." in use.summary
+
+
+def test_a_merge_is_compared_with_the_commit_that_it_was_made_on(job, leave, commit):
+    tip = "c" * 40
+    leave(Run(901, "main", BASE))
+    leave(Run(902, "main", tip), **SLOWER)
+    leave(Run(903, "main", "d" * 40))
+    # As in a shallow clone, the first parent itself is missing.
+    tree = subprocess.check_output(["git", "write-tree"], text=True).strip()
+    person = "test <test@example.com> 0 +0000"
+    text = f"tree {tree}\nparent {tip}\nparent {commit}\nauthor {person}\ncommitter {person}\n\n"
+    store = ["git", "hash-object", "-w", "-t", "commit", "--stdin"]
+    merge = subprocess.check_output(store, input=text, text=True).strip()
+    Path(".git/HEAD").write_text(f"{merge}\n")
+    use = job(environment={"GITHUB_SHA": merge}).use(input=folded(**SLOWER))
+    assert use.outputs["verdict"] == "same" and "main at ccccccc." in use.summary
 
 
 def test_the_newest_serves_where_the_base_commit_left_none(job, leave):
