@@ -166,8 +166,9 @@ uint64_t intake_patience(const struct intake *intake)
 {
     if (intake->spool)
         return intake->spool->closed ? EAGER_PATIENCE : USUAL_PATIENCE;
+    /* Uneven, or readings of the live stack could fall in step with a loop of the program's. */
     if (tracker_wants_fresh_samples(intake->tracker))
-        return EAGER_PATIENCE;
+        return EAGER_PATIENCE / 2 + hash_mix(0, clock_now()) % EAGER_PATIENCE;
     return intake->options->sampler.off_cpu ? WAIT_PATIENCE : USUAL_PATIENCE;
 }
 

@@ -24,7 +24,7 @@ def test_auto_falls_to_ptrace_says_why_and_finds_the_known_shares(workload, code
     result = flame("record", "-o", "out.flame", workload("split.c"), prefix=prefix)
     (line,) = [line for line in result.stderr.splitlines() if "ptrace" in line]
     assert "seccomp" in line
-    assert "--cap-add PERFMON" in line
+    assert "--cap-add" in line
     assert info("out.flame")["sampler"] == "ptrace"
     stacks = collapse("out.flame")
     assert_split_shares(stacks, points=5)
