@@ -47,6 +47,10 @@ int main(int argc, char **argv)
     launcher_restore(&argc, &argv);
     if (argc < 2)
         return command_finish(error_usage("no command given; 'flame --help' lists them"));
+    if (argc == 3 && !strcasecmp(argv[1], "help")) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     const char *name = argv[1];
     if (!strcasecmp(name, "--help") || !strcmp(name, "-h") || !strcasecmp(name, "help"))
         return command_finish(print_help());

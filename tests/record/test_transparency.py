@@ -129,3 +129,8 @@ def test_a_bad_flag_or_output_stops_us_before_the_command_starts(flags, words):
     (message,) = flame("record", *flags, "--", "touch", "ran", status=125).stderr.splitlines()
     assert words in message
     assert not os.listdir()
+
+
+def test_help_is_ours_before_the_command_and_the_commands_after():
+    assert "--max-size" in flame("help", "record").stdout
+    assert flame("record", "-q", "echo", "--help", "me").stdout == "--help me\n"
