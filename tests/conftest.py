@@ -1,10 +1,14 @@
+import signal
 import subprocess
 
 import pytest
-
 from support.flame import WORKLOADS
 from support.tools import require
 from support.users import unprivileged_user
+
+# A script's background job starts with SIGINT ignored, and our commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -9,18 +9,9 @@ extern const struct command collapse_command, convert_command, top_command, rend
     info_command, diff_command, doctor_command;
 
 static const struct command *const commands[] = {
-    &record_command,
-    &collapse_command,
-    &render_command,
-    &convert_command,
-    &top_command,
-    &diff_command,
-    &info_command,
-    &doctor_command,
-    &action_command,
-    &sudo_helper_command,
-    &root_helper_command,
-    NULL,
+    &record_command, &collapse_command,    &render_command,      &convert_command,
+    &top_command,    &diff_command,        &info_command,        &doctor_command,
+    &action_command, &sudo_helper_command, &root_helper_command, NULL,
 };
 
 static struct error *print_help(void)

@@ -1,5 +1,6 @@
 #include "sample/sampler.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -27,6 +28,10 @@ struct error *sampler_start(const struct sampler_options *options, pid_t command
         return refusal;
 
     struct error *error = ptrace_sampler_start(options, command, sampler);
+    if (error && refusal->system_code == EMFILE) {
+        error_destroy(error); /* the same shortage, less well told */
+        return refusal;
+    }
     if (!error)
         log_note("sampling with ptrace, because %s", refusal->message);
     else if (strcmp(error->message, refusal->message) != 0)

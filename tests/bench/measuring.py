@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.flame import FLAME, WORKLOADS
-from support.running import children_of, has_ended
+from support.running import children_of, has_ended, resident_beside_rings
 
 COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 MEBIBYTE = 1 << 20
@@ -50,12 +50,6 @@ class Peak:
     spool: int = 0
     memory: int = 0
     after: float = 0  # seconds from the command's end to flame's
-
-
-def resident_beside_rings(pid):
-    text = Path(f"/proc/{pid}/smaps").read_text()
-    mappings = re.findall(r"^\w+-\w+ (.*)\n(?:.*\n)*?Rss: +(\d+)", text, re.MULTILINE)
-    return sum(1024 * int(size) for name, size in mappings if "[perf_event]" not in name)
 
 
 def spool_size(pid):

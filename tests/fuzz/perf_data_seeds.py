@@ -1,4 +1,4 @@
-"""Seeds for perf_data_fuzz.c: a small pipe-mode file built here, and what perf records if it can."""
+"""A small pipe-mode file built here, and what perf records if it can."""
 
 import shutil
 import struct

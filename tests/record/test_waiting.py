@@ -41,5 +41,5 @@ def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(wor
     waits = next(event for event in facts["events"] if event["name"] == "off-cpu")
     assert Path(profile).stat().st_size <= 64 << 10
     assert waits["samples"] + facts["lost"] >= 0.9 * rounds
-    assert collapse(profile).total <= 2.4 * facts["wall_seconds"] * 1e6
+    assert waits["total"] <= 2 * facts["wall_seconds"] * 1e9
     assert collapse(profile).share("rally") > 80

@@ -1,15 +1,15 @@
 """The `.flame` file of real recordings: its size, its bound, and what cut or damaged ones give."""
 
-import os
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from support.flame import FLAME, SANITIZED, collapse, flame, info
+from support.running import children_of, resident_beside_rings
 
 VERSION_1 = Path(__file__).with_name("version-1.flame")
-RING_BYTES_PER_CPU = 9 << 20
 
 
 def test_a_file_of_format_version_1_opens_whole():
@@ -51,17 +51,16 @@ def test_a_damaged_file_is_refused_with_a_remedy_that_works():
 
 def watch(command, path):
     """Runs the command; returns the sizes that the file had, and the peak of resident bytes."""
-    sizes = []
+    sizes, resident = [], 0
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
-        while True:
-            pid, status, usage = os.wait4(process.pid, os.WNOHANG)
-            if path.exists():
+        while process.poll() is None:
+            with suppress(OSError):  # the file and the processes come and go
                 sizes.append(path.stat().st_size)
-            if pid:
-                process.returncode = os.waitstatus_to_exitcode(status)
-                assert process.returncode == 0
-                return sizes, usage.ru_maxrss * 1024
-            time.sleep(0.005)
+                pids = [process.pid, *children_of(process.pid)]
+                resident = max(resident, sum(map(resident_beside_rings, pids)))
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return [*sizes, path.stat().st_size], resident
 
 
 def test_80000_stacks_stay_within_the_bound_and_both_halves_show(workload):
@@ -69,7 +68,7 @@ def test_80000_stacks_stay_within_the_bound_and_both_halves_show(workload):
     flags = ["-q", "-F", "9973", "--max-size", "128K", "-o", profile]
     sizes, resident = watch([FLAME, "record", *flags, "--", workload("many_stacks.c")], profile)
     assert max(sizes) <= 128 << 10
-    assert SANITIZED or resident <= (64 << 20) + RING_BYTES_PER_CPU * os.cpu_count()
+    assert SANITIZED or 0 < resident <= 64 << 20
 
     facts, stacks = info(profile), collapse(profile)
     assert facts["coarsened"] == stacks.through("[other]").total > 0

@@ -1,6 +1,7 @@
 """A recording that a test can watch and disturb while it runs."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -36,6 +37,12 @@ def has_ended(pid):
         return stat_of(pid)[0] == "Z"
     except (FileNotFoundError, ProcessLookupError):
         return True
+
+
+def resident_beside_rings(pid):
+    text = Path(f"/proc/{pid}/smaps").read_text()
+    mappings = re.findall(r"^\w+-\w+ (.*)\n(?:.*\n)*?Rss: +(\d+)", text, re.MULTILINE)
+    return sum(1024 * int(size) for name, size in mappings if "[perf_event]" not in name)
 
 
 def wait_for_work(pid, seconds):
