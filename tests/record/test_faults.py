@@ -84,6 +84,7 @@ def test_flame_stopped_for_five_seconds_does_not_hold_up_the_command(workload):
 def test_a_kill_during_compaction_leaves_the_old_file_and_no_other(workload):
     # The first rename creates the file; the second would replace it with a coarser one.
     prefix = [require("strace"), "-f", "-o", "/dev/null", "-e", "trace=/^rename"]
+    prefix += ["-E", "LSAN_OPTIONS=detect_leaks=0"]  # it cannot work under a tracer
     prefix += ["-e", "inject=/^rename:signal=KILL:when=2"]
     script = f"{workload('many_stacks.c')} 8000; exit 4"
     flags = ["-o", "out.flame", "--max-size", "16K", "-F", "9999"]
