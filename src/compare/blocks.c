@@ -26,6 +26,7 @@ void sums_add(struct sums *sums, const struct sums *added, double factor)
     sums->reference += factor * added->reference;
     sums->overlap += factor * added->overlap;
     sums->kernel += factor * added->kernel;
+    sums->paging += factor * added->paging;
 }
 
 struct series *series_of_runs(const struct paths *paths, const uint8_t *roles)
@@ -42,6 +43,8 @@ struct series *series_of_runs(const struct paths *paths, const uint8_t *roles)
             block->overlap += role & IN_REFERENCE ? subject : 0;
             if (subject && paths->tree.items[portion->path].kind == CALL_KERNEL)
                 block->kernel += subject;
+            if (subject && paths->tree.items[portion->path].gets_pages)
+                block->paging += subject;
         }
         for (size_t block = 0; block < BLOCKS; block++)
             sums_add(&all[i].whole, &all[i].blocks[block], 1);

@@ -9,6 +9,7 @@ struct sums {
     double scope, subject, reference;
     double overlap; /* in both subject and reference */
     double kernel;  /* the subject's time there */
+    double paging;  /* the part of that in the page allocator */
 };
 
 void sums_add(struct sums *sums, const struct sums *added, double factor);

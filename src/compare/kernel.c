@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum entry { NO_ENTRY, CALL_OR_FAULT, INTERRUPT };
+enum entry { NO_ENTRY, CALL_OR_FAULT, INTERRUPT, PAGE_ALLOCATOR };
 
 static enum entry entry_of(const char *name)
 {
@@ -14,7 +14,9 @@ static enum entry entry_of(const char *name)
         {"ret_from_fork", CALL_OR_FAULT},    {"el0t_64_sync", CALL_OR_FAULT},
         {"asm_sysvec_", INTERRUPT},          {"asm_common_interrupt", INTERRUPT},
         {"apic_timer_interrupt", INTERRUPT}, {"el0t_64_irq", INTERRUPT},
-        {"el1h_64_irq", INTERRUPT},
+        {"el1h_64_irq", INTERRUPT},          {"get_page_from_freelist", PAGE_ALLOCATOR},
+        {"clear_page", PAGE_ALLOCATOR},      {"clear_huge_page", PAGE_ALLOCATOR},
+        {"folio_zero_user", PAGE_ALLOCATOR},
     };
     for (size_t i = 0; i < LENGTH_OF(entries); i++)
         if (text_starts_with(name, entries[i].prefix))
@@ -31,9 +33,13 @@ void paths_find_kernel(struct paths *paths)
     bool any = false;
     for (path_id id = 1; id < paths->tree.count; id++) {
         struct path *path = &paths->tree.items[id];
-        if (entries[path->name] || paths->tree.items[path->parent].kind == CALL_KERNEL)
+        const struct path *caller = &paths->tree.items[path->parent];
+        enum entry entry = entries[path->name];
+        if (entry == CALL_OR_FAULT || entry == INTERRUPT || caller->kind == CALL_KERNEL)
             path->kind = CALL_KERNEL;
-        edits[id] = entries[path->name] == INTERRUPT ? PATH_CUT : PATH_KEEP;
+        path->gets_pages =
+            caller->gets_pages || (entry == PAGE_ALLOCATOR && path->kind == CALL_KERNEL);
+        edits[id] = entry == INTERRUPT ? PATH_CUT : PATH_KEEP;
         any |= edits[id];
     }
     if (any)

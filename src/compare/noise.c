@@ -16,6 +16,8 @@
 #define KERNEL_NOISE 0.25
 #define MODEL_NOISE 0.1
 #define SPEED_NOISE 0.1
+/* A virtual machine's first use of a page faults in its host, and takes ten times as long. */
+#define PAGING_NOISE 1.5
 #define WHOLE_NOISE 0.002 /* of a whole run, however well the repeats agree */
 /* The standard deviation of one phase of a run against the rest, on a busy machine. */
 #define PHASE_NOISE 0.12
@@ -161,10 +163,13 @@ static double lasting_variance(const struct noise *noise, const struct side_sums
 {
     double in_kernel = (sides[BASE].mean.kernel + sides[HEAD].mean.kernel) /
                        (sides[BASE].subject + sides[HEAD].subject);
+    double paging = (sides[BASE].mean.paging + sides[HEAD].mean.paging) /
+                    (sides[BASE].subject + sides[HEAD].subject);
     double scatter =
         noise->scatter * fmax(SCATTER_PART / fmax(measurement->share, LEAST_TESTED_SHARE), 1);
     double speed = fmin(fabs(log(measurement->speed)), M_LN2 / 2);
-    double variance = square(KERNEL_NOISE * in_kernel) + square(SPEED_NOISE * speed) +
+    double variance = square(KERNEL_NOISE * in_kernel) + square(PAGING_NOISE * paging) +
+                      square(SPEED_NOISE * speed) +
                       square(noise->machines_differ ? MODEL_NOISE : 0) + scatter;
     return square(LAYOUT_NOISE) + square(distinct_part(sides)) * variance;
 }

@@ -16,7 +16,7 @@ void paths_deinit(struct paths *paths)
 
 static path_id intern_path(struct paths *paths, path_id parent, const struct path *like)
 {
-    const struct path path = {parent, like->name, like->kind, like->inlined};
+    const struct path path = {parent, like->name, like->kind, like->inlined, like->gets_pages};
     return table_intern(&paths->tree, &path, offsetof(struct path, kind));
 }
 

@@ -16,6 +16,7 @@ struct path {
     /* The key ends here. */
     enum call_kind kind;
     bool inlined;
+    bool gets_pages;    /* within the kernel's page allocator */
     bool outermost;     /* no caller has the same name */
     double self[SIDES]; /* the mean of the side's runs, like `total` */
     double total[SIDES];

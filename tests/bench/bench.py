@@ -61,6 +61,15 @@ def overhead():
         report("  flame's profile", f"{bytes_a_sample()}, {whole:.2f}% whole")
 
 
+def depth():
+    """Stacks of 200 KiB, three times the kernel's copy"""
+    for flag in "--no-post-unwind", "--post-unwind":
+        run(with_flame([build("deep.c")], flag))
+        stacks = collapse("profile.flame")
+        invented = stacks.share("left", "right_leaf") + stacks.share("right", "left_leaf")
+        report(flag, f"{100 - stacks.share('[truncated]'):.2f}% whole, {invented:.2f}% invented")
+
+
 def startup():
     """Profiling `true`, picture included"""
     contenders = {"flame": with_flame(["true"]), "perf and FlameGraph": with_perf(["true"])}
@@ -86,7 +95,7 @@ def on_every_core(program):
 
 def bounds():
     """Size and memory beside the rings, at their peaks"""
-    peak = watch(with_flame([build("many_stacks.c")], "--max-size", "128K"))
+    peak = watch(with_flame([build("many_stacks.c")], "--max-size", "128K", "-F", "25000"))
     halves = [collapse("profile.flame").share(half) for half in ("first_half", "second_half")]
     report("80,000 stacks, --max-size 128K", describe(peak))
     report("  its two halves", "{:.1f}% and {:.1f}%".format(*halves))
@@ -130,12 +139,16 @@ def reading():
         return report("not measured", "perf is not on PATH")
     run(f"{perf_record(COMPILE, 15000)} && perf script --no-inline >long.txt")
     run(f"'{FLAME}' collapse long.txt >long.folded")
-    run(f"{perf_record(COMPILE)} && perf script --no-inline | '{FLAME}' collapse >short.folded")
+    run(f"{perf_record(COMPILE)} && perf script --no-inline >short.txt")
+    run(f"'{FLAME}' collapse short.txt >short.folded")
+    repeat_to_size("short.txt", "repeated.txt", 200e6)
     repeat_to_size("short.folded", "repeated.folded", 25e6)
     run("head -c 25000000 long.folded | sed '$d' >distinct.folded")
+    collapsers = ["inferno-collapse-perf", "stackcollapse-perf.pl"]
     renderers = ["inferno-flamegraph", "flamegraph.pl"]
     for path, ours, peers in (
-        ("long.txt", "collapse", ["inferno-collapse-perf", "stackcollapse-perf.pl"]),
+        ("repeated.txt", "collapse", collapsers),
+        ("long.txt", "collapse", collapsers),
         ("repeated.folded", "render", renderers),
         ("distinct.folded", "render", renderers),
     ):
@@ -168,6 +181,7 @@ def replays():
 SECTIONS = [
     overhead,
     startup,
+    depth,
     bounds,
     debug_information,
     unwinding_later,

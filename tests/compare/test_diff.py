@@ -245,6 +245,14 @@ def test_cut_stacks_are_mentioned_in_every_output():
     assert note in Path("diff.svg").read_text()
 
 
+def test_memory_that_a_fresh_machine_is_slow_to_give_is_no_regression():
+    fault = "main;heavy;asm_exc_page_fault;get_page_from_freelist;post_alloc_hook"
+    interrupted = SPLIT | {"main;heavy;burn;asm_common_interrupt": 1}
+    assert not diff(interrupted | {fault: 30}, interrupted | {fault: 400}).changed
+    call = "main;heavy;entry_SYSCALL_64;ksys_write"
+    assert diff(SPLIT | {call: 30}, SPLIT | {call: 400})["verdict"] == "slower"
+
+
 def test_interrupts_are_not_blamed():
     storm = {"main;heavy;burn;asm_common_interrupt;net_rx_action": 100}
     assert not diff(SPLIT, SPLIT | storm).changed
