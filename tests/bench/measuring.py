@@ -34,7 +34,11 @@ def run(command, **environment):
     with open("messages", "w") as messages:
         start = time.perf_counter()
         process = subprocess.Popen(
-            words, stdout=subprocess.DEVNULL, stderr=messages, env=os.environ | environment
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=messages,
+            env=os.environ | environment,
         )
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
