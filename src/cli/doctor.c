@@ -2,7 +2,7 @@
 #include "cli/doctor.h"
 
 #include "cli/command.h"
-#include "sample/trial.h"
+#include "record/trial.h"
 
 /* A remedy that stands alone holds anywhere. */
 struct remedies {

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "collect/namer.h"
 #include "format/read.h"
 #include "profile/merge.h"
 #include "profile/quality.h"
 #include "profile/split.h"
 #include "profile/weighing.h"
-#include "record/namer.h"
 
 enum { MOST_PARTS = 1000 };
 

@@ -8,8 +8,8 @@
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/render_options.h"
+#include "perf/catalogue.h"
 #include "profile/quality.h"
-#include "sample/perf_catalogue.h"
 
 struct record_settings {
     struct record_options record;

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "sample/perf_catalogue.h"
-#include "sample/perf_request.h"
+#include "perf/catalogue.h"
+#include "perf/request.h"
 #include "stream/writer.h"
 
 enum { LARGEST_PID = 1 << 22, SMALLEST_STACK_COPY = 512 };

@@ -1,8 +1,8 @@
 /* What `flame record` runs under sudo: `sudo-helper` for --sudo, and `root-helper` for --root. They
  * are two commands so that a sudoers rule can allow the first alone. */
 #include "cli/command.h"
+#include "perf/helper.h"
 #include "record/as_root.h"
-#include "sample/perf_helper.h"
 
 static const struct option_spec specs[] = {
     {"all-cpus", NULL, option_true, 0, "Allow events for the whole machine"},

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "collect/replay.h"
+#include "perf/catalogue.h"
+#include "perf/record.h"
 #include "profile/weighing.h"
-#include "record/replay.h"
 #include "sample/host.h"
-#include "sample/perf_catalogue.h"
-#include "sample/perf_record.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 

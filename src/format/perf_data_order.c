@@ -1,6 +1,6 @@
 #include "format/perf_data_order.h"
 
-#include "record/event_codec.h"
+#include "collect/event_codec.h"
 
 enum { WINDOW_SIZE = 128 << 20 };
 

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "record/raw_events.h"
+#include "collect/raw_events.h"
+#include "collect/tracker.h"
 #include "record/spool.h"
-#include "record/tracker.h"
 #include "sample/host.h"
 #include "sample/procfs.h"
 

@@ -4,7 +4,7 @@
 #ifndef FLAME_RECORD_INTAKE_H
 #define FLAME_RECORD_INTAKE_H
 
-#include "record/batch.h"
+#include "collect/batch.h"
 #include "record/record.h"
 
 struct intake;

@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-#include "record/stacks.h"
+#include "collect/stacks.h"
 #include "sample/sampler.h"
 
 enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATUS_NOT_FOUND };

@@ -9,16 +9,16 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "collect/tracker.h"
 #include "record/intake.h"
+#include "record/ladder.h"
 #include "record/launch.h"
 #include "record/scribe.h"
-#include "record/tracker.h"
 #include "sample/host.h"
 
 #define HANDOVER_INTERVAL (200 * MILLISECOND)
 #define LONGEST_FINAL_NAMING (120 * SECOND)
 #define HURRIED_FINAL_NAMING SECOND
-#define NAMING_SLICE (100 * MILLISECOND)
 
 enum { HANDOVER_BYTES = 1 << 20, DRAINING_NICENESS = -10, LONGEST_THREAD_NAME = 15 };
 
@@ -120,7 +120,7 @@ static struct error *prepare(struct recorder *recorder)
     recorder->doorbell = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
     if (recorder->doorbell < 0)
         return error_remedy(error_system(errno, "cannot watch the command"), "raise 'ulimit -n'");
-    TRY(sampler_start(&options->sampler, recorder->control->command, &recorder->sampler));
+    TRY(ladder_start_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
 
     profile_init(&recorder->profile);
     describe_recording(recorder);

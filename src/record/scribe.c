@@ -5,7 +5,6 @@
 #include "base/clock.h"
 
 #define FLUSH_INTERVAL SECOND
-#define NAMING_SLICE (50 * MILLISECOND)
 
 enum { LARGEST_BATCH = 8 << 20 };
 

@@ -3,7 +3,7 @@
 #ifndef FLAME_RECORD_SCRIBE_H
 #define FLAME_RECORD_SCRIBE_H
 
-#include "record/collector.h"
+#include "collect/collector.h"
 #include "stream/writer.h"
 
 struct scribe;

@@ -62,9 +62,4 @@ struct sampler_operations {
     void (*destroy)(struct sampler *sampler);
 };
 
-/* Climbs the permission ladder. `command` is our child, which waits to exec until this returns, or
- * 0 when there is none. The options must outlive the sampler. */
-struct error *sampler_start(const struct sampler_options *options, pid_t command,
-                            struct sampler **sampler);
-
 #endif

@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "record/collector.h"
-#include "record/event_codec.h"
-#include "record/tracker.h"
+#include "collect/collector.h"
+#include "collect/event_codec.h"
+#include "collect/tracker.h"
 #include "sample/host.h"
 #include "stream/reader.h"
 

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "collect/namer.h"
 #include "profile/copy.h"
-#include "record/namer.h"
 #include "symbol/range_map.h"
 
 #define KERNEL_TEXT UINT64_C(0xffffffff9a000000)

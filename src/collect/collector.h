@@ -1,0 +1,17 @@
+/* Adds batches to a profile. It runs on the thread that owns the profile and its namer. */
+#ifndef FLAME_COLLECT_COLLECTOR_H
+#define FLAME_COLLECT_COLLECTOR_H
+
+#include "collect/batch.h"
+#include "collect/namer.h"
+
+struct collector {
+    struct profile *profile;
+    struct namer *namer;
+    uint64_t start_time; /* the events' time at which the timeline begins */
+};
+
+/* Leaves the batch empty. */
+void collector_add(const struct collector *collector, struct batch *batch);
+
+#endif

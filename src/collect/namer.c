@@ -1,0 +1,258 @@
+#include "collect/namer.h"
+
+#include "base/clock.h"
+#include "base/id_map.h"
+#include "collect/namer_frames.h"
+#include "collect/namer_jit.h"
+#include "profile/module_kind.h"
+#include "symbol/kallsyms.h"
+
+/* A build runs thousands of programs, and each symbolizer holds tables and a few descriptors. */
+enum { MAX_SYMBOLIZERS = 256, DESCRIPTORS_PER_SYMBOLIZER = 16 };
+
+/* Stands for any kernel address that has neither an offset nor a name. */
+#define HIDDEN_KERNEL_ADDRESS UINT32_MAX
+
+/* What the namer keeps beside an image. */
+struct source {
+    const struct image *image; /* null until it has a location */
+    module_id module;          /* 0 until it has one in this generation */
+    struct symbolizer *symbolizer;
+    uint64_t last_use;
+};
+
+struct namer {
+    struct naming_options options;
+    struct profile *profile;
+    ARRAY(struct source) sources; /* by the image's index */
+    struct kallsyms *kallsyms;    /* null until there is a kernel address */
+    struct jit_namer jit;
+    size_t spare_symbolizers;
+    uint64_t uses;
+
+    /* These hold for one generation of the profile. */
+    uint32_t generation;
+    struct id_map module_images;
+    location_id first_pending;
+};
+
+struct namer *namer_create(const struct naming_options *options, struct profile *profile)
+{
+    struct namer *namer = xcalloc(1, sizeof *namer);
+    namer->options = *options;
+    namer->profile = profile;
+    jit_namer_init(&namer->jit, profile, options->live);
+    namer->generation = profile->generation;
+    namer->spare_symbolizers =
+        (size_t)MAX(1, MIN(sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_SYMBOLIZER, MAX_SYMBOLIZERS));
+    return namer;
+}
+
+void namer_destroy(struct namer *namer)
+{
+    if (!namer)
+        return;
+    array_for_each (source, &namer->sources)
+        symbolizer_destroy(source->symbolizer);
+    free(namer->sources.items);
+    kallsyms_destroy(namer->kallsyms);
+    jit_namer_deinit(&namer->jit);
+    id_map_deinit(&namer->module_images);
+    free(namer);
+}
+
+static void follow_generation(struct namer *namer)
+{
+    if (namer->generation == namer->profile->generation)
+        return;
+    namer->generation = namer->profile->generation;
+    array_for_each (source, &namer->sources)
+        source->module = 0;
+    id_map_deinit(&namer->module_images);
+    namer->first_pending = 0;
+}
+
+static enum module_kind kind_of_module(const struct image *image)
+{
+    if (image->kind == IMAGE_KERNEL)
+        return MODULE_KERNEL;
+    if (image->kind == IMAGE_JIT)
+        return MODULE_JIT;
+    return module_kind_of_path(image->path) == MODULE_PROGRAM ? MODULE_PROGRAM : MODULE_LIBRARY;
+}
+
+/* All but the strings. */
+static struct module describe_module(const struct namer *namer, const struct image *image)
+{
+    struct module module = {.identity = image->identity, .kind = kind_of_module(image)};
+    if (image->kind == IMAGE_UNREADABLE || image->kind == IMAGE_JIT ||
+        (image->kind == IMAGE_KERNEL && namer->options.foreign_kernel)) {
+        module.limit = WHOLE_MODULE_LIMIT;
+        module.flags = MODULE_RUNTIME_ADDRESSES;
+    }
+    if (image->kind == IMAGE_JIT)
+        module.identity = image->pid;
+    return module;
+}
+
+static struct source *source_of_image(struct namer *namer, const struct image *image)
+{
+    while (namer->sources.count <= image->index)
+        array_push(&namer->sources, {0});
+    struct source *source = &namer->sources.items[image->index];
+    if (!source->module) {
+        struct module module = describe_module(namer, image);
+        module.path = profile_string(namer->profile, image->path);
+        module.build_id = profile_string(namer->profile, image->build_id);
+        source->image = image;
+        source->module = profile_module(namer->profile, &module);
+        id_map_put(&namer->module_images, source->module, (void *)image);
+    }
+    return source;
+}
+
+/* Null for a module that is not ours. Once the profile is rebuilt, ours are known by their keys. */
+static struct source *source_of_module(struct namer *namer, module_id id)
+{
+    const struct image *image = id_map_get(&namer->module_images, id);
+    if (image)
+        return &namer->sources.items[image->index];
+    const struct module *module = &namer->profile->modules.items[id];
+    array_for_each (source, &namer->sources) {
+        if (!source->image || source->module)
+            continue;
+        struct module candidate = describe_module(namer, source->image);
+        if (candidate.identity == module->identity && candidate.limit == module->limit &&
+            !strcmp(source->image->path, profile_text(namer->profile, module->path)) &&
+            !strcmp(source->image->build_id, profile_text(namer->profile, module->build_id)))
+            return source_of_image(namer, source->image);
+    }
+    return NULL;
+}
+
+/* Profiles get published, so they hold no address of the running kernel: its own code goes by
+ * offsets, and the rest by name alone. */
+static location_id kernel_location(struct namer *namer, module_id module, uint64_t runtime_address)
+{
+    if (!namer->kallsyms)
+        namer->kallsyms = kallsyms_create(namer->options.kallsyms_fd);
+    uint64_t offset;
+    if (kallsyms_offset_of(namer->kallsyms, runtime_address, &offset))
+        return profile_location(namer->profile, module, offset, 0);
+    const char *name =
+        namer->options.skip_kernel ? NULL : kallsyms_find_address(namer->kallsyms, runtime_address);
+    return profile_location(namer->profile, module, name ? 0 : HIDDEN_KERNEL_ADDRESS,
+                            profile_named_frame(namer->profile, name));
+}
+
+location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *image,
+                         uint64_t address)
+{
+    /* What lies in no mapping is as likely a word of the program's data as an address. */
+    if (!image)
+        return 0;
+    follow_generation(namer);
+    struct source *source = source_of_image(namer, image);
+    if (image->kind == IMAGE_KERNEL && !namer->options.foreign_kernel)
+        return kernel_location(namer, source->module, address);
+    if (image->kind == IMAGE_JIT && !namer->options.skip_user)
+        return jit_namer_locate(&namer->jit, pid, source->module, address);
+    return profile_location(namer->profile, source->module, address, 0);
+}
+
+static bool name_kernel_location(struct namer *namer, location_id id, uint64_t deadline)
+{
+    struct profile *profile = namer->profile;
+    if (namer->options.skip_kernel || namer->options.foreign_kernel)
+        return true;
+    if (!kallsyms_read_text(namer->kallsyms, deadline))
+        return false;
+    const struct location *location = &profile->locations.items[id];
+    const char *name = kallsyms_find_offset(namer->kallsyms, location->address);
+    if (kallsyms_is_readable(namer->kallsyms))
+        profile->modules.items[location->module].flags |= MODULE_HAS_SYMBOLS;
+    else
+        profile_add_note(profile, "Kernel functions have no names because /proc/kallsyms hides "
+                                  "their addresses from this user; record with --sudo.");
+    profile_settle_location(profile, id, profile_named_frame(profile, name));
+    return true;
+}
+
+static void close_oldest_symbolizer(struct namer *namer)
+{
+    struct source *oldest = NULL;
+    array_for_each (source, &namer->sources)
+        if (source->symbolizer && (!oldest || source->last_use < oldest->last_use))
+            oldest = source;
+    if (oldest)
+        symbolizer_destroy(TAKE(oldest->symbolizer));
+}
+
+static struct symbolizer *symbolizer_of(struct namer *namer, struct source *source)
+{
+    if (!source->symbolizer) {
+        if (namer->spare_symbolizers)
+            namer->spare_symbolizers--;
+        else
+            close_oldest_symbolizer(namer);
+        source->symbolizer = symbolizer_create(source->image);
+    }
+    source->last_use = ++namer->uses;
+    return source->symbolizer;
+}
+
+static bool name_elf_location(struct namer *namer, struct source *source, location_id id,
+                              enum naming_depth depth, uint64_t deadline)
+{
+    if (namer->options.skip_user)
+        return true;
+    depth = MIN(depth, naming_depth_for(source->image->path, namer->options.symbol_directory));
+    return profile_symbolize_location(namer->profile, id, symbolizer_of(namer, source),
+                                      namer->profile->locations.items[id].address, depth, deadline);
+}
+
+/* False if the deadline passed first. A location that is left as it is can be named late. */
+static bool name_location(struct namer *namer, location_id id, enum naming_depth depth,
+                          uint64_t deadline)
+{
+    const struct location *location = &namer->profile->locations.items[id];
+    if (location->looked_up || !location->module)
+        return true;
+    struct source *source = source_of_module(namer, location->module);
+    if (!source)
+        return true;
+    if (clock_now() >= deadline)
+        return false;
+    if (source->image->kind == IMAGE_KERNEL)
+        return name_kernel_location(namer, id, deadline);
+    if (source->image->kind == IMAGE_ELF)
+        return name_elf_location(namer, source, id, depth, deadline);
+    return true;
+}
+
+static bool name_locations(struct namer *namer, enum naming_depth depth, uint64_t deadline)
+{
+    follow_generation(namer);
+    for (; namer->first_pending < namer->profile->locations.count; namer->first_pending++)
+        if (!name_location(namer, namer->first_pending, depth, deadline))
+            return false;
+    return true;
+}
+
+bool namer_name_pending(struct namer *namer, uint64_t deadline)
+{
+    jit_namer_trim(&namer->jit);
+    return name_locations(namer, NAME_LINES_AND_INLINES, deadline);
+}
+
+void namer_finish(struct namer *namer, uint64_t deadline)
+{
+    if (!name_locations(namer, NAME_LINES_AND_INLINES, deadline)) {
+        name_locations(namer, NAME_FUNCTIONS, NEVER);
+        profile_add_note(namer->profile,
+                         "Time ran out while debug information was read, so some frames lack lines "
+                         "and inlined calls; record with --no-dump-symbols to name them later.");
+    }
+    if (!namer->options.skip_user)
+        jit_namer_finish(&namer->jit);
+}

@@ -1,0 +1,61 @@
+#include "collect/namer_frames.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Linkage names are left out: they would double the size of a C++ profile. */
+static frame_id add_frame(struct profile *profile, const struct source_frame *source,
+                          frame_id inlined_into)
+{
+    struct function function = {.name = profile_string(profile, source->name)};
+    function.file = profile_string(profile, source->file);
+    function.start_line = source->start_line;
+    const struct frame frame = {profile_function(profile, &function), source->line, inlined_into};
+    return profile_frame(profile, &frame);
+}
+
+frame_id profile_source_frame(struct profile *profile, const struct source_frame *source)
+{
+    return source ? add_frame(profile, source, 0) : 0;
+}
+
+frame_id profile_named_frame(struct profile *profile, const char *name)
+{
+    return name ? add_frame(profile, &(struct source_frame){name}, 0) : 0;
+}
+
+void profile_settle_location(struct profile *profile, location_id id, frame_id frame)
+{
+    profile->locations.items[id].frame = frame;
+    profile->locations.items[id].looked_up = true;
+}
+
+bool profile_symbolize_location(struct profile *profile, location_id id,
+                                struct symbolizer *symbolizer, uint64_t elf_address,
+                                enum naming_depth depth, uint64_t deadline)
+{
+    const struct source_frames *frames = symbolizer_find(symbolizer, elf_address, depth, deadline);
+    if (!frames)
+        return false;
+    frame_id frame = 0;
+    for (size_t i = frames->count; i-- > 0;)
+        frame = add_frame(profile, &frames->items[i], frame);
+    profile_settle_location(profile, id, frame ?: profile->locations.items[id].frame);
+
+    struct module *module = &profile->modules.items[profile->locations.items[id].module];
+    if (symbolizer_has_symbols(symbolizer))
+        module->flags |= MODULE_HAS_SYMBOLS;
+    if (symbolizer_has_lines(symbolizer) && depth == NAME_LINES_AND_INLINES)
+        module->flags |= MODULE_HAS_LINES;
+    return true;
+}
+
+/* glibc is under every stack, and its debug file comes unasked with valgrind or gdb. Unpacking the
+ * DWARF in it costs more than all the rest of a short recording. */
+enum naming_depth naming_depth_for(const char *path, const char *symbol_directory)
+{
+    const char *name = path_base_name(path);
+    bool is_glibc = !strcmp(name, "libc.so.6") || text_starts_with(name, "libc-2.") ||
+                    text_starts_with(name, "ld-linux") || text_starts_with(name, "ld-2.");
+    return is_glibc && !symbol_directory ? NAME_FUNCTIONS : NAME_LINES_AND_INLINES;
+}

@@ -1,0 +1,30 @@
+/* The part of a namer that names generated code, from each process's perf map. A JIT module's
+ * `identity` is the pid of the process that mapped the memory. */
+#ifndef FLAME_COLLECT_NAMER_JIT_H
+#define FLAME_COLLECT_NAMER_JIT_H
+
+#include "base/id_map.h"
+#include "profile/profile.h"
+
+struct jit_namer {
+    struct profile *profile;
+    bool live;
+    uint64_t start_time;                  /* CLOCK_REALTIME */
+    struct id_map maps;                   /* by pid */
+    struct id_map without_frame_pointers; /* a set of pids */
+};
+
+void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live);
+void jit_namer_deinit(struct jit_namer *namer);
+
+/* Names the location at once if it can, since its address may hold other code later. */
+location_id jit_namer_locate(struct jit_namer *namer, uint32_t pid, module_id module,
+                             uint64_t runtime_address);
+
+/* Frees what is held for processes that have been quiet for a while. */
+void jit_namer_trim(struct jit_namer *namer);
+
+/* Names what is left, as the JVM writes its map only when it exits, and notes missing flags. */
+void jit_namer_finish(struct jit_namer *namer);
+
+#endif

@@ -1,0 +1,141 @@
+/* Naming a profile that was read from a file, one module at a time. */
+#include "collect/namer.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "collect/namer_frames.h"
+#include "symbol/kallsyms.h"
+#include "symbol/perf_map_file.h"
+
+struct late_namer {
+    struct profile *profile;
+    const char *symbol_directory;
+    struct image_set *images;
+};
+
+/* One module's locations that want a name. */
+struct wanted {
+    location_id *items;
+    size_t count, capacity;
+};
+
+static void name_from_kernel(struct late_namer *namer, const struct module *module,
+                             const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    const char *running = image_set_kernel(namer->images)->build_id;
+    if (module->flags & MODULE_RUNTIME_ADDRESSES || !*running ||
+        strcmp(running, profile_text(profile, module->build_id)) != 0)
+        return;
+    struct kallsyms *kallsyms = kallsyms_create(-1);
+    array_for_each (id, wanted) {
+        const char *name = kallsyms_find_offset(kallsyms, profile->locations.items[*id].address);
+        if (name)
+            profile_settle_location(profile, *id, profile_named_frame(profile, name));
+    }
+    kallsyms_destroy(kallsyms);
+}
+
+/* Nothing ties a map to a recording, so only a map that the user points to is believed. */
+static void name_from_perf_map(struct late_namer *namer, const struct module *module,
+                               const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    if (!namer->symbol_directory)
+        return;
+    struct perf_map_file *file =
+        perf_map_file_in(namer->symbol_directory, (uint32_t)module->identity);
+    array_for_each (id, wanted) {
+        const struct source_frame *found =
+            perf_map_file_find(file, profile->locations.items[*id].address);
+        profile_settle_location(profile, *id, profile_source_frame(profile, found));
+    }
+    perf_map_file_destroy(file);
+}
+
+static bool address_of_offset(const struct image *image, uint64_t file_offset,
+                              uint64_t *elf_address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const struct segment *segment = &image->segments[i];
+        if (file_offset - segment->file_offset < segment->size) {
+            *elf_address = file_offset - segment->file_offset + segment->elf_address;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct image *open_image(struct late_namer *namer, const struct module *module)
+{
+    const char *path = profile_text(namer->profile, module->path);
+    const char *build_id = profile_text(namer->profile, module->build_id);
+    if (*build_id || module->identity || !namer->symbol_directory ||
+        module->limit == WHOLE_MODULE_LIMIT)
+        return image_set_open_recorded(namer->images, path, build_id, module->identity);
+    /* A pprof profile may have no proof to offer. Then the user's choice of folder has to do. */
+    AUTO_FREE char *chosen = xasprintf("%s/%s", namer->symbol_directory, path_base_name(path));
+    AUTO_FREE char *absolute = realpath(chosen, NULL);
+    return image_set_open_mapped(namer->images, &(struct mapped_file){.path = absolute ?: chosen});
+}
+
+static void name_from_elf(struct late_namer *namer, const struct module *module,
+                          const struct wanted *wanted)
+{
+    struct profile *profile = namer->profile;
+    const char *path = profile_text(profile, module->path);
+    const struct image *image = open_image(namer, module);
+    if (image->kind != IMAGE_ELF)
+        return;
+    struct symbolizer *symbolizer = symbolizer_create(image);
+    enum naming_depth depth = naming_depth_for(path, namer->symbol_directory);
+    array_for_each (id, wanted) {
+        uint64_t address = profile->locations.items[*id].address;
+        if (!(module->flags & MODULE_RUNTIME_ADDRESSES) ||
+            address_of_offset(image, address - module->start + module->file_offset, &address))
+            profile_symbolize_location(profile, *id, symbolizer, address, depth, NEVER);
+    }
+    symbolizer_destroy(symbolizer);
+}
+
+static void name_module(struct late_namer *namer, const struct module *module,
+                        const struct wanted *wanted)
+{
+    if (module->kind == MODULE_KERNEL)
+        name_from_kernel(namer, module, wanted);
+    else if (module->kind == MODULE_JIT)
+        name_from_perf_map(namer, module, wanted);
+    else if (module->path)
+        name_from_elf(namer, module, wanted);
+}
+
+static bool wants_name(const struct profile *profile, const struct location *location,
+                       const char *symbol_directory)
+{
+    const struct module *module = &profile->modules.items[location->module];
+    if (!location->module || location->stated_frame)
+        return false;
+    if (!location->frame)
+        return symbol_directory || !location->looked_up;
+    /* A name from a symbol table can gain lines and inlined calls. */
+    return symbol_directory && !(module->flags & MODULE_HAS_LINES) &&
+           (module->kind == MODULE_PROGRAM || module->kind == MODULE_LIBRARY);
+}
+
+void profile_name_late(struct profile *profile, const char *symbol_directory)
+{
+    AUTO_FREE struct wanted *wanted = xcalloc(profile->modules.count, sizeof *wanted);
+    for (location_id id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (wants_name(profile, location, symbol_directory))
+            array_push(&wanted[location->module], id);
+    }
+    const struct image_options options = {.symbol_directory = symbol_directory};
+    struct late_namer namer = {profile, symbol_directory, image_set_create(&options)};
+    for (module_id id = 0; id < profile->modules.count; id++) {
+        if (wanted[id].count)
+            name_module(&namer, &profile->modules.items[id], &wanted[id]);
+        free(wanted[id].items);
+    }
+    image_set_destroy(namer.images);
+}

@@ -1,0 +1,26 @@
+/* `--no-unwind`: events kept in the profile itself, and unwound whenever it is read. They are zstd
+ * frames, each of a preamble and encoded events (docs/file-format.md). */
+#ifndef FLAME_COLLECT_RAW_EVENTS_H
+#define FLAME_COLLECT_RAW_EVENTS_H
+
+#include "collect/stacks.h"
+#include "profile/profile.h"
+
+struct raw_writer;
+
+/* Appends at most `limit` bytes to `out` in all; whoever takes them from there may empty it. */
+struct raw_writer *raw_writer_create(const struct stack_options *options, uint64_t start_time,
+                                     size_t limit, struct buffer *out);
+/* Flushes first. Accepts null. */
+void raw_writer_destroy(struct raw_writer *writer);
+
+/* False, and the event is not kept, if it might not fit. `image` is an EVENT_MAP's file, whose
+ * build ID lets another machine find it. */
+bool raw_writer_add(struct raw_writer *writer, const struct event *event,
+                    const struct image *image);
+void raw_writer_flush(struct raw_writer *writer);
+
+/* Turns the profile's raw events, if it has any, into stacks. */
+struct error *raw_events_unwind(struct profile *profile, const char *symbol_directory);
+
+#endif

@@ -1,0 +1,64 @@
+/* Turns samples into stacks: kernel frames, unwinding, and completing what the stack copy cut off.
+ * A cut stack may have to wait for a later sample of its thread, so stacks come out through a
+ * callback, in order within each thread. All of it runs on the thread that drains the rings, and a
+ * warm sample allocates nothing. */
+#ifndef FLAME_COLLECT_STACKS_H
+#define FLAME_COLLECT_STACKS_H
+
+#include "sample/event.h"
+#include "unwind/unwinder.h"
+
+enum call_graph { CALL_GRAPH_DWARF, CALL_GRAPH_FRAME_POINTER, CALL_GRAPH_NONE };
+
+struct stack_options {
+    enum call_graph call_graph;
+    uint16_t machine; /* EM_*: whose registers the samples hold */
+    bool live;        /* samples are fresh, so the processes' stacks may be read */
+    bool joiner;
+    unsigned joiner_min_matching_nodes;
+};
+
+struct built_stack {
+    /* From the event. */
+    enum event_kind kind;
+    uint32_t source, count;
+    uint64_t time, period;
+
+    const struct code_address *frames; /* leaf first; borrowed until the callback returns */
+    size_t frame_count;
+    bool truncated; /* it does not reach the thread's first frame */
+    bool joined;    /* it does, thanks to more than its own sample */
+};
+
+struct stack_builder;
+/* What the builder remembers of one thread since its last exec. */
+struct thread_stacks;
+
+/* `owner` is the pointer that the thread was created with. */
+typedef void stack_callback(void *context, void *owner, const struct built_stack *stack);
+
+struct stack_builder *stack_builder_create(const struct stack_options *options,
+                                           struct image_set *images, stack_callback *callback,
+                                           void *context);
+/* Destroy its threads first. */
+void stack_builder_destroy(struct stack_builder *builder);
+
+struct thread_stacks *thread_stacks_create(struct stack_builder *builder, void *owner);
+/* Flushes first. */
+void thread_stacks_destroy(struct thread_stacks *thread);
+
+/* `event` is an EVENT_SAMPLE or EVENT_WAIT. `space` is borrowed for the call only. */
+void thread_stacks_add(struct thread_stacks *thread, const struct address_space *space,
+                       const struct event *event);
+/* Gives out the stacks that are waiting, as they are. */
+void thread_stacks_flush(struct thread_stacks *thread);
+
+/* Samples were lost, so the next ones do not follow the last. */
+void stack_builder_note_loss(struct stack_builder *builder);
+/* Gives out the stacks that have waited since before `time`. */
+void stack_builder_flush_before(struct stack_builder *builder, uint64_t time);
+/* Whether stacks are being cut now, so that draining the rings sooner would complete more. Drain at
+ * uneven intervals then: readings in step with a loop in the program would look steady. */
+bool stack_builder_wants_fresh_samples(const struct stack_builder *builder);
+
+#endif

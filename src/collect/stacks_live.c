@@ -1,0 +1,154 @@
+#include "collect/stacks_live.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/uio.h>
+
+#include "base/text.h"
+
+enum {
+    WINDOW_SIZE = 64 << 10,
+    WINDOW_MARGIN = 256, /* a frame's saved registers lie just below its return address */
+    MOST_WINDOWS = 512,
+};
+
+struct live_reader {
+    struct unwinder *unwinder;
+    frame_array callers;   /* from the sample's outermost frame on */
+    ARRAY(uint64_t) words; /* what each caller's pc_slot held */
+
+    /* Of the current read. */
+    uint32_t tid;
+    size_t window_count, copied_bytes;
+    bool refused;
+    struct stack_copy window;
+    uint8_t bytes[WINDOW_SIZE];
+};
+
+struct live_reader *live_reader_create(struct unwinder *unwinder)
+{
+    struct live_reader *reader = xcalloc(1, sizeof *reader);
+    reader->unwinder = unwinder;
+    return reader;
+}
+
+void live_reader_destroy(struct live_reader *reader)
+{
+    if (!reader)
+        return;
+    free(reader->callers.items);
+    free(reader->words.items);
+    free(reader);
+}
+
+static bool move_window(struct live_reader *reader, uint64_t address)
+{
+    if (reader->window_count++ >= MOST_WINDOWS)
+        return false;
+    uint64_t start = address - WINDOW_MARGIN;
+    const struct iovec ours = {reader->bytes, sizeof reader->bytes};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const struct iovec theirs = {(void *)start, sizeof reader->bytes};
+    ssize_t size = process_vm_readv((pid_t)reader->tid, &ours, 1, &theirs, 1, 0);
+    reader->refused = size < 0 && errno != EFAULT;
+    reader->window = (struct stack_copy){start, reader->bytes, (size_t)MAX(size, 0)};
+    reader->copied_bytes += reader->window.size;
+    return size >= WINDOW_MARGIN + WORD_SIZE;
+}
+
+static bool walk_to_root(struct live_reader *reader, const struct cut_sample *sample)
+{
+    struct walk_position position = *sample->position;
+    reader->callers.count = 0;
+    reader->words.count = 0;
+    array_push(&reader->words, 0);
+    while (move_window(reader, position.missing_address)) {
+        enum stop_reason reason = unwinder_walk(reader->unwinder, sample->space, &reader->window,
+                                                &position, &reader->callers);
+        while (reader->words.count < reader->callers.count) {
+            uint64_t word = 0;
+            stack_copy_read(&reader->window, reader->callers.items[reader->words.count].pc_slot,
+                            &word);
+            array_push(&reader->words, word);
+        }
+        if (reason != STOP_END_OF_COPY)
+            return reason == STOP_ROOT;
+        reader->callers.count--;
+    }
+    return false;
+}
+
+static bool still_holds(struct live_reader *reader, uint64_t slot, uint64_t expected)
+{
+    uint64_t word;
+    return !slot ||
+           ((stack_copy_read(&reader->window, slot, &word) ||
+             (move_window(reader, slot) && stack_copy_read(&reader->window, slot, &word))) &&
+            word == expected);
+}
+
+/* The index of the innermost frame from which on the sample's return addresses are in place. */
+static size_t find_first_kept_frame(struct live_reader *reader, const struct cut_sample *sample)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < sample->frames->count; i++) {
+        uint64_t slot = sample->frames->items[i].pc_slot;
+        uint64_t word;
+        if (stack_copy_read(sample->stack, slot, &word) && !still_holds(reader, slot, word))
+            first = i + 1;
+    }
+    return first;
+}
+
+static bool callers_are_unchanged(struct live_reader *reader)
+{
+    for (size_t i = 1; i < reader->callers.count; i++)
+        if (!still_holds(reader, reader->callers.items[i].pc_slot, reader->words.items[i]))
+            return false;
+    return true;
+}
+
+/* The process runs on while we read. Reading the outer frames both before and after the inner ones
+ * shows that all of them were there at one moment. */
+static bool read_twice(struct live_reader *reader, const struct cut_sample *sample, size_t *first)
+{
+    if (!walk_to_root(reader, sample))
+        return false;
+    reader->window.size = 0;
+    *first = find_first_kept_frame(reader, sample);
+    reader->window.size = 0;
+    return *first < sample->frames->count && callers_are_unchanged(reader);
+}
+
+enum live_result live_reader_read(struct live_reader *reader, const struct cut_sample *sample,
+                                  struct reading *reading, size_t *cost)
+{
+    reader->tid = sample->tid;
+    reader->window_count = 0;
+    reader->copied_bytes = 0;
+    size_t first;
+    bool is_read = read_twice(reader, sample, &first);
+    *cost += reader->copied_bytes;
+    if (!is_read)
+        return reader->refused ? LIVE_REFUSED : LIVE_MOVED_ON;
+
+    size_t kept = sample->frames->count - first;
+    reading->has_leaf = first == 0;
+    array_reserve(&reading->frames, kept + reader->callers.count);
+    frame_array_append(&reading->frames, sample->frames->items + first, kept);
+    frame_array_append(&reading->frames, reader->callers.items + 1, reader->callers.count - 1);
+    return LIVE_READ;
+}
+
+bool thread_is_blocked_at(uint32_t pid, uint32_t tid, uint64_t sp, uint64_t pc)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/syscall", pid, tid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char line[256] = "";
+    char ending[64];
+    snprintf(ending, sizeof ending, " 0x%" PRIx64 " 0x%" PRIx64 "\n", sp, pc);
+    return fd >= 0 && read(fd, line, sizeof line - 1) > 0 && text_ends_with(line, ending);
+}

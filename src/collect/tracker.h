@@ -1,0 +1,33 @@
+/* Follows events, in time order, and turns their samples and waits into a batch of stacks. It
+ * belongs to one thread, as do the image set and the batch that it borrows. A sample's `source` is
+ * its metric's id. */
+#ifndef FLAME_COLLECT_TRACKER_H
+#define FLAME_COLLECT_TRACKER_H
+
+#include "collect/batch.h"
+
+/* Waiting is the metric after the sampled one. */
+enum { RECORDED_METRIC, WAITING_METRIC };
+
+struct tracker;
+
+struct tracker *tracker_create(const struct stack_options *options, struct image_set *images,
+                               struct batch *batch);
+/* Puts everything that is still held into the batch. Waits end at the latest time it was told. */
+void tracker_destroy(struct tracker *tracker);
+
+void tracker_deliver(struct tracker *tracker, const struct event *event);
+
+/* Says that there are no more events before `time`, so that long waits and held stacks move on. */
+void tracker_advance(struct tracker *tracker, uint64_t time);
+
+/* From now on unwinds one in `stride` samples of each thread, which counts for the others. */
+void tracker_thin(struct tracker *tracker, unsigned stride);
+
+/* Whether the rings should be drained as often as possible. */
+bool tracker_wants_fresh_samples(const struct tracker *tracker);
+
+/* The file of an EVENT_MAP, as image/ takes it. */
+struct mapped_file tracker_mapped_file(const struct event *event);
+
+#endif

@@ -1,0 +1,43 @@
+/* The open perf events of one recording: for each purpose and CPU one ring, and one event for each
+ * task that we attach to. New threads and children inherit their parent's events. */
+#ifndef FLAME_PERF_EVENTS_H
+#define FLAME_PERF_EVENTS_H
+
+#include "perf/catalogue.h"
+#include "perf/ring.h"
+#include "sample/sampler.h"
+#include "sample/sudo.h"
+
+struct perf_plan {
+    const struct sampler_options *options;
+    struct perf_event_choice event;
+    pid_t command;
+    uint32_t frequency;
+    bool with_kernel;
+    bool full_rings_only;
+    const struct sudo_channel *helper; /* null to open the events ourselves */
+};
+
+struct perf_descriptor {
+    int fd;
+    uint32_t ring;
+};
+
+struct perf_events {
+    struct perf_ring *rings; /* those of an offline CPU have no page */
+    size_t ring_count;
+    ARRAY(struct perf_descriptor) descriptors;
+    /* Threads appeared while we attached, so some may have an inherited event and one of their own.
+     */
+    bool may_overlap;
+};
+
+/* Shrinks the rings, and the stack copy with them, until they fit in locked memory, and says so.
+ * Returns 0, or an errno and leaves `events` empty. Events of a command start when it execs; others
+ * are running on return. */
+int perf_events_open(struct perf_events *events, const struct perf_plan *plan);
+void perf_events_close(struct perf_events *events);
+
+void perf_events_disable(const struct perf_events *events);
+
+#endif

@@ -1,0 +1,162 @@
+#include "ptrace/conflict.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sample/procfs.h"
+
+enum { LARGEST_ENVIRONMENT = 16 << 20 };
+
+static enum conflict judge_symbols(Elf *elf, Elf_Scn *section, size_t names)
+{
+    enum conflict conflict = CONFLICT_NONE;
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, names, symbol.st_name) ?: "";
+        /* A weak reference only asks whether the sanitizer is there. */
+        if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_WEAK)
+            continue;
+        if (!strcmp(name, "__asan_init") || !strcmp(name, "__lsan_init"))
+            return CONFLICT_LEAK_CHECKER;
+        if (!strcmp(name, "ptrace"))
+            conflict = CONFLICT_DEBUGGER;
+    }
+    return conflict;
+}
+
+static enum conflict judge_file(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    enum conflict conflict = CONFLICT_NONE;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
+            continue;
+        enum conflict found = judge_symbols(elf, section, header.sh_link);
+        conflict = MAX(conflict, found);
+    }
+    elf_end(elf);
+    return conflict;
+}
+
+/* A sanitizer may be preloaded into a program that has none, and its leak check may be off. */
+static bool checks_leaks(pid_t pid, bool has_sanitizer)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/environ", pid);
+    AUTO_BUFFER environment = {0};
+    error_destroy(file_read(path, LARGEST_ENVIRONMENT, &environment));
+    const char *start = buffer_text(&environment);
+    for (const char *entry = start; entry < start + environment.size; entry += strlen(entry) + 1) {
+        if (text_starts_with(entry, "LD_PRELOAD="))
+            has_sanitizer |= strstr(entry, "libasan.") || strstr(entry, "liblsan.") ||
+                             strstr(entry, "libclang_rt.asan");
+        if ((text_starts_with(entry, "ASAN_OPTIONS=") ||
+             text_starts_with(entry, "LSAN_OPTIONS=")) &&
+            (strstr(entry, "detect_leaks=0") || strstr(entry, "detect_leaks=false")))
+            return false;
+    }
+    return has_sanitizer;
+}
+
+/* The second number of a field: "real effective saved filesystem". */
+static unsigned long effective_id(const char *status, const char *name)
+{
+    AUTO_FREE char *ids = procfs_field(status, name);
+    return ids ? strtoul(ids + strcspn(ids, "\t "), NULL, 10) : 0;
+}
+
+static bool is_zero(const char *status, const char *name)
+{
+    AUTO_FREE char *value = procfs_field(status, name);
+    return !value || !strtoull(value, NULL, 16);
+}
+
+static bool was_denied_privilege(pid_t pid, const char *path, const struct stat *file)
+{
+    bool sets_user = file->st_mode & S_ISUID;
+    bool sets_group = (file->st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
+    bool has_capabilities = getxattr(path, "security.capability", NULL, 0) > 0;
+    if (!sets_user && !sets_group && !has_capabilities)
+        return false;
+    AUTO_FREE char *status = procfs_read("/proc/%d/status", pid);
+    return is_zero(status, "NoNewPrivs") &&
+           ((sets_user && effective_id(status, "Uid") != file->st_uid) ||
+            (sets_group && effective_id(status, "Gid") != file->st_gid) ||
+            (has_capabilities && is_zero(status, "CapPrm")));
+}
+
+enum conflict conflict_find(program_table *programs, pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);
+    struct stat file;
+    /* A program that we may run but not read, as sudo is on some systems. */
+    if (stat(path, &file))
+        return errno == EACCES ? CONFLICT_PRIVILEGE : CONFLICT_NONE;
+    if (was_denied_privilege(pid, path, &file))
+        return CONFLICT_PRIVILEGE;
+
+    struct judged_program program = {file.st_dev, file.st_ino,
+                                     (uint64_t)file.st_ctim.tv_sec * SECOND +
+                                         (uint64_t)file.st_ctim.tv_nsec};
+    size_t known = programs->count;
+    uint32_t id = table_intern(programs, &program, offsetof(struct judged_program, conflict));
+    if (id == known)
+        programs->items[id].conflict = judge_file(path);
+    enum conflict conflict = programs->items[id].conflict;
+    if (checks_leaks(pid, conflict == CONFLICT_LEAK_CHECKER))
+        return CONFLICT_LEAK_CHECKER;
+    return conflict == CONFLICT_DEBUGGER ? conflict : CONFLICT_NONE;
+}
+
+/* The new stack holds the count of the arguments, their addresses, a null, and the environment's.
+ * What we write goes with the rest of the process's memory when the exec succeeds. */
+bool conflict_repeat_exec(const struct thread_view *view)
+{
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", view->tid);
+    char path[PATH_MAX] = "";
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    struct ptrace_registers registers;
+    uint64_t count;
+    if (length < 0 || !ptrace_registers_read(view->tid, &registers) || registers.is_32_bit ||
+        thread_view_read(view, registers.sp, &count, sizeof count) != sizeof count)
+        return false;
+    size_t path_size = roundup((size_t)length + 1, sizeof(long));
+    uint64_t arguments = registers.sp + sizeof count;
+    uint64_t code[EXEC_CODE_WORDS];
+    ptrace_registers_prepare_exec(&registers, registers.sp - path_size, arguments,
+                                  arguments + (count + 1) * sizeof count, code);
+    return thread_view_write(view, registers.sp - path_size, path, path_size) &&
+           thread_view_write(view, registers.pc, code, sizeof code) &&
+           ptrace_registers_write(view->tid, &registers);
+}
+
+char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided)
+{
+    const char *kind = "are setuid or otherwise privileged";
+    const char *remedy = "use --root";
+    if (conflict == CONFLICT_DEBUGGER)
+        return xasprintf("The ptrace sampler left out the children of debuggers and other users of "
+                         "ptrace, such as %s. To see them, allow perf events.",
+                         name);
+    if (conflict == CONFLICT_LEAK_CHECKER) {
+        kind = "have LeakSanitizer, which fails under a tracer";
+        remedy = "set ASAN_OPTIONS=detect_leaks=0, or allow perf events";
+    } else if (!is_avoided) {
+        kind = "are unreadable or run as another user; a setuid one ran without its privilege";
+        remedy = "use --root, with --cap-add SYS_PTRACE in a container";
+    }
+    return xasprintf("The ptrace sampler left out programs, such as %s, that %s. To see them and "
+                     "their children, %s.",
+                     name, kind, remedy);
+}

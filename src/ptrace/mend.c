@@ -1,0 +1,245 @@
+#include "ptrace/mend.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+#include <sys/xattr.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+enum {
+    EPOLL_PWAIT2 = 441, /* on every architecture; older headers lack it */
+    MEMORY_DEVICES = 1, /* the major number of /dev/zero and /dev/urandom */
+    LARGEST_TRANSFER = 0x7ffff000,
+    RED_ZONE = 128,
+    /* ERESTARTSYS to ERESTART_RESTARTBLOCK, which only a tracer sees. */
+    FIRST_RESTART_CODE = 512,
+    LAST_RESTART_CODE = 516,
+};
+
+struct time_limit {
+    long call;
+    int argument;
+    bool is_timespec; /* else milliseconds */
+};
+
+static const struct time_limit *time_limit_of(const struct system_call *call)
+{
+    static const struct time_limit limits[] = {
+#ifdef SYS_epoll_wait
+        {SYS_epoll_wait, 3, false},
+#endif
+        {SYS_epoll_pwait, 3, false}, {EPOLL_PWAIT2, 3, true},     {SYS_rt_sigtimedwait, 2, true},
+        {SYS_semtimedop, 3, true},   {SYS_io_getevents, 4, true},
+    };
+    for (size_t i = 0; i < LENGTH_OF(limits); i++)
+        if (limits[i].call == call->number)
+            return &limits[i];
+    return NULL;
+}
+
+static uint64_t find_deadline(const struct thread_view *view, const struct system_call *call,
+                              uint64_t since)
+{
+    const struct time_limit *limit = time_limit_of(call);
+    if (!limit)
+        return NEVER;
+    uint64_t value = call->arguments[limit->argument];
+    if (!limit->is_timespec)
+        return (int)value < 0 ? NEVER : since + (uint64_t)(int)value * MILLISECOND;
+    struct timespec time;
+    if (thread_view_read(view, value, &time, sizeof time) != sizeof time || time.tv_sec > INT_MAX)
+        return NEVER;
+    return since + (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static void shorten_time_limit(const struct mend *mend, const struct thread_view *view,
+                               struct system_call *call)
+{
+    const struct time_limit *limit = time_limit_of(call);
+    const struct timespec left = clock_until(mend->deadline);
+    uint64_t spare_stack = mend->interrupted.sp - RED_ZONE - sizeof left;
+    if (!limit->is_timespec)
+        call->arguments[limit->argument] =
+            howmany((uint64_t)left.tv_sec * SECOND + (uint64_t)left.tv_nsec, MILLISECOND);
+    else if (thread_view_write(view, spare_stack, &left, sizeof left))
+        call->arguments[limit->argument] = spare_stack;
+}
+
+/* The part of a vector's first unfinished buffer that is left after `done` bytes. */
+static struct iovec rest_of_vector(const struct thread_view *view, uint64_t address, uint64_t count,
+                                   uint64_t done)
+{
+    struct iovec parts[IOV_MAX];
+    size_t size = thread_view_read(view, address, parts, MIN(count, IOV_MAX) * sizeof *parts);
+    for (size_t i = 0; i < size / sizeof *parts; i++) {
+        if (done < parts[i].iov_len)
+            return (struct iovec){(char *)parts[i].iov_base + done, parts[i].iov_len - done};
+        done -= parts[i].iov_len;
+    }
+    return (struct iovec){0};
+}
+
+static struct stat describe_descriptor(const struct thread_view *view, uint64_t fd)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", view->tid, (int)fd);
+    struct stat status;
+    return stat(path, &status) ? (struct stat){0} : status;
+}
+
+/* A regular file takes less only when it is full, and asking again could raise SIGXFSZ. */
+static bool is_stream(const struct thread_view *view, uint64_t fd)
+{
+    mode_t mode = describe_descriptor(view, fd).st_mode;
+    return S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode);
+}
+
+static bool is_endless_source(const struct thread_view *view, uint64_t fd)
+{
+    struct stat status = describe_descriptor(view, fd);
+    return S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES &&
+           minor(status.st_rdev) < 10; /* not /dev/kmsg, which gives a record at a time */
+}
+
+/* Asking a socket of messages for the rest would splice the next message onto this one. */
+static bool is_byte_socket(const struct thread_view *view, uint64_t fd)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", view->tid, (int)fd);
+    char protocol[32] = "";
+    getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+    return text_starts_with(protocol, "TCP") || !strcmp(protocol, "UNIX-STREAM");
+}
+
+static bool skip_bytes(uint64_t *address_and_size, uint64_t done)
+{
+    if (done >= address_and_size[1])
+        return false;
+    address_and_size[0] += done;
+    address_and_size[1] -= done;
+    return true;
+}
+
+/* Turns a call that would have moved all its data into one for the next of it. */
+static bool continue_transfer(const struct thread_view *view, struct system_call *call,
+                              uint64_t done)
+{
+    uint64_t *arguments = call->arguments;
+    uint64_t fd = arguments[0];
+    struct msghdr message;
+    struct iovec rest;
+    switch (call->number) {
+    case SYS_write:
+        return skip_bytes(arguments + 1, done) && is_stream(view, fd);
+    case SYS_read:
+        return skip_bytes(arguments + 1, done) && is_endless_source(view, fd);
+    case SYS_getrandom:
+        return skip_bytes(arguments, done);
+    case SYS_sendto:
+        return skip_bytes(arguments + 1, done);
+    case SYS_recvfrom:
+        return (arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+               skip_bytes(arguments + 1, done) && is_byte_socket(view, fd);
+    case SYS_writev:
+        rest = rest_of_vector(view, arguments[1], arguments[2], done);
+        *call = (struct system_call){SYS_write, {fd, (uint64_t)rest.iov_base, rest.iov_len}};
+        return rest.iov_len && is_stream(view, fd);
+    case SYS_sendmsg:
+        if (thread_view_read(view, arguments[1], &message, sizeof message) != sizeof message)
+            return false;
+        rest = rest_of_vector(view, (uint64_t)message.msg_iov, message.msg_iovlen, done);
+        *call = (struct system_call){SYS_sendto,
+                                     {fd, (uint64_t)rest.iov_base, rest.iov_len, arguments[2]}};
+        return rest.iov_len;
+    default:
+        return false;
+    }
+}
+
+static void rewind_to(const struct mend *mend, const struct thread_view *view,
+                      const struct system_call *call)
+{
+    struct ptrace_registers registers = mend->interrupted;
+    ptrace_registers_rewind(&registers, call);
+    ptrace_registers_write(view->tid, &registers);
+}
+
+/* False if nothing is left to do. */
+static bool call_again(struct mend *mend, const struct thread_view *view)
+{
+    struct system_call next = mend->call;
+    if (mend->result == -EINTR) {
+        /* The descriptor is closed all the same, and its number may be another's by now. */
+        if (next.number == SYS_close)
+            return false;
+        if (mend->deadline != NEVER)
+            shorten_time_limit(mend, view, &next);
+    } else if (mend->result <= 0 || mend->result >= LARGEST_TRANSFER ||
+               !continue_transfer(view, &next, (uint64_t)mend->result)) {
+        return false;
+    }
+    rewind_to(mend, view, &next);
+    mend->state = MEND_REWOUND;
+    return true;
+}
+
+static void give_result(struct mend *mend, const struct thread_view *view)
+{
+    ptrace_registers_set_result(&mend->interrupted, mend->result);
+    ptrace_registers_write(view->tid, &mend->interrupted);
+    mend->state = MEND_IDLE;
+}
+
+void mend_begin(struct mend *mend, const struct thread_view *view,
+                const struct ptrace_registers *registers, const struct system_call *asleep_in,
+                uint64_t since)
+{
+    if (mend->state != MEND_IDLE || registers->is_32_bit ||
+        !ptrace_registers_ending_call(registers, asleep_in, &mend->call))
+        return;
+    mend->interrupted = *registers;
+    mend->result = ptrace_registers_result(registers);
+    mend->deadline = find_deadline(view, &mend->call, asleep_in ? since : clock_now());
+    call_again(mend, view);
+}
+
+void mend_step(struct mend *mend, const struct thread_view *view,
+               const struct ptrace_registers *registers)
+{
+    if (mend->state != MEND_IN_CALL) {
+        /* A call that is made just as it was needs no watching. */
+        bool is_changed = mend->result != -EINTR || mend->deadline != NEVER;
+        mend->state = mend->state == MEND_REWOUND && is_changed ? MEND_IN_CALL : MEND_IDLE;
+        return;
+    }
+    int64_t result = ptrace_registers_result(registers);
+    bool goes_on =
+        result == -EINTR || (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
+    if (!goes_on && mend->result == -EINTR) {
+        mend->result = result;
+    } else if (result > 0) {
+        mend->result += result;
+        goes_on = true;
+    }
+    if (!goes_on || !call_again(mend, view))
+        give_result(mend, view);
+}
+
+void mend_cancel(struct mend *mend, const struct thread_view *view)
+{
+    if (mend->state == MEND_REWOUND)
+        give_result(mend, view);
+}
+
+void mend_settle(struct mend *mend, const struct thread_view *view)
+{
+    if (mend->state == MEND_REWOUND && mend->result == -EINTR) {
+        rewind_to(mend, view, &mend->call);
+        mend->state = MEND_IDLE;
+    }
+    mend_cancel(mend, view);
+}

@@ -1,0 +1,38 @@
+/* Hides from a thread that tracing cut one of its system calls short.
+ *
+ * Being stopped for a sample wakes a thread as a signal would, and so does a signal that it
+ * ignores. The kernel restarts most calls by itself. The others fail with EINTR, or return when
+ * they have moved part of their data. Then we send the thread back to make the call again, for what
+ * is left of its time or its data, and at the end give it the registers and the result that the
+ * whole call would have. */
+#ifndef FLAME_PTRACE_MEND_H
+#define FLAME_PTRACE_MEND_H
+
+#include "ptrace/view.h"
+
+/* Unless it is MEND_IDLE, resume the thread with PTRACE_SYSCALL. */
+enum mend_state { MEND_IDLE, MEND_REWOUND, MEND_IN_CALL };
+
+/* Zeroed, it is idle. */
+struct mend {
+    enum mend_state state;
+    struct ptrace_registers interrupted; /* as the thread's own call left them */
+    struct system_call call;
+    int64_t result;    /* so far: a count of bytes, or -EINTR */
+    uint64_t deadline; /* of a call with a time limit, else NEVER */
+};
+
+/* At a stop that an untraced thread would have slept through. `asleep_in` is the call that it was
+ * seen blocked in, at `since`, or null. */
+void mend_begin(struct mend *mend, const struct thread_view *view,
+                const struct ptrace_registers *registers, const struct system_call *asleep_in,
+                uint64_t since);
+/* At a stop on entering or leaving a system call. */
+void mend_step(struct mend *mend, const struct thread_view *view,
+               const struct ptrace_registers *registers);
+/* For a real signal, which does cut the call short. */
+void mend_cancel(struct mend *mend, const struct thread_view *view);
+/* Before detaching: leaves a stopped thread in a state that needs nothing more from us. */
+void mend_settle(struct mend *mend, const struct thread_view *view);
+
+#endif

@@ -1,0 +1,179 @@
+#include "ptrace/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "ptrace/tracer.h"
+
+#define SHORT_SLICE (300 * MICROSECOND)
+
+enum { DEFAULT_FREQUENCY = 199, HIGHEST_FREQUENCY = 2000, TRACER_NICENESS = -15 };
+enum { NOTABLE_PERIODS = 10, NOTABLE_PERCENT = 10 };
+
+struct ptrace_sampler {
+    struct sampler base;
+    struct event_queue queue;
+    struct tracer tracer;
+
+    pthread_t thread;
+    bool has_thread;
+    sem_t attached;
+    struct error *attach_error;
+    _Atomic bool has_left;
+};
+
+/* A stopped thread waits for us, so we should not wait for a CPU. A higher priority takes
+ * privilege; a short time slice, which has the same effect since Linux 6.12, takes none. */
+static void ask_to_run_promptly(void)
+{
+    setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), TRACER_NICENESS));
+    const struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {sizeof attributes, SCHED_OTHER, .niceness = getpriority(PRIO_PROCESS, 0),
+                    .slice = SHORT_SLICE};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static void do_nothing(int signal)
+{
+}
+
+static void set_up_signals(void)
+{
+    sigaction(TRACER_ALARM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, TRACER_ALARM);
+    pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+    /* Or every stop would wake the sampler's thread too. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+    /* The command gets its own Ctrl-Z only while we run to pass it on. */
+    const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < LENGTH_OF(job_control); i++)
+        sigaction(job_control[i], &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+static void *trace(void *context)
+{
+    struct ptrace_sampler *self = context;
+    struct error *error = tracer_attach(&self->tracer);
+    if (!error) {
+        set_up_signals();
+        ask_to_run_promptly();
+    }
+    self->attach_error = error;
+    sem_post(&self->attached);
+    if (!error)
+        tracer_run(&self->tracer);
+    tracer_leave(&self->tracer);
+    self->has_left = true;
+    event_queue_announce(&self->queue, true);
+    return NULL;
+}
+
+static void end_thread(struct ptrace_sampler *self)
+{
+    if (!self->has_thread)
+        return;
+    self->tracer.should_leave = true;
+    pthread_kill(self->thread, TRACER_ALARM);
+    pthread_join(self->thread, NULL);
+    self->has_thread = false;
+}
+
+static void poll_queue(struct sampler *sampler, int wake_fd, uint64_t deadline,
+                       const struct event_sink *sink)
+{
+    struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
+    struct pollfd waits[] = {{wake_fd, POLLIN}, {self->queue.bell, POLLIN}};
+    const struct timespec timeout = clock_until(deadline);
+    ppoll(waits, LENGTH_OF(waits), &timeout, NULL);
+    event_queue_drain(&self->queue, sink);
+    sampler->targets_ended = self->has_left;
+}
+
+static void note_missed_time(const struct tariff *tariff, const struct event_sink *sink)
+{
+    if (tariff->leftover < NOTABLE_PERIODS * tariff->period)
+        return;
+    uint64_t percent = 100 * (uint64_t)tariff->leftover / tariff->cpu_time;
+    AUTO_FREE char *text =
+        xasprintf("%d%% of the CPU time is in no sample: threads slept or ended before the ptrace "
+                  "sampler caught them running. Raise --frequency, or allow perf events.",
+                  (int)percent);
+    if (percent >= NOTABLE_PERCENT)
+        sink->deliver(sink->context,
+                      &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
+static struct sampler_usage stop(struct sampler *sampler, const struct event_sink *sink)
+{
+    struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
+    end_thread(self);
+    event_queue_drain(&self->queue, sink);
+    note_missed_time(&self->tracer.tracees.tariff, sink);
+    return (struct sampler_usage){.cpu_time = self->tracer.tracees.tariff.cpu_time};
+}
+
+static void destroy(struct sampler *sampler)
+{
+    struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
+    end_thread(self);
+    event_queue_deinit(&self->queue);
+    sem_destroy(&self->attached);
+    free(self);
+}
+
+static struct error *start_thread(struct ptrace_sampler *self)
+{
+    sem_init(&self->attached, 0, 0);
+    TRY(event_queue_init(&self->queue));
+    int code = pthread_create(&self->thread, NULL, trace, self);
+    if (code)
+        return error_remedy(error_system(code, "cannot start the tracer"),
+                            "raise the limit on processes or memory");
+    self->has_thread = true;
+    TEMP_FAILURE_RETRY(sem_wait(&self->attached));
+    return self->attach_error;
+}
+
+struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t command,
+                                   struct sampler **sampler)
+{
+    static const struct sampler_operations operations = {poll_queue, stop, destroy};
+    uint64_t frequency = MIN(options->frequency ?: DEFAULT_FREQUENCY, HIGHEST_FREQUENCY);
+    struct ptrace_sampler *self = xcalloc(1, sizeof *self);
+    self->base = (struct sampler){
+        .operations = &operations,
+        .name = "ptrace",
+        .event_name = "cpu-clock",
+        .unit = "nanoseconds",
+        .frequency = frequency,
+        .period = SECOND / frequency,
+        .sees_kernel = true,
+        .kallsyms_fd = -1,
+    };
+    self->tracer.command = command;
+    self->tracer.tracees.options = options;
+    self->tracer.tracees.queue = &self->queue;
+    self->tracer.tracees.tariff.period = (int64_t)self->base.period;
+    struct error *error = start_thread(self);
+    if (error) {
+        destroy(&self->base);
+        return error;
+    }
+    if (frequency < options->frequency)
+        log_warning("sampling at %d Hz, the most that the ptrace sampler does", HIGHEST_FREQUENCY);
+    *sampler = &self->base;
+    return NULL;
+}

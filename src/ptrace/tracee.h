@@ -1,0 +1,71 @@
+/* One traced thread: when to stop it, and what events to make of a stop. */
+#ifndef FLAME_PTRACE_TRACEE_H
+#define FLAME_PTRACE_TRACEE_H
+
+#include "base/id_map.h"
+#include "ptrace/capture.h"
+#include "ptrace/ledger.h"
+#include "ptrace/mend.h"
+
+/* All the traced threads. */
+struct tracees {
+    const struct sampler_options *options;
+    struct event_queue *queue;
+    struct tariff tariff;
+    struct id_map threads, processes;
+    struct capture capture;
+};
+
+struct traced_process {
+    pid_t pid;
+    size_t thread_count;
+    bool is_introduced; /* a process or thread that is never sampled makes no events */
+    struct known_memory memory;
+};
+
+/* The stack that we have interrupted a thread for. */
+enum wanted_stack { WANT_NOTHING, WANT_RUNNING, WANT_SLEEPING };
+
+struct tracee {
+    struct thread_view view;
+    struct traced_process *process;
+    bool is_dormant; /* the command, before its exec */
+    bool is_introduced;
+    bool is_renamed; /* since its last event */
+    uint64_t stack_top;
+
+    struct thread_status status; /* at the last look */
+    struct thread_clocks seen;   /* at the last look or stop */
+    unsigned looks_to_skip;
+    enum wanted_stack wanted;
+    bool may_be_waking; /* runnable, but not because it was preempted */
+
+    struct sleep_site site;
+    uint64_t asleep_since;     /* when it was seen at `site`; 0 if it has moved on */
+    bool is_waiting;           /* EVENT_WAIT has gone out, and EVENT_RESUME has not */
+    bool is_going_back_to_bed; /* we woke it, so its next run is not the end of its sleep */
+
+    struct ledger ledger;
+    struct mend mend;
+};
+
+/* Null if the thread has gone. */
+struct tracee *tracees_add(struct tracees *tracees, pid_t tid);
+void tracees_remove(struct tracees *tracees, struct tracee *tracee);
+/* Removes them all. */
+void tracees_clear(struct tracees *tracees);
+
+/* The thread that was `former_tid` has replaced its process, whose id it now bears. */
+struct tracee *tracees_exec(struct tracees *tracees, pid_t pid, pid_t former_tid);
+
+/* Interrupts the thread if it is running, or, for --off-cpu, has begun a new sleep. */
+void tracee_look(struct tracees *tracees, struct tracee *tracee, uint64_t now);
+
+/* At any stop, first: the call that the thread has just been woken from, if we saw it there. */
+const struct system_call *tracee_woken_from(struct tracee *tracee,
+                                            const struct ptrace_registers *registers);
+/* At any stop, then: queues the stack that was wanted, if one was. */
+void tracee_take_stack(struct tracees *tracees, struct tracee *tracee,
+                       const struct ptrace_registers *registers);
+
+#endif

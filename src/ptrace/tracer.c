@@ -1,0 +1,272 @@
+#include "ptrace/tracer.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "ptrace/refusal.h"
+#include "sample/procfs.h"
+
+#define LONGEST_TICK (50 * MILLISECOND)
+#define LONGEST_LEAVING (500 * MILLISECOND)
+#define SETTLING_PAUSE (200 * MICROSECOND)
+
+enum {
+    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
+    MOST_ATTACH_ROUNDS = 20,
+    /* With very many threads, looking at them all takes at most this share of a CPU. */
+    LOOKING_PERCENT = 10,
+    OUR_TRACEES = WEXITED | __WALL | __WNOTHREAD,
+};
+
+static long trace_options(const struct tracer *tracer, bool follows_processes)
+{
+    long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+    if (tracer->tracees.options->no_inherit)
+        return options;
+    return options | PTRACE_O_TRACECLONE |
+           (follows_processes ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+}
+
+static struct tracee *find(const struct tracer *tracer, pid_t tid)
+{
+    return id_map_get(&tracer->tracees.threads, (uint64_t)tid);
+}
+
+static struct error *seize(struct tracer *tracer, pid_t tid)
+{
+    if (!ptrace(PTRACE_SEIZE, tid, 0L, trace_options(tracer, true))) {
+        tracees_add(&tracer->tracees, tid);
+        return NULL;
+    }
+    int code = errno;
+    /* It has ended, or came to us from a thread that we had seized already. */
+    if (!ptrace_call_is_blocked() &&
+        (!procfs_is_alive(tid) || procfs_status_number(tid, "TracerPid") == gettid()))
+        return NULL;
+    return ptrace_refusal_explain(code, tid);
+}
+
+/* Lists the threads again until there is no new one: a thread that began before its parent was
+ * seized is not traced. */
+static struct error *seize_running(struct tracer *tracer)
+{
+    const struct sampler_options *options = tracer->tracees.options;
+    const struct id_map *threads = &tracer->tracees.threads;
+    size_t known = SIZE_MAX;
+    for (int round = 0; round < MOST_ATTACH_ROUNDS && threads->count != known; round++) {
+        known = threads->count;
+        AUTO_FREE pid_list tids = {0};
+        array_for_each (tid, &options->threads)
+            array_push(&tids, *tid);
+        array_for_each (pid, &options->processes)
+            procfs_list_threads(*pid, &tids);
+        array_for_each (tid, &tids)
+            if (!find(tracer, *tid))
+                TRY(seize(tracer, *tid));
+    }
+    return threads->count ? NULL : ptrace_refusal_explain(ESRCH, 0);
+}
+
+struct error *tracer_attach(struct tracer *tracer)
+{
+    if (sampler_options_attach(tracer->tracees.options))
+        return seize_running(tracer);
+    TRY(seize(tracer, tracer->command));
+    struct tracee *command = find(tracer, tracer->command);
+    if (!command)
+        return error_new(
+            "cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
+    command->is_dormant = true;
+    return NULL;
+}
+
+static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum conflict conflict,
+                          bool is_avoided)
+{
+    if (tracer->has_noted[conflict][is_avoided])
+        return;
+    tracer->has_noted[conflict][is_avoided] = true;
+    AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name, is_avoided);
+    event_queue_push(tracer->tracees.queue,
+                     &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
+static void handle_exec(struct tracer *tracer, pid_t pid)
+{
+    /* Where the exec changed the thread's id, the kernel takes no request until we collect this. */
+    waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WSTOPPED | __WALL | __WNOTHREAD | WNOHANG);
+    unsigned long former_tid = (unsigned long)pid;
+    ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
+    struct tracee *tracee = tracees_exec(&tracer->tracees, pid, (pid_t)former_tid);
+    enum conflict conflict = tracee ? conflict_find(&tracer->programs, pid) : CONFLICT_NONE;
+    if (conflict)
+        note_conflict(tracer, tracee, conflict,
+                      conflict != CONFLICT_PRIVILEGE || conflict_repeat_exec(&tracee->view));
+    if (conflict == CONFLICT_LEAK_CHECKER || conflict == CONFLICT_PRIVILEGE) {
+        tracees_remove(&tracer->tracees, tracee);
+        ptrace(PTRACE_DETACH, pid, 0L, 0L);
+        return;
+    }
+    ptrace(PTRACE_SETOPTIONS, pid, 0L, trace_options(tracer, conflict != CONFLICT_DEBUGGER));
+    ptrace(PTRACE_CONT, pid, 0L, 0L);
+}
+
+/* The kernel would have dropped such a signal when it was sent, had the thread not been traced.
+ * SIGPIPE does not count: it comes from a write that ended by itself, and would again. */
+static bool ignores(struct tracee *tracee, int signal)
+{
+    struct thread_status status;
+    uint64_t bit = UINT64_C(1) << (signal - 1);
+    bool by_default =
+        signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
+    return signal != SIGPIPE && thread_view_status(&tracee->view, &status) &&
+           !(status.caught_signals & bit) && (by_default || (status.ignored_signals & bit));
+}
+
+/* Why a thread has stopped. */
+struct stop {
+    int event;      /* PTRACE_EVENT_*, or 0 */
+    int signal;     /* that it is about to get, or 0 */
+    bool is_call;   /* it enters or leaves a system call */
+    bool is_paused; /* by job control */
+};
+
+static struct stop decode_stop(int status)
+{
+    int signal = status & 0xff;
+    struct stop stop = {.event = status >> 8, .is_call = signal == SYSTEM_CALL_STOP};
+    stop.signal = stop.event || stop.is_call ? 0 : signal;
+    stop.is_paused = stop.event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    return stop;
+}
+
+static void hide_stop(struct tracee *tracee, struct stop stop,
+                      const struct ptrace_registers *registers)
+{
+    if (stop.is_call)
+        mend_step(&tracee->mend, &tracee->view, registers);
+    else if (stop.is_paused || (stop.signal && !ignores(tracee, stop.signal)))
+        mend_cancel(&tracee->mend, &tracee->view);
+    else if (stop.signal || stop.event == PTRACE_EVENT_STOP)
+        mend_begin(&tracee->mend, &tracee->view, registers, tracee_woken_from(tracee, registers),
+                   tracee->asleep_since);
+}
+
+static void handle_stop(struct tracer *tracer, pid_t tid, struct stop stop)
+{
+    /* A new thread's first stop makes it known, whether or not its parent's has been seen. */
+    struct tracee *tracee = find(tracer, tid);
+    bool is_new = !tracee;
+    tracee = tracee ?: tracees_add(&tracer->tracees, tid);
+    struct ptrace_registers registers;
+    if (tracee && ptrace_registers_read(tid, &registers)) {
+        if (is_new)
+            tracee->stack_top = registers.sp;
+        else
+            hide_stop(tracee, stop, &registers);
+        if (tracer->should_leave)
+            mend_settle(&tracee->mend, &tracee->view);
+        tracee_take_stack(&tracer->tracees, tracee, &registers);
+    }
+    if (stop.is_paused)
+        ptrace(PTRACE_LISTEN, tid, 0L, 0L);
+    else
+        ptrace(tracee && tracee->mend.state ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0L,
+               (long)stop.signal);
+}
+
+static void handle_change(struct tracer *tracer, siginfo_t *change)
+{
+    pid_t tid = change->si_pid;
+    if (change->si_code == CLD_TRAPPED) {
+        struct stop stop = decode_stop(change->si_status);
+        if (stop.event == PTRACE_EVENT_EXEC)
+            handle_exec(tracer, tid);
+        else
+            handle_stop(tracer, tid, stop);
+        event_queue_announce(tracer->tracees.queue, false);
+        return;
+    }
+    struct tracee *tracee = find(tracer, tid);
+    if (tracee)
+        tracees_remove(&tracer->tracees, tracee);
+    /* Collecting an exit passes it on to the parent, and the command's parent is this process. */
+    if (tid == tracer->command)
+        tracer->should_leave = true;
+    else
+        waitid(P_PID, (id_t)tid, change, OUR_TRACEES | WNOHANG);
+}
+
+/* Returns the CPU time that it took. */
+static uint64_t look_at_all(struct tracees *tracees, uint64_t now)
+{
+    if (event_queue_is_full(tracees->queue))
+        return 0;
+    uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    for (size_t i = 0; i < tracees->threads.capacity; i++)
+        if (tracees->threads.slots[i].value)
+            tracee_look(tracees, tracees->threads.slots[i].value, now);
+    return clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+}
+
+static void set_alarm(uint64_t interval)
+{
+    const struct timeval time = {.tv_usec = (suseconds_t)(interval / MICROSECOND)};
+    setitimer(ITIMER_REAL, &(struct itimerval){time, time}, NULL);
+}
+
+/* An alarm that comes just before the wait is missed, which costs a look and no weight. */
+void tracer_run(struct tracer *tracer)
+{
+    uint64_t period = (uint64_t)tracer->tracees.tariff.period;
+    uint64_t tick = MIN(period - period % MICROSECOND, LONGEST_TICK);
+    uint64_t next_look = clock_now() + tick;
+    set_alarm(tick);
+    while (!tracer->should_leave) {
+        siginfo_t change;
+        if (!waitid(P_ALL, 0, &change, OUR_TRACEES | WNOWAIT))
+            handle_change(tracer, &change);
+        else if (errno != EINTR)
+            return;
+        uint64_t now = clock_now();
+        if (now < next_look)
+            continue;
+        uint64_t pause = look_at_all(&tracer->tracees, now) * 100 / LOOKING_PERCENT;
+        next_look += ((now + pause - next_look) / tick + 1) * tick;
+    }
+}
+
+/* Sees to the threads that we have interrupted or whose call we have changed, and returns whether
+ * there were any. Each is asked by its id: the command's exit would be reported for ever. */
+static bool settle_threads(struct tracer *tracer)
+{
+    AUTO_FREE pid_list unsettled = {0};
+    const struct id_map *threads = &tracer->tracees.threads;
+    for (size_t i = 0; i < threads->capacity; i++) {
+        const struct tracee *tracee = threads->slots[i].value;
+        if (tracee && tracee->mend.state)
+            ptrace(PTRACE_INTERRUPT, tracee->view.tid, 0L, 0L);
+        if (tracee && (tracee->mend.state || tracee->wanted))
+            array_push(&unsettled, tracee->view.tid);
+    }
+    array_for_each (tid, &unsettled) {
+        siginfo_t change = {0};
+        if (!waitid(P_PID, (id_t)*tid, &change, OUR_TRACEES | WNOWAIT | WNOHANG) && change.si_pid)
+            handle_change(tracer, &change);
+    }
+    return unsettled.count;
+}
+
+void tracer_leave(struct tracer *tracer)
+{
+    set_alarm(0);
+    tracer->should_leave = true;
+    uint64_t deadline = clock_now() + LONGEST_LEAVING;
+    while (settle_threads(tracer) && clock_now() < deadline)
+        usleep(SETTLING_PAUSE / MICROSECOND);
+    tracees_clear(&tracer->tracees);
+    table_deinit(&tracer->programs);
+}

@@ -1,0 +1,34 @@
+/* Follows threads through their stops, forks and execs, and keeps the sampling clock.
+ *
+ * All of it runs on one thread, made for the purpose: when that thread ends, the kernel detaches
+ * whatever it traces, without waking any of it. A stop is only peeked at, never collected, so a
+ * signal that is on its way arrives even if we are killed. */
+#ifndef FLAME_PTRACE_TRACER_H
+#define FLAME_PTRACE_TRACER_H
+
+#include <signal.h>
+
+#include "ptrace/conflict.h"
+#include "ptrace/tracee.h"
+
+/* Ends the tracer's wait. It needs a handler that does nothing, without SA_RESTART. */
+#define TRACER_ALARM SIGALRM
+
+struct tracer {
+    struct tracees tracees;
+    pid_t command; /* which is traced unless the options attach to something */
+    program_table programs;
+    bool has_noted[CONFLICT_COUNT][2]; /* one example of each will do */
+    _Atomic bool should_leave;
+};
+
+/* Starts tracing the command, or what the options name. */
+struct error *tracer_attach(struct tracer *tracer);
+
+/* Samples until it should leave, the command has exited, or nothing is traced any more. */
+void tracer_run(struct tracer *tracer);
+
+/* Finishes with every thread and frees what the tracer holds. The thread must end next. */
+void tracer_leave(struct tracer *tracer);
+
+#endif

@@ -1,0 +1,162 @@
+#include "ptrace/view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
+
+/* Fields of stat, as proc(5) counts them. */
+enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15, STACK_TOP = 28 };
+enum { LONGEST_TEXT = 16 << 10 };
+
+struct text {
+    char bytes[LONGEST_TEXT];
+};
+
+struct thread_view thread_view_of(pid_t tid)
+{
+    struct thread_view view = {tid};
+    memset(view.files, -1, sizeof view.files);
+    return view;
+}
+
+void thread_view_close(struct thread_view *view)
+{
+    for (size_t i = 0; i < LENGTH_OF(view->files); i++)
+        close_descriptor(&view->files[i]);
+}
+
+static int open_file(pid_t tid, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/%s", tid, tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool read_text(struct thread_view *view, enum file file, struct text *text)
+{
+    static const char *const names[VIEW_FILE_COUNT] = {"schedstat", "status", "syscall", "stat",
+                                                       "../../stat"};
+    int *fd = &view->files[file];
+    bool is_new = *fd < 0;
+    if (is_new)
+        *fd = open_file(view->tid, names[file]);
+    ssize_t length = pread(*fd, text->bytes, sizeof text->bytes - 1, 0);
+    /* However many threads there are, half of the descriptors are left to others. */
+    if (is_new && *fd > getdtablesize() / 2)
+        close_descriptor(fd);
+    text->bytes[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+static uint64_t stat_field(const struct text *text, int field)
+{
+    /* The second field is the name, which may hold spaces and parentheses. */
+    const char *next = strrchr(text->bytes, ')');
+    for (int passed = 2; next && passed < field; passed++)
+        next = strchr(next + 1, ' ');
+    return next ? strtoull(next, NULL, 10) : 0;
+}
+
+bool thread_view_clocks(struct thread_view *view, struct thread_clocks *clocks)
+{
+    struct text text;
+    if (read_text(view, CLOCKS, &text)) {
+        char *next = text.bytes;
+        clocks->cpu = strtoull(next, &next, 10);
+        clocks->delay = strtoull(next, &next, 10);
+        clocks->arrivals = strtoull(next, &next, 10);
+        return true;
+    }
+    /* A kernel without CONFIG_SCHED_INFO counts only in hundredths of a second. */
+    if (!read_text(view, THREAD_STAT, &text))
+        return false;
+    uint64_t ticks = stat_field(&text, USER_TICKS) + stat_field(&text, SYSTEM_TICKS);
+    *clocks = (struct thread_clocks){.cpu = ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK))};
+    return true;
+}
+
+static uint64_t status_number(const struct text *text, const char *label, int base)
+{
+    const char *found = strstr(text->bytes, label);
+    return found ? strtoull(found + strlen(label), NULL, base) : 0;
+}
+
+/* The first line, in which line breaks and backslashes are escaped. */
+static void status_name(const struct text *text, char name[THREAD_NAME_SIZE])
+{
+    const char *next = text->bytes + strlen("Name:\t");
+    for (size_t i = 0; i < THREAD_NAME_SIZE - 1 && *next != '\n'; i++, next++)
+        name[i] = (char)(*next == '\\' && *++next == 'n' ? '\n' : *next);
+}
+
+bool thread_view_status(struct thread_view *view, struct thread_status *status)
+{
+    struct text text;
+    if (!read_text(view, STATUS, &text))
+        return false;
+    *status = (struct thread_status){
+        .is_runnable = strstr(text.bytes, "\nState:\tR"),
+        .pid = (pid_t)status_number(&text, "\nTgid:", 10),
+        .preemptions = status_number(&text, "\nnonvoluntary_ctxt_switches:", 10),
+        .ignored_signals = status_number(&text, "\nSigIgn:", 16),
+        .caught_signals = status_number(&text, "\nSigCgt:", 16),
+    };
+    status_name(&text, status->name);
+    return true;
+}
+
+/* "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC". */
+bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site)
+{
+    struct text text;
+    if (!read_text(view, SLEEP_SITE, &text) || *text.bytes == 'r')
+        return false;
+    char *next = text.bytes;
+    site->call.number = strtol(next, &next, 10);
+    for (size_t i = 0; i < CALL_ARGUMENT_COUNT && site->call.number >= 0; i++)
+        site->call.arguments[i] = strtoull(next, &next, 16);
+    site->sp = strtoull(next, &next, 16);
+    site->pc = strtoull(next, &next, 16);
+    return site->sp;
+}
+
+struct process_memory thread_view_process_memory(struct thread_view *view)
+{
+    struct text text;
+    read_text(view, PROCESS_STAT, &text);
+    return (struct process_memory){
+        stat_field(&text, MINOR_FAULTS) + stat_field(&text, MAJOR_FAULTS),
+        stat_field(&text, STACK_TOP),
+    };
+}
+
+size_t thread_view_read(const struct thread_view *view, uint64_t address, void *bytes, size_t size)
+{
+    const struct iovec here = {bytes, size};
+    const struct iovec there = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+    ssize_t length = process_vm_readv(view->tid, &here, 1, &there, 1, 0);
+    /* Some seccomp filters allow ptrace without this faster call. */
+    if (length < 0 && errno != EFAULT) {
+        AUTO_CLOSE int memory = open_file(view->tid, "mem");
+        length = pread(memory, bytes, size, (off_t)address);
+    }
+    return (size_t)MAX(length, 0);
+}
+
+bool thread_view_write(const struct thread_view *view, uint64_t address, const void *words,
+                       size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof(long)) {
+        long word;
+        memcpy(&word, (const char *)words + done, sizeof word);
+        if (ptrace(PTRACE_POKEDATA, view->tid, address + done, word))
+            return false;
+    }
+    return true;
+}

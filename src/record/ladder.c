@@ -1,0 +1,41 @@
+#include "record/ladder.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "perf/catalogue.h"
+#include "perf/sampler.h"
+#include "ptrace/sampler.h"
+#include "sample/procfs.h"
+
+static bool ptrace_may_stand_in(const struct sampler_options *options)
+{
+    struct perf_event_choice event = {0};
+    error_destroy(perf_catalogue_find(options->event, &event));
+    return options->choice == SAMPLER_AUTO && event.is_clock && !event.kernel_only &&
+           !options->all_cpus;
+}
+
+struct error *ladder_start_sampler(const struct sampler_options *options, pid_t command,
+                                   struct sampler **sampler)
+{
+    TRY(procfs_check_targets(options));
+    if (options->choice == SAMPLER_PTRACE)
+        return ptrace_sampler_start(options, command, sampler);
+    struct error *refusal = perf_sampler_start(options, command, sampler);
+    if (!refusal || !ptrace_may_stand_in(options))
+        return refusal;
+
+    struct error *error = ptrace_sampler_start(options, command, sampler);
+    if (error && refusal->system_code == EMFILE) {
+        error_destroy(error); /* the same shortage, less well told */
+        return refusal;
+    }
+    if (!error)
+        log_note("sampling with ptrace, because %s", refusal->message);
+    else if (strcmp(error->message, refusal->message) != 0)
+        error_context(error, "neither sampler can run. perf: %s. ptrace", refusal->message);
+    error_destroy(refusal);
+    return error;
+}
