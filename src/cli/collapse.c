@@ -25,8 +25,9 @@ static const struct option_spec collapse_specs[] = {
     {0},
 };
 
-static struct error *collapse(struct collapse_settings *settings, const string_list *paths)
+static struct error *collapse(void *parsed, const string_list *paths)
 {
+    struct collapse_settings *settings = parsed;
     struct view_options *view = &settings->input.view;
     view->mark_kernel |= settings->all;
     view->mark_jit |= settings->all;
@@ -39,18 +40,6 @@ static struct error *collapse(struct collapse_settings *settings, const string_l
     return command_print(&text);
 }
 
-extern const struct command collapse_command;
-
-static int run(int argc, char **argv)
-{
-    struct collapse_settings settings = {0};
-    AUTO_FREE string_list paths = {0};
-    int status;
-    if (!command_parse(&collapse_command, argc, argv, &settings, &paths, &status))
-        return status;
-    return command_finish(collapse(&settings, &paths));
-}
-
 const struct command collapse_command = {
     .name = "collapse",
     .operands = "INPUT...",
@@ -58,5 +47,6 @@ const struct command collapse_command = {
     .groups = (const struct option_group[]){{"Folding", collapse_specs},
                                             INPUT_OPTIONS(struct collapse_settings, input),
                                             {0}},
-    .run = run,
+    .perform = collapse,
+    .settings_size = sizeof(struct collapse_settings),
 };

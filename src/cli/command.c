@@ -25,6 +25,19 @@ bool command_parse(const struct command *command, int argc, char **argv, void *s
     return false;
 }
 
+int command_run(const struct command *command, int argc, char **argv)
+{
+    if (command->run)
+        return command->run(argc, argv);
+    AUTO_FREE void *settings = xcalloc(1, command->settings_size);
+    AUTO_FREE string_list operands = {0};
+    int status;
+    if (command_parse(command, argc, argv, settings, &operands, &status))
+        status = command_finish(command->perform(settings, &operands));
+    options_release(command->groups, settings);
+    return status;
+}
+
 int command_finish(struct error *error)
 {
     if (!error)

@@ -12,9 +12,15 @@ struct command {
     const char *summary;  /* null hides the command from the help */
     const struct option_group *groups;
     bool runs_a_command; /* options end at the first operand */
-    /* Gets the arguments after its name, and returns the exit status. */
+    /* Does the work, with `settings_size` bytes that were zero before the options filled them. */
+    struct error *(*perform)(void *settings, const string_list *operands);
+    size_t settings_size;
+    /* Instead, for a command with exit statuses of its own: gets the arguments after its name. */
     int (*run)(int argc, char **argv);
 };
+
+/* Gets the arguments after the command's name, and returns the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
 
 /* Parses the arguments. Returns false when the command should not go on, because the help or a
  * usage error was printed; `*status` then says how to exit. */

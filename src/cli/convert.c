@@ -16,8 +16,9 @@ static const struct option_spec convert_specs[] = {
     {0},
 };
 
-static struct error *convert(struct convert_settings *settings, const string_list *paths)
+static struct error *convert(void *parsed, const string_list *paths)
 {
+    struct convert_settings *settings = parsed;
     if (!settings->outputs.count)
         return error_usage("no output given; add -o FILE, ending in " OUTPUT_SUFFIXES);
     TRY(outputs_check(&settings->outputs));
@@ -25,19 +26,6 @@ static struct error *convert(struct convert_settings *settings, const string_lis
     AUTO_PROFILE profile = {0};
     TRY(input_load_all(&settings->input, paths, &profile));
     return outputs_write(&settings->outputs, &profile, &settings->input.view, &settings->picture);
-}
-
-extern const struct command convert_command;
-
-static int run(int argc, char **argv)
-{
-    struct convert_settings settings = {0};
-    AUTO_FREE string_list paths = {0};
-    int status;
-    if (command_parse(&convert_command, argc, argv, &settings, &paths, &status))
-        status = command_finish(convert(&settings, &paths));
-    free(settings.outputs.items);
-    return status;
 }
 
 const struct command convert_command = {
@@ -48,8 +36,9 @@ const struct command convert_command = {
         (const struct option_group[]){
             {"Writing", convert_specs},
             INPUT_OPTIONS(struct convert_settings, input),
-            {"Pictures", render_option_specs, offsetof(struct convert_settings, picture)},
+            RENDER_OPTIONS(struct convert_settings, picture),
             {0},
         },
-    .run = run,
+    .perform = convert,
+    .settings_size = sizeof(struct convert_settings),
 };

@@ -7,13 +7,10 @@
 #include "cli/render_options.h"
 #include "compare/describe.h"
 #include "compare/differential.h"
+#include "compare/gate.h"
+#include "profile/split.h"
 
 enum { MOST_MARKDOWN_ROWS = 20 };
-
-struct gate {
-    bool is_on;
-    double limit;
-};
 
 struct diff_settings {
     string_list base, head, outputs;
@@ -27,9 +24,7 @@ struct diff_settings {
 
 static struct error *option_gate(const struct option_spec *spec, const char *value, void *field)
 {
-    struct gate *gate = field;
-    gate->is_on = true;
-    return comparison_parse_limit(value, &gate->limit);
+    return gate_parse(value, field);
 }
 
 #define FIELD(name) offsetof(struct diff_settings, name)
@@ -54,17 +49,8 @@ static const struct option_spec diff_specs[] = {
     {0},
 };
 
-typedef ARRAY(struct profile) profile_list;
-
-static void profile_list_deinit(profile_list *profiles)
-{
-    array_for_each (profile, profiles)
-        profile_deinit(profile);
-    free(profiles->items);
-}
-
 static struct error *load_runs(const struct input_options *options, const string_list *paths,
-                               profile_list *profiles)
+                               profile_parts *profiles)
 {
     array_for_each (path, paths) {
         array_push(profiles, {0});
@@ -145,11 +131,12 @@ static struct error *print(const struct comparison *comparison,
     return command_print(&text);
 }
 
-static struct error *diff(struct diff_settings *settings, const string_list *operands)
+static struct error *diff(void *parsed, const string_list *operands)
 {
+    struct diff_settings *settings = parsed;
     TRY(check_settings(settings, operands));
     settings->input.keep_timeline = true;
-    AUTO(profile_list_deinit) profile_list profiles = {0};
+    AUTO_PROFILE_PARTS profiles = {0};
     TRY(load_runs(&settings->input, &settings->base, &profiles));
     TRY(load_runs(&settings->input, &settings->head, &profiles));
     const struct runs base = {profiles.items, settings->base.count};
@@ -163,25 +150,10 @@ static struct error *diff(struct diff_settings *settings, const string_list *ope
                 ? write_folded(*path, base, head, settings)
                 : diff_write_picture(*path, base, head, view, &comparison, &settings->picture));
     TRY(print(&comparison, settings));
-    if (settings->gate.is_on && comparison_exceeds(&comparison, settings->gate.limit))
+    if (gate_fails(&settings->gate, &comparison))
         return error_new("the regression is larger than the limit of %g%%",
                          100 * settings->gate.limit);
     return NULL;
-}
-
-extern const struct command diff_command;
-
-static int run(int argc, char **argv)
-{
-    struct diff_settings settings = {0};
-    AUTO_FREE string_list operands = {0};
-    int status;
-    if (command_parse(&diff_command, argc, argv, &settings, &operands, &status))
-        status = command_finish(diff(&settings, &operands));
-    free(settings.base.items);
-    free(settings.head.items);
-    free(settings.outputs.items);
-    return status;
 }
 
 const struct command diff_command = {
@@ -189,8 +161,9 @@ const struct command diff_command = {
     .operands = "BASE HEAD",
     .summary = "Say what got slower between two versions",
     .groups = (const struct option_group[]){{"Comparing", diff_specs},
-                                            {"Pictures", render_option_specs, FIELD(picture)},
+                                            RENDER_OPTIONS(struct diff_settings, picture),
                                             INPUT_OPTIONS(struct diff_settings, input),
                                             {0}},
-    .run = run,
+    .perform = diff,
+    .settings_size = sizeof(struct diff_settings),
 };

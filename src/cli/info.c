@@ -170,26 +170,15 @@ static void describe_as_text(const struct profile *profile, struct buffer *out)
     quality_advise(profile, add_advice_line, out);
 }
 
-static struct error *info(struct info_settings *settings, const string_list *paths)
+static struct error *info(void *parsed, const string_list *paths)
 {
+    struct info_settings *settings = parsed;
     AUTO_PROFILE profile = {0};
     settings->input.shows_quality = true;
     TRY(input_load_all(&settings->input, paths, &profile));
     AUTO_BUFFER text = {0};
     (settings->json ? describe_as_json : describe_as_text)(&profile, &text);
     return command_print(&text);
-}
-
-extern const struct command info_command;
-
-static int run(int argc, char **argv)
-{
-    struct info_settings settings = {0};
-    AUTO_FREE string_list paths = {0};
-    int status;
-    if (!command_parse(&info_command, argc, argv, &settings, &paths, &status))
-        return status;
-    return command_finish(info(&settings, &paths));
 }
 
 const struct command info_command = {
@@ -199,5 +188,6 @@ const struct command info_command = {
     .groups = (const struct option_group[]){{"Output", info_specs},
                                             INPUT_OPTIONS(struct info_settings, input),
                                             {0}},
-    .run = run,
+    .perform = info,
+    .settings_size = sizeof(struct info_settings),
 };

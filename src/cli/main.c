@@ -3,14 +3,13 @@
 #include "cli/command.h"
 #include "cli/launcher.h"
 
-extern const struct command record_command, action_command, sudo_helper_command,
+extern const struct command record_command, render_command, collapse_command, convert_command,
+    top_command, info_command, diff_command, doctor_command, action_command, sudo_helper_command,
     root_helper_command;
-extern const struct command collapse_command, convert_command, top_command, render_command,
-    info_command, diff_command, doctor_command;
 
 static const struct command *const commands[] = {
-    &record_command, &collapse_command,    &render_command,      &convert_command,
-    &top_command,    &diff_command,        &info_command,        &doctor_command,
+    &record_command, &render_command,      &collapse_command,    &convert_command,
+    &top_command,    &info_command,        &diff_command,        &doctor_command,
     &action_command, &sudo_helper_command, &root_helper_command, NULL,
 };
 
@@ -49,6 +48,6 @@ int main(int argc, char **argv)
         return command_finish(print_version());
     for (const struct command *const *command = commands; *command; command++)
         if (!strcasecmp(name, (*command)->name))
-            return (*command)->run(argc - 2, argv + 2);
+            return command_run(*command, argc - 2, argv + 2);
     return command_finish(error_usage("unknown command '%s'; 'flame --help' lists them", name));
 }

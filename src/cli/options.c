@@ -93,6 +93,12 @@ struct error *option_real(const struct option_spec *spec, const char *value, voi
     return check_range(spec, value, (uint64_t)MIN(number, 0x1p63), format_count);
 }
 
+static void *field_of(const struct option_group *group, const struct option_spec *spec,
+                      void *settings)
+{
+    return (char *)settings + group->offset + spec->offset;
+}
+
 struct match {
     const struct option_spec *spec;
     void *field;
@@ -106,7 +112,7 @@ static struct error *find_option(const struct option_group *groups, const char *
     size_t candidate_count = 0;
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->names; spec++) {
-            const struct match here = {spec, (char *)settings + group->offset + spec->offset};
+            const struct match here = {spec, field_of(group, spec, settings)};
             size_t known_length;
             FOR_EACH_PART (known, known_length, spec->names) {
                 if (length <= 1 ? known_length != length || *known != *name
@@ -211,6 +217,14 @@ struct error *options_parse(const struct option_group *groups, int argc, char **
         }
     }
     return NULL;
+}
+
+void options_release(const struct option_group *groups, void *settings)
+{
+    for (const struct option_group *group = groups; group->specs; group++)
+        for (const struct option_spec *spec = group->specs; spec->names; spec++)
+            if (spec->parse == option_append)
+                free(((string_list *)field_of(group, spec, settings))->items);
 }
 
 static void describe_option(const struct option_spec *spec, struct buffer *out)

@@ -51,6 +51,9 @@ struct error *options_parse(const struct option_group *groups, int argc, char **
                             bool stop_at_operand, void *settings, string_list *operands,
                             bool *wants_help);
 
+/* Frees the lists of option_append. */
+void options_release(const struct option_group *groups, void *settings);
+
 /* Sets one option by its name, as if it had been typed. */
 struct error *options_set(const struct option_group *groups, const char *name, const char *value,
                           void *settings);

@@ -174,13 +174,12 @@ const struct command record_command = {
     .name = "record",
     .operands = "[--] COMMAND...",
     .summary = "Profile a command, or running processes",
-    .groups =
-        (const struct option_group[]){
-            {"Output", output_specs},
-            {"Recording", record_option_specs, offsetof(struct record_settings, record)},
-            INPUT_OPTIONS(struct record_settings, input),
-            {"Picture", render_option_specs, offsetof(struct record_settings, picture)},
-            {0}},
+    .groups = (const struct option_group[]){{"Output", output_specs},
+                                            {"Recording", record_option_specs,
+                                             offsetof(struct record_settings, record)},
+                                            INPUT_OPTIONS(struct record_settings, input),
+                                            RENDER_OPTIONS(struct record_settings, picture),
+                                            {0}},
     .runs_a_command = true,
     .run = run,
 };

@@ -18,12 +18,12 @@ static const struct option_spec output_specs[] = {
     {0},
 };
 
-static struct error *render(struct render_settings *settings, const string_list *paths)
+static struct error *render(void *parsed, const string_list *paths)
 {
+    struct render_settings *settings = parsed;
     const struct view_options *view = &settings->input.view;
     TRY(outputs_check(&settings->outputs));
-    settings->input.keep_timeline = settings->picture.flamechart ||
-                                    outputs_need_timeline(&settings->outputs, &settings->picture);
+    settings->input.keep_timeline = outputs_need_timeline(&settings->outputs, &settings->picture);
     AUTO_PROFILE profile = {0};
     TRY(input_load_all(&settings->input, paths, &profile));
     if (settings->outputs.count)
@@ -33,26 +33,14 @@ static struct error *render(struct render_settings *settings, const string_list 
     return command_print(&svg);
 }
 
-extern const struct command render_command;
-
-static int run(int argc, char **argv)
-{
-    struct render_settings settings = {0};
-    AUTO_FREE string_list paths = {0};
-    int status;
-    if (command_parse(&render_command, argc, argv, &settings, &paths, &status))
-        status = command_finish(render(&settings, &paths));
-    free(settings.outputs.items);
-    return status;
-}
-
 const struct command render_command = {
     .name = "render",
     .operands = "INPUT...",
     .summary = "Draw a profile as a flame graph",
     .groups = (const struct option_group[]){{"Output", output_specs},
-                                            {"Pictures", render_option_specs, FIELD(picture)},
+                                            RENDER_OPTIONS(struct render_settings, picture),
                                             INPUT_OPTIONS(struct render_settings, input),
                                             {0}},
-    .run = run,
+    .perform = render,
+    .settings_size = sizeof(struct render_settings),
 };

@@ -7,5 +7,9 @@
 
 /* They fill a `struct render_options`. */
 extern const struct option_spec render_option_specs[];
+#define RENDER_OPTIONS(settings, field)                            \
+    {                                                              \
+        "Pictures", render_option_specs, offsetof(settings, field) \
+    }
 
 #endif

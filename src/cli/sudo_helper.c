@@ -9,23 +9,17 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-extern const struct command sudo_helper_command, root_helper_command;
-
-static int run(int argc, char **argv)
+static struct error *serve(void *all_cpus, const string_list *sockets)
 {
-    bool all_cpus = false;
-    AUTO_FREE string_list sockets = {0};
-    int status;
-    if (!command_parse(&sudo_helper_command, argc, argv, &all_cpus, &sockets, &status))
-        return status;
-    return command_finish(perf_helper_serve(sockets.count ? sockets.items[0] : "", all_cpus));
+    return perf_helper_serve(sockets->count ? sockets->items[0] : "", *(bool *)all_cpus);
 }
 
 const struct command sudo_helper_command = {
     .name = PERF_HELPER_COMMAND,
     .operands = "SOCKET",
     .groups = (const struct option_group[]){{"Options", specs}, {0}},
-    .run = run,
+    .perform = serve,
+    .settings_size = sizeof(bool),
 };
 
 static int run_as_root(int argc, char **argv)

@@ -19,9 +19,12 @@ static const struct option_spec top_specs[] = {
     {0},
 };
 
-static struct error *top(const struct top_settings *settings, const string_list *paths)
+static struct error *top(void *parsed, const string_list *paths)
 {
+    struct top_settings *settings = parsed;
     const struct view_options *view = &settings->input.view;
+    if (!settings->table.limit && isatty(STDOUT_FILENO))
+        settings->table.limit = ROWS_ON_A_TERMINAL;
     AUTO_PROFILE profile = {0};
     TRY(input_load_all(&settings->input, paths, &profile));
     AUTO_BUFFER text = {0};
@@ -37,18 +40,6 @@ static struct error *top(const struct top_settings *settings, const string_list 
     return command_print(&text);
 }
 
-extern const struct command top_command;
-
-static int run(int argc, char **argv)
-{
-    struct top_settings settings = {.table.limit = isatty(STDOUT_FILENO) ? ROWS_ON_A_TERMINAL : 0};
-    AUTO_FREE string_list paths = {0};
-    int status;
-    if (!command_parse(&top_command, argc, argv, &settings, &paths, &status))
-        return status;
-    return command_finish(top(&settings, &paths));
-}
-
 const struct command top_command = {
     .name = "top",
     .operands = "INPUT...",
@@ -56,5 +47,6 @@ const struct command top_command = {
     .groups = (const struct option_group[]){{"Table", top_specs},
                                             INPUT_OPTIONS(struct top_settings, input),
                                             {0}},
-    .run = run,
+    .perform = top,
+    .settings_size = sizeof(struct top_settings),
 };

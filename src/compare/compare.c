@@ -335,21 +335,3 @@ struct error *compare_runs(struct runs base, struct runs head, const struct view
     array_sort(&comparison->functions, compare_functions);
     return NULL;
 }
-
-struct error *comparison_parse_limit(const char *text, double *limit)
-{
-    char *end;
-    *limit = strtod(text, &end) / 100;
-    if (end == text || !(*limit >= 0) || isinf(*limit) || end[strspn(end, "% \t\r\n")])
-        return error_usage("'%s' is not a percentage; give one such as 10%%", text);
-    return NULL;
-}
-
-bool comparison_exceeds(const struct comparison *comparison, double limit)
-{
-    bool exceeds = comparison->whole.verdict == VERDICT_SLOWER && comparison->whole.low > limit;
-    array_for_each (function, &comparison->functions)
-        exceeds |= function->blamed && function->inclusive.verdict == VERDICT_SLOWER &&
-                   function->inclusive.low > limit;
-    return exceeds && comparison->verdict == VERDICT_SLOWER;
-}

@@ -70,9 +70,4 @@ const char *verdict_name(enum verdict verdict);
  * own code and its callees went further the other way. */
 const struct estimate *function_change_finding(const struct function_change *function);
 
-/* "10%" or "10" gives 0.1; anything else is a usage error. */
-struct error *comparison_parse_limit(const char *text, double *limit);
-/* The gate: whether the interval of a blamed function, or of the whole, lies above `limit`. */
-bool comparison_exceeds(const struct comparison *comparison, double limit);
-
 #endif

@@ -1,4 +1,4 @@
-#include "cli/action_subject.h"
+#include "action/subject.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 /* From profiles to an entry (github/entry.h) and its pictures. A job does this with what it
  * recorded. report/ does it again with the profiles in each bundle, so that it passes on no
  * Markdown, link or picture that another job made. */
-#ifndef FLAME_CLI_ACTION_SUBJECT_H
-#define FLAME_CLI_ACTION_SUBJECT_H
+#ifndef FLAME_ACTION_SUBJECT_H
+#define FLAME_ACTION_SUBJECT_H
 
-#include "cli/action.h"
+#include "action/action.h"
 #include "github/gallery.h"
 #include "profile/split.h"
 

@@ -1,6 +1,6 @@
 /* The last stages, once everything is uploaded: the summary, the comment, and the gate. */
+#include "action/action.h"
 #include "base/log.h"
-#include "cli/action.h"
 #include "github/comment.h"
 #include "github/page.h"
 #include "github/pulls.h"

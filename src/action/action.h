@@ -7,16 +7,13 @@
  *   entries.json           what is to be published (github/entry.h), by key
  *   <key>.<commit>.svg     and whatever else is uploaded by itself (github/names.h)
  *   <key>.<commit>.profile the bundle: a folder that is uploaded as one zip file */
-#ifndef FLAME_CLI_ACTION_H
-#define FLAME_CLI_ACTION_H
+#ifndef FLAME_ACTION_ACTION_H
+#define FLAME_ACTION_ACTION_H
 
-#include "cli/action_inputs.h"
-#include "cli/command.h"
+#include "action/inputs.h"
 #include "github/api.h"
 #include "github/gallery.h"
 #include "github/run.h"
-
-extern const struct command action_command;
 
 #define INPUTS_VARIABLE "FLAME_ACTION_INPUTS"
 #define TOKEN_VARIABLE "FLAME_ACTION_TOKEN"
@@ -32,8 +29,12 @@ struct action {
     word_list texts;
 };
 
-/* Keeps the state for later stages. */
+/* Accepts a zeroed action. */
+void action_deinit(struct action *action);
+
+/* Keeps the state for later stages, each of which starts by restoring it. */
 struct error *action_save(struct action *action);
+struct error *action_restore(struct action *action);
 
 /* Formats text that lives as long as the action. */
 char *action_text(struct action *action, const char *format, ...) PRINTF_LIKE(2);

@@ -3,8 +3,8 @@
  * A fork's run can upload anything. So a bundle gives only profiles, numbers and plain text; sizes
  * and counts are bounded; members are read into memory, never unpacked; and when the run is not our
  * own, links lead to pictures that are drawn here. */
+#include "action/subject.h"
 #include "base/file.h"
-#include "cli/action_subject.h"
 #include "cli/output.h"
 #include "github/artifacts.h"
 #include "github/entry.h"

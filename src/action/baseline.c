@@ -1,9 +1,9 @@
-#include "cli/action_baseline.h"
+#include "action/baseline.h"
 
 #include <errno.h>
 
+#include "action/files.h"
 #include "base/file.h"
-#include "cli/action_files.h"
 #include "github/artifacts.h"
 #include "github/baseline.h"
 #include "github/checkout.h"

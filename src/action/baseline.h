@@ -1,8 +1,8 @@
 /* What a job's recordings are compared with, and what they leave for later runs. */
-#ifndef FLAME_CLI_ACTION_BASELINE_H
-#define FLAME_CLI_ACTION_BASELINE_H
+#ifndef FLAME_ACTION_BASELINE_H
+#define FLAME_ACTION_BASELINE_H
 
-#include "cli/action_subject.h"
+#include "action/subject.h"
 
 /* Whether this use's profile is to become a baseline. */
 bool action_leaves_baseline(const struct action *action);

@@ -1,7 +1,9 @@
-#include "cli/action_inputs.h"
+#include "action/inputs.h"
 
 #include <ctype.h>
+#include <errno.h>
 
+#include "action/script.h"
 #include "cli/record_options.h"
 #include "cli/render_options.h"
 
@@ -12,7 +14,7 @@ enum { LONGEST_RETENTION_DAYS = 400 };
 static const struct option_group flags[] = {
     {"Recording", record_option_specs, FIELD(record)},
     INPUT_OPTIONS(struct action_inputs, reading),
-    {"Drawing", render_option_specs, FIELD(picture)},
+    RENDER_OPTIONS(struct action_inputs, picture),
     {0},
 };
 
@@ -121,8 +123,7 @@ static struct error *parse_gate(const struct option_spec *spec, const char *valu
     /* "0" and "1" are percentages here. */
     if (!isdigit((unsigned char)*value) && is_boolean(value, &gate->is_on))
         return gate->is_on ? error_usage("give the slowdown that is too much, as in 10%%") : NULL;
-    gate->is_on = true;
-    return comparison_parse_limit(value, &gate->limit);
+    return gate_parse(value, gate);
 }
 
 static struct error *parse_merge(const struct option_spec *spec, const char *value, void *field)
@@ -137,7 +138,6 @@ static const struct option_spec input_specs[] = {
     {"input", NULL, option_text, FIELD(input)},
     {"setup-only", NULL, parse_boolean, FIELD(setup_only)},
     {"name", NULL, option_text, FIELD(name)},
-    {"working-directory", NULL, option_text, FIELD(working_directory)},
     {"shell", NULL, parse_shell, FIELD(shell)},
     {"matrix", NULL, option_text, FIELD(matrix)},
     {"strategy", NULL, option_text, FIELD(strategy)},
@@ -189,9 +189,18 @@ static char *input_text(const json_t *value)
     return trimmed(buffer_text(&text));
 }
 
+struct error *action_inputs_enter_directory(const json_t *given)
+{
+    AUTO_FREE char *directory = input_text(json_object_get(given, "working-directory"));
+    if (*directory && chdir(directory))
+        return error_usage("input 'working-directory': cannot enter '%s': %s; give a folder that "
+                           "exists, from the root of the workspace",
+                           directory, strerror(errno));
+    return NULL;
+}
+
 struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
 {
-    inputs->working_directory = ".";
     inputs->shell = "bash";
     inputs->repeat = 1;
     inputs->record = record_default_options();

@@ -1,10 +1,10 @@
 /* The inputs of action.yml and report/action.yml, parsed. An input that is empty is unset. */
-#ifndef FLAME_CLI_ACTION_INPUTS_H
-#define FLAME_CLI_ACTION_INPUTS_H
+#ifndef FLAME_ACTION_INPUTS_H
+#define FLAME_ACTION_INPUTS_H
 
-#include "cli/action_script.h"
+#include "action/words.h"
 #include "cli/input.h"
-#include "compare/compare.h"
+#include "compare/gate.h"
 #include "github/json.h"
 #include "record/record.h"
 #include "render/render.h"
@@ -16,7 +16,7 @@ enum { MOST_REPEATS = 100 };
 struct action_inputs {
     const char *run, *input;
     bool setup_only;
-    const char *name, *working_directory, *shell;
+    const char *name, *shell;
     const char *matrix, *strategy; /* JSON */
 
     /* Most inputs stand for options of `flame record`, and `args` can give any of them. */
@@ -35,15 +35,15 @@ struct action_inputs {
     const char *baseline, *base_run;
     uint64_t repeat;
     enum workload workload;
-    struct gate {
-        bool is_on;
-        double limit;
-    } gate;
+    struct gate gate;
 
     const char *merge; /* a pattern of names */
 
     word_list texts; /* what the fields above point into */
 };
+
+/* Enters `working-directory`. Call it before parsing, which checks the paths in other inputs. */
+struct error *action_inputs_enter_directory(const json_t *given);
 
 /* `inputs` is zeroed beforehand, and needs action_inputs_deinit() even after a failure. An error
  * names the input. */

@@ -1,4 +1,4 @@
-#include "cli/action_files.h"
+#include "action/files.h"
 
 #include <glob.h>
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "action/action.h"
 #include "base/file.h"
-#include "cli/action.h"
 #include "github/checkout.h"
 #include "github/names.h"
 #include "github/runner.h"
@@ -17,6 +17,7 @@ static struct error *read_inputs(struct action *action)
     /* The command can read the state. */
     json_object_del(given, "github-token");
     action->state = json_pack("{so}", "inputs", given);
+    TRY(action_inputs_enter_directory(given));
     return action_inputs_parse(given, &action->inputs);
 }
 
@@ -30,10 +31,6 @@ static struct error *check_sources(const struct action_inputs *inputs)
     if (!inputs->run && !inputs->input && !inputs->setup_only && !is_watching)
         return error_usage("there is nothing to profile; give a command as input 'run', or "
                            "existing profiles as 'input'");
-    if (chdir(inputs->working_directory))
-        return error_usage("input 'working-directory': cannot enter '%s': %s; give a folder that "
-                           "exists, from the root of the workspace",
-                           inputs->working_directory, strerror(errno));
     return NULL;
 }
 

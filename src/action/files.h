@@ -1,8 +1,8 @@
 /* The files that an input names. */
-#ifndef FLAME_CLI_ACTION_FILES_H
-#define FLAME_CLI_ACTION_FILES_H
+#ifndef FLAME_ACTION_FILES_H
+#define FLAME_ACTION_FILES_H
 
-#include "cli/action_script.h"
+#include "action/words.h"
 
 /* `patterns` has a path or a glob on each line; "**" stands for any number of folders. Adds each
  * file once, and fails if there is none. */

@@ -1,32 +1,10 @@
-/* `flame action STAGE`: loads the state and runs one stage. */
-#include "cli/action.h"
-
-#include <errno.h>
+#include "action/action.h"
 
 #include "base/file.h"
 #include "github/names.h"
 #include "github/runner.h"
 
 #define STATE_FILE "state.json"
-
-struct stage {
-    const char *name;
-    struct error *(*run)(struct action *action);
-    bool is_first; /* it makes the folder and the state */
-    bool can_fail; /* its trouble is the user's to mend; that of the others is a warning */
-};
-
-static const struct stage stages[] = {
-    {"prepare", action_prepare, .is_first = true, .can_fail = true},
-    {"record", action_record, .can_fail = true},
-    {"prepare-report", action_prepare_report, .is_first = true, .can_fail = true},
-    {"gather", action_gather},
-    {"draw", action_draw},
-    {"rename", action_rename},
-    {"assess", action_assess},
-    {"publish", action_publish},
-    {"gate", action_gate, .can_fail = true},
-};
 
 char *action_text(struct action *action, const char *format, ...)
 {
@@ -106,7 +84,7 @@ struct error *action_offer_gallery(struct action *action, const struct gallery *
     return action_offer_upload(action, "gallery", path);
 }
 
-static void action_deinit(struct action *action)
+void action_deinit(struct action *action)
 {
     json_decref(action->state);
     action_inputs_deinit(&action->inputs);
@@ -120,51 +98,16 @@ struct error *action_save(struct action *action)
     return write_json(action_path(action, STATE_FILE), action->state);
 }
 
-static struct error *load(struct action *action, const struct stage *stage)
+struct error *action_restore(struct action *action)
 {
     action->folder = getenv(STATE_VARIABLE);
     if (!action->folder)
         return error_usage(STATE_VARIABLE " is not set; only action.yml runs this command");
     TRY(read_json(action_path(action, STATE_FILE), &action->state));
-    TRY(action_inputs_parse(field(action->state, "inputs"), &action->inputs));
+    json_t *given = field(action->state, "inputs");
+    /* The first stage has checked it, but the command may have removed it since. */
+    error_destroy(action_inputs_enter_directory(given));
+    TRY(action_inputs_parse(given, &action->inputs));
     api_init(&action->api, runner_variable(TOKEN_VARIABLE));
-    /* The command may have removed it. */
-    if (chdir(action->inputs.working_directory) && stage->run == action_record)
-        return error_system(errno, "cannot enter %s", action->inputs.working_directory);
     return run_init(&action->run, action_is_report(action));
 }
-
-static int run_stage(const struct stage *stage)
-{
-    AUTO(action_deinit) struct action action = {0};
-    struct error *error = stage->is_first ? NULL : load(&action, stage);
-    if (!error)
-        error = stage->run(&action);
-    if (!error)
-        return action.exit_status;
-    int status = action.exit_status
-                     ?: error->is_usage && stage->can_fail ? EXIT_USAGE
-                                                           : EXIT_FAILURE;
-    (stage->can_fail ? runner_error : runner_warn_of)(error);
-    return status;
-}
-
-static int run_action(int argc, char **argv)
-{
-    AUTO_FREE string_list operands = {0};
-    int status;
-    if (!command_parse(&action_command, argc, argv, NULL, &operands, &status))
-        return status;
-    for (size_t i = 0; i < LENGTH_OF(stages); i++)
-        if (operands.count == 1 && !strcmp(operands.items[0], stages[i].name))
-            return run_stage(&stages[i]);
-    return command_finish(error_usage("give one of the stages that action.yml names"));
-}
-
-const struct command action_command = {
-    .name = "action",
-    .operands = "STAGE",
-    .summary = "run one step of the GitHub Action; only action.yml needs this",
-    .groups = (const struct option_group[]){{0}},
-    .run = run_action,
-};

@@ -1,10 +1,11 @@
 /* The stage that runs the command. It ends with the command's status, and sets no outputs, so those
  * of its step are the command's own. */
+#include "action/action.h"
+#include "action/files.h"
+#include "action/script.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/action.h"
-#include "cli/action_files.h"
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "github/runner.h"

@@ -1,8 +1,8 @@
 /* The stage that says what the profile shows: it finds the pull request and the baseline, compares,
  * and completes the bundle. Whatever GitHub does not give is done without. */
+#include "action/baseline.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/action_baseline.h"
 #include "cli/output.h"
 #include "compare/describe.h"
 #include "github/checkout.h"
@@ -57,11 +57,10 @@ static void find_source_code(struct action *action, struct subject *subject)
 
 static struct error *judge(struct action *action, struct subject *subject)
 {
-    const struct gate *gate = &action->inputs.gate;
     AUTO_BUFFER headline = {0};
     comparison_headline(&subject->comparison, false, &headline);
     log_note("%s", buffer_text(&headline));
-    if (gate->is_on && comparison_exceeds(&subject->comparison, gate->limit)) {
+    if (gate_fails(&action->inputs.gate, &subject->comparison)) {
         field_set_text(action->state, "regression", buffer_text(&headline));
         TRY(runner_set_output("regression", "true"));
     }
@@ -139,7 +138,7 @@ static struct error *bundle_runs(struct action *action, const char *side, const 
     return NULL;
 }
 
-/* For action_gather.c, which follows it. */
+/* For gather.c, which follows it. */
 static json_t *make_recipe(const struct action *action, const struct subject *subject)
 {
     static const char *const outcome_keys[] = {"status", "timed_out", "cancelled"};

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "action/action.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "cli/action.h"
 #include "cli/doctor.h"
 #include "cli/output.h"
 #include "github/names.h"
