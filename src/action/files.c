@@ -5,34 +5,54 @@
 
 #include "base/buffer.h"
 #include "base/string_table.h"
+#include "base/text.h"
 
 #define ANY_FOLDERS "**/"
 
 enum { DEEPEST_FOLDER = 16 };
 
-static void add_file(struct string_table *files, const char *path)
+/* A file is known by its identity, since two patterns may spell its path differently. */
+struct file {
+    uint64_t device, inode;
+    /* The key ends here. */
+    string_id path; /* 0 once it is excluded */
+};
+
+struct selection {
+    TABLE(struct file) files;
+    struct string_table paths;
+    bool excludes; /* the pattern at hand does */
+};
+
+static void select_file(struct selection *selection, const char *path)
 {
     struct stat status;
-    if (!stat(path, &status) && !S_ISDIR(status.st_mode))
-        string_table_intern(files, path, strlen(path));
+    if (stat(path, &status) || S_ISDIR(status.st_mode))
+        return;
+    const struct file file = {status.st_dev, status.st_ino};
+    uint32_t id = table_intern(&selection->files, &file, offsetof(struct file, path));
+    selection->files.items[id].path =
+        selection->excludes ? 0 : string_table_intern(&selection->paths, path, strlen(path));
 }
 
-static void add_matches(struct string_table *files, const char *pattern)
+static void select_matches(struct selection *selection, const char *pattern)
 {
     glob_t matches;
-    if (glob(pattern, GLOB_BRACE, NULL, &matches))
+    if (glob(pattern, GLOB_BRACE | GLOB_TILDE, NULL, &matches))
         return;
     for (size_t i = 0; i < matches.gl_pathc; i++)
-        add_file(files, matches.gl_pathv[i]);
+        select_file(selection, matches.gl_pathv[i]);
     globfree(&matches);
 }
 
-static void add_pattern(struct string_table *files, const char *pattern)
+static void select_pattern(struct selection *selection, const char *given)
 {
+    select_file(selection, given);
+    bool ends_in_any = text_ends_with(given, "**") && !strstr(given, ANY_FOLDERS);
+    AUTO_FREE char *pattern = xasprintf("%s%s", given, ends_in_any ? "/*" : "");
     const char *any = strstr(pattern, ANY_FOLDERS);
-    add_file(files, pattern);
     if (!any) {
-        add_matches(files, pattern);
+        select_matches(selection, pattern);
         return;
     }
     AUTO_BUFFER folders = {0};
@@ -40,22 +60,26 @@ static void add_pattern(struct string_table *files, const char *pattern)
     for (int depth = 0; depth <= DEEPEST_FOLDER; depth++, buffer_append_text(&folders, "*/")) {
         AUTO_FREE char *deeper =
             xasprintf("%s%s", buffer_text(&folders), any + strlen(ANY_FOLDERS));
-        add_matches(files, deeper);
+        select_matches(selection, deeper);
     }
 }
 
 struct error *find_files(const char *patterns, word_list *paths)
 {
-    AUTO(string_table_deinit) struct string_table files;
-    string_table_init(&files);
-    AUTO_FREE char *copy = xstrdup(patterns);
-    for (char *rest = copy, *line; (line = strtok_r(rest, "\r\n", &rest));) {
-        AUTO_FREE char *pattern = trimmed(line);
-        if (*pattern && *pattern != '#')
-            add_pattern(&files, pattern);
+    AUTO_WORDS lines = {0};
+    split_lines(patterns, &lines);
+    struct selection selection = {0};
+    string_table_init(&selection.paths);
+    array_for_each (line, &lines) {
+        selection.excludes = **line == '!';
+        if (**line != '#')
+            select_pattern(&selection, *line + selection.excludes);
     }
-    for (string_id file = 1; file < files.count; file++)
-        word_list_add(paths, xstrdup(string_table_text(&files, file)));
+    array_for_each (file, &selection.files)
+        if (file->path)
+            word_list_add(paths, xstrdup(string_table_text(&selection.paths, file->path)));
+    table_deinit(&selection.files);
+    string_table_deinit(&selection.paths);
     if (!paths->count)
         return error_usage("no file matches '%s'; give paths from 'working-directory', one a line",
                            patterns);

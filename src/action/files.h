@@ -4,8 +4,8 @@
 
 #include "action/words.h"
 
-/* `patterns` has a path or a glob on each line; "**" stands for any number of folders. Adds each
- * file once, and fails if there is none. */
+/* `patterns` has a path or a glob on each line. Its first "**" stands for any number of folders,
+ * and a leading "!" takes files out again. Adds each file once, and fails if there is none. */
 struct error *find_files(const char *patterns, word_list *paths);
 
 #endif

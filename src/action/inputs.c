@@ -41,6 +41,17 @@ static struct error *pass_value(const struct option_spec *spec, const char *valu
     return options_set(flags, spec->names, value, inputs);
 }
 
+/* Each line of the input is one. */
+static struct error *pass_lines(const struct option_spec *spec, const char *value, void *field)
+{
+    struct action_inputs *inputs = field;
+    size_t first = inputs->texts.count;
+    split_lines(value, &inputs->texts);
+    for (size_t i = first; i < inputs->texts.count; i++)
+        TRY(pass_value(spec, inputs->texts.items[i], inputs));
+    return NULL;
+}
+
 /* The input says whether to give the flag of the same name. */
 static struct error *pass_flag(const struct option_spec *spec, const char *value, void *inputs)
 {
@@ -132,7 +143,7 @@ static struct error *parse_merge(const struct option_spec *spec, const char *val
     return option_text(spec, !is_boolean(value, &is_on) ? value : is_on ? "*" : NULL, field);
 }
 
-/* `args` is last, so it wins. */
+/* `args` is last, so it wins, or adds to what may be repeated. */
 static const struct option_spec input_specs[] = {
     {"run", NULL, option_text, FIELD(run)},
     {"input", NULL, option_text, FIELD(input)},
@@ -151,9 +162,9 @@ static const struct option_spec input_specs[] = {
     {"pid", NULL, pass_value},
     {"all-cpus", NULL, pass_flag},
     {"split", NULL, pass_value},
-    {"process", NULL, pass_value},
-    {"focus", NULL, pass_value},
-    {"ignore", NULL, pass_value},
+    {"process", NULL, pass_lines},
+    {"focus", NULL, pass_lines},
+    {"ignore", NULL, pass_lines},
     {"skip", NULL, pass_value},
     {"sample-index", NULL, pass_value},
     {"title", NULL, pass_value},

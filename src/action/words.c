@@ -60,3 +60,13 @@ struct error *split_words(const char *text, word_list *words)
     }
     return NULL;
 }
+
+void split_lines(const char *text, word_list *lines)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy, *next; (next = strtok_r(rest, "\r\n", &rest));) {
+        AUTO_FREE char *line = trimmed(next);
+        if (*line)
+            word_list_add(lines, TAKE(line));
+    }
+}

@@ -20,4 +20,7 @@ char *trimmed(const char *text);
  * expanded. */
 struct error *split_words(const char *text, word_list *words);
 
+/* Adds the lines of `text`, trimmed, except blank ones. */
+void split_lines(const char *text, word_list *lines);
+
 #endif

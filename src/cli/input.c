@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "collect/namer.h"
 #include "format/read.h"
 #include "profile/merge.h"
@@ -13,20 +14,20 @@
 
 enum { MOST_PARTS = 1000 };
 
+/* The field is an array of `most` texts, which ends at the first null. */
+static struct error *option_repeated(const struct option_spec *spec, const char *value, void *field)
+{
+    const char **texts = field;
+    for (size_t i = 0; i < spec->most; i++)
+        if (!texts[i])
+            return option_text(spec, value, &texts[i]);
+    return error_usage("give it at most %s times", format_count(spec->most).text);
+}
+
 static struct error *option_pattern(const struct option_spec *spec, const char *value, void *field)
 {
     TRY(filter_check_pattern(value));
-    return option_text(spec, *value ? value : NULL, field);
-}
-
-static struct error *option_skip_after(const struct option_spec *spec, const char *value,
-                                       void *field)
-{
-    const char **names = field;
-    for (size_t i = 0; i < MOST_SKIP_AFTER; i++)
-        if (!names[i])
-            return option_text(spec, value, &names[i]);
-    return error_usage("give it at most %d times", MOST_SKIP_AFTER);
+    return *value ? option_repeated(spec, value, field) : NULL;
 }
 
 static struct error *option_folder(const struct option_spec *spec, const char *value, void *field)
@@ -54,13 +55,14 @@ const struct option_spec input_option_specs[] = {
      "Count inlined functions as part of their callers"},
     {"collapse-recursion", NULL, option_true, FIELD(view.collapse_recursion),
      "Show a function that calls itself as one frame"},
-    {"skip-after", "FUNCTION", option_skip_after, FIELD(view.skip_after),
-     "Leave out the callers of this function; may be repeated"},
+    {"skip-after", "FUNCTION", option_repeated, FIELD(view.skip_after),
+     "Leave out the callers of this function; may be repeated", .most = MOST_SKIP_AFTER},
     {"process", "RE", option_pattern, FIELD(filter.process),
-     "Keep only processes whose executable's path matches"},
+     "Keep only processes whose executable's path matches; may be repeated", .most = MOST_PATTERNS},
     {"focus", "RE", option_pattern, FIELD(filter.focus),
-     "Keep only stacks with a matching function"},
-    {"ignore", "RE", option_pattern, FIELD(filter.ignore), "Drop stacks with a matching function"},
+     "Keep only stacks with a matching function; may be repeated", .most = MOST_PATTERNS},
+    {"ignore", "RE", option_pattern, FIELD(filter.ignore),
+     "Drop stacks with a matching function; may be repeated", .most = MOST_PATTERNS},
     {"skip", "DURATION", option_duration, FIELD(filter.skip),
      "Drop the start of the run, as in 3s"},
     {"split", "none|command|file", option_choice, FIELD(view.split),

@@ -6,8 +6,8 @@
 #include "base/text.h"
 
 struct pattern {
-    regex_t regex;
-    bool is_set;
+    regex_t regexes[MOST_PATTERNS];
+    size_t count;
     uint8_t *verdicts; /* by string id */
 };
 
@@ -54,20 +54,19 @@ struct error *filter_check_pattern(const char *pattern)
     return NULL;
 }
 
-static struct error *pattern_init(struct pattern *pattern, const char *text, size_t string_count)
+static struct error *pattern_init(struct pattern *pattern, const char *const *texts,
+                                  size_t string_count)
 {
-    if (!text)
-        return NULL;
-    TRY(compile(&pattern->regex, text));
-    pattern->is_set = true;
+    for (; pattern->count < MOST_PATTERNS && texts[pattern->count]; pattern->count++)
+        TRY(compile(&pattern->regexes[pattern->count], texts[pattern->count]));
     pattern->verdicts = xcalloc(string_count, sizeof *pattern->verdicts);
     return NULL;
 }
 
 static void pattern_deinit(struct pattern *pattern)
 {
-    if (pattern->is_set)
-        regfree(&pattern->regex);
+    for (size_t i = 0; i < pattern->count; i++)
+        regfree(&pattern->regexes[i]);
     free(pattern->verdicts);
 }
 
@@ -82,12 +81,15 @@ static void filter_deinit(struct filter *filter)
 
 static bool matches_text(const struct pattern *pattern, const char *text)
 {
-    return pattern->is_set && !regexec(&pattern->regex, text, 0, NULL, 0);
+    for (size_t i = 0; i < pattern->count; i++)
+        if (!regexec(&pattern->regexes[i], text, 0, NULL, 0))
+            return true;
+    return false;
 }
 
 static bool matches(const struct profile *profile, struct pattern *pattern, string_id string)
 {
-    if (!pattern->is_set || !string)
+    if (!pattern->count || !string)
         return false;
     if (pattern->verdicts[string] == UNTRIED)
         pattern->verdicts[string] =
@@ -150,8 +152,8 @@ static bool keeps(const struct filter *filter, const struct row *row)
     bool is_wanted_process =
         filter->wanted_threads[row->thread] ||
         (!filter->profile->threads.items[row->thread].name && marks & HAS_ROOT);
-    return (!filter->process.is_set || is_wanted_process) &&
-           (!filter->focus.is_set || marks & HAS_FOCUS) && !(marks & HAS_IGNORED);
+    return (!filter->process.count || is_wanted_process) &&
+           (!filter->focus.count || marks & HAS_FOCUS) && !(marks & HAS_IGNORED);
 }
 
 static void add_after(struct profile *profile, struct row row, const struct moment *moment,
@@ -195,7 +197,7 @@ static uint64_t sample_count(const struct profile *profile)
 struct error *profile_filter(struct profile *profile, const struct filter_options *options)
 {
     if (!profile->rows.count ||
-        !(options->process || options->focus || options->ignore || options->skip))
+        !(*options->process || *options->focus || *options->ignore || options->skip))
         return NULL;
     /* Folded text has a timeline that is only an order. */
     bool has_times = profile->facts[FACT_WALL_TIME].known || profile->facts[FACT_SAMPLER].known;

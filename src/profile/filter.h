@@ -4,15 +4,17 @@
 
 #include "profile/profile.h"
 
-/* Patterns are POSIX extended regular expressions that may match anywhere. Null or zero keeps
- * everything. */
+enum { MOST_PATTERNS = 16 };
+
+/* Patterns are POSIX extended regular expressions that may match anywhere. Of several in one list,
+ * any may match. An empty list, or zero, keeps everything. */
 struct filter_options {
     /* The executable's path. Where the input lacks it: the thread's name or a program in its
      * stacks, or else the first frame. */
-    const char *process;
-    const char *focus;  /* keeps the stacks with a matching function, or unnamed module */
-    const char *ignore; /* drops them */
-    uint64_t skip;      /* nanoseconds at the start */
+    const char *process[MOST_PATTERNS];
+    const char *focus[MOST_PATTERNS];  /* keeps stacks with a matching function or unnamed module */
+    const char *ignore[MOST_PATTERNS]; /* drops them */
+    uint64_t skip;                     /* nanoseconds at the start */
 };
 
 /* A usage error for a pattern that does not compile. */

@@ -80,6 +80,27 @@ def test_filters_shape_the_graph_the_profile_and_the_row(job, github):
     assert Page(use.summary).rows["test"]["Hottest function"] == "parse 100%"
 
 
+def test_a_filter_takes_a_pattern_on_each_line(job):
+    use = job().use(input=folded(), ignore="^write$\r\n\n  ^check$\n")
+    assert collapse(use.outputs["profile"]) == {("main", "parse"): 3000}
+
+
+@pytest.mark.parametrize(
+    ("patterns", "found"),
+    [("out/**", "abc"), ("out/**/*.in\n!out/x/b.in", "ac"), ("out/a.in\n./out/*.in", "a")],
+)
+def test_input_takes_globs_and_exclusions_and_each_file_once(job, patterns, found):
+    Path("out/x/y").mkdir(parents=True)
+    for path in map(Path, ("out/a.in", "out/x/b.in", "out/x/y/c.in")):
+        path.write_text(f"{path.stem} 1\n")
+    assert collapse(job().use(input=patterns).outputs["profile"]) == {(n,): 1 for n in found}
+
+
+def test_a_path_in_args_starts_at_the_working_directory(job):
+    Path("src/debug").mkdir()
+    assert job().use(input=folded(), working_directory="src", args="--symbols debug").outputs["svg"]
+
+
 def test_process_keeps_the_compiler_out_and_is_suggested(job, program):
     script = f"gcc -O2 -c $(yes src/split.c | head -8); {program} 1 1"
     assert "--process" in Page(job().use(run=script, name="all").summary).text

@@ -19,6 +19,9 @@ FOLDED = "cc;main;parse 1\napp;main;parse;lex 2\napp;main;emit 4\napp;cc 8\n"
         (["--focus", "main", "--ignore", "lex"], 5),
         (["--process", "^cc"], 1),
         (["--focus", ""], 15),
+        (["--focus", "^lex$", "--focus", "(?i)^EMIT$"], 6),
+        (["--ignore", "^lex$", "--ignore", "^emit$"], 9),
+        (["--process", "^cc", "--process", "nothing"], 1),
     ],
 )
 def test_filters_keep_whole_stacks(flags, total):
