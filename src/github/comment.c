@@ -224,15 +224,14 @@ static struct error *yield_to_newer_run(struct publisher *publisher,
 }
 
 /* Whatever takes time is followed by another round, so a write always rests on a fresh read. */
-static struct error *take_round(struct publisher *publisher, unsigned round, bool *is_settled)
+static struct error *take_round(struct publisher *publisher, bool *is_settled)
 {
-    const struct comment_request *request = publisher->request;
     AUTO(sighting_deinit) struct sighting sighting = {0};
     TRY(look(publisher, &sighting));
     *is_settled = true;
     if (sighting.newer_run)
         return yield_to_newer_run(publisher, &sighting);
-    if (sighting.is_full && publisher->must_write && !request->are_all_entries)
+    if (sighting.is_full && publisher->must_write && !publisher->request->are_all_entries)
         return error_new("it is too full for a job to add to; gather the run's profiles with "
                          "flame-action/report");
     if (!sighting.oldest && !is_worth_a_comment(publisher))
@@ -240,11 +239,6 @@ static struct error *take_round(struct publisher *publisher, unsigned round, boo
     *is_settled = false;
     if (fetch_missing_entries(publisher))
         return NULL;
-    /* Every comment that is created sends mail, even if it is deleted as a duplicate. */
-    if (!sighting.oldest && !round && request->rivals) {
-        api_pause(PAUSE_PER_RIVAL * request->rivals);
-        return NULL;
-    }
     *is_settled = !publisher->must_write && shows_all(publisher, &sighting);
     if (*is_settled) {
         delete_duplicates(publisher, &sighting);
@@ -267,8 +261,10 @@ struct error *comment_publish(struct api *api, const struct comment_request *req
         .fetched = json_object(),
         .must_write = true,
     };
+    /* Every comment that is created sends mail, even if it is deleted as a duplicate. */
+    api_pause(PAUSE_PER_RIVAL * request->rivals);
     bool is_settled = false;
     for (unsigned round = 0; round < MOST_ROUNDS && !is_settled; round++)
-        TRY(take_round(&publisher, round, &is_settled));
+        TRY(take_round(&publisher, &is_settled));
     return is_settled ? NULL : error_new("other jobs kept changing it, so it may lack rows");
 }

@@ -41,10 +41,11 @@ def test_the_comment_leads_with_what_got_slower(job, github, leave):
     assert not github.named("baseline.*", 1000)
 
 
-def test_a_usual_job_makes_at_most_ten_requests(job, github, leave):
+@pytest.mark.parametrize("event", ["pull_request", "push"])
+def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event):
     for number in range(5):
         leave(Run(900 + number, "main", BASE))
-    use = job(jobs=4).comment(input=folded())
+    use = job(event, jobs=4).comment(input=folded())
     assert "(3 runs)" in github.comment and use.outputs["verdict"] != "no-baseline"
     assert len(github.requests) <= 9  # and one for the changed files, where there are sources
 
