@@ -56,16 +56,19 @@ bool runs_are_interleaved(const struct runs sides[SIDES])
         return false;
     uint64_t first[SIDES] = {UINT64_MAX, UINT64_MAX};
     uint64_t last[SIDES] = {0};
+    size_t known = 0;
     for (enum side side = BASE; side < SIDES; side++) {
         for (size_t i = 0; i < sides[side].count; i++) {
             const struct fact *start = &sides[side].items[i].facts[FACT_START_TIME];
             if (!start->known)
-                return true;
+                continue;
+            known++;
             first[side] = MIN(first[side], start->value);
             last[side] = MAX(last[side], start->value);
         }
     }
-    return first[BASE] <= last[HEAD] && first[HEAD] <= last[BASE];
+    /* Where only one side has times, the other was made some other way, and not in turns. */
+    return !known || (first[BASE] <= last[HEAD] && first[HEAD] <= last[BASE]);
 }
 
 static void note_fact(struct comparison *comparison, const struct runs sides[SIDES],

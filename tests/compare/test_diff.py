@@ -361,3 +361,6 @@ def test_repeats_count_only_if_they_took_turns():
     turns = diff_files("--base", first, "--head", second, "--base", third, "--head", fourth)
     apart = diff_files("--base", first, "--base", second, "--head", third, "--head", fourth)
     assert (turns["interleaved"], apart["interleaved"]) == (True, False)
+    text = write("base.folded", SPLIT)
+    mixed = diff_files("--base", text, "--base", text, "--head", first, "--head", second)
+    assert not mixed["interleaved"]
