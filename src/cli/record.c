@@ -1,4 +1,7 @@
 /* `flame record`: records, then writes the other outputs from the finished file. */
+#include <errno.h>
+#include <sys/wait.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -87,6 +90,26 @@ static struct error *write_outputs(struct record_settings *settings,
     return outputs_write(&others, &profile, &settings->input.view, &settings->picture);
 }
 
+/* Reading the profile may run out of memory, or name it from the same damaged binary that crashed
+ * the recorder. That must not cost the job its command's status, so a child does it where one can
+ * be had. Returns whether it succeeded. */
+static bool write_outputs_apart(struct record_settings *settings,
+                                const struct record_result *result)
+{
+    pid_t child = fork();
+    if (child < 0)
+        return !log_error(write_outputs(settings, result));
+    if (!child)
+        exit(log_error(write_outputs(settings, result)));
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (WIFSIGNALED(status))
+        log_error(error_new("writing the outputs was ended by signal %d (%s); try 'flame convert' "
+                            "on the recording, with more memory or on another machine",
+                            WTERMSIG(status), strsignal(WTERMSIG(status))));
+    return !status;
+}
+
 static const char *first_flame_output(const string_list *paths)
 {
     array_for_each (path, paths)
@@ -110,9 +133,14 @@ static int record(struct record_settings *settings)
     }
     struct record_result result;
     bool failed = log_error(record_run(options, &result));
-    if (result.profile_written)
-        failed |= log_error(write_outputs(settings, &result));
-    if (scratch)
+    bool is_only_copy = false;
+    if (result.profile_written && !write_outputs_apart(settings, &result)) {
+        failed = true;
+        is_only_copy = scratch && !*result.rescued_path;
+    }
+    if (is_only_copy)
+        log_error(error_new("not every output was written; the recording is in %s", scratch));
+    else if (scratch)
         unlink(scratch);
     if (!failed)
         log_outputs(&settings->outputs);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sample/procfs.h"
 
 /* What a stack holds. */
 enum trait {
@@ -15,7 +16,6 @@ enum trait {
 
 /* A helper script in a long build is not worth a note. */
 enum { LEAST_PERCENT = 10 };
-enum { MAX_ARGUMENTS_SIZE = 16 << 20 };
 
 static const struct symptom {
     unsigned present, absent;
@@ -35,12 +35,9 @@ static const struct symptom {
 bool process_lacks_java_frame_pointers(uint32_t pid)
 {
     AUTO_BUFFER words = {0};
-    AUTO_FREE char *environment = xasprintf("/proc/%u/environ", pid);
-    AUTO_FREE char *arguments = xasprintf("/proc/%u/cmdline", pid);
-    error_destroy(file_read(environment, MAX_ARGUMENTS_SIZE, &words));
-    if (!words.size)
+    if (!procfs_append_words((pid_t)pid, "environ", &words))
         return false;
-    error_destroy(file_read(arguments, MAX_ARGUMENTS_SIZE, &words));
+    procfs_append_words((pid_t)pid, "cmdline", &words);
     for (const char *word = buffer_text(&words); word < words.data + words.size;
          word += strlen(word) + 1)
         /* The flag, or a file of flags that may hold it. */

@@ -24,7 +24,6 @@ enum {
     SMALLEST_STACK_COPY = 1 << 10,
     TASK_RING_SHARE = 16,
     SMALLEST_TASK_RING = 16 << 10,
-    MOST_ATTACH_ROUNDS = 20,
 };
 
 /* One try at opening everything, with rings of one size. */
@@ -129,8 +128,6 @@ static int open_task(struct attempt *attempt, pid_t tid)
     return 0;
 }
 
-/* Lists the threads again until there is no new one: a thread that began before its parent had
- * events inherited none. */
 static int open_running_tasks(struct attempt *attempt)
 {
     const struct sampler_options *options = attempt->plan->options;
@@ -139,10 +136,7 @@ static int open_running_tasks(struct attempt *attempt)
     for (int round = 0; round < MOST_ATTACH_ROUNDS; round++) {
         size_t known = seen.count;
         AUTO_FREE pid_list tids = {0};
-        array_for_each (tid, &options->threads)
-            array_push(&tids, *tid);
-        array_for_each (pid, &options->processes)
-            procfs_list_threads(*pid, &tids);
+        procfs_list_targets(options, &tids);
         array_for_each (tid, &tids) {
             if (id_map_put(&seen, (uint64_t)*tid, attempt))
                 continue;

@@ -76,8 +76,7 @@ struct error *perf_refusal_explain(int code, const struct perf_plan *plan,
     case EPERM:
         return explain_permission(code, plan, sudo_failure);
     case ESRCH:
-        return error_new("the process ended while flame was attaching; check the pid, or let "
-                         "'flame record -- COMMAND' start it");
+        return procfs_targets_ended();
     case ENOMEM:
         return error_new("there is no locked memory left for even the smallest ring; add --sudo, "
                          "raise 'ulimit -l', or end the other recordings");

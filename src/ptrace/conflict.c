@@ -8,11 +8,8 @@
 #include <sys/xattr.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "sample/procfs.h"
-
-enum { LARGEST_ENVIRONMENT = 16 << 20 };
 
 static enum conflict judge_symbols(Elf *elf, Elf_Scn *section, size_t names)
 {
@@ -53,9 +50,8 @@ static enum conflict judge_file(const char *path)
 /* A sanitizer may be preloaded into a program that has none, and its leak check may be off. */
 static bool checks_leaks(pid_t pid, bool has_sanitizer)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/environ", pid);
     AUTO_BUFFER environment = {0};
-    error_destroy(file_read(path, LARGEST_ENVIRONMENT, &environment));
+    procfs_append_words(pid, "environ", &environment);
     const char *start = buffer_text(&environment);
     for (const char *entry = start; entry < start + environment.size; entry += strlen(entry) + 1) {
         if (text_starts_with(entry, "LD_PRELOAD="))

@@ -41,8 +41,7 @@ struct error *ptrace_refusal_explain(int code, pid_t tid)
     if (ptrace_call_is_blocked())
         return explain_blocked_call(code);
     if (code == ESRCH)
-        return error_new("the process ended while flame was attaching; check the pid, or let "
-                         "'flame record -- COMMAND' start it");
+        return procfs_targets_ended();
     long tracer = procfs_status_number(tid, "TracerPid");
     if (tracer > 0)
         return error_new("process %d is traced already, by %ld; end that debugger, strace or flame",

@@ -15,7 +15,6 @@
 
 enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
-    MOST_ATTACH_ROUNDS = 20,
     /* With very many threads, looking at them all takes at most this share of a CPU. */
     LOOKING_PERCENT = 10,
     OUR_TRACEES = WEXITED | __WALL | __WNOTHREAD,
@@ -49,8 +48,6 @@ static struct error *seize(struct tracer *tracer, pid_t tid)
     return ptrace_refusal_explain(code, tid);
 }
 
-/* Lists the threads again until there is no new one: a thread that began before its parent was
- * seized is not traced. */
 static struct error *seize_running(struct tracer *tracer)
 {
     const struct sampler_options *options = tracer->tracees.options;
@@ -59,10 +56,7 @@ static struct error *seize_running(struct tracer *tracer)
     for (int round = 0; round < MOST_ATTACH_ROUNDS && threads->count != known; round++) {
         known = threads->count;
         AUTO_FREE pid_list tids = {0};
-        array_for_each (tid, &options->threads)
-            array_push(&tids, *tid);
-        array_for_each (pid, &options->processes)
-            procfs_list_threads(*pid, &tids);
+        procfs_list_targets(options, &tids);
         array_for_each (tid, &tids)
             if (!find(tracer, *tid))
                 TRY(seize(tracer, *tid));

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "sample/procfs.h"
 
 enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
 
@@ -56,11 +57,8 @@ static bool read_text(struct thread_view *view, enum file file, struct text *tex
 
 static uint64_t stat_field(const struct text *text, int field)
 {
-    /* The second field is the name, which may hold spaces and parentheses. */
-    const char *next = strrchr(text->bytes, ')');
-    for (int passed = 2; next && passed < field; passed++)
-        next = strchr(next + 1, ' ');
-    return next ? strtoull(next, NULL, 10) : 0;
+    int64_t value = procfs_stat_field(text->bytes, field);
+    return (uint64_t)MAX(value, 0);
 }
 
 bool thread_view_clocks(struct thread_view *view, struct thread_clocks *clocks)

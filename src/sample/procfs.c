@@ -55,14 +55,19 @@ long procfs_status_number(pid_t tid, const char *name)
     return value ? strtol(value, NULL, 10) : -1;
 }
 
-static long stat_field(pid_t tid, int field)
+int64_t procfs_stat_field(const char *text, int field)
 {
-    AUTO_FREE char *text = procfs_read("/proc/%d/stat", tid);
     /* The second field is the name, which may hold spaces and parentheses. */
     const char *next = text ? strrchr(text, ')') : NULL;
     for (int passed = 2; next && passed < field; passed++)
         next = strchr(next + 1, ' ');
-    return next ? strtol(next, NULL, 10) : -1;
+    return next ? strtoll(next, NULL, 10) : -1;
+}
+
+static int64_t stat_field(pid_t tid, int field)
+{
+    AUTO_FREE char *text = procfs_read("/proc/%d/stat", tid);
+    return procfs_stat_field(text, field);
 }
 
 static void list_numbers(const char *path, pid_list *numbers)
@@ -82,10 +87,18 @@ void procfs_list_processes(pid_list *pids)
     list_numbers("/proc", pids);
 }
 
-void procfs_list_threads(pid_t pid, pid_list *tids)
+static void list_threads(pid_t pid, pid_list *tids)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     list_numbers(path, tids);
+}
+
+void procfs_list_targets(const struct sampler_options *options, pid_list *tids)
+{
+    array_for_each (tid, &options->threads)
+        array_push(tids, *tid);
+    array_for_each (pid, &options->processes)
+        list_threads(*pid, tids);
 }
 
 void procfs_list_descriptors(pid_list *fds)
@@ -114,15 +127,21 @@ void procfs_list_descendants(pid_t ancestor, pid_list *pids)
 
 bool procfs_is_alive(pid_t tid)
 {
-    long flags = stat_field(tid, STAT_FLAGS);
+    int64_t flags = stat_field(tid, STAT_FLAGS);
     return flags >= 0 && !(flags & TASK_IS_EXITING);
+}
+
+bool procfs_append_words(pid_t pid, const char *name, struct buffer *words)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+    size_t before = words->size;
+    return read_whole(path, words) && words->size > before;
 }
 
 char *procfs_command_line(pid_t pid)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
     AUTO_BUFFER line = {0};
-    if (!read_whole(path, &line) || !line.size)
+    if (!procfs_append_words(pid, "cmdline", &line))
         return NULL;
     line.size = MIN(line.size - !line.data[line.size - 1], LONGEST_COMMAND_LINE);
     for (size_t i = 0; i < line.size; i++)
@@ -176,7 +195,7 @@ void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *
 {
     struct event event = {.kind = EVENT_NAME, .pid = (uint32_t)pid, .time = time};
     AUTO_FREE pid_list tids = {0};
-    procfs_list_threads(pid, &tids);
+    list_threads(pid, &tids);
     array_for_each (tid, &tids) {
         AUTO_FREE char *name = procfs_read("/proc/%d/task/%d/comm", pid, *tid);
         if (!name || !*name)
@@ -189,6 +208,12 @@ void procfs_describe_process(pid_t pid, uint64_t time, const struct event_sink *
     if (tids.count)
         procfs_describe_mappings(pid, procfs_is_alive(pid) ? pid : tids.items[tids.count - 1], time,
                                  sink);
+}
+
+struct error *procfs_targets_ended(void)
+{
+    return error_new("the process ended while flame was attaching; check the pid, or let "
+                     "'flame record -- COMMAND' start it");
 }
 
 struct error *procfs_check_targets(const struct sampler_options *options)

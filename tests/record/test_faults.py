@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import FLAME, SANITIZED, collapse, flame, info, record
-from support.running import recording, wait_until
+from support.running import children_of, recording, wait_until
 from support.tools import require
 from support.users import require_mount_namespaces
 
@@ -92,6 +92,24 @@ def test_a_kill_during_compaction_leaves_the_old_file_and_no_other(workload):
     assert "the recorder was ended by signal 9" in result.stderr
     assert info("out.flame")["finished"] is False
     assert os.listdir() == ["out.flame"]
+
+
+def test_an_output_that_cannot_be_written_leaves_the_recording(workload):
+    script = f"{workload('split.c')} 1; mkdir out.svg"
+    result = flame("record", "-o", "out.svg", "sh", "-c", script, status=125)
+    assert collapse(rescued_profile(result.stderr)).share("heavy") > 40
+
+
+def test_a_crash_while_drawing_costs_neither_the_status_nor_the_recording(workload):
+    # Only drawing opens the pipe for writing, and it waits there for a reader.
+    script = f"{workload('split.c')} 1; mkfifo out.svg; exit 4"
+    with recording("-o", "out.svg", "sh", "-c", script) as running:
+        known = {running.recorder, running.command}
+        wait_until(lambda: set(children_of(running.supervisor)) - known)
+        os.kill(children_of(running.supervisor)[0], signal.SIGKILL)
+        messages = running.finish(4)
+    assert "writing the outputs was ended by signal 9" in messages
+    assert collapse(rescued_profile(messages)).share("heavy") > 40
 
 
 def test_a_closed_pipe_for_our_messages(workload):
