@@ -138,24 +138,34 @@ static void start_replay(struct raw_reader *reader, const struct preamble *pream
     reader->replay = replay_create(&options, reader->profile);
 }
 
-static bool replay_frame(struct raw_reader *reader, struct cursor *frames)
+bool raw_frame_unpack(struct cursor *frames, struct buffer *bytes, struct cursor *events)
 {
     const uint8_t *frame = frames->data + frames->offset;
     size_t compressed = ZSTD_findFrameCompressedSize(frame, cursor_remaining(frames));
     if (ZSTD_isError(compressed) || !cursor_bytes(frames, compressed))
         return false;
     uint64_t size = ZSTD_getFrameContentSize(frame, compressed);
-    reader->decompressed += MIN(size, LARGEST_FRAME);
+    bytes->size = 0;
     if (size < sizeof(struct preamble) || size > LARGEST_FRAME ||
-        reader->decompressed > MOST_DECOMPRESSED_BYTES)
+        ZSTD_decompress(buffer_reserve(bytes, size), size, frame, compressed) != size)
         return false;
-    AUTO_FREE void *bytes = xmalloc(size);
-    if (ZSTD_decompress(bytes, size, frame, compressed) != size)
+    bytes->size = size;
+    *events = cursor_over(bytes->data, size);
+    cursor_seek(events, sizeof(struct preamble));
+    return true;
+}
+
+static bool replay_frame(struct raw_reader *reader, struct cursor *frames)
+{
+    AUTO_BUFFER bytes = {0};
+    struct cursor events;
+    if (!raw_frame_unpack(frames, &bytes, &events))
         return false;
-    struct cursor events = cursor_over(bytes, size);
-    const struct preamble *preamble = cursor_bytes(&events, sizeof *preamble);
+    reader->decompressed += bytes.size;
+    if (reader->decompressed > MOST_DECOMPRESSED_BYTES)
+        return false;
     if (!reader->replay)
-        start_replay(reader, preamble);
+        start_replay(reader, (const struct preamble *)bytes.data);
     return events_decode(&events, &(struct event_sink){deliver, reader}) && !reader->damaged;
 }
 

@@ -3,6 +3,7 @@
 #ifndef FLAME_COLLECT_RAW_EVENTS_H
 #define FLAME_COLLECT_RAW_EVENTS_H
 
+#include "base/cursor.h"
 #include "collect/stacks.h"
 #include "profile/profile.h"
 
@@ -19,6 +20,10 @@ void raw_writer_destroy(struct raw_writer *writer);
 bool raw_writer_add(struct raw_writer *writer, const struct event *event,
                     const struct image *image);
 void raw_writer_flush(struct raw_writer *writer);
+
+/* Unpacks the next frame into `bytes`, and points `events` at its events. False if it is damaged.
+ */
+bool raw_frame_unpack(struct cursor *frames, struct buffer *bytes, struct cursor *events);
 
 /* Turns the profile's raw events, if it has any, into stacks. */
 struct error *raw_events_unwind(struct profile *profile, const char *symbol_directory);

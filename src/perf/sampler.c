@@ -6,12 +6,13 @@
 #include "base/clock.h"
 #include "base/id_map.h"
 #include "base/log.h"
+#include "base/units.h"
 #include "perf/helper.h"
 #include "perf/refusal.h"
 #include "sample/host.h"
 #include "sample/procfs.h"
 
-enum { DEFAULT_FREQUENCY = 997 };
+enum { DEFAULT_FREQUENCY = 997, NOTABLE_PERIODS = 100, NOTABLE_PERCENT = 25 };
 
 struct perf_sampler {
     struct sampler base;
@@ -22,7 +23,7 @@ struct perf_sampler {
     struct perf_ring **pending;  /* a heap, by the time of each ring's oldest record */
     struct id_map chosen_events; /* (ring, tid) to the id of the one event that counts there */
     bool needs_description;
-    uint64_t sampled_period;
+    uint64_t sampled_period, ended_threads;
 };
 
 static uint64_t choice_key(const struct perf_sampler *self, const struct perf_ring *ring,
@@ -69,6 +70,7 @@ static void deliver(struct perf_sampler *self, struct perf_ring *ring, struct ev
         if (event->kind == EVENT_SAMPLE)
             self->sampled_period += event->sample.period;
     }
+    self->ended_threads += event->kind == EVENT_EXIT;
     sink->deliver(sink->context, event);
 }
 
@@ -178,6 +180,24 @@ static void poll_rings(struct sampler *sampler, int wake_fd, uint64_t deadline,
     drain(self, clock_now(), sink);
 }
 
+/* The clock starts anew in each thread, so the last part of a period is in no sample. */
+static void note_short_lives(const struct perf_sampler *self, const struct sampler_usage *usage,
+                             const struct event_sink *sink)
+{
+    uint64_t period = self->base.period;
+    uint64_t missed = MIN(usage->unsampled_time, self->ended_threads * period);
+    if (!period || missed < NOTABLE_PERIODS * period || !self->plan.with_kernel)
+        return;
+    uint64_t percent = 100 * missed / usage->cpu_time;
+    AUTO_FREE char *text = xasprintf(
+        "%d%% of the CPU time is in no sample: %s processes and threads ended, and those that ran "
+        "for less than %s may be missing. Raise --frequency to see them.",
+        (int)percent, format_count(self->ended_threads).text, format_duration(period).text);
+    if (percent >= NOTABLE_PERCENT)
+        sink->deliver(sink->context,
+                      &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
 static struct sampler_usage stop(struct sampler *sampler, const struct event_sink *sink)
 {
     struct perf_sampler *self = (struct perf_sampler *)sampler;
@@ -206,7 +226,8 @@ static struct sampler_usage stop(struct sampler *sampler, const struct event_sin
     if (self->plan.event.is_clock && time_is_inflated)
         usage.cpu_time = self->sampled_period;
     if (self->plan.event.is_clock && usage.cpu_time > self->sampled_period)
-        usage.unseen_kernel_time = usage.cpu_time - self->sampled_period;
+        usage.unsampled_time = usage.cpu_time - self->sampled_period;
+    note_short_lives(self, &usage, sink);
     return usage;
 }
 

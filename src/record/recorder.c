@@ -224,7 +224,7 @@ static void describe_ending(struct recorder *recorder, uint64_t end_time)
     profile_set_fact(profile, FACT_WALL_TIME, end_time - recorder->collector.start_time);
     profile_set_fact(profile, FACT_RECORDER_CPU_TIME, clock_read(CLOCK_PROCESS_CPUTIME_ID));
     if (!recorder->sampler->sees_kernel)
-        profile_set_fact(profile, FACT_UNSEEN_KERNEL_TIME, recorder->usage.unseen_kernel_time);
+        profile_set_fact(profile, FACT_UNSEEN_KERNEL_TIME, recorder->usage.unsampled_time);
     if (recorder->command_ended)
         profile_set_fact(profile, FACT_EXIT_STATUS,
                          recorder->control->timed_out ? STATUS_TIMED_OUT

@@ -2,18 +2,18 @@
  * processes replays its samples, starting at a different one, for ten seconds at 997 Hz. Prints one
  * JSON object: the share of a core that each of the recorder's two threads would need. */
 #include <stdio.h>
-#include <zstd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "collect/collector.h"
 #include "collect/event_codec.h"
+#include "collect/raw_events.h"
 #include "collect/tracker.h"
 #include "sample/host.h"
 #include "stream/reader.h"
 
-enum { FREQUENCY = 997, SECONDS = 10, TICKS_PER_BATCH = 16, PID_STRIDE = 1 << 22, PREAMBLE = 24 };
+enum { FREQUENCY = 997, SECONDS = 10, TICKS_PER_BATCH = 16, PID_STRIDE = 1 << 22 };
 
 struct machine {
     unsigned cores;
@@ -45,16 +45,12 @@ static void load_event(void *context, const struct event *event)
 
 static void load_events(struct machine *machine, const struct buffer *raw)
 {
-    for (size_t offset = 0; offset < raw->size;) {
-        const char *frame = raw->data + offset;
-        size_t packed = ZSTD_findFrameCompressedSize(frame, raw->size - offset);
-        size_t size = ZSTD_getFrameContentSize(frame, packed);
-        char *bytes = xmalloc(size);
-        array_push(&machine->frames, bytes);
-        struct cursor events = cursor_over(bytes, ZSTD_decompress(bytes, size, frame, packed));
-        cursor_seek(&events, PREAMBLE);
+    struct cursor frames = cursor_over(raw->data, raw->size);
+    struct cursor events;
+    AUTO_BUFFER bytes = {0};
+    while (cursor_remaining(&frames) && raw_frame_unpack(&frames, &bytes, &events)) {
         events_decode(&events, &(struct event_sink){load_event, machine});
-        offset += packed;
+        array_push(&machine->frames, buffer_take_text(&bytes));
     }
 }
 

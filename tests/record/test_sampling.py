@@ -106,3 +106,11 @@ def test_every_kind_of_output_comes_from_one_run(workload):
     flame("record", *(word for name in names for word in ("-o", name)), workload("split.c"), 1)
     assert sorted(os.listdir()) == names
     assert collapse("a.folded") == collapse("c.pb.gz", "--sample-index", "samples")
+
+
+def test_cpu_time_of_processes_too_short_to_sample_is_reported():
+    script = "i=0; while [ $((i += 1)) -le 1000 ]; do /bin/true; done"
+    facts = info(record("sh", "-c", script, flags=["-F", "499"]))
+    (note,) = [text for text in facts["advice"] if "is in no sample: 1,00" in text]
+    missed = 1 - facts["events"][0]["total"] / 1e9 / facts["command_cpu_seconds"]
+    assert int(note.partition("%")[0]) == pytest.approx(100 * missed, abs=20)
