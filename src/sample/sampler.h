@@ -36,8 +36,9 @@ static inline bool sampler_options_attach(const struct sampler_options *options)
 }
 
 struct sampler_usage {
-    uint64_t cpu_time;       /* of everything that was sampled */
-    uint64_t unsampled_time; /* the part that gave no samples: the kernel's, without `sees_kernel` */
+    uint64_t cpu_time; /* of everything that was sampled */
+    uint64_t
+        unsampled_time; /* the part that gave no samples: the kernel's, without `sees_kernel` */
 };
 
 struct sampler {

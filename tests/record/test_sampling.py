@@ -108,6 +108,7 @@ def test_every_kind_of_output_comes_from_one_run(workload):
     assert collapse("a.folded") == collapse("c.pb.gz", "--sample-index", "samples")
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="without the kernel, its time would be blamed")
 def test_cpu_time_of_processes_too_short_to_sample_is_reported():
     script = "i=0; while [ $((i += 1)) -le 1000 ]; do /bin/true; done"
     facts = info(record("sh", "-c", script, flags=["-F", "499"]))

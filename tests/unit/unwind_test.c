@@ -61,6 +61,26 @@ static void a_table_that_leads_in_circles_ends_the_walk(void **state)
     assert_int_equal(WALK(&process, &start, CODE_ADDRESS + 1), STOP_NO_CALLER);
 }
 
+/* libdw would allocate and clear room for all the registers up to it, at every lookup. */
+static void a_table_that_names_register_100000_is_not_read_again(void **state)
+{
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, RSP, 16, DW_CFA_offset | RIP, 1,
+              DW_CFA_advance_loc | 32, DW_CFA_undefined, 0xa0, 0x8d, 0x06);
+    SET_BYTES(file.code + 8, 0xeb, 0xfe);  /* endless loops, so that */
+    SET_BYTES(file.code + 40, 0xeb, 0xfe); /* the code tells nothing either */
+    AUTO_PROCESS process = made_process(&file);
+    const struct registers sound = registers_at(CODE_ADDRESS + 4, RSP);
+    const struct registers damaged = registers_at(CODE_ADDRESS + 40, RSP);
+    const struct registers later = registers_at(CODE_ADDRESS + 8, RSP);
+    assert_int_equal(WALK(&process, &sound, 0, CODE_ADDRESS + 3, 0, ROOT_ADDRESS), STOP_ROOT);
+    assert_int_equal(process.frames.count, 3);
+    WALK(&process, &damaged, 0, CODE_ADDRESS + 3, 0, 0);
+    assert_int_equal(process.frames.count, 1);
+    WALK(&process, &later, 0, CODE_ADDRESS + 3, 0, 0);
+    assert_int_equal(process.frames.count, 1);
+}
+
 static void a_signed_return_address_loses_its_signature(void **state)
 {
     struct made_file file = made_file(EM_AARCH64);
@@ -160,6 +180,7 @@ int main(void)
         cmocka_unit_test(a_root_is_told_from_a_cut),
         cmocka_unit_test(a_caller_may_keep_its_frame_in_any_saved_register),
         cmocka_unit_test(a_table_that_leads_in_circles_ends_the_walk),
+        cmocka_unit_test(a_table_that_names_register_100000_is_not_read_again),
         cmocka_unit_test(a_signed_return_address_loses_its_signature),
         cmocka_unit_test(a_leaf_without_a_table_keeps_its_caller),
         cmocka_unit_test(a_frame_pointer_has_to_lead_to_a_call),
