@@ -44,29 +44,59 @@ static uint64_t whole_number(weight_sum weight)
     return weight < UINT64_MAX ? (uint64_t)weight : UINT64_MAX;
 }
 
-/* Text is cut to whole counts before and after scaling, as difffolded.pl has it. */
-static void add_rows(struct builder *builder, struct runs sides[SIDES],
-                     const struct differential_options *options)
+/* Rounds where each stack starts and ends in the picture, not its weight, so that every subtree is
+ * right to within 1. Most stacks of a large program have one sample, which rounding each by itself
+ * would leave unscaled, or turn to 0 in a mean of three runs. */
+static void round_side(struct builder *builder, enum side side)
 {
+    struct stack_weights *weights = builder->weights.items;
+    const struct stack *stacks = builder->profile->stacks.items;
+    size_t count = builder->weights.count;
+    AUTO_FREE struct {
+        weight_sum total, next_callee;
+    } *places = xcalloc(count + 1, sizeof *places);
+    for (size_t id = count; id-- > 1;) {
+        places[id].total += weights[id].sides[side];
+        places[stacks[id].caller].total += places[id].total;
+    }
+    for (size_t id = 1; id < count; id++) {
+        weight_sum start = places[stacks[id].caller].next_callee;
+        places[stacks[id].caller].next_callee += places[id].total;
+        places[id].next_callee = start + weights[id].sides[side];
+        weights[id].sides[side] = roundl(places[id].next_callee) - roundl(start);
+    }
+}
+
+/* Text is cut to whole counts before and after scaling, as difffolded.pl has it. */
+static void scale(struct builder *builder, const struct runs sides[SIDES],
+                  const struct differential_options *options)
+{
+    const struct comparison *comparison = options->comparison;
     weight_sum totals[SIDES] = {0};
     array_for_each (weights, &builder->weights) {
         for (enum side side = BASE; side < SIDES; side++) {
             weights->sides[side] /= sides[side].count;
-            if (!options->comparison)
+            if (!comparison)
                 weights->sides[side] = floorl(weights->sides[side]);
             totals[side] += weights->sides[side];
         }
     }
-    bool normalizes = options->normalize || (options->comparison && options->comparison->timed);
-    for (stack_id stack = 1; stack < builder->weights.count; stack++) {
-        weight_sum *weights = builder->weights.items[stack].sides;
+    bool normalizes = options->normalize || (comparison && comparison->timed);
+    array_for_each (weights, &builder->weights) {
         if (normalizes && totals[BASE])
-            weights[BASE] = weights[BASE] * totals[HEAD] / totals[BASE];
-        else if (options->comparison)
-            weights[BASE] *= options->comparison->machine_factor;
+            weights->sides[BASE] = weights->sides[BASE] * totals[HEAD] / totals[BASE];
+        else if (comparison)
+            weights->sides[BASE] *= comparison->machine_factor;
+    }
+    for (enum side side = BASE; comparison && side < SIDES; side++)
+        round_side(builder, side);
+}
+
+static void add_rows(const struct builder *builder)
+{
+    for (stack_id stack = 1; stack < builder->weights.count; stack++) {
         for (enum side side = BASE; side < SIDES; side++) {
-            uint64_t total =
-                whole_number(options->comparison ? roundl(weights[side]) : weights[side]);
+            uint64_t total = whole_number(builder->weights.items[stack].sides[side]);
             if (total)
                 profile_add(builder->profile,
                             &(struct row){.metric = side, .stack = stack, .total = total});
@@ -105,7 +135,8 @@ struct error *differential_profile(struct runs base, struct runs head,
     array_for_each (run, &trees.runs)
         add_run(&builder, run, matching,
                 options->comparison ? last->factor / run->factor : powl(10, run->tree.decimals));
-    add_rows(&builder, sides, options);
+    scale(&builder, sides, options);
+    add_rows(&builder);
     free(builder.weights.items);
     return profile->overflowed ? error_new("the counts add up to more than 64 bits") : NULL;
 }

@@ -46,6 +46,18 @@ def diff(base, head, *flags):
     return diff_files(*pair(base, head), *flags)
 
 
+def test_a_picture_keeps_the_mean_of_stacks_that_were_each_seen_once():
+    runs = [
+        write(f"{run}.folded", {f"main;{half};f{run}_{n}": 1 for half in "ab" for n in range(300)})
+        for run in range(4)
+    ]
+    flame("diff", *(f"--base={run}" for run in runs[:3]), "--head", runs[3], "-o", "diff.svg")
+    titles = re.findall(r"<title>([ab] \(.*?)</title>", Path("diff.svg").read_text())
+    assert [re.sub(r"; [+-]?0.00%", "", title) for title in titles] == [
+        f"{half} (300 samples, 50.00%)" for half in "ab"
+    ]
+
+
 def test_the_function_that_grew_is_blamed_and_neither_its_callers_nor_its_neighbours():
     result = diff(SPLIT, REGRESSED)
     assert (result["verdict"], result["machine_factor"]) == ("slower", 1)
