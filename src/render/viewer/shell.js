@@ -117,7 +117,8 @@ class Shell {
     const isFlipped = state.get("flip") !== "";
     this.view.show(graph, this.search, (settings.inverted || "upright" in graph) !== isFlipped);
     this.controls.refresh();
-    this.element.classList.toggle("complete", !this.view.boxes.some((box) => box.isBar));
+    const hasBars = content === this.view.element && this.view.boxes.some((box) => box.isBar);
+    this.element.classList.toggle("complete", !hasBars);
   }
 
   #isDark() {

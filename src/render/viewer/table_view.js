@@ -24,7 +24,7 @@ function weightColumns(key, heading) {
     value: (sums) => sums[key],
     cell(sums, whole) {
       const share = formatShare(sums[key], whole);
-      const parts = [html("span", {}, formatNumber(sums[key])), html("b", {}, share)];
+      const parts = [html("span", {}, formatAmount(sums[key])), html("b", {}, share)];
       return html("td", { class: "weight", style: `--share:${share}` }, ...parts);
     },
   };
@@ -34,7 +34,7 @@ function weightColumns(key, heading) {
     heading: `${heading} change`,
     value: (sums) => (sums[key] - sums[before]) * (settings.negate ? -1 : 1),
     cell(sums) {
-      const difference = formatSigned(sums[key] - sums[before], formatNumber);
+      const difference = formatSigned(sums[key] - sums[before], formatAmount);
       const relative = formatChange(sums[before], sums[key])[1];
       return html("td", { class: "weight" }, html("span", {}, difference), html("b", {}, relative));
     },

@@ -9,6 +9,15 @@ function formatNumber(weight) {
   return weightFormat.format((weight * settings.factor) / 10 ** settings.decimals);
 }
 
+/** Whether weights are times, which read better as "1.86 s" than as a count of microseconds. */
+const WEIGHS_TIME =
+  settings.nanosecondsPerUnit > 0 && settings.countName.endsWith("seconds") && settings.factor === 1;
+
+/** @param {number} weight */
+function formatAmount(weight) {
+  return WEIGHS_TIME ? formatDuration(weight * settings.nanosecondsPerUnit) : formatNumber(weight);
+}
+
 /** @param {number} weight */
 function formatWeight(weight) {
   return `${formatNumber(weight)} ${settings.countName}`;
@@ -113,10 +122,8 @@ function frameFigures(frame, graph) {
   const rows = weights.map(([name, weight]) => [
     name,
     formatShare(weight, graph.whole),
-    formatWeight(weight),
-    weight && settings.nanosecondsPerUnit
-      ? formatDuration(weight * settings.nanosecondsPerUnit)
-      : "",
+    WEIGHS_TIME ? "" : formatWeight(weight),
+    settings.nanosecondsPerUnit ? formatDuration(weight * settings.nanosecondsPerUnit) : "",
   ]);
   if (graph.timed) {
     const start = formatDuration(frame.start, frame.width / 10);
