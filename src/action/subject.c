@@ -51,10 +51,11 @@ struct error *subject_add_figure(const struct subject *subject, const struct pro
 /* Such as the shell that started the tests. */
 static bool is_negligible(const struct profile *part, const struct profile *whole)
 {
-    enum { LEAST_PART_IN = 200 };
-    array_for_each (metric, &whole->metrics) {
-        uint64_t total = part->metrics.items[metric - whole->metrics.items].total;
-        if (total > metric->total / LEAST_PART_IN)
+    enum { LEAST_PART_IN = 200, FEWEST_SAMPLES = 10, SMALL_PART_IN = 10 };
+    array_for_each (all, &whole->metrics) {
+        const struct metric *own = &part->metrics.items[all - whole->metrics.items];
+        bool has_few = own->count_is_known && own->count < FEWEST_SAMPLES;
+        if (own->total > all->total / (has_few ? SMALL_PART_IN : LEAST_PART_IN))
             return false;
     }
     return true;

@@ -12,6 +12,7 @@ enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500, UNCHANGED_ROWS = 12 };
 /* Past this, the top of an interval only says that base has too few samples. */
 #define OPEN_ENDED 99.0
 #define LEAST_SHOWN_SHARE 0.01
+#define LEAST_SHOWN_FACTOR 0.005 /* from 1 */
 #define NEARLY_ALL 0.98
 
 static const char *const titles[] = {"Inconclusive", "Same", "Slower", "Faster"};
@@ -147,15 +148,17 @@ static bool is_news(const struct comparison *comparison, const struct function_c
 static void append_summary(struct buffer *out, const struct comparison *comparison,
                            bool as_markdown)
 {
-    buffer_printf(out, "Base has %zu run%s and head %zu%s", comparison->base_runs,
+    buffer_append_text(out, "In all");
+    append_amounts(out, comparison, &comparison->whole, as_markdown);
+    buffer_printf(out, ", from %zu run%s of base and %zu of head%s.", comparison->base_runs,
                   comparison->base_runs == 1 ? "" : "s", comparison->head_runs,
                   comparison->interleaved ? ", taken in turns" : "");
-    append_amounts(out, comparison, &comparison->whole, as_markdown);
-    buffer_append_text(out, " in all.");
     if (comparison->timed)
         buffer_append_text(out, " The workload is timed, so only shares are compared.");
-    else if (comparison->machine_factor != 1)
-        buffer_printf(out, " Changes allow for a machine factor of %.2f.",
+    else if (fabs(comparison->machine_factor - 1) >= LEAST_SHOWN_FACTOR)
+        buffer_printf(out,
+                      " Changes are measured against the rest of the code, which took %.2f times "
+                      "as long (the machine factor).",
                       comparison->machine_factor);
 }
 
@@ -228,8 +231,9 @@ void comparison_write_markdown(const struct comparison *comparison, size_t most_
         if (!is_news(comparison, function) || ++rows > most_rows)
             continue;
         if (rows == 1)
-            buffer_append_text(out, "| function | verdict | base | head | inclusive | self |\n"
-                                    "|---|---|--:|--:|--:|--:|\n");
+            buffer_append_text(out,
+                               "| Function | Verdict | Base | Head | Total change | Self change |\n"
+                               "|---|---|--:|--:|--:|--:|\n");
         append_markdown_row(out, comparison, function);
     }
     buffer_append_text(out, rows ? "\n" : "");

@@ -88,7 +88,7 @@ static void write_heading(const struct writer *writer)
     size_t same = count_verdicts(entries, "same");
     size_t compared = slower + faster + same + count_verdicts(entries, "inconclusive");
     /* Its headline says more. */
-    if (all == 1 && field(json_array_get(entries, 0), "headline"))
+    if (all == 1 && (slower || faster))
         return;
     write_text(writer, "### 🔥 ");
     if (slower || faster) {
@@ -128,15 +128,15 @@ static void write_leads(const struct writer *writer)
     }
 }
 
-static void write_cell(const struct writer *writer, const json_t *row, const char *key)
+static void write_change(const struct writer *writer, const json_t *entry)
 {
-    bool links = !strcmp(key, "change") && entry_has_changed(row);
-    AUTO_FREE char *url = links ? difference_url(writer, row) : NULL;
-    write_text(writer, links ? mark_of(row) : "");
+    const char *change = field(entry, "change") ? field_text(entry, "change") : "not compared";
+    AUTO_FREE char *url = entry_has_changed(entry) ? difference_url(writer, entry) : NULL;
+    write_text(writer, mark_of(entry));
     if (url)
-        buffer_printf(writer->out, "[%s](%s)", field_text(row, key), url);
+        buffer_printf(writer->out, "[%s](%s)", change, url);
     else
-        write_text(writer, field_text(row, key));
+        write_text(writer, change);
 }
 
 static void write_table_head(const struct writer *writer)
@@ -157,12 +157,17 @@ static void write_row(struct writer *writer, const json_t *entry, const json_t *
     AUTO_FREE char *url = graph_url(writer, entry, row);
     buffer_printf(writer->out, "|%s%s", row == entry ? "" : "↳ ", url ? "[" : "");
     write_name(writer, row);
-    buffer_printf(writer->out, url ? "](%s)|" : "%s|", url ?: "");
+    if (url)
+        buffer_printf(writer->out, "](%s)", url);
+    write_text(writer, "|");
     for (size_t i = 0; i < LENGTH_OF(columns); i++) {
-        if (writer->has_column[i]) {
-            write_cell(writer, row, columns[i].key);
-            write_text(writer, "|");
-        }
+        if (!writer->has_column[i])
+            continue;
+        if (row == entry && !strcmp(columns[i].key, "change"))
+            write_change(writer, entry);
+        else
+            write_text(writer, field_text(row, columns[i].key));
+        write_text(writer, "|");
     }
     write_text(writer, "\n");
     writer->rows++;
