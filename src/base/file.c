@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 
-enum { READ_SIZE = 1 << 16 };
+enum { READ_SIZE = 1 << 16, MOST_LINKS = 40 };
 
 static uid_t owner_user = (uid_t)-1;
 static gid_t owner_group = (gid_t)-1;
@@ -41,7 +41,8 @@ static struct error *write_error(int code, const char *path)
         return error_remedy(error, "free some space or choose another path");
     if (code == ENOENT)
         return error_remedy(error, "create its folder or choose another path");
-    if (code == EACCES || code == EPERM || code == EROFS || code == EISDIR || code == ENOTDIR)
+    if (code == EACCES || code == EPERM || code == EROFS || code == EISDIR || code == ENOTDIR ||
+        code == ELOOP)
         return error_remedy(error, "choose a file in a folder that you can write to");
     return error;
 }
@@ -79,6 +80,22 @@ static bool is_stream(const char *path)
     return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+/* Where a write to `path` would go, even if no file is there yet. Null if the links never end. */
+static char *follow_links(const char *path)
+{
+    AUTO_FREE char *target = xstrdup(path);
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        char link[PATH_MAX];
+        int length = (int)readlink(target, link, sizeof link);
+        if (length <= 0)
+            return TAKE(target);
+        AUTO_FREE char *previous = target;
+        int folder_length = *link == '/' ? 0 : (int)(path_base_name(previous) - previous);
+        target = xasprintf("%.*s%.*s", folder_length, previous, length, link);
+    }
+    return NULL;
+}
+
 static char *draft_prefix(const char *target, pid_t writer)
 {
     return xasprintf("%.*s.flame-%d-", (int)(path_base_name(target) - target), target, writer);
@@ -87,13 +104,16 @@ static char *draft_prefix(const char *target, pid_t writer)
 static struct error *draft_open(struct draft *draft, const char *path)
 {
     struct stat status;
-    if (!stat(path, &status) && S_ISDIR(status.st_mode))
-        return write_error(EISDIR, path);
+    int code = stat(path, &status) ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
+    /* This includes a link that the kernel refuses to follow (fs.protected_symlinks). */
+    if (code && code != ENOENT)
+        return write_error(code, path);
     if (is_stream(path)) {
         draft->fd = open(path, O_WRONLY | O_CLOEXEC);
         return draft->fd < 0 ? write_error(errno, path) : NULL;
     }
-    draft->target = realpath(path, NULL) ?: xstrdup(path);
+    if (!(draft->target = follow_links(path)))
+        return write_error(ELOOP, path);
     AUTO_FREE char *prefix = draft_prefix(draft->target, getpid());
     draft->temporary = xasprintf("%s%llx.tmp", prefix, (unsigned long long)clock_now());
     draft->fd = open(draft->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -117,7 +137,7 @@ struct error *file_replace(const char *path, const void *data, size_t size, int 
 
 void file_remove_drafts(const char *path, pid_t writer)
 {
-    AUTO_FREE char *target = realpath(path, NULL) ?: xstrdup(path);
+    AUTO_FREE char *target = follow_links(path) ?: xstrdup(path);
     AUTO_FREE char *prefix = draft_prefix(target, writer);
     const char *name = path_base_name(prefix);
     AUTO_FREE char *folder = xasprintf("%.*s.", (int)(name - prefix), prefix);

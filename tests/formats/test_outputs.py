@@ -96,6 +96,20 @@ def test_outputs_are_checked_before_the_input_is_read(outputs, status, words):
     assert not list(Path().iterdir())
 
 
+def test_links_are_followed_to_a_file_that_is_not_there_yet():
+    Path("results").mkdir()
+    Path("out.folded").symlink_to("results/latest")
+    Path("results/latest").symlink_to("first")
+    flame("convert", "-o", "out.folded", input="a 1\n")
+    assert Path("out.folded").is_symlink() and Path("results/first").read_text() == "a 1\n"
+
+
+def test_a_loop_of_links_is_left_alone():
+    Path("out.folded").symlink_to("out.folded")
+    assert "symbolic links" in flame("convert", "-o", "out.folded", input="a 1\n", status=1).stderr
+    assert Path("out.folded").is_symlink()
+
+
 def test_a_bad_input_leaves_the_old_output():
     Path("out.FOLDED").write_text("old 1\n")
     flame("convert", "-o", "out.FOLDED", input="no profile\n", status=1)
