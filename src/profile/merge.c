@@ -22,9 +22,34 @@ static bool metrics_match(const struct profile *a, const struct metric *of_a,
            !strcmp(profile_text(a, of_a->unit), profile_text(b, of_b->unit));
 }
 
-/* Finds each metric of `from` in `into`, where they may stand in another order. */
+/* The metrics of a pprof file of one event, whose counts other formats keep with the event. */
+enum { RESTATED_COUNTS, RESTATED_EVENT, RESTATED_METRICS };
+
+/* Whether `profile` has those, and `other` just the event. */
+static bool restates_counts(const struct profile *profile, const struct profile *other)
+{
+    if (profile->metrics.count != RESTATED_METRICS || other->metrics.count != 1)
+        return false;
+    const struct metric *counts = &profile->metrics.items[RESTATED_COUNTS];
+    const struct metric *event = &profile->metrics.items[RESTATED_EVENT];
+    return !strcmp(profile_text(profile, counts->name), "samples") && !counts->decimals &&
+           event->count_is_known && other->metrics.items[0].count_is_known &&
+           metrics_match(profile, event, other, &other->metrics.items[0]);
+}
+
+/* Finds each metric of `from` in `into`, where they may stand in another order. One that `into`
+ * holds as the counts of another is TABLE_ABSENT. */
 static bool pair_metrics(const struct profile *into, const struct profile *from, metric_id *pairs)
 {
+    if (restates_counts(into, from)) {
+        pairs[0] = RESTATED_EVENT;
+        return true;
+    }
+    if (restates_counts(from, into)) {
+        pairs[RESTATED_COUNTS] = TABLE_ABSENT;
+        pairs[RESTATED_EVENT] = 0;
+        return true;
+    }
     size_t count = into->metrics.count;
     if (count != from->metrics.count)
         return false;
@@ -55,7 +80,8 @@ static struct error *mismatch_error(const struct profile *into, const struct pro
     describe_metrics(into, &first);
     describe_metrics(from, &second);
     return error_new("the sample types differ (%s against %s), so they cannot be added; "
-                     "give these inputs one at a time",
+                     "give these inputs one at a time or, if their counts mean the same, "
+                     "collapse each to folded text first",
                      buffer_text(&first), buffer_text(&second));
 }
 
@@ -92,36 +118,56 @@ static uint64_t end_of_run(const struct profile *profile)
     return end;
 }
 
+static uint64_t converted_total(struct copier *copier, const metric_id *pairs, metric_id metric,
+                                uint64_t total)
+{
+    return with_more_decimals(copier->to, total,
+                              copier->to->metrics.items[pairs[metric]].decimals -
+                                  copier->from->metrics.items[metric].decimals);
+}
+
 static void merge_samples(struct copier *copier, const metric_id *pairs)
 {
     struct profile *into = copier->to;
     const struct profile *from = copier->from;
-    bool keeps_timeline =
-        (into->timeline.count || !into->rows.count) && (from->timeline.count || !from->rows.count);
+    bool adds_counts = restates_counts(into, from);
+    bool keeps_timeline = (into->timeline.count || !into->rows.count) &&
+                          (from->timeline.count || !from->rows.count) && !adds_counts &&
+                          !restates_counts(from, into);
     uint64_t step = MAX(MAX(into->time_step, from->time_step), 1);
     uint64_t start = roundup(end_of_run(into), step);
     into->time_step = MAX(into->time_step, from->time_step);
 
     AUTO_FREE row_id *rows = xcalloc(from->rows.count, sizeof *rows);
-    AUTO_FREE uint32_t *missing_decimals = xcalloc(from->metrics.count, sizeof *missing_decimals);
-    for (metric_id id = 0; id < from->metrics.count; id++)
-        missing_decimals[id] =
-            into->metrics.items[pairs[id]].decimals - from->metrics.items[id].decimals;
     array_for_each (row, &from->rows) {
+        if (pairs[row->metric] == TABLE_ABSENT)
+            continue;
         struct row copy = copier_row(copier, row);
         copy.metric = pairs[row->metric];
-        copy.total = with_more_decimals(into, row->total, missing_decimals[row->metric]);
+        copy.total = converted_total(copier, pairs, row->metric, row->total);
         rows[row - from->rows.items] = profile_add(into, &copy);
+        if (adds_counts)
+            profile_add(into, &(struct row){RESTATED_COUNTS, copy.thread, copy.stack, copy.labels,
+                                            copy.count, copy.count});
     }
     if (!keeps_timeline) {
         into->timeline.count = 0;
         return;
     }
     array_for_each (moment, &from->timeline) {
-        uint32_t decimals = missing_decimals[from->rows.items[moment->row].metric];
+        metric_id metric = from->rows.items[moment->row].metric;
         array_push(&into->timeline, {start + moment->time, rows[moment->row], moment->count,
-                                     with_more_decimals(into, moment->total, decimals)});
+                                     converted_total(copier, pairs, metric, moment->total)});
     }
+}
+
+/* After the samples. */
+static void merge_metric(struct metric *merged, const struct metric *added)
+{
+    merged->count_is_known &= added->count_is_known;
+    if (merged->period != added->period)
+        merged->period =
+            merged->count_is_known && merged->count ? merged->total / merged->count : 0;
 }
 
 static uint64_t merge_values(enum fact_merge rule, uint64_t first, uint64_t second)
@@ -167,15 +213,12 @@ struct error *profile_merge(struct profile *into, const struct profile *from)
         return mismatch_error(into, from);
 
     for (metric_id id = 0; id < from->metrics.count; id++)
-        raise_decimals(into, pairs[id], from->metrics.items[id].decimals);
+        if (pairs[id] != TABLE_ABSENT)
+            raise_decimals(into, pairs[id], from->metrics.items[id].decimals);
     merge_samples(&copier, pairs);
-    for (metric_id id = 0; id < from->metrics.count; id++) {
-        struct metric *merged = &into->metrics.items[pairs[id]];
-        merged->count_is_known &= from->metrics.items[id].count_is_known;
-        if (merged->period != from->metrics.items[id].period)
-            merged->period =
-                merged->count_is_known && merged->count ? merged->total / merged->count : 0;
-    }
+    for (metric_id id = 0; id < from->metrics.count; id++)
+        if (pairs[id] != TABLE_ABSENT)
+            merge_metric(&into->metrics.items[pairs[id]], &from->metrics.items[id]);
     merge_facts_and_notes(&copier);
     if (into->overflowed || from->overflowed)
         return error_new("the sum of the inputs passes 64 bits; give them one at a time");

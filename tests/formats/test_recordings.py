@@ -75,3 +75,19 @@ def test_a_mistake_gets_one_line(arguments, status, words):
 def test_an_unknown_sample_index_lists_the_choices(split_profile):
     result = flame("collapse", "--sample-index", "alloc_space", split_profile, status=2)
     assert "cpu-clock (0)" in result.stderr
+
+
+@pytest.mark.parametrize("pprof_first", [False, True])
+def test_a_recording_merges_with_its_pprof_file(split_profile, pprof_first):
+    flame("convert", split_profile, "-o", "copy.pb.gz")
+    inputs = ["copy.pb.gz", split_profile] if pprof_first else [split_profile, "copy.pb.gz"]
+    flame("convert", *inputs, "-o", "sum.flame")
+    for flags in [], ["--sample-index", "cpu-clock"]:
+        once = collapse(split_profile, *flags)
+        assert collapse("sum.flame", *flags) == {stack: 2 * once[stack] for stack in once}
+
+
+def test_a_recording_merges_with_folded_text_only_once_collapsed(split_profile):
+    flame("convert", split_profile, "-o", "copy.folded")
+    refusal = flame("collapse", split_profile, "copy.folded", status=1).stderr
+    assert "sample types differ" in refusal and "collapse each to folded text" in refusal
