@@ -7,8 +7,10 @@
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
-    unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    /* Two products, because gcc 12 passes a shared one through memory. */
+    const uint64_t factor = 0x9e3779b97f4a7c15U;
+    hash ^= word;
+    return hash * factor ^ (uint64_t)((unsigned __int128)hash * factor >> 64);
 }
 
 static inline uint64_t hash_bytes(const void *data, size_t size)

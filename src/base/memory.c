@@ -1,13 +1,28 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum { FAST_HEAP_SIZE = 30 << 20 }; /* glibc takes no threshold above 32 MiB */
 
 void memory_exhausted(void)
 {
     fputs("flame: out of memory; raise the memory limit, or use a smaller profile (--max-size)\n",
           stderr);
     _exit(1);
+}
+
+void memory_favour_speed(void)
+{
+    /* What is freed stays in the heap, so the advice outlives this block. */
+    mallopt(M_MMAP_THRESHOLD, FAST_HEAP_SIZE + 1 + getpagesize());
+    mallopt(M_TRIM_THRESHOLD, 2 * FAST_HEAP_SIZE);
+    AUTO_FREE char *block = malloc(FAST_HEAP_SIZE);
+    if (block)
+        madvise(block - (uintptr_t)block % (uintptr_t)getpagesize(), FAST_HEAP_SIZE, MADV_HUGEPAGE);
 }
 
 static void *checked(void *allocation)

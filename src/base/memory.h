@@ -15,6 +15,10 @@
 
 _Noreturn void memory_exhausted(void);
 
+/* For a process that builds large tables and soon ends. It trades some megabytes for fewer page
+ * faults and TLB misses, which are a third of such work. */
+void memory_favour_speed(void);
+
 void *xmalloc(size_t size) ALLOCATES;
 void *xcalloc(size_t count, size_t size) ALLOCATES;
 void *xreallocarray(void *items, size_t count, size_t size) ALLOCATES;

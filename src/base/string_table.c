@@ -12,12 +12,12 @@ void string_table_deinit(struct string_table *table)
     table_deinit(table);
 }
 
-string_id string_table_intern(struct string_table *table, const char *text, size_t length)
+static string_id intern_hashed(struct string_table *table, const char *text, size_t length,
+                               uint32_t hash)
 {
     if (!length)
         return 0;
     hash_index_reserve(&table->index, table->count);
-    uint32_t hash = (uint32_t)hash_bytes(text, length);
     for (size_t position = hash;; position++) {
         struct hash_slot *slot = &table->index.slots[position & (table->index.capacity - 1)];
         if (!slot->id_plus_one) {
@@ -31,4 +31,30 @@ string_id string_table_intern(struct string_table *table, const char *text, size
         if (known->length == length && !memcmp(known->text, text, length))
             return slot->id_plus_one - 1;
     }
+}
+
+string_id string_table_intern(struct string_table *table, const char *text, size_t length)
+{
+    return intern_hashed(table, text, length, (uint32_t)hash_bytes(text, length));
+}
+
+void string_table_intern_all(struct string_table *table, const struct interned_string *texts,
+                             size_t count, string_id *ids)
+{
+    hash_index_reserve(&table->index, table->count);
+    const struct hash_slot *slots = table->index.slots;
+    size_t mask = table->index.capacity - 1;
+    uint32_t *hashes = ids;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)hash_bytes(texts[i].text, texts[i].length);
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct interned_string *likely =
+            &table->items[MAX(slots[hashes[i] & mask].id_plus_one, 1) - 1];
+        __builtin_prefetch(likely->text);
+        __builtin_prefetch(likely->text + likely->length);
+    }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = intern_hashed(table, texts[i].text, texts[i].length, hashes[i]);
 }

@@ -24,6 +24,10 @@ void string_table_init(struct string_table *table);
 void string_table_deinit(struct string_table *table);
 
 string_id string_table_intern(struct string_table *table, const char *text, size_t length);
+/* The same for several texts, which need no NUL. In a large table it is quicker, because their
+ * cache misses overlap. */
+void string_table_intern_all(struct string_table *table, const struct interned_string *texts,
+                             size_t count, string_id *ids);
 
 static inline const char *string_table_text(const struct string_table *table, string_id id)
 {

@@ -1,10 +1,10 @@
 #include "base/table.h"
 
-void hash_index_grow(struct hash_index *index)
+void hash_index_grow(struct hash_index *index, size_t least_capacity)
 {
     if (index->capacity > UINT32_MAX)
         memory_exhausted();
-    size_t capacity = MAX(index->capacity * 2, 16);
+    size_t capacity = MAX(MAX(index->capacity * 2, least_capacity), 16);
     struct hash_slot *slots = xcalloc(capacity, sizeof *slots);
     for (size_t i = 0; i < index->capacity; i++) {
         if (!index->slots[i].id_plus_one)

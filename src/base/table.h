@@ -25,13 +25,14 @@ struct hash_index {
     size_t unindexed; /* records that table_intern_child() gave no slot */
 };
 
-void hash_index_grow(struct hash_index *index);
+/* At least doubles the capacity. `least_capacity` is 0 or a power of two. */
+void hash_index_grow(struct hash_index *index, size_t least_capacity);
 
 /* Makes room for one more id beside the `count` that are there. */
 static inline void hash_index_reserve(struct hash_index *index, size_t count)
 {
     if (count - index->unindexed >= index->capacity / 2)
-        hash_index_grow(index);
+        hash_index_grow(index, 0);
 }
 
 /* The slot that holds `key`, or the free one where it belongs, with its hash filled in. */

@@ -6,7 +6,11 @@
 
 void text_append_printable(struct buffer *out, const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < size;) {
+    size_t plain = 0;
+    while (plain < size && bytes[plain] >= ' ' && bytes[plain] <= '~')
+        plain++;
+    buffer_append(out, bytes, plain);
+    for (size_t i = plain; i < size;) {
         ucs4_t character;
         size_t length = (size_t)u8_mbtouc(&character, (const uint8_t *)bytes + i, size - i);
         if (character == '\t' || character == '\n' || character == '\r')

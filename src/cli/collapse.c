@@ -33,11 +33,10 @@ static struct error *collapse(void *parsed, const string_list *paths)
     view->mark_jit |= settings->all;
     if (settings->pid || settings->tid)
         view->thread_root = settings->tid ? ROOT_WITH_TID : ROOT_WITH_PID;
+    settings->input.is_only_viewed = true;
     AUTO_PROFILE profile = {0};
     TRY(input_load_all(&settings->input, paths, &profile));
-    AUTO_BUFFER text = {0};
-    TRY(folded_write(&profile, view, &text));
-    return command_print(&text);
+    return folded_print(&profile, view);
 }
 
 const struct command collapse_command = {

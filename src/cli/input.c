@@ -89,12 +89,19 @@ struct error *input_choose_event(const struct input_options *options, struct pro
     return NULL;
 }
 
+static bool needs_addresses(const struct input_options *options)
+{
+    return options->view.granularity == GRANULARITY_ADDRESSES ||
+           options->view.show_unknown_addresses || options->find_inlined;
+}
+
 struct error *input_load(const struct input_options *options, const char *path,
                          struct profile *profile)
 {
     const struct read_options reading = {
         .keep_event_modifiers = strchr(options->event ?: options->view.sample_index ?: "", ':'),
         .keep_timeline = options->keep_timeline || options->filter.skip,
+        .drop_addresses = options->is_only_viewed && !needs_addresses(options),
         .find_inlined = options->find_inlined,
         .symbol_directory = options->symbol_directory,
     };
@@ -149,6 +156,7 @@ struct error *input_load_all(const struct input_options *options, const string_l
 {
     if (!paths->count && isatty(STDIN_FILENO))
         return error_usage("no input given; name a profile, or pipe one in");
+    memory_favour_speed();
     TRY(input_load(options, paths->count ? paths->items[0] : "-", profile));
     for (size_t i = 1; i < paths->count; i++) {
         AUTO_PROFILE next = {0};

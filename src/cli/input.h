@@ -18,7 +18,8 @@ struct input_options {
     /* Not options. Without the first, text inputs are only summed, so that memory does not grow
      * with their length; outputs_need_timeline() tells. */
     bool keep_timeline;
-    bool shows_quality; /* the caller does, so loading need not warn of it */
+    bool is_only_viewed; /* through `view`, so addresses that it does not show can go */
+    bool shows_quality;  /* the caller does, so loading need not warn of it */
 };
 
 /* They fill a `struct input_options`. */

@@ -117,10 +117,20 @@ static const char *why_no_count(struct span word)
                : "does not end in a count";
 }
 
+/* folded_write() puts one space before a root frame such as "#1". */
+static bool is_comment(struct span line)
+{
+    struct span text = span_trim(line);
+    fine_count count;
+    if (span_starts_with(line, " #") && !span_starts_with(line, " # "))
+        return !fine_count_parse(span_take_last_word(&text), &count);
+    return span_starts_with(text, "#") || span_starts_with(text, "// ");
+}
+
 static void read_line(struct folded_reader *reader, struct span line)
 {
     struct span text = span_trim(line);
-    if (span_is_empty(text) || *text.start == '#' || span_starts_with(text, "// "))
+    if (span_is_empty(text) || is_comment(line))
         return;
     struct span word = span_take_last_word(&line);
     fine_count count;
@@ -227,13 +237,21 @@ static void add_entries(struct folded_reader *reader)
     }
 }
 
-struct error *folded_read(struct line_reader *lines, bool keep_order, struct profile *profile)
+static struct error *check_limits(const struct folded_reader *reader)
 {
-    AUTO(folded_reader_deinit) struct folded_reader reader = {lines, profile, keep_order};
+    TRY(limits_check(reader->profile, reader->path.count + 1));
+    return reader->keep_order ? limits_check_moments(reader->entries.count)
+                              : limits_check_rows(reader->entries.count);
+}
+
+struct error *folded_read(struct line_reader *lines, const struct read_options *options,
+                          struct profile *profile)
+{
+    AUTO(folded_reader_deinit)
+    struct folded_reader reader = {lines, profile, options->keep_timeline};
     for (struct span line; line_reader_next(lines, &line);) {
         read_line(&reader, line);
-        TRY(line_reader_place(lines, limits_check(profile, reader.path.count + 1)
-                                         ?: limits_check_stacks(reader.entries.count)));
+        TRY(line_reader_place(lines, check_limits(&reader)));
     }
     TRY(TAKE(lines->error));
     /* Any long binary file has a few lines that happen to end in a digit. */

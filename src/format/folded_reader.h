@@ -4,9 +4,10 @@
 #define FLAME_FORMAT_FOLDED_READER_H
 
 #include "format/line_reader.h"
-#include "profile/profile.h"
+#include "format/read.h"
 
-/* With `keep_order` the profile gets a timeline, whose times are only the order of the lines. */
-struct error *folded_read(struct line_reader *lines, bool keep_order, struct profile *profile);
+/* With `keep_timeline` the profile gets a timeline, whose times are only the order of the lines. */
+struct error *folded_read(struct line_reader *lines, const struct read_options *options,
+                          struct profile *profile);
 
 #endif

@@ -1,10 +1,13 @@
 #include "format/folded_writer.h"
 
+#include "base/file.h"
 #include "base/units.h"
 #include "profile/weighing.h"
 
 /* Each line repeats its callers, so the text can be quadratic in the size of the tree. */
 #define MOST_BYTES (UINT64_C(2) << 30)
+
+enum { PRINTED_BLOCK = 64 << 10 };
 
 /* A call's own line, or all the lines beneath it. These sort apart: "a" < "a.b" < "a;b". */
 struct step {
@@ -31,9 +34,9 @@ static int compare_last_first(const void *left, const void *right)
     return memcmp(b->name->text, a->name->text, shared) ?: byte_at(b, shared) - byte_at(a, shared);
 }
 
-static bool has_line(const struct call *call)
+static bool has_line(const struct call_tree *tree, call_id call)
 {
-    return call->self || call->self_before;
+    return tree->calls.items[call].self || call_tree_extras(tree, call)->self_before;
 }
 
 static void push_children(step_stack *steps, const struct call_tree *tree, call_id parent,
@@ -43,7 +46,7 @@ static void push_children(step_stack *steps, const struct call_tree *tree, call_
     size_t first = steps->count;
     for (call_id id = calls[parent].first_child; id; id = calls[id].next_sibling) {
         const struct interned_string *name = &tree->names.items[calls[id].name];
-        if (has_line(&calls[id]))
+        if (has_line(tree, id))
             array_push(steps, {name, path_length, id, false});
         if (calls[id].first_child)
             array_push(steps, {name, path_length, id, true});
@@ -52,13 +55,23 @@ static void push_children(step_stack *steps, const struct call_tree *tree, call_
         qsort(steps->items + first, steps->count - first, sizeof *steps->items, compare_last_first);
 }
 
-static void append_line(struct buffer *out, const struct buffer *path, const struct call_tree *tree,
-                        const struct call *call)
+static void append_count(struct buffer *out, const struct call_tree *tree, uint64_t weight)
 {
+    buffer_append_byte(out, ' ');
+    buffer_append_text(out, format_weight(weight, tree->decimals).text);
+}
+
+static void append_line(struct buffer *out, const struct buffer *path, const struct call_tree *tree,
+                        call_id call)
+{
+    /* The space tells a reader that this is no comment. */
+    if (path->size && path->data[0] == '#')
+        buffer_append_byte(out, ' ');
     buffer_append(out, path->data, path->size);
     if (tree->differential)
-        buffer_printf(out, " %s", format_weight(call->self_before, tree->decimals).text);
-    buffer_printf(out, " %s\n", format_weight(call->self, tree->decimals).text);
+        append_count(out, tree, call_tree_extras(tree, call)->self_before);
+    append_count(out, tree, tree->calls.items[call].self);
+    buffer_append_byte(out, '\n');
 }
 
 static struct error *check_size(const struct call_tree *tree)
@@ -68,7 +81,7 @@ static struct error *check_size(const struct call_tree *tree)
     for (call_id id = 1; id < tree->calls.count && size <= MOST_BYTES; id++) {
         const struct call *call = &tree->calls.items[id];
         lengths[id] = lengths[call->parent] + tree->names.items[call->name].length + 1;
-        size += has_line(call) ? lengths[id] : 0;
+        size += has_line(tree, id) ? lengths[id] : 0;
     }
     if (size > MOST_BYTES)
         return error_new("the folded text would pass %s; narrow it with --focus, or shorten it "
@@ -77,8 +90,15 @@ static struct error *check_size(const struct call_tree *tree)
     return NULL;
 }
 
-struct error *folded_write(const struct profile *profile, const struct view_options *view,
-                           struct buffer *out)
+static struct error *print_block(struct buffer *block)
+{
+    TRY(file_write_all(STDOUT_FILENO, "standard output", block->data, block->size));
+    block->size = 0;
+    return NULL;
+}
+
+static struct error *write_lines(const struct profile *profile, const struct view_options *view,
+                                 bool prints, struct buffer *out)
 {
     struct view_options folded_view = *view;
     folded_view.no_semicolons = true;
@@ -97,8 +117,22 @@ struct error *folded_write(const struct profile *profile, const struct view_opti
             buffer_append_byte(&path, ';');
             push_children(&steps, &tree, step.call, path.size);
         } else {
-            append_line(out, &path, &tree, &tree.calls.items[step.call]);
+            append_line(out, &path, &tree, step.call);
         }
+        if (prints && out->size >= PRINTED_BLOCK)
+            TRY(print_block(out));
     }
     return NULL;
+}
+
+struct error *folded_write(const struct profile *profile, const struct view_options *view,
+                           struct buffer *out)
+{
+    return write_lines(profile, view, false, out);
+}
+
+struct error *folded_print(const struct profile *profile, const struct view_options *view)
+{
+    AUTO_BUFFER block = {0};
+    return write_lines(profile, view, true, &block) ?: print_block(&block);
 }

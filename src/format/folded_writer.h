@@ -8,4 +8,7 @@
 struct error *folded_write(const struct profile *profile, const struct view_options *view,
                            struct buffer *out);
 
+/* The same on standard output, without holding all the text. */
+struct error *folded_print(const struct profile *profile, const struct view_options *view);
+
 #endif

@@ -8,9 +8,8 @@
 
 enum { HEAD_SIZE = 64 << 10 };
 
-static bool starts_with_filler(const struct source *source)
+static bool starts_with_filler(struct span head)
 {
-    struct span head = {source->data, source->data + source->size};
     return span_starts_with(head, "# ") || span_starts_with(head, "#\n") ||
            span_starts_with(head, "\n");
 }
@@ -22,7 +21,7 @@ struct error *line_reader_start(struct line_reader *lines, struct source *source
     TRY(source_fill(source, HEAD_SIZE));
     if (!memchr(source->data, '\n', source->size) && memchr(source->data, '\r', source->size))
         lines->terminator = '\r';
-    for (struct span line; starts_with_filler(source);) {
+    for (struct span line; starts_with_filler(line_reader_window(lines));) {
         if (!line_reader_next(lines, &line))
             return TAKE(lines->error);
         TRY(source_fill(source, HEAD_SIZE));
@@ -51,16 +50,6 @@ bool line_reader_next(struct line_reader *lines, struct span *line)
     }
     source_consume(source, span_length(*line) + (end != NULL));
     return end || !span_is_empty(*line);
-}
-
-bool line_reader_split(const struct line_reader *lines, struct span *text, struct span *line)
-{
-    if (span_is_empty(*text))
-        return false;
-    const char *end = memchr(text->start, lines->terminator, span_length(*text));
-    *line = (struct span){text->start, end ?: text->end};
-    text->start = end ? end + 1 : text->end;
-    return true;
 }
 
 void line_reader_skip(struct line_reader *lines, const char *reason)

@@ -23,20 +23,30 @@ struct error *line_reader_start(struct line_reader *lines, struct source *source
  * False at the end, or with `error` set, which the caller then owns. */
 bool line_reader_next(struct line_reader *lines, struct span *line);
 
-/* Steps over the next line if it is this one, which is quicker than finding out what it is. */
-static inline bool line_reader_accept(struct line_reader *lines, const struct interned_string *line)
+/* What has been read beyond the last line. It may end in the middle of one. */
+static inline struct span line_reader_window(const struct line_reader *lines)
 {
-    struct source *source = lines->source;
-    if (source->size <= line->length || source->data[line->length] != lines->terminator ||
-        memcmp(source->data, line->text, line->length) != 0)
-        return false;
-    source_consume(source, line->length + 1);
+    return (struct span){lines->source->data, lines->source->data + lines->source->size};
+}
+
+/* Steps over the next line, which the caller has found whole in the window. */
+static inline void line_reader_step(struct line_reader *lines, size_t length)
+{
+    source_consume(lines->source, length + 1);
     lines->number++;
-    return true;
 }
 
 /* Takes the first line off some text that has been read already. */
-bool line_reader_split(const struct line_reader *lines, struct span *text, struct span *line);
+static inline bool line_reader_split(const struct line_reader *lines, struct span *text,
+                                     struct span *line)
+{
+    if (span_is_empty(*text))
+        return false;
+    const char *end = memchr(text->start, lines->terminator, span_length(*text));
+    *line = (struct span){text->start, end ?: text->end};
+    text->start = end ? end + 1 : text->end;
+    return true;
+}
 
 /* Counts the last line as unreadable. `reason` is a literal: "has no count". */
 void line_reader_skip(struct line_reader *lines, const char *reason);

@@ -26,7 +26,7 @@ struct script_reader {
 
     enum sample_state state;
     struct row sample;
-    string_id last_line; /* of the sample's call chain */
+    ARRAY(struct interned_string) chain; /* lines in the window */
 
     /* The next header usually differs from the last only in its numbers. */
     struct buffer last_header_text; /* up to its rest; empty if it has no time or event */
@@ -40,6 +40,7 @@ struct script_reader {
 static void script_reader_deinit(struct script_reader *reader)
 {
     frame_lines_deinit(&reader->frames);
+    free(reader->chain.items);
     buffer_deinit(&reader->last_header_text);
 }
 
@@ -64,7 +65,7 @@ static struct survey survey_window(const struct line_reader *lines)
 {
     enum { MOST_LINES = 200 };
     struct survey survey = {0};
-    struct span text = {lines->source->data, lines->source->data + lines->source->size};
+    struct span text = line_reader_window(lines);
     struct span line;
     for (int seen = 0; seen < MOST_LINES && line_reader_split(lines, &text, &line); seen++) {
         if (span_is_empty(span_trim(line)) || span_starts_with(line, "# "))
@@ -136,7 +137,6 @@ static struct error *finish_sample(struct script_reader *reader)
     else
         profile_add(profile, &reader->sample);
     reader->state = NO_SAMPLE;
-    reader->last_line = 0;
     return limits_check(profile, depth);
 }
 
@@ -208,7 +208,7 @@ static struct error *start_sample(struct script_reader *reader, struct span line
     return NULL;
 }
 
-static struct error *add_stack_line(struct script_reader *reader, string_id id)
+static inline struct error *add_stack_line(struct script_reader *reader, string_id id)
 {
     struct frame_lines *frames = &reader->frames;
     if (reader->state != CALL_CHAIN && frames->parsed.items[id].kind == STACK_LINE_FRAME) {
@@ -217,8 +217,6 @@ static struct error *add_stack_line(struct script_reader *reader, string_id id)
     }
     if (!frame_lines_add(frames, id))
         line_reader_skip(reader->lines, "is neither a sample's header nor a frame");
-    frames->parsed.items[reader->last_line].follower = id;
-    reader->last_line = id;
     if (frames->stack.count > MOST_STACK_DEPTH)
         return limits_check(reader->profile, frames->stack.count);
     return NULL;
@@ -258,9 +256,16 @@ static bool starts_sample(const struct script_reader *reader, struct span line,
     return reader->state == NO_SAMPLE || !is_blank(*line.start);
 }
 
+static inline bool is_chain_line(struct span line)
+{
+    if (!span_starts_with(line, "\t"))
+        return false;
+    return line.end[-1] == ')' || !(span_is_empty(span_trim(line)) || is_remark(span_trim(line)));
+}
+
 static struct error *read_line(struct script_reader *reader, struct span line)
 {
-    if (span_starts_with(line, "\t") && line.end[-1] == ')')
+    if (is_chain_line(line))
         return read_stack_line(reader, line);
     if (repeats_header(reader, line)) {
         TRY(finish_sample(reader));
@@ -277,15 +282,23 @@ static struct error *read_line(struct script_reader *reader, struct span line)
     return is_remark(span_trim(line)) ? NULL : read_stack_line(reader, line);
 }
 
-/* A frame's caller is usually the one that it had the last time. */
-static struct error *read_expected_lines(struct script_reader *reader)
+/* Nearly all of the text is call chains, whose lines are quicker to look up together. */
+static struct error *read_chain(struct script_reader *reader)
 {
-    const struct frame_lines *frames = &reader->frames;
-    while (reader->last_line) {
-        string_id expected = frames->parsed.items[reader->last_line].follower;
-        if (!expected || !line_reader_accept(reader->lines, &frames->texts.items[expected]))
-            break;
-        TRY(add_stack_line(reader, expected));
+    if (reader->state == NO_SAMPLE)
+        return NULL;
+    struct span window = line_reader_window(reader->lines);
+    reader->chain.count = 0;
+    for (struct span line; line_reader_split(reader->lines, &window, &line) &&
+                           line.end < window.end && is_chain_line(line);)
+        array_push(&reader->chain, {line.start, span_length(line)});
+    if (!reader->chain.count)
+        return NULL;
+    const string_id *ids =
+        frame_lines_find_chain(&reader->frames, reader->chain.items, reader->chain.count);
+    array_for_each (line, &reader->chain) {
+        line_reader_step(reader->lines, line->length);
+        TRY(add_stack_line(reader, *ids++));
     }
     return NULL;
 }
@@ -294,10 +307,10 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
                                struct profile *profile)
 {
     AUTO(script_reader_deinit) struct script_reader reader = {lines, options, profile};
-    frame_lines_init(&reader.frames, profile);
+    frame_lines_init(&reader.frames, profile, !options->drop_addresses);
     reader.has_certain_headers = survey_window(lines).certain_headers > 0;
     for (struct span line; line_reader_next(lines, &line);) {
-        struct error *error = read_line(&reader, line) ?: read_expected_lines(&reader);
+        struct error *error = read_line(&reader, line) ?: read_chain(&reader);
         if (error)
             return line_reader_place(lines, error);
     }

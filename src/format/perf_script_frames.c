@@ -9,13 +9,13 @@ enum { MOST_REMEMBERED_BYTES = 32 << 20 };
 static void start_remembering(struct frame_lines *frames)
 {
     string_table_init(&frames->texts);
-    frames->parsed.count = 0;
+    frames->parsed.count = frames->last_chain.count = 0;
     array_push(&frames->parsed, {0});
 }
 
-void frame_lines_init(struct frame_lines *frames, struct profile *profile)
+void frame_lines_init(struct frame_lines *frames, struct profile *profile, bool keep_addresses)
 {
-    *frames = (struct frame_lines){profile, .stack_is_plain = true};
+    *frames = (struct frame_lines){profile, keep_addresses, .stack_is_plain = true};
     start_remembering(frames);
 }
 
@@ -25,6 +25,8 @@ void frame_lines_deinit(struct frame_lines *frames)
     free(frames->parsed.items);
     free(frames->module_ids.items);
     free(frames->stack.items);
+    free(frames->last_chain.items);
+    free(frames->last_path.items);
 }
 
 static module_id find_module(struct frame_lines *frames, struct span text)
@@ -96,7 +98,8 @@ static location_id add_location(struct frame_lines *frames, const struct frame_l
         frame = add_jit_frames(profile, name);
     else if (*name)
         frame = add_frame(profile, function_name_drop_arguments(name), 0);
-    location_id id = profile_location(profile, module, line->address, frame);
+    location_id id =
+        profile_location(profile, module, frames->keeps_addresses ? line->address : 0, frame);
     /* The text does not say what kind of address this is, so no binary can name it. */
     profile->locations.items[id].looked_up = true;
     return id;
@@ -107,13 +110,14 @@ static struct stack_line parse_line(struct frame_lines *frames, struct span text
     struct frame_line frame;
     struct source_line source;
     if (perf_script_parse_frame(text, &frame))
-        return (struct stack_line){STACK_LINE_FRAME, add_location(frames, &frame),
-                                   .inlined = frame.inlined};
+        return (struct stack_line){frame.address, add_location(frames, &frame),
+                                   .kind = STACK_LINE_FRAME, .inlined = frame.inlined};
     if (perf_script_parse_source(text, &source))
-        return (struct stack_line){STACK_LINE_SOURCE, 0,
-                                   span_intern(source.file, &frames->profile->strings),
-                                   source.number, source.inlined};
-    return (struct stack_line){STACK_LINE_OTHER};
+        return (struct stack_line){.file = span_intern(source.file, &frames->profile->strings),
+                                   .line = source.number,
+                                   .kind = STACK_LINE_SOURCE,
+                                   .inlined = source.inlined};
+    return (struct stack_line){.kind = STACK_LINE_OTHER};
 }
 
 string_id frame_lines_find(struct frame_lines *frames, struct span line)
@@ -122,6 +126,39 @@ string_id frame_lines_find(struct frame_lines *frames, struct span line)
     if (id == frames->parsed.count)
         array_push(&frames->parsed, parse_line(frames, line));
     return id;
+}
+
+static size_t count_shared_lines(const struct frame_lines *frames,
+                                 const struct interned_string *lines, size_t count)
+{
+    size_t shared = 0;
+    for (size_t last = frames->last_chain.count; last && count; shared++) {
+        const struct interned_string *known =
+            &frames->texts.items[frames->last_chain.items[--last]];
+        const struct interned_string *line = &lines[--count];
+        if (known->length != line->length || memcmp(known->text, line->text, line->length) != 0)
+            break;
+    }
+    return shared;
+}
+
+const string_id *frame_lines_find_chain(struct frame_lines *frames,
+                                        const struct interned_string *lines, size_t count)
+{
+    size_t shared = count_shared_lines(frames, lines, count);
+    size_t fresh = count - shared;
+    string_id *ids = array_reserve(&frames->last_chain, count);
+    memmove(ids + fresh, ids + frames->last_chain.count - shared, shared * sizeof *ids);
+    frames->last_chain.count = count;
+
+    string_table_intern_all(&frames->texts, lines, fresh, ids);
+    for (size_t i = 0; i < fresh; i++) {
+        const struct span text = {lines[i].text, lines[i].text + lines[i].length};
+        if (ids[i] == frames->parsed.count)
+            array_push(&frames->parsed, parse_line(frames, text));
+        __builtin_prefetch(&frames->parsed.items[ids[i]]);
+    }
+    return ids;
 }
 
 bool frame_lines_add_from_header(struct frame_lines *frames, struct span rest)
@@ -158,22 +195,32 @@ static location_id take_call(struct frame_lines *frames)
     location_id id = line->location;
     const struct location call = profile->locations.items[id];
     frame_id frame = complete_frame(profile, line, 0);
-    while (frame && frames->stack.count && line[-1].inlined &&
-           profile->locations.items[line[-1].location].address == call.address) {
+    while (frame && frames->stack.count && line[-1].inlined && line[-1].address == line->address) {
         line = &frames->stack.items[--frames->stack.count];
         frame = complete_frame(profile, line, frame);
     }
     return frame == call.frame ? id : profile_location(profile, call.module, call.address, frame);
 }
 
+static stack_id add_call(struct frame_lines *frames, size_t depth, struct stack call)
+{
+    struct profile *profile = frames->profile;
+    if (depth == frames->last_path.count)
+        array_push(&frames->last_path, 0);
+    stack_id *last = &frames->last_path.items[depth];
+    if (!*last || memcmp(&profile->stacks.items[*last], &call, sizeof call) != 0)
+        *last = profile_stack(profile, call.caller, call.location);
+    return *last;
+}
+
 stack_id frame_lines_take_stack(struct frame_lines *frames)
 {
     stack_id stack = 0;
-    while (frames->stack.count) {
+    for (size_t depth = 0; frames->stack.count; depth++) {
         location_id location = frames->stack_is_plain
                                    ? frames->stack.items[--frames->stack.count].location
                                    : take_call(frames);
-        stack = profile_stack(frames->profile, stack, location);
+        stack = add_call(frames, depth, (struct stack){stack, location});
     }
     frames->stack_is_plain = true;
     if (frames->texts.arena.bytes > MOST_REMEMBERED_BYTES) {

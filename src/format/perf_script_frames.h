@@ -8,28 +8,36 @@
 
 /* A frame, or the source line of the frame above. */
 struct stack_line {
-    enum { STACK_LINE_OTHER, STACK_LINE_FRAME, STACK_LINE_SOURCE } kind;
+    uint64_t address;
     location_id location;
     string_id file;
     uint32_t line;
+    enum __attribute__((packed)) { STACK_LINE_OTHER, STACK_LINE_FRAME, STACK_LINE_SOURCE } kind;
     bool inlined;
-    string_id follower; /* the line that came next the last time */
 };
 
 struct frame_lines {
     struct profile *profile;
+    bool keeps_addresses;
     struct string_table texts;
     ARRAY(struct stack_line) parsed; /* by id in `texts` */
     ARRAY(uint32_t) module_ids;      /* by the profile's id of the path; 0 until needed */
     ARRAY(struct stack_line) stack;  /* the sample so far, leaf first */
     bool stack_is_plain;             /* nothing in it is inlined or has a source line */
+
+    /* A sample usually has the outer frames of the one before. */
+    ARRAY(string_id) last_chain; /* leaf first */
+    ARRAY(stack_id) last_path;   /* root first */
 };
 
-void frame_lines_init(struct frame_lines *frames, struct profile *profile);
+void frame_lines_init(struct frame_lines *frames, struct profile *profile, bool keep_addresses);
 void frame_lines_deinit(struct frame_lines *frames);
 
 /* The line's id, which is valid until the stack is next taken. */
 string_id frame_lines_find(struct frame_lines *frames, struct span line);
+/* The same for consecutive lines. The array is valid until the next call. */
+const string_id *frame_lines_find_chain(struct frame_lines *frames,
+                                        const struct interned_string *lines, size_t count);
 
 /* Adds the frame in the rest of a header, and returns whether there was one. */
 bool frame_lines_add_from_header(struct frame_lines *frames, struct span rest);

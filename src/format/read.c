@@ -55,7 +55,7 @@ static struct error *read_by_content(struct source *source, const struct read_op
     TRY(line_reader_start(&lines, source));
     if (perf_script_recognise(&lines))
         return perf_script_read(&lines, options, profile);
-    return folded_read(&lines, options->keep_timeline, profile);
+    return folded_read(&lines, options, profile);
 }
 
 struct error *format_read(struct source *source, const struct read_options *options,

@@ -49,8 +49,8 @@ static uint64_t take_means(const struct call_tree *tree, function_table *table)
     }
     array_sort(table, compare_flat);
     uint64_t divisor = 0;
-    array_for_each (call, &tree->calls)
-        divisor += call->divisor;
+    array_for_each (extras, &tree->extras)
+        divisor += extras->divisor;
     return tree->calls.items[0].total / MAX(divisor, 1);
 }
 

@@ -153,7 +153,8 @@ static void describe_times(json_t *row, const struct call_tree *tree)
 {
     const struct fact *facts = tree->profile->facts;
     const struct call *root = &tree->calls.items[0];
-    double sampled = (double)(root->total - root->waiting) * tree->nanoseconds_per_unit;
+    double sampled =
+        (double)(root->total - call_tree_extras(tree, 0)->waiting) * tree->nanoseconds_per_unit;
     if (facts[FACT_WALL_TIME].known)
         set_duration(row, "wall", facts[FACT_WALL_TIME].value);
     if (facts[FACT_COMMAND_CPU_TIME].known && !facts[FACT_FILTERED].value)

@@ -120,15 +120,23 @@ static uint64_t divisor_of(const struct call_tree *tree, const struct row *row)
     return row->metric == 0 ? row->total : 0;
 }
 
-static void add_row(struct call_tree *tree, const struct row *row, struct call *call)
+/* For changing them. The pointer is valid until a later call's are asked for. */
+static struct call_extras *extras_of(struct call_tree *tree, call_id call)
+{
+    while (tree->extras.count <= call)
+        array_push(&tree->extras, {0});
+    return &tree->extras.items[call];
+}
+
+static void add_row(struct call_tree *tree, const struct row *row, call_id call)
 {
     uint64_t weight = weighing_apply(tree->weight, row->count, row->total);
     if (row->metric != tree->metric && role_of(tree, row) == METRIC_BEFORE)
-        call->self_before += weight;
+        extras_of(tree, call)->self_before += weight;
     else
-        call->self += weight;
+        tree->calls.items[call].self += weight;
     if (role_of(tree, row) == METRIC_WAITING)
-        call->waiting += weight;
+        extras_of(tree, call)->waiting += weight;
 }
 
 /* The numbers below `count`, ordered by their keys, which are below `key_limit`. Stable. */
@@ -164,73 +172,74 @@ static void place_rows(struct builder *builder)
     for (size_t i = 0; i < row_count && !is_too_large(builder); i++) {
         const struct row *row = &rows[order[i]];
         bool shown = is_shown(tree, row);
-        uint64_t divisor = divisor_of(tree, row);
+        uint64_t divisor = mean ? divisor_of(tree, row) : 0;
         tree->row_calls[order[i]] = TABLE_ABSENT;
-        if (!shown && !(mean && divisor))
+        if (!shown && !divisor)
             continue;
         call_id call = place_stack(builder, roots[order[i]], row->stack);
-        tree->calls.items[call].divisor += divisor;
+        if (divisor)
+            extras_of(tree, call)->divisor += divisor;
         if (shown) {
-            add_row(tree, row, &tree->calls.items[call]);
+            add_row(tree, row, call);
             tree->row_calls[order[i]] = call;
         }
     }
 }
 
-static call_id place_reversed(struct builder *builder, const struct call *forward, call_id leaf)
+static call_id place_reversed(struct builder *builder, const struct call_tree *forward,
+                              call_id leaf)
 {
     struct call_tree *tree = builder->tree;
     call_id call = 0;
-    for (const struct call *from = &forward[leaf]; from != forward; from = &forward[from->parent]) {
+    for (call_id id = leaf; id; id = forward->calls.items[id].parent) {
+        const struct call *from = &forward->calls.items[id];
         call = intern_call(tree, &(struct call){call, from->name, from->frame, from->module,
                                                 from->kind, from->inlined});
         builder->steps++;
     }
-    struct call *end = &tree->calls.items[call];
-    end->self = forward[leaf].self;
-    end->divisor = forward[leaf].divisor;
-    end->waiting = forward[leaf].waiting;
-    end->self_before = forward[leaf].self_before;
+    tree->calls.items[call].self = forward->calls.items[leaf].self;
+    if (leaf < forward->extras.count)
+        *extras_of(tree, call) = forward->extras.items[leaf];
     return call;
 }
 
 static void reverse(struct builder *builder)
 {
     struct call_tree *tree = builder->tree;
-    AUTO_FREE struct call *forward = TAKE(tree->calls.items);
-    AUTO_FREE call_id *reversed = xcalloc(tree->calls.count, sizeof *reversed);
-    table_deinit(&tree->calls);
+    AUTO_CALL_TREE forward = {.calls = tree->calls, .extras = tree->extras};
+    memset(&tree->calls, 0, sizeof tree->calls);
+    memset(&tree->extras, 0, sizeof tree->extras);
+    AUTO_FREE call_id *reversed = xcalloc(forward.calls.count, sizeof *reversed);
     array_push(&tree->calls, {0});
     for (row_id row = 0; row < tree->profile->rows.count && !is_too_large(builder); row++) {
         call_id leaf = tree->row_calls[row];
         if (leaf == TABLE_ABSENT)
             continue;
         if (!reversed[leaf])
-            reversed[leaf] = place_reversed(builder, forward, leaf);
+            reversed[leaf] = place_reversed(builder, &forward, leaf);
         tree->row_calls[row] = reversed[leaf];
     }
 }
 
 static void take_means(struct call_tree *tree)
 {
-    array_for_each (call, &tree->calls) {
-        call->self /= MAX(call->divisor, 1);
-        call->waiting /= MAX(call->divisor, 1);
+    for (call_id id = 0; id < tree->extras.count; id++) {
+        struct call_extras *extras = &tree->extras.items[id];
+        tree->calls.items[id].self /= MAX(extras->divisor, 1);
+        extras->waiting /= MAX(extras->divisor, 1);
     }
 }
 
-static void sum_totals(struct call_tree *tree)
+static void sum_extras(struct call_tree *tree)
 {
-    for (size_t id = tree->calls.count; id-- > 0;) {
-        struct call *call = &tree->calls.items[id];
-        call->total += call->self;
-        call->total_before += call->self_before;
+    for (size_t id = tree->extras.count; id-- > 0;) {
+        struct call_extras *extras = &tree->extras.items[id];
+        extras->total_before += extras->self_before;
         if (!id)
             break;
-        struct call *parent = &tree->calls.items[call->parent];
-        parent->total += call->total;
-        parent->total_before += call->total_before;
-        parent->waiting += call->waiting;
+        struct call_extras *parent = &tree->extras.items[tree->calls.items[id].parent];
+        parent->total_before += extras->total_before;
+        parent->waiting += extras->waiting;
     }
 }
 
@@ -253,18 +262,46 @@ static uint32_t *rank_names(struct string_table *names)
     return ranks;
 }
 
-static void link_children(struct call_tree *tree)
+static int compare_keys(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* A call's name rank above its id. */
+typedef ARRAY(uint64_t) sort_keys;
+
+static void sort_children(struct call *calls, call_id parent, const uint32_t *name_ranks,
+                          sort_keys *keys)
+{
+    keys->count = 0;
+    for (call_id id = calls[parent].first_child; id; id = calls[id].next_sibling)
+        array_push(keys, (uint64_t)name_ranks[calls[id].name] << 32 | id);
+    array_sort(keys, compare_keys);
+    call_id *link = &calls[parent].first_child;
+    array_for_each (key, keys) {
+        *link = (call_id)*key;
+        link = &calls[*link].next_sibling;
+    }
+    *link = 0;
+}
+
+/* Sums the totals and links the children, in one pass from the leaves. */
+static void complete_calls(struct call_tree *tree)
 {
     struct call *calls = tree->calls.items;
     AUTO_FREE uint32_t *name_ranks = rank_names(&tree->names);
-    AUTO_FREE uint32_t *ranks = xcalloc(tree->calls.count, sizeof *ranks);
-    for (call_id id = 0; id < tree->calls.count; id++)
-        ranks[id] = name_ranks[calls[id].name];
-    AUTO_FREE call_id *order = order_by_key(ranks, tree->calls.count, tree->names.count);
-    for (size_t i = tree->calls.count - 1; i > 0; i--) {
-        struct call *call = &calls[order[i]];
-        call->next_sibling = calls[call->parent].first_child;
-        calls[call->parent].first_child = order[i];
+    AUTO_FREE sort_keys keys = {0};
+    for (call_id id = (call_id)tree->calls.count; id-- > 0;) {
+        struct call *call = &calls[id];
+        call->total += call->self;
+        if (call->first_child && calls[call->first_child].next_sibling)
+            sort_children(calls, id, name_ranks, &keys);
+        if (!id)
+            break;
+        struct call *parent = &calls[call->parent];
+        parent->total += call->total;
+        call->next_sibling = parent->first_child;
+        parent->first_child = id;
     }
 }
 
@@ -295,6 +332,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
     TRY(choose_weights(tree, options));
     string_table_init(&tree->names);
     array_reserve(&tree->calls, MIN(profile->stacks.count, MOST_CALLS));
+    hash_index_grow(&tree->calls.index, MIN(profile->stacks.index.capacity, MOST_CALLS));
     array_push(&tree->calls, {0});
     tree->row_calls = xcalloc(profile->rows.count, sizeof *tree->row_calls);
 
@@ -310,8 +348,8 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
                          format_count(MOST_CALLS).text, format_count(MOST_STEPS).text);
     if (options->mean && !options->keep_sums)
         take_means(tree);
-    sum_totals(tree);
-    link_children(tree);
+    sum_extras(tree);
+    complete_calls(tree);
     return NULL;
 }
 
@@ -319,6 +357,7 @@ void call_tree_deinit(struct call_tree *tree)
 {
     string_table_deinit(&tree->names);
     table_deinit(&tree->calls);
+    free(tree->extras.items);
     free(tree->row_calls);
     *tree = (struct call_tree){0};
 }

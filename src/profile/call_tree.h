@@ -66,7 +66,11 @@ struct call {
     bool inlined;
     call_id first_child, next_sibling; /* in byte order of their names; 0 ends the list */
     uint64_t self, total;
-    uint64_t divisor;                   /* the number of things that `self` is the sum over */
+};
+
+/* The weights that only some trees have. They stand apart, to keep large trees small. */
+struct call_extras {
+    uint64_t divisor;                   /* for a mean: how many things `self` is the sum over */
     uint64_t waiting;                   /* the part of `total` spent off the CPU */
     uint64_t self_before, total_before; /* in a differential tree */
 };
@@ -75,6 +79,7 @@ struct call_tree {
     const struct profile *profile;
     struct string_table names;
     TABLE(struct call) calls;
+    ARRAY(struct call_extras) extras; /* by call, up to the last that has any */
     call_id *row_calls; /* by row id; TABLE_ABSENT for a row that is not in the view or weighs 0 */
 
     /* What the weights are. */
@@ -95,6 +100,13 @@ void call_tree_deinit(struct call_tree *tree);
 
 /* What a moment of a row in the view weighs, in the tree's unit. */
 uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment);
+
+/* Zeros for an id that is no call's. */
+static inline const struct call_extras *call_tree_extras(const struct call_tree *tree, call_id call)
+{
+    static const struct call_extras none;
+    return call < tree->extras.count ? &tree->extras.items[call] : &none;
+}
 
 static inline const char *call_tree_name(const struct call_tree *tree, call_id call)
 {

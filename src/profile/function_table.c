@@ -17,7 +17,7 @@ static void enter(struct tally *tally, call_id id, uint64_t cumulative_divisor)
         entry->call = id;
     entry->name = call->name;
     entry->flat += call->self;
-    entry->flat_divisor += call->divisor;
+    entry->flat_divisor += call_tree_extras(tally->tree, id)->divisor;
     entry->sometimes_inlined |= call->inlined;
     entry->sometimes_called |= !call->inlined;
     if (!tally->open_calls[call->name]++) {
@@ -52,7 +52,7 @@ function_table function_table_of(const struct call_tree *tree)
     const struct call *calls = tree->calls.items;
     AUTO_FREE uint64_t *divisors = xcalloc(tree->calls.count, sizeof *divisors);
     for (size_t id = tree->calls.count - 1; id > 0; id--) {
-        divisors[id] += calls[id].divisor;
+        divisors[id] += call_tree_extras(tree, (call_id)id)->divisor;
         divisors[calls[id].parent] += divisors[id];
     }
 

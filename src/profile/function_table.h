@@ -10,7 +10,7 @@ struct function_weight {
     call_id call;        /* its heaviest call: for the frame (file and line), module and kind */
     uint64_t flat;       /* as the leaf */
     uint64_t cumulative; /* anywhere in the stack; recursion counts once */
-    uint64_t flat_divisor, cumulative_divisor; /* as `divisor` in a call */
+    uint64_t flat_divisor, cumulative_divisor; /* as a call's `divisor` */
     bool sometimes_inlined, sometimes_called;
 };
 

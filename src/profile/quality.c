@@ -13,10 +13,13 @@ static bool is_marker(const struct profile *profile, location_id id, const char 
 /* By stack: whether it holds the marker of a cut. */
 static bool *find_cut_stacks(const struct profile *profile)
 {
+    AUTO_FREE bool *is_cut = xcalloc(profile->locations.count, sizeof *is_cut);
+    for (location_id id = 0; id < profile->locations.count; id++)
+        is_cut[id] = is_marker(profile, id, MARKER_TRUNCATED);
     bool *cut = xcalloc(profile->stacks.count, sizeof *cut);
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile->stacks.items[id];
-        cut[id] = cut[stack->caller] || is_marker(profile, stack->location, MARKER_TRUNCATED);
+        cut[id] = cut[stack->caller] || is_cut[stack->location];
     }
     return cut;
 }

@@ -21,9 +21,14 @@ static bool *mark_names(const struct string_table *names, const struct findings 
     return is_named;
 }
 
-static double change_of(const struct call *call)
+static double weight_before(const struct call_tree *tree, size_t call)
 {
-    return (double)call->total - (double)call->total_before;
+    return (double)call_tree_extras(tree, (call_id)call)->total_before;
+}
+
+static double change_of(const struct call_tree *tree, size_t call)
+{
+    return (double)tree->calls.items[call].total - weight_before(tree, call);
 }
 
 struct name_sums {
@@ -33,19 +38,20 @@ struct name_sums {
 static struct name_sums *sum_by_name(const struct call_tree *tree)
 {
     struct name_sums *sums = xcalloc(tree->names.count, sizeof *sums);
-    array_for_each (call, &tree->calls) {
-        sums[call->name].before += (double)call->total_before;
-        sums[call->name].change += change_of(call);
+    for (size_t id = 0; id < tree->calls.count; id++) {
+        struct name_sums *function = &sums[tree->calls.items[id].name];
+        function->before += weight_before(tree, id);
+        function->change += change_of(tree, id);
     }
     return sums;
 }
 
 /* A function that is called from many places may have changed in only some. */
-static bool takes_part(const struct call *call, const struct name_sums *function)
+static bool takes_part(const struct call_tree *tree, size_t call, const struct name_sums *function)
 {
-    double former_share = (double)call->total_before / MAX(function->before, 1);
+    double former_share = weight_before(tree, call) / MAX(function->before, 1);
     return function->change != 0 &&
-           change_of(call) / function->change > LEAST_PART_TAKEN * former_share;
+           change_of(tree, call) / function->change > LEAST_PART_TAKEN * former_share;
 }
 
 bool *findings_mark_calls(const struct call_tree *tree, const struct findings *findings)
@@ -56,9 +62,9 @@ bool *findings_mark_calls(const struct call_tree *tree, const struct findings *f
     /* For a marked call, its own change if it is named, else that of its named caller. */
     AUTO_FREE double *named_changes = xcalloc(tree->calls.count, sizeof *named_changes);
     for (size_t id = 1; id < tree->calls.count; id++) {
-        double change = change_of(&calls[id]);
+        double change = change_of(tree, id);
         double inherited = named_changes[calls[id].parent];
-        if (is_named[calls[id].name] && takes_part(&calls[id], &sums[calls[id].name]))
+        if (is_named[calls[id].name] && takes_part(tree, id, &sums[calls[id].name]))
             named_changes[id] = change;
         else if (inherited != 0 && change / inherited >= LEAST_CARRIED_SHARE)
             named_changes[id] = inherited;

@@ -102,7 +102,8 @@ static void sweep_tracks(struct sweep *sweep, const struct tracks *tracks)
     struct layout *layout = sweep->layout;
     const struct call *root = &sweep->tree->calls.items[0];
     layout->boxes.count = sweep->open.count = layout->omitted_threads = 0;
-    array_push(&layout->boxes, {0, layout->span, root->total, root->waiting});
+    array_push(&layout->boxes,
+               {0, layout->span, root->total, call_tree_extras(sweep->tree, 0)->waiting});
     array_push(&sweep->open, 0);
     array_for_each (track, &tracks->threads) {
         if (track->lane == MOST_LANES) {

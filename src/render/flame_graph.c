@@ -3,11 +3,12 @@
 static double *differential_widths(const struct call_tree *tree, double least_removed_share)
 {
     const struct call *calls = tree->calls.items;
-    double least_removed = least_removed_share * (double)calls[0].total_before;
+    double least_removed = least_removed_share * (double)call_tree_extras(tree, 0)->total_before;
     double *widths = xcalloc(tree->calls.count, sizeof *widths);
-    for (size_t id = tree->calls.count; id--;) {
+    for (call_id id = (call_id)tree->calls.count; id--;) {
         const struct call *call = &calls[id];
-        widths[id] = call->total ? widths[id] + (double)call->self : (double)call->total_before;
+        widths[id] = call->total ? widths[id] + (double)call->self
+                                 : (double)call_tree_extras(tree, id)->total_before;
         if (!call->total && calls[call->parent].total && widths[id] < least_removed)
             widths[id] = 0;
         if (id)
@@ -39,7 +40,8 @@ void flame_graph_lay_out(const struct call_tree *tree, struct graph_options opti
         census.counts[width_rank(call_width(tree, widths, call))]++;
     double least_width = detail_least_width(options.detail, &census, layout->span);
 
-    array_push(&layout->boxes, {0, layout->span, calls[0].total, calls[0].waiting});
+    array_push(&layout->boxes,
+               {0, layout->span, calls[0].total, call_tree_extras(tree, 0)->waiting});
     AUTO_ARRAY(struct parent) parents = {0};
     array_push(&parents, {calls[0].first_child, 0});
     while (parents.count) {
@@ -51,9 +53,12 @@ void flame_graph_lay_out(const struct call_tree *tree, struct graph_options opti
         }
         const struct call *call = &calls[id];
         double width = call_width(tree, widths, id);
-        const struct box box = {
-            parent->position,       parent->position + width, call->total, call->waiting, id,
-            (uint32_t)parents.count};
+        const struct box box = {.start = parent->position,
+                                .end = parent->position + width,
+                                .total = call->total,
+                                .waiting = call_tree_extras(tree, id)->waiting,
+                                .call = id,
+                                .depth = (uint32_t)parents.count};
         *parent = (struct parent){call->next_sibling, box.end};
         if (width == 0)
             continue;

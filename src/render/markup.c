@@ -21,14 +21,15 @@ void markup_append_text(struct buffer *out, const char *text)
 
 void markup_append_integer(struct buffer *out, const char *prefix, uint64_t value)
 {
-    char digits[LONGEST_INTEGER];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    buffer_append_text(out, prefix);
-    buffer_append(out, digits + first, sizeof digits - first);
+    char *next = buffer_reserve(out, strlen(prefix) + LONGEST_INTEGER);
+    while (*prefix)
+        *next++ = *prefix++;
+    for (uint64_t rest = value / 10; rest; rest /= 10)
+        next++;
+    out->size = (size_t)(next + 1 - out->data);
+    do
+        *next-- = (char)('0' + value % 10);
+    while (value /= 10);
 }
 
 void markup_append_hundredths(struct buffer *out, const char *prefix, double value)

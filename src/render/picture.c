@@ -81,7 +81,7 @@ static void summarise(const struct picture *picture, struct buffer *summary)
     const struct profile *profile = tree->profile;
     const struct call *root = &tree->calls.items[0];
     if (tree->differential) {
-        append_weight(picture, root->total_before, summary);
+        append_weight(picture, call_tree_extras(tree, 0)->total_before, summary);
         buffer_append_text(summary, " → ");
     } else if (profile->facts[FACT_WALL_TIME].known) {
         buffer_append_text(summary, format_duration(profile->facts[FACT_WALL_TIME].value).text);

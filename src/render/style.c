@@ -80,15 +80,16 @@ static void infer_kind(const struct styles *styles, const struct style *caller, 
 }
 
 /* The shade follows the relative change, so the amount of colour follows the absolute one. */
-static void rate_change(const struct styles *styles, const struct call *call, struct style *style)
+static void rate_change(const struct styles *styles, call_id id, struct style *style)
 {
+    const struct call *call = &styles->tree->calls.items[id];
+    uint64_t total_before = call_tree_extras(styles->tree, id)->total_before;
     bool negate = styles->options->negate;
     double after = (double)call->total;
-    double before = (double)call->total_before;
+    double before = (double)total_before;
     if (!call->total) {
         style->change_swatch = negate ? SWATCH_ADDED : SWATCH_REMOVED;
-    } else if (call->total == call->total_before ||
-               (styles->has_changed && !styles->has_changed[call - styles->tree->calls.items])) {
+    } else if (call->total == total_before || (styles->has_changed && !styles->has_changed[id])) {
         style->change_swatch = styles->has_changed ? SWATCH_NOISE : SWATCH_UNCHANGED;
     } else {
         style->change_swatch = (after > before) != negate ? SWATCH_MORE : SWATCH_LESS;
@@ -104,7 +105,7 @@ static struct style style_key(const struct styles *styles, const struct box *box
     struct style style = {.kind = box->folded_rows ? CALL_MARKER : CALL_THREAD,
                           .folded_rows = box->folded_rows};
     if (styles->tree->differential)
-        rate_change(styles, call, &style);
+        rate_change(styles, box->call, &style);
     if (!box->depth || box->folded_rows)
         return style;
 

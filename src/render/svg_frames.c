@@ -46,7 +46,7 @@ static void write_title(const struct canvas *canvas, const struct box *box)
     markup_append_text(out, string_table_text(&picture->styles.texts, name));
     buffer_append_text(out, " (");
     picture_append_weight(picture, box->depth ? box->total : picture->whole, out);
-    double whole = (double)(picture->whole ?: picture->tree.calls.items[0].total_before);
+    double whole = (double)(picture->whole ?: call_tree_extras(&picture->tree, 0)->total_before);
     if (!box->depth) {
         buffer_append_text(out, ", 100%)");
         return;
@@ -54,7 +54,7 @@ static void write_title(const struct canvas *canvas, const struct box *box)
     markup_append_hundredths(out, ", ", 100 * (double)box->total / whole);
     if (picture->tree.differential) {
         double change =
-            (double)box->total - (double)picture->tree.calls.items[box->call].total_before;
+            (double)box->total - (double)call_tree_extras(&picture->tree, box->call)->total_before;
         const char *sign = change == 0                               ? "%; "
                            : (change > 0) != picture->options.negate ? "%; +"
                                                                      : "%; -";

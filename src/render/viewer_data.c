@@ -72,9 +72,7 @@ static void write_boxes(struct tables *tables, const struct layout *layout, stru
         double gap =
             start - (frontier->lane == box->lane ? frontier->position : frontier->parent_start);
         uint64_t width = round_to_weight(end - start);
-        const struct call *call = box->call == CALL_OMITTED
-                                      ? &(const struct call){0}
-                                      : &tables->picture->tree.calls.items[box->call];
+        const struct call_extras *extras = call_tree_extras(&tables->picture->tree, box->call);
         const uint64_t record[] = {
             box->depth,
             number_style(tables, box),
@@ -83,8 +81,8 @@ static void write_boxes(struct tables *tables, const struct layout *layout, stru
             round_to_weight(MAX(gap, 0)),
             box->lane,
             box->waiting,
-            call->total_before,
-            call->self_before,
+            extras->total_before,
+            extras->self_before,
         };
         viewer_data_write_record(record, LENGTH_OF(record), out);
         frontier->position = end;

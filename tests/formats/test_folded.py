@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import flame
-from support.text import fold
+from support.text import fold, script_sample
 
 CLEAN = "main;café 4\nmain;work 3\nmain;work;🔥 x 2\n"
 
@@ -22,7 +22,7 @@ CLEAN = "main;café 4\nmain;work 3\nmain;work;🔥 x 2\n"
         codecs.BOM_UTF16_LE + CLEAN.replace("\n", "\r\n").encode("utf-16-le"),
         gzip.compress(codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be")),
         gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
-        f"# interval: 100\n\n// note 7\n{CLEAN}\n  \n# duration: 5\n".encode(),
+        f"# interval: 100\n\n// note 7\n#main 3\n # 4\n{CLEAN}\n  \n# duration: 5\n".encode(),
         "main;work;🔥 x\t2 \n  main;work 1\nmain;café   4\nmain;work 2.0\nidle 0\n".encode(),
     ],
     ids="crlf cr unended bom utf16 gzipped-utf16 two-members comments untidy".split(),
@@ -30,6 +30,11 @@ CLEAN = "main;café 4\nmain;work 3\nmain;work;🔥 x 2\n"
 def test_a_saved_file_reads_like_a_clean_one(data):
     result = fold(data)
     assert (result.stdout, result.stderr) == (CLEAN, "")
+
+
+def test_a_root_frame_that_looks_like_a_comment_is_read_back():
+    folded = fold(script_sample("main", comm="#1")).stdout
+    assert fold(folded).stdout == folded == " #1;main 10\n"
 
 
 def test_utf16_is_decoded_across_reads():

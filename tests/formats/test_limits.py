@@ -1,6 +1,7 @@
 """Inputs at and past the stated limits, under caps on memory and CPU time; and progress."""
 
 import gzip
+import itertools
 import os
 import pty
 import subprocess
@@ -13,12 +14,16 @@ from support.pprof import build, message
 from support.text import script_sample
 
 MIB = 1 << 20
+large = pytest.mark.skipif(SANITIZED, reason="a sanitized flame would take gigabytes and minutes")
+
+
+def caps(mebibytes):
+    return [] if SANITIZED else ["prlimit", f"--as={mebibytes * MIB}", "--cpu=10"]
 
 
 def capped(data, *arguments, mebibytes=256, status=0):
     Path("input").write_bytes(data)
-    caps = [] if SANITIZED else ["prlimit", f"--as={mebibytes * MIB}", "--cpu=10"]
-    return flame(*arguments or ["collapse"], "input", prefix=caps, status=status)
+    return flame(*arguments or ["collapse"], "input", prefix=caps(mebibytes), status=status)
 
 
 def deep_stack(form, depth):
@@ -45,6 +50,60 @@ def test_line_length():
 def test_number_of_events():
     text = "".join(script_sample("f", event=f"e{number}") for number in range(300))
     assert "limit of 256 events" in capped(text.encode(), status=1).stderr
+
+
+def refusal_of(blocks, *arguments, mebibytes):
+    """Pipes in blocks without end, for as long as flame reads them."""
+    command = [*caps(mebibytes), FLAME, *(arguments or ["collapse"])]
+    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        with pytest.raises(BrokenPipeError):
+            for block in blocks:
+                process.stdin.write(block)
+        assert process.wait() == 1
+        return process.stderr.read().decode()
+
+
+def numbered(template):
+    return (template.replace(b"@", b"%d" % number) for number in itertools.count())
+
+
+def leaves(line):
+    return b"".join(line % number for number in range(4096))
+
+
+@large
+@pytest.mark.parametrize(
+    ("make_template", "things", "mebibytes"),
+    [
+        (lambda: leaves(b"r@;%d 1\n"), "4,194,304 distinct stacks", 512),
+        (lambda: b"r@;" + b";".join([b"f"] * 99_999) + b" 1\n", "16,777,216 distinct calls", 384),
+        (lambda: leaves(b"f@_%d 1\n"), "2,097,152 distinct names", 384),
+        (lambda: b"@" + b"f" * MIB + b" 1\n", "536,870,912 bytes of names", 640),
+    ],
+    ids=["stacks", "calls", "names", "bytes of names"],
+)
+def test_number_of_distinct_things(make_template, things, mebibytes):
+    assert f"limit of {things}" in refusal_of(numbered(make_template()), mebibytes=mebibytes)
+
+
+@large
+def test_number_of_samples_in_time_order():
+    blocks = itertools.repeat(b"a 1\nb 1\n" * 8192)
+    refusal = refusal_of(blocks, "render", "--flamechart", mebibytes=1024)
+    assert "limit of 16,777,216 samples in time order" in refusal
+
+
+def test_size_of_a_flame_file():
+    capped(b"a 1\n", "convert", "-o", "large.flame")
+    os.truncate("large.flame", 1024 * MIB + 1)
+    refusal = flame("info", "large.flame", prefix=caps(256), status=1).stderr
+    assert "holds more than 1 GiB" in refusal
+
+
+def test_size_of_folded_output():
+    data = build(["cpu/nanoseconds"], [("f" * MIB, [1])])
+    data += message((2, message((1, b"\x01" * 2049), (2, 1))))
+    assert "would pass 2 GiB" in capped(data, status=1).stderr
 
 
 def test_unpacked_size_of_text():

@@ -1,6 +1,7 @@
 """Reading `perf script` text: written out here, and from the real perf."""
 
 import json
+import random
 import re
 import subprocess
 
@@ -27,9 +28,21 @@ def events(text, *flags):
     ],
 )
 def test_any_thread_name_is_found_in_any_header(comm, fields):
-    root = comm.replace(" ", "_").replace(";", ":")
+    root = comm.replace(" ", "_").replace(";", ":").replace("#", " #")
     stacks = fold(f"{comm} {fields}\n\t 10 f (/a)\n", "--tid").stdout
     assert stacks == f"{root}-{'120' if '/' in fields else '?'}/123;f 7\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_samples_that_share_frames_keep_their_own_stacks(line_end):
+    chance = random.Random(1)
+    samples, expected, stack = [], Stacks(), []
+    for _ in range(3000):  # several reads long
+        kept = stack[: chance.randint(0, len(stack))]
+        stack = kept + chance.choices(["a", "b", "ab"], k=chance.randint(not kept, 9))
+        samples.append(script_sample(*stack, period=1))
+        expected[("app", *stack)] = expected.get(("app", *stack), 0) + 1
+    assert Stacks.parse(fold("".join(samples).replace("\n", line_end)).stdout) == expected
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
 #define FLAME_TESTS_FUZZ_FORMATS_H
 
 #include "format/folded_writer.h"
+#include "format/line_reader.h"
 #include "format/pprof_writer.h"
 #include "format/read.h"
 #include "format/speedscope.h"
@@ -49,6 +50,22 @@ static inline void write_every_format(const struct profile *profile)
     succeeds(folded_write(profile, &view, &out));
     succeeds(speedscope_write(profile, &view, &out));
     succeeds(top_table_write(profile, &view, &(struct top_options){0}, &out));
+}
+
+typedef struct error *text_reader(struct line_reader *lines, const struct read_options *options,
+                                  struct profile *profile);
+
+static inline int try_text(const uint8_t *data, size_t size, text_reader *read)
+{
+    const struct read_options options = {.keep_timeline = size & 1, .drop_addresses = size & 2};
+    AUTO_SOURCE source = {0};
+    AUTO_PROFILE profile;
+    profile_init(&profile);
+    struct line_reader lines;
+    if (succeeds(source_open_memory(&source, data, size)) &&
+        succeeds(line_reader_start(&lines, &source)) && succeeds(read(&lines, &options, &profile)))
+        write_every_format(&profile);
+    return 0;
 }
 
 #endif

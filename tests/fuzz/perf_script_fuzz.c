@@ -4,14 +4,5 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    AUTO_SOURCE source = {0};
-    AUTO_PROFILE profile;
-    profile_init(&profile);
-    struct line_reader lines;
-    if (succeeds(source_open_memory(&source, data, size)) &&
-        succeeds(line_reader_start(&lines, &source)) &&
-        succeeds(
-            perf_script_read(&lines, &(struct read_options){.keep_timeline = size % 2}, &profile)))
-        write_every_format(&profile);
-    return 0;
+    return try_text(data, size, perf_script_read);
 }
