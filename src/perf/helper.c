@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "sample/host.h"
 #include "sample/procfs.h"
 
 /* Root may lock any amount of memory, so the helper has a limit of its own. */
@@ -52,10 +53,15 @@ static bool task_belongs_to(int task_directory, uid_t user)
     return users && !strcmp(users, expected);
 }
 
+static int open_task_directory(pid_t tid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d", tid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 static int open_for_task(const struct helper *helper, const struct perf_request *request)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d", request->tid);
-    AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int directory = open_task_directory(request->tid);
     if (directory < 0 || !procfs_is_alive(request->tid))
         return -ESRCH;
     if (!task_belongs_to(directory, helper->caller))
@@ -87,12 +93,21 @@ static int open_request(struct helper *helper, const struct perf_request *reques
     return take_descriptor(&fd);
 }
 
+/* Its first thread drains the rings, and would lose samples among hundreds of busy ones. */
+static void hasten_caller(const struct ucred *caller)
+{
+    AUTO_CLOSE int directory = open_task_directory(caller->pid);
+    if (directory >= 0 && task_belongs_to(directory, caller->uid))
+        host_hasten_thread(caller->pid);
+}
+
 struct error *perf_helper_serve(const char *socket_name, bool all_cpus)
 {
     AUTO_CLOSE int connection = -1;
     struct ucred caller = {0};
     TRY(sudo_connect(socket_name, &connection, &caller));
     struct helper helper = {.caller = caller.uid, .all_cpus = all_cpus};
+    hasten_caller(&caller);
     /* Whether addresses are shown is decided when the file is opened. */
     AUTO_CLOSE int kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     int32_t code = 0;

@@ -3,16 +3,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <semaphore.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "ptrace/tracer.h"
+#include "sample/host.h"
 
-#define SHORT_SLICE (300 * MICROSECOND)
-
-enum { DEFAULT_FREQUENCY = 199, HIGHEST_FREQUENCY = 2000, TRACER_NICENESS = -15 };
+enum { DEFAULT_FREQUENCY = 199, HIGHEST_FREQUENCY = 2000 };
 enum { NOTABLE_PERIODS = 10, NOTABLE_PERCENT = 10 };
 
 struct ptrace_sampler {
@@ -26,23 +23,6 @@ struct ptrace_sampler {
     struct error *attach_error;
     _Atomic bool has_left;
 };
-
-/* A stopped thread waits for us, so we should not wait for a CPU. A higher priority takes
- * privilege; a short time slice, which has the same effect since Linux 6.12, takes none. */
-static void ask_to_run_promptly(void)
-{
-    setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), TRACER_NICENESS));
-    const struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t niceness;
-        uint32_t priority;
-        uint64_t slice, deadline, period;
-    } attributes = {sizeof attributes, SCHED_OTHER, .niceness = getpriority(PRIO_PROCESS, 0),
-                    .slice = SHORT_SLICE};
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
 
 static void do_nothing(int signal)
 {
@@ -69,7 +49,7 @@ static void *trace(void *context)
     struct error *error = tracer_attach(&self->tracer);
     if (!error) {
         set_up_signals();
-        ask_to_run_promptly();
+        host_hasten_thread(gettid()); /* a stopped thread waits for us */
     }
     self->attach_error = error;
     sem_post(&self->attached);

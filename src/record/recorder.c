@@ -20,7 +20,7 @@
 #define LONGEST_FINAL_NAMING (120 * SECOND)
 #define HURRIED_FINAL_NAMING SECOND
 
-enum { HANDOVER_BYTES = 1 << 20, DRAINING_NICENESS = -10, LONGEST_THREAD_NAME = 15 };
+enum { HANDOVER_BYTES = 1 << 20, LONGEST_THREAD_NAME = 15 };
 
 struct recorder {
     const struct record_options *options;
@@ -300,8 +300,7 @@ static struct error *record(struct recorder *recorder)
             launch_cancel(recorder->gate);
         return error;
     }
-    /* Where it is allowed. It touches this thread only, which must not queue behind the command. */
-    setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+    host_hasten_thread(gettid());
     announce_start(options->start_fd);
     close_descriptor(&recorder->gate);
     if (!options->command) {

@@ -1,6 +1,15 @@
 #include "sample/host.h"
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
 #include "sample/procfs.h"
+
+#define SHORT_SLICE (300 * MICROSECOND)
+
+enum { HASTY_NICENESS = -20, RESET_ON_FORK = 1 };
 
 void host_online_cpus(cpu_list *cpus)
 {
@@ -37,4 +46,22 @@ long host_kernel_setting(const char *name, long fallback)
 {
     AUTO_FREE char *text = procfs_read("/proc/sys/kernel/%s", name);
     return text ? strtol(text, NULL, 10) : fallback;
+}
+
+void host_hasten_thread(pid_t tid)
+{
+    int usual = getpriority(PRIO_PROCESS, (id_t)tid);
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {sizeof attributes, SCHED_OTHER, RESET_ON_FORK, MIN(usual, HASTY_NICENESS),
+                    .slice = SHORT_SLICE};
+    if (sched_getscheduler(tid) != SCHED_OTHER || !syscall(SYS_sched_setattr, tid, &attributes, 0))
+        return;
+    /* Since Linux 6.12 a short time slice also gets a thread its turn sooner, and is anyone's. */
+    attributes.niceness = usual;
+    syscall(SYS_sched_setattr, tid, &attributes, 0);
 }

@@ -1,4 +1,4 @@
-/* Facts about the machine that we run on. */
+/* The machine that we run on: facts about it, and its scheduler. */
 #ifndef FLAME_SAMPLE_HOST_H
 #define FLAME_SAMPLE_HOST_H
 
@@ -30,5 +30,9 @@ uint64_t host_boot_identity(void);
 
 /* The number in /proc/sys/kernel/<name>, or `fallback`. */
 long host_kernel_setting(const char *name, long fallback);
+
+/* Keeps a thread from queueing behind the command's, as far as our privilege allows. Threads and
+ * processes that it starts do not inherit this. */
+void host_hasten_thread(pid_t tid);
 
 #endif

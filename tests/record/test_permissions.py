@@ -44,6 +44,14 @@ def test_sudo_shows_the_kernel_with_full_rings_and_the_command_stays_ours(nobody
     assert owners(nobody.folder) == {NOBODY}
 
 
+def test_sudo_raises_the_priority_of_one_thread_and_not_the_commands(nobody):
+    script = "cut -d ' ' -f 19 /proc/$$/stat /proc/$PPID/task/*/stat"
+    command = [*NO_LOCKED_MEMORY, nobody.flame, "record", "--sudo", "sh", "-c", script]
+    its_own, *recorders = map(int, nobody.run(*command, sudo=True).stdout.split())
+    assert its_own == os.nice(0)
+    assert min(recorders) == -20 and recorders.count(-20) == 1
+
+
 def test_the_sudo_helper_refuses_another_users_process(nobody):
     with background("sleep", "600") as foreign:
         flags = ["--sudo", "-p", foreign.pid, "--duration", "0.1"]
