@@ -1,8 +1,8 @@
 #include "collect/runtime_notes.h"
 
 #include "base/file.h"
+#include "base/procfs.h"
 #include "base/text.h"
-#include "sample/procfs.h"
 
 /* What a stack holds. */
 enum trait {

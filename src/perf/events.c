@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "perf/helper.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 enum {
     FULL_STACK_COPY = 64 << 10,
@@ -136,7 +136,7 @@ static int open_running_tasks(struct attempt *attempt)
     for (int round = 0; round < MOST_ATTACH_ROUNDS; round++) {
         size_t known = seen.count;
         AUTO_FREE pid_list tids = {0};
-        procfs_list_targets(options, &tids);
+        targets_list_threads(options, &tids);
         array_for_each (tid, &tids) {
             if (id_map_put(&seen, (uint64_t)*tid, attempt))
                 continue;

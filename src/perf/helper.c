@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/procfs.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
 
 /* Root may lock any amount of memory, so the helper has a limit of its own. */
 #define MOST_RING_BYTES (UINT64_C(4) << 30)

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+#include "base/procfs.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 bool perf_call_is_blocked(void)
 {
@@ -76,7 +77,7 @@ struct error *perf_refusal_explain(int code, const struct perf_plan *plan,
     case EPERM:
         return explain_permission(code, plan, sudo_failure);
     case ESRCH:
-        return procfs_targets_ended();
+        return targets_ended_error();
     case ENOMEM:
         return error_new("there is no locked memory left for even the smallest ring; add --sudo, "
                          "raise 'ulimit -l', or end the other recordings");

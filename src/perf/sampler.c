@@ -6,11 +6,12 @@
 #include "base/clock.h"
 #include "base/id_map.h"
 #include "base/log.h"
+#include "base/procfs.h"
 #include "base/units.h"
 #include "perf/helper.h"
 #include "perf/refusal.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 enum { DEFAULT_FREQUENCY = 997, NOTABLE_PERIODS = 100, NOTABLE_PERCENT = 25 };
 
@@ -129,7 +130,7 @@ static void describe_targets(const struct sampler_options *options, const struct
     array_for_each (tid, &options->threads)
         array_push(&pids, (pid_t)procfs_status_number(*tid, "Tgid"));
     array_for_each (pid, &pids)
-        procfs_describe_process(*pid, 0, sink);
+        target_describe(*pid, 0, sink);
 }
 
 /* An event whose tasks have all ended reports a hang-up for ever, so the ring's next one takes its

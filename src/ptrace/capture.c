@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 enum {
     LARGEST_OWN_STACK = 64 << 20,
@@ -52,7 +52,7 @@ void capture_mappings(struct known_memory *known, struct thread_view *view,
     if (summary.page_faults && summary.page_faults == known->summary.page_faults)
         return;
     struct map_comparison comparison = {&known->maps, .queue = queue};
-    procfs_describe_mappings((pid_t)event->pid, view->tid, event->time,
+    target_describe_mappings((pid_t)event->pid, view->tid, event->time,
                              &(struct event_sink){queue_if_new, &comparison});
     array_sort(&comparison.now, compare_starts);
     free(known->maps.items);

@@ -8,8 +8,8 @@
 #include <sys/xattr.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "base/text.h"
-#include "sample/procfs.h"
 
 static enum conflict judge_symbols(Elf *elf, Elf_Scn *section, size_t names)
 {

@@ -4,8 +4,9 @@
 #include <string.h>
 #include <sys/ptrace.h>
 
+#include "base/procfs.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 enum yama_scope { YAMA_OFF, YAMA_DESCENDANTS, YAMA_ADMINISTRATOR, YAMA_NEVER };
 
@@ -41,7 +42,7 @@ struct error *ptrace_refusal_explain(int code, pid_t tid)
     if (ptrace_call_is_blocked())
         return explain_blocked_call(code);
     if (code == ESRCH)
-        return procfs_targets_ended();
+        return targets_ended_error();
     long tracer = procfs_status_number(tid, "TracerPid");
     if (tracer > 0)
         return error_new("process %d is traced already, by %ld; end that debugger, strace or flame",

@@ -6,8 +6,9 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "ptrace/refusal.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 #define LONGEST_TICK (50 * MILLISECOND)
 #define LONGEST_LEAVING (500 * MILLISECOND)
@@ -56,7 +57,7 @@ static struct error *seize_running(struct tracer *tracer)
     for (int round = 0; round < MOST_ATTACH_ROUNDS && threads->count != known; round++) {
         known = threads->count;
         AUTO_FREE pid_list tids = {0};
-        procfs_list_targets(options, &tids);
+        targets_list_threads(options, &tids);
         array_for_each (tid, &tids)
             if (!find(tracer, *tid))
                 TRY(seize(tracer, *tid));

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "sample/procfs.h"
+#include "base/procfs.h"
 
 enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "sample/procfs.h"
+#include "base/procfs.h"
 #include "sample/sudo.h"
 
 enum { PIECE_SIZE = 32 << 10, END_OF_DESCRIPTORS = -1 };

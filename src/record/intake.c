@@ -3,11 +3,11 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "collect/raw_events.h"
 #include "collect/tracker.h"
 #include "record/spool.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
 
 #define USUAL_PATIENCE SECOND
 #define EAGER_PATIENCE (2 * MILLISECOND)

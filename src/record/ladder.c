@@ -7,7 +7,7 @@
 #include "perf/catalogue.h"
 #include "perf/sampler.h"
 #include "ptrace/sampler.h"
-#include "sample/procfs.h"
+#include "sample/targets.h"
 
 static bool ptrace_may_stand_in(const struct sampler_options *options)
 {
@@ -20,7 +20,7 @@ static bool ptrace_may_stand_in(const struct sampler_options *options)
 struct error *ladder_start_sampler(const struct sampler_options *options, pid_t command,
                                    struct sampler **sampler)
 {
-    TRY(procfs_check_targets(options));
+    TRY(targets_check(options));
     if (options->choice == SAMPLER_PTRACE)
         return ptrace_sampler_start(options, command, sampler);
     struct error *refusal = perf_sampler_start(options, command, sampler);

@@ -9,9 +9,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/procfs.h"
 #include "record/launch.h"
 #include "record/recorder.h"
-#include "sample/procfs.h"
 
 /* A cancelled job has 7.5 s in all. */
 #define COMMAND_GRACE (3 * SECOND)

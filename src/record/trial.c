@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "base/units.h"
 #include "perf/helper.h"
 #include "perf/refusal.h"
@@ -17,7 +18,6 @@
 #include "ptrace/refusal.h"
 #include "ptrace/sampler.h"
 #include "sample/host.h"
-#include "sample/procfs.h"
 
 #define LONGEST_SPIN (100 * MILLISECOND) /* of CPU time */
 #define LONGEST_TRACING (5 * SECOND)

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "sample/procfs.h"
+#include "base/procfs.h"
 
 #define SHORT_SLICE (300 * MICROSECOND)
 

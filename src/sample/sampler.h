@@ -5,12 +5,10 @@
 
 #include <sys/types.h>
 
-#include "base/array.h"
+#include "base/procfs.h"
 #include "sample/event.h"
 
 enum sampler_choice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE };
-
-typedef ARRAY(pid_t) pid_list;
 
 /* Zeroed options ask for the defaults. */
 struct sampler_options {

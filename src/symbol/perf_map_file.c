@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
+#include "base/procfs.h"
 #include "image/elf_file.h"
 #include "symbol/perf_map.h"
 
@@ -14,7 +14,7 @@
 #define CLOCK_TOLERANCE SECOND /* file times and start times are both coarse */
 #define ANY_USER ((uid_t)-1)
 
-enum { READ_SIZE = 64 << 10, TAIL_SIZE = 64, MAX_FILE_SIZE = 256 << 20, MAX_STATUS_SIZE = 1 << 20 };
+enum { READ_SIZE = 64 << 10, TAIL_SIZE = 64, MAX_FILE_SIZE = 256 << 20 };
 
 struct perf_map_file {
     int directory; /* AT_FDCWD, or another mount namespace's /tmp */
@@ -52,34 +52,22 @@ void perf_map_file_destroy(struct perf_map_file *file)
     free(file);
 }
 
-/* Empty if the process has gone. The caller frees it. */
-static char *read_process_file(uint32_t pid, const char *name)
+/* The last number of a field of /proc/PID/status. */
+static uint64_t status_number(const char *status, const char *name, uint64_t fallback)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%u/%s", pid, name);
-    struct buffer text = {0};
-    error_destroy(file_read(path, MAX_STATUS_SIZE, &text));
-    return buffer_take_text(&text);
-}
-
-/* The last number on a line of /proc/PID/status. */
-static uint64_t status_number(const char *status, const char *line_start, uint64_t fallback)
-{
-    const char *line = strstr(status, line_start);
-    const char *tab = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
-    return tab ? strtoull(tab, NULL, 10) : fallback;
+    AUTO_FREE char *numbers = procfs_field(status, name);
+    return numbers ? strtoull(strrchr(numbers, '\t') ?: numbers, NULL, 10) : fallback;
 }
 
 /* By CLOCK_REALTIME; 0 if the process has gone. */
 static uint64_t process_start_time(uint32_t pid)
 {
-    enum { FIELDS_FROM_NAME_TO_START = 20 };
-    AUTO_FREE char *text = read_process_file(pid, "stat");
-    const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
-        field = strchr(field + 1, ' ');
-    if (!field)
+    enum { STAT_START_TICKS = 22 };
+    AUTO_FREE char *text = procfs_read("/proc/%u/stat", pid);
+    int64_t ticks = procfs_stat_field(text, STAT_START_TICKS);
+    if (ticks < 0)
         return 0;
-    uint64_t since_boot = strtoull(field, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t since_boot = (uint64_t)ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
@@ -97,14 +85,14 @@ static int open_other_tmp(uint32_t pid)
 
 struct perf_map_file *perf_map_file_of_process(uint32_t pid, uint64_t recording_start)
 {
-    AUTO_FREE char *status = read_process_file(pid, "status");
+    AUTO_FREE char *status = procfs_read("/proc/%u/status", pid);
     uint64_t start = process_start_time(pid);
     int other_tmp = open_other_tmp(pid);
     struct perf_map_file *file = perf_map_file_in(other_tmp < 0 ? "/tmp" : ".",
-                                                  (uint32_t)status_number(status, "\nNSpid:", pid));
+                                                  (uint32_t)status_number(status, "NSpid", pid));
     if (other_tmp >= 0)
         file->directory = other_tmp;
-    file->user = (uid_t)status_number(status, "\nUid:", ANY_USER);
+    file->user = (uid_t)status_number(status, "Uid", ANY_USER);
     file->not_before = (start ?: recording_start) - CLOCK_TOLERANCE;
     if (start)
         file->reused = REUSED_TAKE_LATEST;
