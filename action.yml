@@ -6,7 +6,7 @@ inputs:
   run:
     description: Shell text to profile, run as a `run:` step would run it.
   input:
-    description: Instead of `run`, profiles that exist already. Paths or globs, one a line.
+    description: Instead of `run`, profiles that exist already. Paths or globs, one a line; a leading `!` excludes.
   setup-only:
     description: Only put `flame` on PATH, for scripts that call it themselves.
     default: "false"
@@ -47,11 +47,11 @@ inputs:
     description: More flags for `flame record`.
 
   process:
-    description: Keep only processes whose executable's path matches this regular expression.
+    description: Keep only processes whose executable's path matches one of these regular expressions, one a line.
   focus:
-    description: Keep only stacks with a function that matches this regular expression.
+    description: Keep only stacks with a function that matches one of these regular expressions, one a line.
   ignore:
-    description: Drop stacks with a function that matches this regular expression.
+    description: Drop stacks with a function that matches one of these regular expressions, one a line.
   skip:
     description: Drop the warm-up, such as `3s`.
   sample-index:

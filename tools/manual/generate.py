@@ -90,9 +90,9 @@ def man_sections(subcommands):
     yield ".SH SUBCOMMANDS"
     for subcommand in subcommands:
         yield f".SS {roff(subcommand.usage)}"
-        yield roff(subcommand.summary)
+        yield roff(subcommand.summary) + "."
         if shared := [f'"{group.title}"' for group in subcommand.groups if uses[group] > 1]:
-            yield f"See also {', '.join(shared)} below."
+            yield f"It also takes the options under {' and '.join(shared)}."
         for group in subcommand.groups:
             if uses[group] == 1:
                 yield from man_options(group)
