@@ -19,6 +19,8 @@
 #define TOKEN_VARIABLE "FLAME_ACTION_TOKEN"
 #define STATE_VARIABLE "FLAME_ACTION_STATE"
 
+enum { LARGEST_PICTURE = 16 << 20 };
+
 struct action {
     const char *folder;
     json_t *state;

@@ -15,7 +15,7 @@
 #include "profile/function_table.h"
 #include "profile/quality.h"
 
-enum { FUNCTIONS_IN_LOG = 5, USUAL_PREVIEW_DAYS = 30, LARGEST_PICTURE = 16 << 20 };
+enum { FUNCTIONS_IN_LOG = 5, USUAL_PREVIEW_DAYS = 30 };
 
 static void add_advice(void *log, const char *advice)
 {

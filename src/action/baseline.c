@@ -10,7 +10,7 @@
 #include "github/comment.h"
 #include "stream/reader.h"
 
-enum { MOST_BASELINES = 3, SHORT_COMMIT = 7 };
+enum { MOST_BASELINES = 3 };
 
 bool action_leaves_baseline(const struct action *action)
 {

@@ -17,7 +17,7 @@
 #define TIME_ALLOWED (1200 * SECOND)
 
 enum { MOST_BUNDLES = 512, MOST_PARTS = 100, LONGEST_TEXT = 300, LONGEST_COMMIT = 64 };
-enum { LARGEST_PROFILES = 64 << 20, LARGEST_PICTURE = 16 << 20 };
+enum { LARGEST_PROFILES = 64 << 20 };
 
 struct gathering {
     struct action *action;

@@ -6,7 +6,8 @@
 static struct error *print_help(const struct command *command)
 {
     AUTO_BUFFER help = {0};
-    buffer_printf(&help, "Usage: flame %s [OPTION]... %s\n", command->name, command->operands);
+    buffer_printf(&help, "Usage: flame %s [OPTION]...%s%s\n", command->name,
+                  *command->operands ? " " : "", command->operands);
     if (command->summary)
         buffer_printf(&help, "\n%s\n", command->summary);
     options_describe(command->groups, &help);

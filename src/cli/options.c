@@ -17,12 +17,6 @@ struct error *option_true(const struct option_spec *spec, const char *value, voi
     return NULL;
 }
 
-struct error *option_false(const struct option_spec *spec, const char *value, void *field)
-{
-    *(bool *)field = false;
-    return NULL;
-}
-
 struct error *option_constant(const struct option_spec *spec, const char *value, void *field)
 {
     *(unsigned *)field = (unsigned)spec->least;
@@ -187,7 +181,8 @@ static struct error *parse_letters(const struct option_group *groups, const char
 {
     for (; *letters; letters++) {
         struct match match = {0};
-        TRY(find_option(groups, letters, 1, settings, &match));
+        struct error *error = find_option(groups, letters, 1, settings, &match);
+        TRY(letters[1] ? error_remedy(error, "long ones take two dashes") : error);
         if (match.spec->value_name)
             return apply(&match, letters[1] ? letters + 1 : next_argument(rest));
         TRY(apply(&match, NULL));

@@ -34,7 +34,6 @@ struct option_group {
 };
 
 option_parser option_true;     /* bool */
-option_parser option_false;    /* bool */
 option_parser option_constant; /* an enum, set to `least` */
 option_parser option_text;     /* const char * */
 option_parser option_append;   /* string_list */

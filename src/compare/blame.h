@@ -29,8 +29,6 @@ struct blame {
     double rival_speed; /* that of a reading which fits almost as well; 0 if there is none */
 };
 
-#define AUTO_BLAME AUTO(blame_deinit) struct blame
-
 /* What is known of the machine's speed on the two sides. */
 enum speed_prior {
     SPEED_UNKNOWABLE, /* the workload is timed */

@@ -87,6 +87,21 @@ static void note_fact(struct comparison *comparison, const struct runs sides[SID
         is_text ? profile_text_fact(head, fact) : format_count(head->facts[fact].value).text);
 }
 
+static const char *sampled_event(const struct profile *profile)
+{
+    if (!profile->facts[FACT_SAMPLER].known || !profile->metrics.count)
+        return NULL;
+    return profile_text(profile, profile->metrics.items[profile->default_metric].name);
+}
+
+static void note_event(struct comparison *comparison, const struct runs sides[SIDES])
+{
+    const char *base = sampled_event(sides[BASE].items);
+    const char *head = sampled_event(sides[HEAD].items);
+    if (base && head && strcmp(base, head) != 0)
+        comparison_add_note(comparison, "The event differs: %s in base, %s in head.", base, head);
+}
+
 enum flaw { LOST, CUT, UNNAMED, COARSENED, FLAWS };
 
 struct side_quality {
@@ -140,6 +155,7 @@ void note_conditions(struct comparison *comparison, const struct runs sides[SIDE
     note_fact(comparison, sides, FACT_CPU_MODEL, "CPU model");
     note_fact(comparison, sides, FACT_ARCHITECTURE, "architecture");
     note_fact(comparison, sides, FACT_SAMPLER, "sampler");
+    note_event(comparison, sides);
     note_fact(comparison, sides, FACT_FREQUENCY, "sampling rate (frequency in Hz)");
     note_fact(comparison, sides, FACT_EXIT_STATUS, "command's exit status");
     note_quality(comparison, sides);

@@ -233,7 +233,7 @@ struct estimate noise_measure_runs(const struct paths *paths, const uint8_t *rol
     double *head = base + paths->run_counts[BASE];
     struct estimate estimate = {0};
     for (size_t i = 0; i < paths->runs.count; i++) {
-        const struct run *run = &paths->runs.items[i];
+        const struct path_run *run = &paths->runs.items[i];
         double time = role == IN_SCOPE ? series[i].whole.scope : series[i].whole.reference;
         base[i] = log(fmax(time, run->sample_weight));
         *(run->side == BASE ? &estimate.base : &estimate.head) +=

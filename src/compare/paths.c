@@ -89,6 +89,8 @@ static path_id *add_calls(struct paths *paths, const struct call_tree *tree)
         const struct path path = {0, names[call->name], call->kind, call->inlined};
         bool is_marker = !strcmp(name, MARKER_OTHER) || !strcmp(name, MARKER_TRUNCATED);
         ids[id] = is_marker ? ids[call->parent] : intern_path(paths, ids[call->parent], &path);
+        /* The run that came first may be text, which does not tell. */
+        paths->tree.items[ids[id]].inlined |= call->inlined;
     }
     return ids;
 }
@@ -103,7 +105,7 @@ static bool has_real_times(const struct profile *profile)
     return end > LEAST_MEAN_GAP * profile->timeline.count;
 }
 
-static void add_blocks(struct run *run, const struct call_tree *tree, const path_id *ids,
+static void add_blocks(struct path_run *run, const struct call_tree *tree, const path_id *ids,
                        double factor)
 {
     const struct profile *profile = tree->profile;
@@ -140,7 +142,7 @@ static void add_run(struct paths *paths, const struct run_tree *source)
     enum side side = source->side;
     double factor = source->factor;
     AUTO_FREE path_id *ids = add_calls(paths, tree);
-    struct run run = {side, source->sample_weight * factor};
+    struct path_run run = {side, source->sample_weight * factor};
     if (paths->has_blocks)
         add_blocks(&run, tree, ids, factor);
     for (call_id id = 0; !paths->has_blocks && id < tree->calls.count; id++)

@@ -31,7 +31,7 @@ struct portion {
     double weight;
 };
 
-struct run {
+struct path_run {
     enum side side;
     double sample_weight; /* what one sample weighs */
     ARRAY(struct portion) portions;
@@ -40,7 +40,7 @@ struct run {
 struct paths {
     struct string_table names;
     TABLE(struct path) tree;
-    ARRAY(struct run) runs; /* those of base first */
+    ARRAY(struct path_run) runs; /* those of base first */
     size_t run_counts[SIDES];
     bool has_blocks;              /* else a run has no timeline, and every portion is in block 0 */
     double sample_weights[SIDES]; /* what one sample adds to the side's mean */
@@ -51,8 +51,6 @@ static inline double both(const double weight[SIDES])
 {
     return weight[BASE] + weight[HEAD];
 }
-
-#define AUTO_PATHS AUTO(paths_deinit) struct paths
 
 /* `paths` is zeroed beforehand, and needs paths_deinit() even after a failure. */
 struct error *paths_init(struct paths *paths, const struct runs sides[SIDES],

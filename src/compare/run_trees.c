@@ -93,6 +93,24 @@ static struct error *choose_unit(struct run_trees *trees)
     return NULL;
 }
 
+/* Both are time, but turning --off-cpu on would make every wait a regression. */
+static struct error *check_waiting(const struct run_trees *trees)
+{
+    bool has_wall_time = false;
+    bool has_cpu_time = false;
+    array_for_each (run, &trees->runs) {
+        const struct call_tree *tree = &run->tree;
+        if (tree->weight == WEIGH_BY_WALL_MICROSECONDS)
+            has_wall_time = true;
+        else
+            has_cpu_time |= tree->profile->facts[FACT_SAMPLER].known;
+    }
+    if (has_wall_time && has_cpu_time)
+        return error_new("only one side was recorded with --off-cpu, so they cannot be compared; "
+                         "record both alike, or choose --sample-index cpu-clock");
+    return NULL;
+}
+
 struct error *run_trees_init(struct run_trees *trees, const struct runs sides[SIDES],
                              const struct view_options *view)
 {
@@ -107,6 +125,7 @@ struct error *run_trees_init(struct run_trees *trees, const struct runs sides[SI
             run->sample_weight = sample_weight(&run->tree);
         }
     }
+    TRY(check_waiting(trees));
     return choose_unit(trees);
 }
 

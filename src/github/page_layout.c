@@ -8,7 +8,7 @@
 
 /* How many of each are in plain sight. */
 enum { MOST_HEADLINES = 4, MOST_OPEN_ROWS = 15, MOST_OPEN_DETAILS = 4, MOST_OPEN_PREVIEWS = 2 };
-enum { MOST_NOTES = 3, LONGEST_NAME = 90, LONGEST_NOTE = 300, SHORT_COMMIT = 7 };
+enum { MOST_NOTES = 3, LONGEST_NAME = 90, LONGEST_NOTE = 300 };
 
 /* A column is left out if no entry has its key. */
 static const struct column {

@@ -6,6 +6,8 @@
 
 #include "github/json.h"
 
+enum { SHORT_COMMIT = 7 }; /* digits, as GitHub shows one */
+
 struct run {
     json_t *event;
     const char *event_name;

@@ -376,3 +376,16 @@ def test_repeats_count_only_if_they_took_turns():
     text = write("base.folded", SPLIT)
     mixed = diff_files("--base", text, "--base", text, "--head", first, "--head", second)
     assert not mixed["interleaved"]
+
+
+def test_waiting_time_is_not_compared_with_cpu_time(workload):
+    flame("record", "-o", "cpu.flame", "--", workload("split.c"), 1)
+    flame("record", "--off-cpu", "-o", "wall.flame", "--", workload("split.c"), 1)
+    assert "--off-cpu" in flame("diff", "cpu.flame", "wall.flame", status=1).stderr
+    assert diff_files("cpu.flame", "wall.flame", "--sample-index=cpu-clock")["whole"]["head"]
+
+
+def test_a_difference_of_events_is_noted():
+    flame("record", "-o", "time.flame", "--", "true")
+    flame("record", "-e", "page-faults", "-o", "faults.flame", "--", "true")
+    assert "The event differs" in " ".join(diff_files("time.flame", "faults.flame")["notes"])
