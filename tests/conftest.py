@@ -4,11 +4,30 @@ import subprocess
 import pytest
 from support.flame import WORKLOADS
 from support.tools import require
-from support.users import unprivileged_user
+from support.users import require_perf_events, unprivileged_user
 
 # A script's background job starts with SIGINT ignored, and our commands would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+LONGEST = ("tests/guest/", "tests/unit/")
+# Elsewhere, a test that builds a workload is taken to need perf events.
+WITH_PERF_EVENTS = ("tests/names/", "tests/record/", "tests/stacks/", "tests/ptrace/test_doctor")
+WITHOUT_PERF_EVENTS = ("tests/ptrace/", "tests/shipped/")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
+def pytest_runtest_setup(item):
+    is_in = item.nodeid.startswith
+    has_workload = {"workload", "program"} & set(item.fixturenames)
+    if is_in("tests/record/test_waiting"):
+        require_perf_events("--off-cpu")
+    elif is_in(WITH_PERF_EVENTS) or (has_workload and not is_in(WITHOUT_PERF_EVENTS)):
+        require_perf_events()
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ Nothing on the machine changes: the user is `nobody`, and the sudoers file that 
 only in a private mount namespace.
 """
 
+import functools
 import os
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support.flame import FLAME
+from support.flame import FLAME, flame
 from support.tools import require
 
 NOBODY = 65534
@@ -51,6 +52,20 @@ class Nobody:
             stdout, stderr = process.communicate(timeout=120)
         assert status is None or process.returncode == status, (process.returncode, stderr)
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+@functools.cache
+def refusal_of_perf_events(*flags):
+    with tempfile.TemporaryDirectory() as folder:
+        result = flame("record", "--sampler", "perf", *flags, "true", cwd=folder, status=None)
+    refused = "perf_event_paranoid" in result.stderr or "seccomp" in result.stderr
+    return result.returncode == 125 and refused and result.stderr.strip()
+
+
+def require_perf_events(*flags):
+    """Debian and Ubuntu keep them from ordinary users. For root a refusal is a failure."""
+    if os.geteuid() and (refusal := refusal_of_perf_events(*flags)):
+        pytest.skip(refusal)
 
 
 def require_mount_namespaces():
