@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from action.rig.act import UPLOAD_ACTION, build_stand_in, start_act
 from action.rig.github import TOKEN, Run
-from action.rig.job import event_payload, runner_variables
+from action.rig.job import event_payload, inherited_variables, runner_variables
 from action.rig.markdown import Page
 from action.rig.profiles import folded
 from support.tools import require
@@ -34,7 +34,7 @@ def act(github, action, stand_in, commit, tmp_path):
         github.runs[run.id] = run
         workflow = f"on: {event}\njobs:\n" + textwrap.indent(textwrap.dedent(jobs), "  ")
         payload = event_payload(github, event) | {"ref": f"refs/heads/{run.branch}"}
-        variables = runner_variables(github, run, event) | {"OUT": tmp_path}
+        variables = inherited_variables() | runner_variables(github, run, event) | {"OUT": tmp_path}
         home = tmp_path / "home"
         process = start_act(program, github, home, actions, event, payload, variables, workflow)
         log = process.communicate(timeout=300)[0]

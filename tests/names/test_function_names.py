@@ -30,9 +30,7 @@ def test_callers_have_the_line_of_their_call(workload):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_one_function_from_four_files(workload, compiler):
-    profile = record_user_space(
-        workload("lines.c", compiler=compiler), flags=["--timeout", "0.5"], status=None
-    )
+    profile = record_user_space(workload("lines.c", compiler=compiler))
     assert collapse(profile).share("main", "generated") > 95
     stacks = collapse(profile, "--granularity", "lines")
     for place in ("a.y:10", "b.y:20", "c.y:30", "d.y:40"):

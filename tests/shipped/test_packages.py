@@ -57,9 +57,7 @@ def test_the_tarball_runs(packages, workload):
 
 
 def test_a_clone_runs_without_building(workload):
-    # The folder's owner may be someone else, as under sudo.
-    git = [require("git"), "-c", "safe.directory=*"]
-    subprocess.run([*git, "clone", "-q", "--depth=1", ROOT.as_uri(), "clone"], check=True)
+    subprocess.run([require("git"), "clone", "-q", "--depth=1", ROOT.as_uri(), "clone"], check=True)
     if not Path(f"clone/dist/flame-linux-{platform.machine()}").exists():
         pytest.skip("no static binary is committed")
     assert_profiles_with_nothing_else("clone/dist/flame", workload)

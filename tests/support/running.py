@@ -67,7 +67,7 @@ class Recording:
     def __init__(self, process):
         self.process = process
         self.supervisor = process.pid
-        (self.recorder,) = children_of(self.supervisor)
+        self.recorder = children_of(self.supervisor)[0]  # the others are adopted orphans
         self.command = next(iter(children_of(self.recorder)), None)
 
     def finish(self, status):

@@ -53,6 +53,12 @@ def zip_of(files):
     return data.getvalue()
 
 
+def inherited_variables():
+    """All that a job gets of our environment. The options say where a sanitizer's reports go."""
+    names = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS")
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def runner_variables(github, run, event_name, attempt=1):
     on_pull = event_name == "pull_request"
     return {
@@ -87,9 +93,8 @@ class Job:
         self.folder = Path(tempfile.mkdtemp(prefix="runner", dir=Path.cwd().parent))
         payload = event_payload(github, event) | settings.get("payload", {})
         (self.folder / "event.json").write_text(json.dumps(payload))
-        inherited = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS")
         self.environment = (
-            {name: os.environ[name] for name in inherited if name in os.environ}
+            inherited_variables()
             | runner_variables(github, self.run, event, self.attempt)
             | {"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": str(self.folder / "event.json")}
             | {"GITHUB_JOB": "test", "GITHUB_SHA": commit, "GITHUB_WORKSPACE": os.getcwd()}
