@@ -2,7 +2,9 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 CLANG ?= clang
-PYTEST ?= pytest-3 -n auto --dist loadfile
+# Tests spend part of their time asleep, so there are more workers than processors.
+WORKERS ?= $(shell expr $$(nproc) + 2)
+PYTEST ?= pytest-3 -n $(WORKERS) --dist loadfile
 TESTS ?= tests
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -27,10 +29,14 @@ TEST_ENVIRONMENT = FLAME_BUILD="$(abspath $(BUILD))" PYTHONPATH="$(CURDIR)/tests
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 SANITIZE = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=
+# One build serves both the tests and the fuzzers.
+ASAN_BUILD = BUILD=$(BUILD)/asan CC="$(CLANG)" CFLAGS="$(SANITIZE)address,undefined" \
+	COVERAGE=-fsanitize=fuzzer-no-link
+TSAN_BUILD = BUILD=$(BUILD)/tsan CC="$(CLANG)" CFLAGS="$(SANITIZE)thread" UNIT_TESTS= BENCH_PROGRAMS=
 # The tests of the shipped binaries have nothing to gain from a sanitized build.
 ASAN_TESTS = $(TESTS) --ignore tests/guest --ignore tests/shipped
 TSAN_TESTS = $(addprefix tests/record/test_,sampling.py unwinding_later.py waiting.py) \
-	tests/ptrace/test_stacks.py
+	tests/names/test_unpacking.py tests/ptrace/test_stacks.py
 
 SOURCES = $(sort $(wildcard src/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
@@ -46,7 +52,10 @@ fuzzers: $(FUZZERS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(FLAME_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(FLAME_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(COVERAGE) -MMD -MP -c $< -o $@
+
+# No fuzzer reaches these, and counting for one would double the time of the simulations.
+$(BUILD)/src/compare/%.o $(BUILD)/tests/unit/%.o: override COVERAGE =
 
 # The viewers are embedded with .incbin, which the compiler's dependency files miss.
 $(filter $(BUILD)/src/render/%assets.o,$(OBJECTS)): $(wildcard src/render/viewer/*)
@@ -74,17 +83,15 @@ test: $(filter setup,$(MAKECMDGOALS))
 	$(TEST_ENVIRONMENT) $(PYTEST) $(TESTS)
 
 test-asan:
-	+@tools/sanitized $(SUBMAKE) test BUILD=$(BUILD)/asan CC="$(CLANG)" \
-		CFLAGS="$(SANITIZE)address,undefined" TESTS="$(ASAN_TESTS)"
+	+@tools/sanitized $(SUBMAKE) test $(ASAN_BUILD) TESTS="$(ASAN_TESTS)"
 
 test-tsan:
-	+@tools/sanitized $(SUBMAKE) test BUILD=$(BUILD)/tsan CC="$(CLANG)" \
-		CFLAGS="$(SANITIZE)thread" TESTS="$(TSAN_TESTS)"
+	+@tools/sanitized $(SUBMAKE) test $(TSAN_BUILD) TESTS="$(TSAN_TESTS)"
 
+fuzz: WORKERS = auto
 fuzz: all
-	+@$(SUBMAKE) -s fuzzers BUILD=$(BUILD)/fuzz CC="$(CLANG)" \
-		CFLAGS="$(SANITIZE)address,undefined,fuzzer-no-link"
-	$(TEST_ENVIRONMENT) FLAME_FUZZERS="$(abspath $(BUILD))/fuzz/tests/fuzz" \
+	+@$(SUBMAKE) -s fuzzers $(ASAN_BUILD)
+	$(TEST_ENVIRONMENT) FLAME_FUZZERS="$(abspath $(BUILD))/asan/tests/fuzz" \
 		FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) --dist load tests/fuzz/fuzz.py -k "$(FUZZ)"
 
 bench: all $(BENCH_PROGRAMS)

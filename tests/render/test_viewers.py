@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.flame import ROOT, flame, record
+from support.flame import ROOT, SANITIZED, flame, record
 from support.tools import require
 
 STACKS = """\
@@ -24,6 +24,8 @@ def run_in_browser():
     node, environment = require("node"), {**os.environ, "CHROMIUM": require("chromium")}
 
     def run(name):
+        if SANITIZED:  # flame's part is done, and the plain run uses the same pictures
+            return
         command = [node, Path(__file__).parent / "browser" / name]
         result = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
