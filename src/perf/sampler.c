@@ -189,7 +189,7 @@ static void note_short_lives(const struct perf_sampler *self, const struct sampl
     uint64_t missed = MIN(usage->unsampled_time, self->ended_threads * period);
     if (!period || missed < NOTABLE_PERIODS * period || !self->plan.with_kernel)
         return;
-    uint64_t percent = 100 * missed / usage->cpu_time;
+    uint64_t percent = 100 * missed / MAX(usage->cpu_time, 1);
     AUTO_FREE char *text = xasprintf(
         "%d%% of the CPU time is in no sample: %s processes and threads ended, and those that ran "
         "for less than %s may be missing. Raise --frequency to see them.",
