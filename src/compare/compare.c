@@ -277,9 +277,9 @@ static const char *reason_for_doubt(struct comparison *comparison, const char *h
     return comparison_keep_text(
         comparison,
         "No change stands out, but noise could hide one worth %.0f%% of the run. To rule out "
-        "%.0f%%, repeat each side about %.0f times, or loop as much longer.",
+        "%.0f%%, run each side about %.0f times as long, or as often.",
         100 * comparison->ruled_out, 100 * SAME_RUN_WITHIN,
-        ceil((double)runs * square(comparison->ruled_out / SAME_RUN_WITHIN)));
+        ceil(square(comparison->ruled_out / SAME_RUN_WITHIN)));
 }
 
 static const char *too_few_samples(struct comparison *comparison, double samples)

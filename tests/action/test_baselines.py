@@ -111,6 +111,14 @@ def test_the_newest_serves_where_the_base_commit_left_none(job, leave):
     assert "main at ccccccc (2 runs)" in job().use(input=folded()).summary
 
 
+def test_a_row_without_a_baseline_says_so_beside_those_with_one(job, github, leave):
+    leave()
+    job().comment(input=folded())
+    assert Page(github.comment).text.lstrip().startswith("🔥 No ")
+    job().comment(input=folded(), name="new")
+    assert Page(github.comment).rows["new"]["Change"] == "not compared"
+
+
 def test_filters_apply_to_both_sides(job, leave):
     leave()
     assert job().use(input=folded(**SLOWER), ignore="parse").outputs["verdict"] != "slower"
