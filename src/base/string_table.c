@@ -38,20 +38,27 @@ string_id string_table_intern(struct string_table *table, const char *text, size
     return intern_hashed(table, text, length, (uint32_t)hash_bytes(text, length));
 }
 
+/* The empty string if there is none. */
+static const struct interned_string *first_with_hash(const struct string_table *table,
+                                                     uint32_t hash)
+{
+    for (size_t position = hash;; position++) {
+        const struct hash_slot *slot = &table->index.slots[position & (table->index.capacity - 1)];
+        if (!slot->id_plus_one || slot->hash == hash)
+            return &table->items[MAX(slot->id_plus_one, 1) - 1];
+    }
+}
+
 void string_table_intern_all(struct string_table *table, const struct interned_string *texts,
                              size_t count, string_id *ids)
 {
-    hash_index_reserve(&table->index, table->count);
-    const struct hash_slot *slots = table->index.slots;
-    size_t mask = table->index.capacity - 1;
     uint32_t *hashes = ids;
     for (size_t i = 0; i < count; i++) {
         hashes[i] = (uint32_t)hash_bytes(texts[i].text, texts[i].length);
-        __builtin_prefetch(&slots[hashes[i] & mask]);
+        hash_index_prefetch(&table->index, hashes[i]);
     }
-    for (size_t i = 0; i < count; i++) {
-        const struct interned_string *likely =
-            &table->items[MAX(slots[hashes[i] & mask].id_plus_one, 1) - 1];
+    for (size_t i = 0; i < count && table->index.capacity; i++) {
+        const struct interned_string *likely = first_with_hash(table, hashes[i]);
         __builtin_prefetch(likely->text);
         __builtin_prefetch(likely->text + likely->length);
     }

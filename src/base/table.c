@@ -17,3 +17,9 @@ void hash_index_grow(struct hash_index *index, size_t least_capacity)
     free(index->slots);
     *index = (struct hash_index){slots, capacity, index->unindexed};
 }
+
+void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
+{
+    if (index->capacity)
+        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+}

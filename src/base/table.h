@@ -65,6 +65,13 @@ static inline struct hash_slot *hash_index_slot(struct hash_index *index, const 
     hash_index_slot(&(table)->index, (table)->items, (table)->count, sizeof *(table)->items, key, \
                     key_size)
 
+/* Not inline: gcc drops the calls of a function that it can see only prefetches. */
+void hash_index_prefetch(const struct hash_index *index, uint32_t hash);
+
+/* For a key that will soon be looked up: in a large table, that would wait for memory. */
+#define table_prefetch(table, key, key_size) \
+    hash_index_prefetch(&(table)->index, (uint32_t)hash_bytes(key, key_size))
+
 /* The id of the record with this key, or TABLE_ABSENT. */
 #define table_find(table, key, key_size) (table_slot(table, key, key_size)->id_plus_one - 1)
 

@@ -4,6 +4,8 @@
 #include "format/limits.h"
 #include "profile/module_kind.h"
 
+enum { LOOK_AHEAD = 8 }; /* rows */
+
 /* Lines with one text. Only the end of the file tells whether a number at the end of the leaf is a
  * count, and how many decimals counts have, so they reach the profile then. */
 struct entry {
@@ -13,6 +15,8 @@ struct entry {
     uint64_t lines;
     fine_count count;
 };
+
+#define KEY_SIZE offsetof(struct entry, lines)
 
 /* A frame of the previous line that is not its leaf. */
 struct shared_frame {
@@ -25,6 +29,7 @@ struct folded_reader {
     struct profile *profile;
     bool keep_order; /* then `entries` is only an array, with one for each run of equal lines */
     TABLE(struct entry) entries;
+    struct entry latest;          /* the last line, which is not among them yet */
     ARRAY(location_id) locations; /* by string id; TABLE_ABSENT until needed */
     struct buffer previous;
     ARRAY(struct shared_frame) path;
@@ -89,21 +94,30 @@ static struct entry find_stack(struct folded_reader *reader, struct span text)
                           span_intern((struct span){text.start + last.end, text.end}, names)};
 }
 
-static void add_line(struct folded_reader *reader, struct span stack, fine_count count)
+static void add_latest(struct folded_reader *reader)
 {
-    const struct entry key = find_stack(reader, stack);
-    size_t key_size = offsetof(struct entry, lines);
+    const struct entry key = {reader->latest.callers, reader->latest.leaf};
     size_t id = reader->entries.count - 1;
     if (!reader->keep_order) {
-        id = table_intern(&reader->entries, &key, key_size);
-    } else if (!reader->entries.count || memcmp(&reader->entries.items[id], &key, key_size) != 0) {
+        id = table_intern(&reader->entries, &key, KEY_SIZE);
+    } else if (!reader->entries.count || memcmp(&reader->entries.items[id], &key, KEY_SIZE) != 0) {
         id = reader->entries.count;
         array_push(&reader->entries, key);
     }
     struct entry *entry = &reader->entries.items[id];
     entry->lines++;
-    entry->count = fine_count_add(entry->count, count);
-    reader->stack_lines++;
+    entry->count = fine_count_add(entry->count, reader->latest.count);
+}
+
+/* A line is added when the next has been read, so that its slot is in the cache by then. */
+static void add_line(struct folded_reader *reader, struct span stack, fine_count count)
+{
+    struct entry entry = find_stack(reader, stack);
+    entry.count = count;
+    table_prefetch(&reader->entries, &entry, KEY_SIZE);
+    if (reader->stack_lines++)
+        add_latest(reader);
+    reader->latest = entry;
 }
 
 static const char *why_no_count(struct span word)
@@ -174,16 +188,21 @@ static bool has_two_counts(const struct folded_reader *reader)
     return reader->entries.count > 1;
 }
 
+static fine_count count_before(const struct folded_reader *reader, const struct entry *entry)
+{
+    struct span name;
+    fine_count count = 0;
+    split_leaf(reader->profile, entry, &name, &count);
+    return count;
+}
+
 /* As many as the counts need, while their sum fits in 63 bits. */
 static uint32_t choose_decimals(const struct folded_reader *reader, bool two_counts)
 {
     uint32_t decimals = 0;
     fine_count sum = 0;
     array_for_each (entry, &reader->entries) {
-        struct span name;
-        fine_count before = 0;
-        if (two_counts)
-            split_leaf(reader->profile, entry, &name, &before);
+        fine_count before = two_counts ? count_before(reader, entry) : 0;
         decimals = fine_count_decimals(entry->count, fine_count_decimals(before, decimals));
         sum = fine_count_add(sum, MAX(entry->count, before));
     }
@@ -218,22 +237,37 @@ static void add_row(const struct folded_reader *reader, struct row row, fine_cou
         profile_add(profile, &row);
 }
 
+/* Returns each entry's whole stack. */
+static stack_id *add_leaves(struct folded_reader *reader, bool two_counts)
+{
+    stack_id *stacks = xcalloc(reader->entries.count, sizeof *stacks);
+    array_for_each (entry, &reader->entries) {
+        string_id leaf = entry->leaf;
+        struct span name;
+        fine_count count;
+        if (two_counts && split_leaf(reader->profile, entry, &name, &count))
+            leaf = span_intern(name, &reader->profile->strings);
+        stacks[entry - reader->entries.items] = add_frame(reader, entry->callers, leaf);
+    }
+    return stacks;
+}
+
 static void add_entries(struct folded_reader *reader)
 {
+    add_latest(reader);
     bool two_counts = has_two_counts(reader);
     uint32_t decimals = choose_decimals(reader, two_counts);
     metric_id after = add_metric(reader, "samples", METRIC_PLAIN, decimals);
     metric_id before = two_counts ? add_metric(reader, "before", METRIC_BEFORE, decimals) : 0;
-    array_for_each (entry, &reader->entries) {
-        string_id leaf = entry->leaf;
-        struct span name;
-        fine_count count_before = 0;
-        if (two_counts && split_leaf(reader->profile, entry, &name, &count_before))
-            leaf = span_intern(name, &reader->profile->strings);
-        stack_id stack = add_frame(reader, entry->callers, leaf);
-        add_row(reader, (struct row){after, .stack = stack}, entry->count);
+    AUTO_FREE stack_id *stacks = add_leaves(reader, two_counts);
+    hash_index_grow(&reader->profile->rows.index, reader->entries.index.capacity);
+    for (size_t i = 0; i < reader->entries.count; i++) {
+        const struct entry *entry = &reader->entries.items[i];
+        stack_id later = stacks[MIN(i + LOOK_AHEAD, reader->entries.count - 1)];
+        profile_expect(reader->profile, &(struct row){after, .stack = later});
+        add_row(reader, (struct row){after, .stack = stacks[i]}, entry->count);
         if (two_counts)
-            add_row(reader, (struct row){before, .stack = stack}, count_before);
+            add_row(reader, (struct row){before, .stack = stacks[i]}, count_before(reader, entry));
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "format/folded_count.h"
 #include "format/limits.h"
+#include "format/perf_script_batch.h"
 #include "format/perf_script_frames.h"
 #include "format/perf_script_inlines.h"
 #include "profile/weighing.h"
@@ -22,11 +23,13 @@ struct script_reader {
     const struct read_options *options;
     struct profile *profile;
     struct frame_lines frames;
+    struct line_batch batch;
     bool has_certain_headers; /* so that other text is not taken for one */
 
     enum sample_state state;
     struct row sample;
-    ARRAY(struct interned_string) chain; /* lines in the window */
+    struct row finished; /* not in the profile yet, if it has a count */
+    uint64_t finished_time;
 
     /* The next header usually differs from the last only in its numbers. */
     struct buffer last_header_text; /* up to its rest; empty if it has no time or event */
@@ -40,7 +43,7 @@ struct script_reader {
 static void script_reader_deinit(struct script_reader *reader)
 {
     frame_lines_deinit(&reader->frames);
-    free(reader->chain.items);
+    line_batch_deinit(&reader->batch);
     buffer_deinit(&reader->last_header_text);
 }
 
@@ -122,22 +125,33 @@ static void advance_clock(struct script_reader *reader, uint64_t time)
     }
 }
 
+/* A sample is added when the next is finished, so that its row is in the cache by then. */
+static void add_finished(struct script_reader *reader)
+{
+    struct profile *profile = reader->profile;
+    if (reader->finished.count && reader->options->keep_timeline)
+        profile_add_at(profile, &reader->finished, reader->finished_time);
+    else if (reader->finished.count)
+        profile_add(profile, &reader->finished);
+    reader->finished.count = 0;
+}
+
 static struct error *finish_sample(struct script_reader *reader)
 {
     if (reader->state == NO_SAMPLE)
         return NULL;
     struct profile *profile = reader->profile;
-    size_t depth = reader->frames.stack.count;
+    add_finished(reader);
     reader->sample.stack = frame_lines_take_stack(&reader->frames);
-    if (reader->state == DOUBTFUL_HEADER)
+    if (reader->state == DOUBTFUL_HEADER) {
         line_reader_skip(reader->lines, "ends a sample that has no frames");
-    else if (reader->options->keep_timeline)
-        profile_add_at(profile, &reader->sample,
-                       reader->has_times ? reader->elapsed : profile->timeline.count);
-    else
-        profile_add(profile, &reader->sample);
+    } else {
+        reader->finished = reader->sample;
+        reader->finished_time = reader->has_times ? reader->elapsed : profile->timeline.count;
+        profile_expect(profile, &reader->finished);
+    }
     reader->state = NO_SAMPLE;
-    return limits_check(profile, depth);
+    return limits_check(profile, 0);
 }
 
 /* Under --show-task-events and its like, records other than samples have headers too. */
@@ -208,14 +222,15 @@ static struct error *start_sample(struct script_reader *reader, struct span line
     return NULL;
 }
 
-static inline struct error *add_stack_line(struct script_reader *reader, string_id id)
+static inline struct error *add_stack_line(struct script_reader *reader,
+                                           const struct stack_line *line)
 {
     struct frame_lines *frames = &reader->frames;
-    if (reader->state != CALL_CHAIN && frames->parsed.items[id].kind == STACK_LINE_FRAME) {
+    if (reader->state != CALL_CHAIN && line->kind == STACK_LINE_FRAME) {
         frames->stack.count = 0;
         reader->state = CALL_CHAIN;
     }
-    if (!frame_lines_add(frames, id))
+    if (!frame_lines_add(frames, line))
         line_reader_skip(reader->lines, "is neither a sample's header nor a frame");
     if (frames->stack.count > MOST_STACK_DEPTH)
         return limits_check(reader->profile, frames->stack.count);
@@ -235,20 +250,12 @@ static struct error *read_stack_line(struct script_reader *reader, struct span l
     return add_stack_line(reader, frame_lines_find(&reader->frames, line));
 }
 
-/* Comments, and what `-F +srccode,+uregs,+insn,+insnlen` print after a call chain. */
-static bool is_remark(struct span text)
-{
-    return *text.start == '#' || *text.start == '|' || span_starts_with(text, "ABI:") ||
-           span_starts_with(text, "insn:") || span_starts_with(text, "ilen:") ||
-           span_starts_with(text, "PERF_RECORD_");
-}
-
 static bool starts_sample(const struct script_reader *reader, struct span line,
                           const struct sample_header *header)
 {
     if (header->is_certain)
         return !span_starts_with(line, "# ");
-    if (reader->has_certain_headers || is_remark(span_trim(line)))
+    if (reader->has_certain_headers || perf_script_is_remark(line))
         return false;
     /* A sample without a call chain is indented, and has its frame on the same line. */
     if (reader->state == HEADER)
@@ -256,16 +263,9 @@ static bool starts_sample(const struct script_reader *reader, struct span line,
     return reader->state == NO_SAMPLE || !is_blank(*line.start);
 }
 
-static inline bool is_chain_line(struct span line)
-{
-    if (!span_starts_with(line, "\t"))
-        return false;
-    return line.end[-1] == ')' || !(span_is_empty(span_trim(line)) || is_remark(span_trim(line)));
-}
-
 static struct error *read_line(struct script_reader *reader, struct span line)
 {
-    if (is_chain_line(line))
+    if (perf_script_is_chain_line(line))
         return read_stack_line(reader, line);
     if (repeats_header(reader, line)) {
         TRY(finish_sample(reader));
@@ -279,26 +279,19 @@ static struct error *read_line(struct script_reader *reader, struct span line)
         if (starts_sample(reader, line, &header))
             return start_sample(reader, line, &header);
     }
-    return is_remark(span_trim(line)) ? NULL : read_stack_line(reader, line);
+    return perf_script_is_remark(line) ? NULL : read_stack_line(reader, line);
 }
 
-/* Nearly all of the text is call chains, whose lines are quicker to look up together. */
-static struct error *read_chain(struct script_reader *reader)
+/* Reads the lines that are in the window already. */
+static struct error *read_batch(struct script_reader *reader)
 {
-    if (reader->state == NO_SAMPLE)
-        return NULL;
-    struct span window = line_reader_window(reader->lines);
-    reader->chain.count = 0;
-    for (struct span line; line_reader_split(reader->lines, &window, &line) &&
-                           line.end < window.end && is_chain_line(line);)
-        array_push(&reader->chain, {line.start, span_length(line)});
-    if (!reader->chain.count)
-        return NULL;
-    const string_id *ids =
-        frame_lines_find_chain(&reader->frames, reader->chain.items, reader->chain.count);
-    array_for_each (line, &reader->chain) {
-        line_reader_step(reader->lines, line->length);
-        TRY(add_stack_line(reader, *ids++));
+    frame_lines_find_all(&reader->frames, reader->lines, &reader->batch);
+    array_for_each (line, &reader->batch.lines) {
+        line_reader_step(reader->lines, span_length(line->text));
+        if (line->id && reader->state != NO_SAMPLE)
+            TRY(add_stack_line(reader, frame_lines_get(&reader->frames, line->id)));
+        else
+            TRY(read_line(reader, line->text));
     }
     return NULL;
 }
@@ -310,12 +303,13 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
     frame_lines_init(&reader.frames, profile, !options->drop_addresses);
     reader.has_certain_headers = survey_window(lines).certain_headers > 0;
     for (struct span line; line_reader_next(lines, &line);) {
-        struct error *error = read_line(&reader, line) ?: read_chain(&reader);
+        struct error *error = read_line(&reader, line) ?: read_batch(&reader);
         if (error)
             return line_reader_place(lines, error);
     }
     TRY(TAKE(lines->error));
     TRY(line_reader_place(lines, finish_sample(&reader)));
+    add_finished(&reader);
     if (reader.has_times)
         profile_set_fact(profile, FACT_WALL_TIME, reader.elapsed);
     profile_choose_default_event(profile);

@@ -9,8 +9,7 @@ enum { MOST_REMEMBERED_BYTES = 32 << 20 };
 static void start_remembering(struct frame_lines *frames)
 {
     string_table_init(&frames->texts);
-    frames->parsed.count = frames->last_chain.count = 0;
-    array_push(&frames->parsed, {0});
+    frames->parsed.count = 0;
 }
 
 void frame_lines_init(struct frame_lines *frames, struct profile *profile, bool keep_addresses)
@@ -24,18 +23,23 @@ void frame_lines_deinit(struct frame_lines *frames)
     string_table_deinit(&frames->texts);
     free(frames->parsed.items);
     free(frames->module_ids.items);
+    free(frames->frame_ids.items);
     free(frames->stack.items);
-    free(frames->last_chain.items);
     free(frames->last_path.items);
+}
+
+static uint32_t *id_of(id_list *ids, string_id text)
+{
+    while (ids->count <= text)
+        array_push(ids, 0);
+    return &ids->items[text];
 }
 
 static module_id find_module(struct frame_lines *frames, struct span text)
 {
     struct profile *profile = frames->profile;
     string_id path = span_intern(text, &profile->strings);
-    while (frames->module_ids.count <= path)
-        array_push(&frames->module_ids, 0);
-    module_id *id = &frames->module_ids.items[path];
+    module_id *id = id_of(&frames->module_ids, path);
     if (!*id) {
         enum module_kind kind = module_kind_of_path(profile_text(profile, path));
         *id = profile_module(profile, &(struct module){path, .kind = kind});
@@ -88,6 +92,12 @@ static frame_id add_jit_frames(struct profile *profile, char *names)
     return frame;
 }
 
+static frame_id find_plain_frame(struct frame_lines *frames, const char *name)
+{
+    frame_id *id = id_of(&frames->frame_ids, profile_string(frames->profile, name));
+    return *id = *id ?: add_frame(frames->profile, name, 0);
+}
+
 static location_id add_location(struct frame_lines *frames, const struct frame_line *line)
 {
     struct profile *profile = frames->profile;
@@ -97,7 +107,7 @@ static location_id add_location(struct frame_lines *frames, const struct frame_l
     if (*name && profile->modules.items[module].kind == MODULE_JIT)
         frame = add_jit_frames(profile, name);
     else if (*name)
-        frame = add_frame(profile, function_name_drop_arguments(name), 0);
+        frame = find_plain_frame(frames, function_name_drop_arguments(name));
     location_id id =
         profile_location(profile, module, frames->keeps_addresses ? line->address : 0, frame);
     /* The text does not say what kind of address this is, so no binary can name it. */
@@ -120,53 +130,53 @@ static struct stack_line parse_line(struct frame_lines *frames, struct span text
     return (struct stack_line){.kind = STACK_LINE_OTHER};
 }
 
-string_id frame_lines_find(struct frame_lines *frames, struct span line)
+void frame_lines_parse(struct frame_lines *frames, string_id id)
 {
-    string_id id = span_intern(line, &frames->texts);
-    if (id == frames->parsed.count)
-        array_push(&frames->parsed, parse_line(frames, line));
+    const struct interned_string *line = &frames->texts.items[id];
+    frames->parsed.items[id] =
+        parse_line(frames, (struct span){line->text, line->text + line->length});
+}
+
+static void cover_new_texts(struct frame_lines *frames)
+{
+    while (frames->parsed.count < frames->texts.count)
+        array_push(&frames->parsed, {.kind = STACK_LINE_UNPARSED});
+}
+
+static string_id remember(struct frame_lines *frames, struct span text)
+{
+    string_id id = span_intern(text, &frames->texts);
+    cover_new_texts(frames);
     return id;
 }
 
-static size_t count_shared_lines(const struct frame_lines *frames,
-                                 const struct interned_string *lines, size_t count)
+void frame_lines_find_all(struct frame_lines *frames, const struct line_reader *reader,
+                          struct line_batch *batch)
 {
-    size_t shared = 0;
-    for (size_t last = frames->last_chain.count; last && count; shared++) {
-        const struct interned_string *known =
-            &frames->texts.items[frames->last_chain.items[--last]];
-        const struct interned_string *line = &lines[--count];
-        if (known->length != line->length || memcmp(known->text, line->text, line->length) != 0)
-            break;
+    if (frames->texts.arena.bytes > MOST_REMEMBERED_BYTES) {
+        string_table_deinit(&frames->texts);
+        start_remembering(frames);
     }
-    return shared;
+    line_batch_fill(batch, reader, &frames->texts);
+    cover_new_texts(frames);
+    array_for_each (line, &batch->lines)
+        __builtin_prefetch(&frames->parsed.items[line->id]);
 }
 
-const string_id *frame_lines_find_chain(struct frame_lines *frames,
-                                        const struct interned_string *lines, size_t count)
+const struct stack_line *frame_lines_find(struct frame_lines *frames, struct span line)
 {
-    size_t shared = count_shared_lines(frames, lines, count);
-    size_t fresh = count - shared;
-    string_id *ids = array_reserve(&frames->last_chain, count);
-    memmove(ids + fresh, ids + frames->last_chain.count - shared, shared * sizeof *ids);
-    frames->last_chain.count = count;
-
-    string_table_intern_all(&frames->texts, lines, fresh, ids);
-    for (size_t i = 0; i < fresh; i++) {
-        const struct span text = {lines[i].text, lines[i].text + lines[i].length};
-        if (ids[i] == frames->parsed.count)
-            array_push(&frames->parsed, parse_line(frames, text));
-        __builtin_prefetch(&frames->parsed.items[ids[i]]);
-    }
-    return ids;
+    return frame_lines_get(frames, remember(frames, line));
 }
 
 bool frame_lines_add_from_header(struct frame_lines *frames, struct span rest)
 {
-    string_id id = span_is_empty(span_trim(rest)) ? 0 : span_intern(rest, &frames->texts);
-    if (id == frames->parsed.count)
-        array_push(&frames->parsed, parse_line(frames, perf_script_find_frame(rest)));
-    return frame_lines_add(frames, id);
+    if (span_is_empty(span_trim(rest)))
+        return false;
+    string_id id = remember(frames, rest);
+    struct stack_line *line = &frames->parsed.items[id];
+    if (line->kind == STACK_LINE_UNPARSED)
+        *line = parse_line(frames, perf_script_find_frame(rest));
+    return frame_lines_add(frames, line);
 }
 
 /* The line's frame with its source line, inlined into `outer` if that is not 0. */
@@ -223,9 +233,5 @@ stack_id frame_lines_take_stack(struct frame_lines *frames)
         stack = add_call(frames, depth, (struct stack){stack, location});
     }
     frames->stack_is_plain = true;
-    if (frames->texts.arena.bytes > MOST_REMEMBERED_BYTES) {
-        string_table_deinit(&frames->texts);
-        start_remembering(frames);
-    }
     return stack;
 }

@@ -253,6 +253,14 @@ struct span perf_script_find_frame(struct span rest)
     return frame;
 }
 
+bool perf_script_is_remark(struct span line)
+{
+    struct span text = span_trim(line);
+    return span_starts_with(text, "#") || span_starts_with(text, "|") ||
+           span_starts_with(text, "ABI:") || span_starts_with(text, "insn:") ||
+           span_starts_with(text, "ilen:") || span_starts_with(text, "PERF_RECORD_");
+}
+
 /* Takes " (...)" off the end, and returns what is inside. Both sides may hold more parentheses. */
 static struct span take_parenthesised(struct span *text)
 {

@@ -31,6 +31,17 @@ bool perf_script_parse_numbers(struct span numbers, struct sample_header *header
  * empty if there is none. */
 struct span perf_script_find_frame(struct span rest);
 
+/* Comments, and what `-F +srccode,+uregs,+insn,+insnlen` print after a call chain. */
+bool perf_script_is_remark(struct span line);
+
+/* Whether it can only be a frame or a source line. */
+static inline bool perf_script_is_chain_line(struct span line)
+{
+    return span_starts_with(line, "\t") &&
+           (line.end[-1] == ')' ||
+            !(span_is_empty(span_trim(line)) || perf_script_is_remark(line)));
+}
+
 /* address symbol+offset (module) */
 struct frame_line {
     uint64_t address;

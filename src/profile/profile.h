@@ -192,6 +192,12 @@ static inline stack_id profile_stack(struct profile *profile, stack_id caller, l
     return table_intern_child(&profile->stacks, &stack, sizeof stack, caller);
 }
 
+/* Makes adding the row a little later quicker. */
+static inline void profile_expect(const struct profile *profile, const struct row *row)
+{
+    table_prefetch(&profile->rows, row, offsetof(struct row, count));
+}
+
 /* Adds the row's count and total to the row with its key. */
 row_id profile_add(struct profile *profile, const struct row *row);
 /* The same, and notes when it happened. */
