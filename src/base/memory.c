@@ -6,7 +6,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FAST_HEAP_SIZE = 30 << 20 }; /* glibc takes no threshold above 32 MiB */
+enum {
+    FAST_HEAP_SIZE = 30 << 20, /* glibc takes no threshold above 32 MiB */
+    LEAST_RETURNED_BLOCK = 1 << 20,
+};
 
 void memory_exhausted(void)
 {
@@ -23,6 +26,12 @@ void memory_favour_speed(void)
     AUTO_FREE char *block = malloc(FAST_HEAP_SIZE);
     if (block)
         madvise(block - (uintptr_t)block % (uintptr_t)getpagesize(), FAST_HEAP_SIZE, MADV_HUGEPAGE);
+}
+
+void memory_favour_size(void)
+{
+    /* Left alone, glibc raises this to the largest block freed, and keeps those below it. */
+    mallopt(M_MMAP_THRESHOLD, LEAST_RETURNED_BLOCK);
 }
 
 static void *checked(void *allocation)

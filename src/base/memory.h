@@ -18,6 +18,8 @@ _Noreturn void memory_exhausted(void);
 /* For a process that builds large tables and soon ends. It trades some megabytes for fewer page
  * faults and TLB misses, which are a third of such work. */
 void memory_favour_speed(void);
+/* For one that rebuilds them for hours: large blocks go back to the system when they are freed. */
+void memory_favour_size(void);
 
 void *xmalloc(size_t size) ALLOCATES;
 void *xcalloc(size_t count, size_t size) ALLOCATES;

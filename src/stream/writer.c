@@ -36,6 +36,7 @@ void stream_encode(const struct profile *profile, struct buffer *out)
 
 struct stream_writer *stream_writer_create(const char *path, uint64_t max_size)
 {
+    memory_favour_size();
     struct stream_writer *writer = xmalloc(sizeof *writer);
     *writer = (struct stream_writer){
         .path = xstrdup(path),
