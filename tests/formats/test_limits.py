@@ -4,6 +4,7 @@ import gzip
 import itertools
 import os
 import pty
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -91,6 +92,26 @@ def test_number_of_samples_in_time_order():
     blocks = itertools.repeat(b"a 1\nb 1\n" * 8192)
     refusal = refusal_of(blocks, "render", "--flamechart", mebibytes=1024)
     assert "limit of 16,777,216 samples in time order" in refusal
+
+
+@large
+@pytest.mark.parametrize(
+    ("arguments", "words", "mebibytes"),
+    [
+        (["render", "--reverse"], "limit of 16,777,216 distinct frames", 1280),
+        (["convert", "-o", "a.speedscope.json"], "more than 33,554,432 frames", 256),
+    ],
+    ids=["reversed", "speedscope"],
+)
+def test_views_that_multiply_the_frames(arguments, words, mebibytes):
+    data = b"".join(b"f;" * 99_999 + b"%d 1\n" % leaf for leaf in range(340))
+    assert words in capped(data, *arguments, mebibytes=mebibytes, status=1).stderr
+
+
+def test_number_of_events_in_perf_data():
+    attributes = struct.pack("<IHHII56x", 64, 0, 72, 1, 64)
+    data = b"PERFILE2" + struct.pack("<Q", 16) + attributes * 4097
+    assert "more than 4096 events" in capped(data, status=1).stderr
 
 
 def test_size_of_a_flame_file():

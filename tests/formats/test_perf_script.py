@@ -148,6 +148,7 @@ def perf_script(workload, tmp_path_factory):
             options = ["--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", "499", *graph]
             result = perf("record", *options, "-o", data, workload("split.c"), "2")
             if result.returncode:
+                data.unlink(missing_ok=True)
                 pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
         return perf(command, "-i", data, *flags).stdout
 
