@@ -8,7 +8,7 @@
 
 enum {
     FAST_HEAP_SIZE = 30 << 20, /* glibc takes no threshold above 32 MiB */
-    LEAST_RETURNED_BLOCK = 1 << 20,
+    LEAST_RETURNED_BLOCK = 256 << 10,
 };
 
 void memory_exhausted(void)

@@ -34,7 +34,7 @@ static void add_chain(struct line_batch *batch, struct chain chain, struct chain
         array_push(&batch->unknown, {lines[i].text.start, span_length(lines[i].text)});
 }
 
-/* Gives the lines of chains an id that is only not 0. */
+/* Marks the lines of chains with an id of 1, until they are looked up. */
 static void split_lines(struct line_batch *batch, const struct line_reader *reader)
 {
     struct span window = line_reader_window(reader);

@@ -15,7 +15,7 @@ struct stack_line {
     location_id location;
     string_id file;
     uint32_t line;
-    uint8_t kind;
+    uint8_t kind; /* enum stack_line_kind */
     bool inlined;
 };
 
@@ -39,6 +39,8 @@ void frame_lines_deinit(struct frame_lines *frames);
 void frame_lines_find_all(struct frame_lines *frames, const struct line_reader *reader,
                           struct line_batch *batch);
 
+/* For frame_lines_get(). Lines are parsed when they are used, so the profile grows in their order.
+ */
 void frame_lines_parse(struct frame_lines *frames, string_id id);
 
 /* What these two return is valid until the next line is found. */

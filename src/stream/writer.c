@@ -11,6 +11,8 @@
 /* A rewrite leaves this much of each bound in use. The rest must fill before the next, which
  * spreads its cost over many samples. */
 #define FILL_AFTER_REWRITE 0.55
+/* Short runs stay below this, and are spared the page faults that saving memory costs. */
+#define FILL_OF_LONG_RUN 0.25
 
 enum {
     LEAST_MEMORY = 16 << 20,
@@ -36,7 +38,6 @@ void stream_encode(const struct profile *profile, struct buffer *out)
 
 struct stream_writer *stream_writer_create(const char *path, uint64_t max_size)
 {
-    memory_favour_size();
     struct stream_writer *writer = xmalloc(sizeof *writer);
     *writer = (struct stream_writer){
         .path = xstrdup(path),
@@ -108,6 +109,8 @@ static bool can_append(const struct stream_writer *writer, const struct profile 
 
 static struct error *write_out(struct stream_writer *writer, struct profile *profile, bool is_last)
 {
+    if (memory_in_use(writer, profile) > FILL_OF_LONG_RUN)
+        memory_favour_size();
     bool appends = can_append(writer, profile);
     profile_round_times(profile, appends ? writer->encoder.written[SECTION_MOMENTS] : 0,
                         FINEST_TIME_STEP);
