@@ -1,5 +1,7 @@
+import fcntl
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from support.flame import WORKLOADS
@@ -19,6 +21,20 @@ WITHOUT_PERF_EVENTS = ("tests/ptrace/", "tests/shipped/")
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no worker is left alone with one at the end."""
     items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """A test marked `alone` waits for the other workers' tests, and keeps their next ones back."""
+    if not hasattr(item.config, "workerinput"):
+        yield
+        return
+    folder = Path(item.config.option.basetemp).parent
+    with open(folder / "queue", "w") as queue, open(folder / "running", "w") as running:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(running, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
 
 
 def pytest_runtest_setup(item):

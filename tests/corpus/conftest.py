@@ -18,7 +18,3 @@ def pytest_generate_tests(metafunc):
     else:
         skip = pytest.mark.skip("FLAME_CORPUS is not set")
         metafunc.parametrize("path", [pytest.param(None, marks=skip)])
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "corpus(*patterns): runs once for each file of the corpus")

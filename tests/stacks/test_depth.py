@@ -16,6 +16,7 @@ def whole(stacks):
     return 100 - stacks.share("[truncated]")
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("flags", [(), ("--post-unwind",)], ids=["live", "joiner"])
 def test_a_gradual_descent_is_completed(workload, flags):
     profile = record(workload("deep.c"), 6, flags=flags)
@@ -26,6 +27,7 @@ def test_a_gradual_descent_is_completed(workload, flags):
     assert info(profile)["joined"] > stacks.total * 0.7
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("shape", ["call", "inline", "wander"])
 def test_a_fall_of_microseconds_is_completed(workload, shape):
     stacks = collapse(record(workload("plunge.c"), shape, 40000, 12))
@@ -81,6 +83,7 @@ def test_the_kernels_chain_is_followed_only_through_frame_pointers(workload, fla
     assert share == (100 if reaches_main else 0)
 
 
+@pytest.mark.alone
 def test_a_small_copy_is_completed_too(workload):
     """Small samples are slow to fill the ring, so the first 200 ms may pass without a reading."""
     stacks = collapse(record(workload("deep.c"), 10, flags=["--call-graph", "dwarf,8192"]))
