@@ -65,6 +65,15 @@ static void compact_timeline(struct profile *profile, size_t first)
     join_moments(profile, first);
 }
 
+/* Also gives back the room that this frees, which the stacks will need. */
+static void compact_whole_timeline(struct profile *profile)
+{
+    __auto_type timeline = &profile->timeline;
+    compact_timeline(profile, 0);
+    timeline->items = xreallocarray(timeline->items, timeline->count, sizeof *timeline->items);
+    timeline->capacity = timeline->count;
+}
+
 void profile_round_times(struct profile *profile, size_t first, uint64_t finest_step)
 {
     profile->time_step = MAX(profile->time_step, finest_step);
@@ -104,7 +113,7 @@ static void fold(struct profile *profile, struct coarsening *coarsening, bool go
 {
     coarsening->samples = count_samples(profile);
     profile_fold_stacks(profile, coarsening, goes_on);
-    compact_timeline(profile, 0);
+    compact_whole_timeline(profile);
 }
 
 bool profile_coarsen(struct profile *profile, struct coarsening *coarsening, double excess)
@@ -113,7 +122,7 @@ bool profile_coarsen(struct profile *profile, struct coarsening *coarsening, dou
     double spare_bytes = (double)profile_footprint(profile) * (1 - 1 / excess);
     double wanted = (double)profile->timeline.count - spare_bytes / sizeof(struct moment);
     if (coarsen_time(profile, (size_t)fmax(wanted, 0))) {
-        compact_timeline(profile, 0);
+        compact_whole_timeline(profile);
         profile->generation++;
         return true;
     }
