@@ -275,7 +275,7 @@ static struct error *check_limits(const struct folded_reader *reader)
 {
     TRY(limits_check(reader->profile, reader->path.count + 1));
     return reader->keep_order ? limits_check_moments(reader->entries.count)
-                              : limits_check_rows(reader->entries.count);
+                              : limits_check_stacks(reader->entries.count);
 }
 
 struct error *folded_read(struct line_reader *lines, const struct read_options *options,

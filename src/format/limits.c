@@ -8,14 +8,14 @@ static struct error *too_many(const char *things, uint64_t limit)
                      format_count(limit).text, things);
 }
 
-struct error *limits_check_rows(size_t count)
+struct error *limits_check_stacks(size_t count)
 {
-    return count > MOST_ROWS ? too_many("distinct stacks", MOST_ROWS) : NULL;
+    return count > MOST_RECORDS ? too_many("distinct stacks", MOST_RECORDS) : NULL;
 }
 
 struct error *limits_check_moments(size_t count)
 {
-    return count > MOST_RECORDS ? too_many("samples in time order", MOST_RECORDS) : NULL;
+    return count > MOST_MOMENTS ? too_many("samples in time order", MOST_MOMENTS) : NULL;
 }
 
 struct error *limits_check(const struct profile *profile, size_t depth)
@@ -25,14 +25,10 @@ struct error *limits_check(const struct profile *profile, size_t depth)
                          format_count(MOST_STACK_DEPTH).text);
     if (profile->metrics.count > MOST_METRICS)
         return too_many("events or sample types", MOST_METRICS);
-    TRY(limits_check_rows(profile->rows.count / MAX(profile->metrics.count, 1)));
-    if (profile->stacks.count > MOST_RECORDS || profile->rows.count > MOST_RECORDS)
-        return too_many("distinct calls", MOST_RECORDS);
+    TRY(limits_check_stacks(MAX(profile->stacks.count, profile->rows.count)));
     if (profile->frames.count > MOST_RECORDS || profile->locations.count > MOST_RECORDS ||
-        profile->labels.count > MOST_RECORDS)
-        return too_many("distinct source lines, addresses or labels", MOST_RECORDS);
-    if (profile->strings.count > MOST_NAMES)
-        return too_many("distinct names", MOST_NAMES);
+        profile->labels.count > MOST_RECORDS || profile->strings.count > MOST_RECORDS)
+        return too_many("distinct names, addresses or labels", MOST_RECORDS);
     if (profile->strings.arena.bytes > MOST_NAME_BYTES)
         return too_many("bytes of names", MOST_NAME_BYTES);
     return limits_check_moments(profile->timeline.count);

@@ -9,10 +9,9 @@ enum {
     MOST_LINE_BYTES = 16 << 20,
     MOST_STACK_DEPTH = 100000,
     MOST_METRICS = 256,
-    MOST_ROWS = 1 << 22, /* for each metric; real ones take about four stack records each */
-    MOST_NAMES = 1 << 21,
     MOST_RECORDS = 1 << 24, /* in any one table of the profile */
-    MOST_NAME_BYTES = 512 << 20,
+    MOST_MOMENTS = 1 << 25,
+    MOST_NAME_BYTES = 1 << 30,
     MOST_PPROF_BYTES = 256 << 20,
 };
 
@@ -20,7 +19,7 @@ enum {
 struct error *limits_check(const struct profile *profile, size_t depth);
 
 /* For samples that a reader holds outside the profile. */
-struct error *limits_check_rows(size_t count);
+struct error *limits_check_stacks(size_t count);
 struct error *limits_check_moments(size_t count);
 
 #endif

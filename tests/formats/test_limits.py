@@ -19,7 +19,7 @@ large = pytest.mark.skipif(SANITIZED, reason="a sanitized flame would take gigab
 
 
 def caps(mebibytes):
-    return [] if SANITIZED else ["prlimit", f"--as={mebibytes * MIB}", "--cpu=10"]
+    return [] if SANITIZED else ["prlimit", f"--as={mebibytes * MIB}", "--cpu=30"]
 
 
 def capped(data, *arguments, mebibytes=256, status=0):
@@ -68,30 +68,24 @@ def numbered(template):
     return (template.replace(b"@", b"%d" % number) for number in itertools.count())
 
 
-def leaves(line):
-    return b"".join(line % number for number in range(4096))
-
-
 @large
 @pytest.mark.parametrize(
-    ("make_template", "things", "mebibytes"),
+    ("template", "things", "mebibytes"),
     [
-        (lambda: leaves(b"r@;%d 1\n"), "4,194,304 distinct stacks", 512),
-        (lambda: b"r@;" + b";".join([b"f"] * 99_999) + b" 1\n", "16,777,216 distinct calls", 384),
-        (lambda: leaves(b"f@_%d 1\n"), "2,097,152 distinct names", 384),
-        (lambda: b"@" + b"f" * MIB + b" 1\n", "536,870,912 bytes of names", 640),
+        (b"r@;" + b"f;" * 99_998 + b"f 1\n", "16,777,216 distinct stacks", 384),
+        (b"@" + b"f" * MIB + b" 1\n", "1,073,741,824 bytes of names", 1280),
     ],
-    ids=["stacks", "calls", "names", "bytes of names"],
+    ids=["stacks", "bytes of names"],
 )
-def test_number_of_distinct_things(make_template, things, mebibytes):
-    assert f"limit of {things}" in refusal_of(numbered(make_template()), mebibytes=mebibytes)
+def test_number_of_distinct_things(template, things, mebibytes):
+    assert f"limit of {things}" in refusal_of(numbered(template), mebibytes=mebibytes)
 
 
 @large
 def test_number_of_samples_in_time_order():
     blocks = itertools.repeat(b"a 1\nb 1\n" * 8192)
-    refusal = refusal_of(blocks, "render", "--flamechart", mebibytes=1024)
-    assert "limit of 16,777,216 samples in time order" in refusal
+    refusal = refusal_of(blocks, "render", "--flamechart", mebibytes=2048)
+    assert "limit of 33,554,432 samples in time order" in refusal
 
 
 @large
