@@ -1,12 +1,13 @@
 /* plunge SHAPE MICROSECONDS ROUNDS: left and right take turns to fall 300 KiB at once, and stay in
- * their leaf for the given time. left_leaf under right, or the reverse, never existed. The leaves
- * "call" a shared function, spin "inline", "wander" up and down, or "sleep". */
+ * their leaf for the given time. The leaves "call" a shared function, spin "inline", "wander" up
+ * and down, or "sleep". */
 #include <string.h>
 #include <unistd.h>
 
 #include "burn.h"
 
-enum { DEPTH = 300, FRAME_BYTES = 1024, WANDER_DEPTH = 23 };
+enum { DEPTH = 300, FRAME_BYTES = 1024, ITERATIONS_PER_FRAME = 0, WANDER_DEPTH = 23 };
+#include "descent.h"
 
 static const char *shape;
 static long microseconds;
@@ -47,29 +48,6 @@ static KEEP void left_leaf(void)
 static KEEP void right_leaf(void)
 {
     STAY(microseconds + 1);
-}
-
-static KEEP void descend(int depth, void (*leaf)(void))
-{
-    char frame[FRAME_BYTES];
-    __asm__ volatile("" : : "r"(frame) : "memory");
-    if (depth)
-        descend(depth - 1, leaf);
-    else
-        leaf();
-    NO_TAIL_CALL();
-}
-
-static KEEP void left(void)
-{
-    descend(DEPTH, left_leaf);
-    NO_TAIL_CALL();
-}
-
-static KEEP void right(void)
-{
-    descend(DEPTH, right_leaf);
-    NO_TAIL_CALL();
 }
 
 int main(int argc, char **argv)
