@@ -86,7 +86,7 @@ test-asan:
 	+@tools/sanitized $(SUBMAKE) test $(ASAN_BUILD) TESTS="$(ASAN_TESTS)"
 
 test-tsan:
-	+@tools/sanitized $(SUBMAKE) test $(TSAN_BUILD) TESTS="$(TSAN_TESTS)"
+	+@tools/sanitized $(SUBMAKE) test $(TSAN_BUILD) WORKERS=auto TESTS="--dist load $(TSAN_TESTS)"
 
 fuzz: WORKERS = auto
 fuzz: all

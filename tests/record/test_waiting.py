@@ -17,11 +17,13 @@ def test_waiting_stands_under_the_stack_that_waited(workload, flags):
     facts, wall = info(profile), collapse(profile)
     assert facts["wall_seconds"] >= 2
     assert wall.total == pytest.approx(facts["wall_seconds"] * 1e6, rel=0.05)
-    assert wall.through("main", "waiting").total == pytest.approx(SLEPT_MICROSECONDS, rel=0.15)
+    waited, delay = wall.through("main", "waiting").total, (facts["wall_seconds"] - 2) * 1e6
+    assert 0.85 * SLEPT_MICROSECONDS <= waited <= 1.15 * SLEPT_MICROSECONDS + delay
     overrun = 100 * (1 - 2 / facts["wall_seconds"])
     assert wall.share("main", "waiting") == pytest.approx(75, abs=3 + overrun)
     assert collapse(profile, "--sample-index", "cpu-clock").share("computing") > 90
-    assert collapse(profile, "--sample-index", "off-cpu").share("waiting") > 70
+    asleep = SLEPT_MICROSECONDS / 1e6 / (facts["wall_seconds"] - facts["command_cpu_seconds"])
+    assert collapse(profile, "--sample-index", "off-cpu").share("waiting") > 70 * asleep
 
 
 def test_a_long_wait_is_in_the_file_before_it_ends():
