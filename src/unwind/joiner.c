@@ -5,10 +5,15 @@ static bool is_same_code(const struct stack_frame *a, const struct stack_frame *
     return a->code.address == b->code.address && a->code.image == b->code.image;
 }
 
+bool is_same_function(const struct stack_frame *a, const struct stack_frame *b)
+{
+    return is_same_code(a, b) ||
+           (a->code.image == b->code.image && a->region && a->region == b->region);
+}
+
 static bool is_same_call(const struct stack_frame *a, const struct stack_frame *b, bool anywhere)
 {
-    return a->sp == b->sp && (is_same_code(a, b) || (anywhere && a->code.image == b->code.image &&
-                                                     a->region && a->region == b->region));
+    return a->sp == b->sp && (anywhere ? is_same_function(a, b) : is_same_code(a, b));
 }
 
 /* The outermost frame with this stack pointer, or the count. Stack pointers need not be in order: a

@@ -14,6 +14,9 @@ struct overlap {
     bool covers_whole; /* and likewise for the whole stack */
 };
 
+/* False where the tables do not say. */
+bool is_same_function(const struct stack_frame *a, const struct stack_frame *b);
+
 struct overlap overlap_find(const frame_array *cut, const frame_array *whole);
 /* Replaces what lies beyond the anchor with the whole stack's frames. */
 void overlap_join(const struct overlap *overlap, frame_array *cut, const frame_array *whole);

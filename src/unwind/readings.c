@@ -152,27 +152,80 @@ static const struct candidate *choose_nearest(const struct candidates *candidate
     return nearest;
 }
 
+/* Where the reading parts from the sample: its frame there, if that is surely another function. */
+static const struct stack_frame *other_function(const struct candidate *candidate,
+                                                const frame_array *cut)
+{
+    const struct overlap *overlap = &candidate->overlap;
+    if (overlap->length > overlap->position || overlap->length > overlap->anchor)
+        return NULL;
+    const struct reading *reading = candidate->reading;
+    size_t index = overlap->position - overlap->length;
+    const struct stack_frame *frame = &reading->frames.items[index];
+    bool is_sure = index || !reading->has_leaf || reading->proof == READING_ALL_FRAMES;
+    return is_sure && !is_same_function(frame, &cut->items[overlap->anchor - overlap->length])
+               ? frame
+               : NULL;
+}
+
+/* Whether most readings stay in one function that the sample is not in. The program had then moved
+ * on, and its outer frames may have too. */
+static bool show_another_phase(const struct candidates *candidates, const frame_array *cut)
+{
+    size_t stays = 0;
+    const struct stack_frame *last = NULL;
+    array_for_each (candidate, candidates) {
+        const struct stack_frame *frame = other_function(candidate, cut);
+        stays += frame && last && is_same_function(frame, last);
+        last = frame ?: last;
+    }
+    return 2 * (stays + 1) > candidates->count;
+}
+
+/* Whether the sample lies in a visit of one of the readings, or between two of them. */
+static bool surround(const struct candidates *candidates, struct occasion occasion)
+{
+    return candidates->items[0].reading->occasion.visit <= occasion.visit &&
+           occasion.visit <= candidates->items[candidates->count - 1].reading->occasion.visit;
+}
+
 /* Callers that several readings show with more of the sample's frames than any other callers. */
-static const struct candidate *choose_by_inner_frames(const struct candidates *candidates)
+static const struct candidate *choose_by_inner_frames(const struct candidates *candidates,
+                                                      const frame_array *cut,
+                                                      struct occasion occasion)
 {
     const struct candidate *best = NULL;
     array_for_each (candidate, candidates)
         if (!best || candidate->overlap.length > best->overlap.length)
             best = candidate;
-    const struct candidate *rival = NULL;
-    array_for_each (candidate, candidates)
-        if (candidate->callers != best->callers &&
-            (!rival || candidate->overlap.length > rival->overlap.length))
-            rival = candidate;
-    size_t support = 0;
-    array_for_each (candidate, candidates)
-        support += rival ? candidate->overlap.length > rival->overlap.length
-                         : shows_whole_sample(candidate);
-    return support >= LEAST_AGREEING_READINGS ? best : NULL;
+    size_t rival_length = 0;
+    /* A rival that merely ends sooner does not show that its callers lead elsewhere. */
+    bool has_contrast = false;
+    array_for_each (candidate, candidates) {
+        if (candidate->callers == best->callers)
+            continue;
+        rival_length = MAX(rival_length, candidate->overlap.length);
+        has_contrast |= !candidate->overlap.covers_whole;
+    }
+    struct candidates support = {.count = 0};
+    bool shows_sample = false;
+    array_for_each (candidate, candidates) {
+        if (candidate->overlap.length <= rival_length ||
+            !(has_contrast || shows_whole_sample(candidate)))
+            continue;
+        support.items[support.count++] = *candidate;
+        shows_sample |= candidate->overlap.covers_cut;
+    }
+    if (support.count < LEAST_AGREEING_READINGS)
+        return NULL;
+    if (has_contrast)
+        return shows_sample || !show_another_phase(&support, cut) ? best : NULL;
+    return surround(&support, occasion) ? best : NULL;
 }
 
 /* A run of equal readings around the sample, or close to it if there is no other run. */
-static const struct candidate *choose_by_run(const struct candidates *candidates, uint64_t time)
+static const struct candidate *choose_by_run(const struct candidates *candidates,
+                                             const frame_array *cut, uint64_t time)
 {
     size_t after = 0;
     while (after < candidates->count && time_of(candidates, after) < time)
@@ -182,7 +235,7 @@ static const struct candidate *choose_by_run(const struct candidates *candidates
         uint64_t gap;
         if (start < after && after < end)
             gap = time_of(candidates, after) - time_of(candidates, after - 1);
-        else if (end - start == candidates->count)
+        else if (end - start == candidates->count && !show_another_phase(candidates, cut))
             gap = after ? time - time_of(candidates, end - 1) : time_of(candidates, 0) - time;
         else
             continue;
@@ -199,9 +252,9 @@ bool readings_complete(const struct readings *readings, frame_array *cut, struct
     bool is_steady = are_steady(&candidates);
     const struct candidate *chosen = is_steady ? choose_nearest(&candidates, occasion) : NULL;
     if (!chosen)
-        chosen = choose_by_inner_frames(&candidates);
+        chosen = choose_by_inner_frames(&candidates, cut, occasion);
     if (!chosen && is_steady)
-        chosen = choose_by_run(&candidates, occasion.time);
+        chosen = choose_by_run(&candidates, cut, occasion.time);
     if (chosen)
         overlap_join(&chosen->overlap, cut, &chosen->reading->frames);
     return chosen;

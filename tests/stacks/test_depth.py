@@ -36,6 +36,13 @@ def test_a_fall_of_microseconds_is_completed(workload, shape):
     assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
 
 
+@pytest.mark.parametrize("shape", ["call", "inline"])
+def test_a_phase_that_was_over_before_the_first_reading_gets_no_later_callers(workload, shape):
+    """This ring wakes the recorder after 64 samples, just when the second phase has begun."""
+    profile = record(workload("plunge.c"), shape, 65000, 2, flags=["-m", "16M"])
+    assert invented(collapse(profile)) <= 0.5
+
+
 @pytest.mark.parametrize("shape", ["call", "wander"])
 def test_leaves_that_last_under_a_millisecond_are_told_apart(workload, shape):
     stacks = collapse(record(workload("plunge.c"), shape, 300, 1200))

@@ -72,6 +72,34 @@ static void other_frames_are_completed_only_within_a_steady_run(void **state)
     assert_completes("xd??", 99, "xd", "adLm", "bdLm", "cdLm", "edLm", "fdLm");
 }
 
+/* The recorder came late, and saw only what followed. */
+static void a_run_says_nothing_of_the_phase_before_it(void **state)
+{
+    assert_completes("xld??", 5, "xld", "ardRm", "brdRm", "crdRm", "erdRm", "frdRm");
+    assert_completes("ld??", 5, "ld", "xdRm", "rdRm", "rdRm", "rdRm", "rdRm");
+    assert_completes("xrd??", 5, "xrdRm", "ardRm", "brdRm", "crdRm", "erdRm", "frdRm");
+}
+
+static void more_frames_count_only_against_callers_that_lead_elsewhere(void **state)
+{
+    assert_completes("ldd??", 5, "ldd", "rddRm", "rddRm", "rddRm", "dLm");
+    assert_completes("ldd??", 5, "ldd", "rddRm", "rddRm", "rddRm", "xdLm");
+    assert_completes("rdd??", 5, "rddRm", "rddRm", "rddRm", "rddRm", "xdLm");
+}
+
+static void readings_of_later_visits_alone_complete_nothing(void **state)
+{
+    AUTO(readings_deinit) struct readings readings = {0};
+    read_in_turn(&readings, (const char *[]){"ddRm", "ddRm", "ddRm", NULL});
+    array_for_each (reading, &readings.list)
+        reading->occasion.visit = 2;
+    frame_array cut = stack_of("dd??", 2);
+    assert_false(readings_complete(&readings, &cut, (struct occasion){1, .visit = 1}));
+    readings.list.items[0].occasion.visit = 0;
+    assert_true(readings_complete(&readings, &cut, (struct occasion){11, .visit = 1}));
+    assert_stack(&cut, "ddRm");
+}
+
 static void callers_that_flicker_under_the_same_frames_complete_nothing(void **state)
 {
     assert_completes("ld??", 20, "ld", "ldLm", "ldRm", "ldLm", "ldLm", "ldRm", "ldLm");
@@ -96,6 +124,9 @@ int main(void)
         cmocka_unit_test(the_joiner_needs_enough_frames_at_the_same_place),
         cmocka_unit_test(a_sample_takes_the_callers_that_were_seen_with_its_frames),
         cmocka_unit_test(other_frames_are_completed_only_within_a_steady_run),
+        cmocka_unit_test(a_run_says_nothing_of_the_phase_before_it),
+        cmocka_unit_test(more_frames_count_only_against_callers_that_lead_elsewhere),
+        cmocka_unit_test(readings_of_later_visits_alone_complete_nothing),
         cmocka_unit_test(callers_that_flicker_under_the_same_frames_complete_nothing),
         cmocka_unit_test(a_reading_of_stale_bytes_is_not_believed),
     };
