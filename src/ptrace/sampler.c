@@ -49,7 +49,9 @@ static void *trace(void *context)
     struct error *error = tracer_attach(&self->tracer);
     if (!error) {
         set_up_signals();
-        host_hasten_thread(gettid()); /* a stopped thread waits for us */
+        /* A stopped thread waits for us, so we should not wait for a CPU. */
+        if (!host_hasten_thread(gettid()))
+            host_shorten_time_slice();
     }
     self->attach_error = error;
     sem_post(&self->attached);

@@ -16,6 +16,8 @@
 #include "record/scribe.h"
 #include "sample/host.h"
 
+/* It starts short, so that a brief command's names are looked up while it still runs. */
+#define FIRST_HANDOVER_INTERVAL (10 * MILLISECOND)
 #define HANDOVER_INTERVAL (200 * MILLISECOND)
 #define LONGEST_FINAL_NAMING (120 * SECOND)
 #define HURRIED_FINAL_NAMING SECOND
@@ -190,7 +192,8 @@ static void sample(struct recorder *recorder)
     name_command(recorder, &sink);
     uint64_t now = clock_now();
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
-    uint64_t next_handover = now + HANDOVER_INTERVAL;
+    uint64_t interval = FIRST_HANDOVER_INTERVAL;
+    uint64_t next_handover = now + interval;
     do {
         uint64_t due = now + intake_patience(recorder->intake);
         uint64_t deadline = MIN(due, MIN(next_handover, end));
@@ -200,7 +203,8 @@ static void sample(struct recorder *recorder)
         now = clock_now();
         if (now >= next_handover || batch_size(&recorder->batch) >= HANDOVER_BYTES) {
             scribe_offer(recorder->scribe, &recorder->batch);
-            next_handover = now + HANDOVER_INTERVAL;
+            interval = MIN(2 * interval, HANDOVER_INTERVAL);
+            next_handover = now + interval;
         }
     } while (!is_over(recorder) && now < end);
     recorder->usage = sampler->operations->stop(sampler, &sink);

@@ -9,7 +9,7 @@
 
 #define SHORT_SLICE (300 * MICROSECOND)
 
-enum { HASTY_NICENESS = -20, RESET_ON_FORK = 1 };
+enum { RESET_ON_FORK = 1 };
 
 void host_online_cpus(cpu_list *cpus)
 {
@@ -48,20 +48,26 @@ long host_kernel_setting(const char *name, long fallback)
     return text ? strtol(text, NULL, 10) : fallback;
 }
 
-void host_hasten_thread(pid_t tid)
+static bool ask_for_short_slices(pid_t tid, int most_niceness)
 {
-    int usual = getpriority(PRIO_PROCESS, (id_t)tid);
-    struct {
+    const struct {
         uint32_t size, policy;
         uint64_t flags;
         int32_t niceness;
         uint32_t priority;
         uint64_t slice, deadline, period;
-    } attributes = {sizeof attributes, SCHED_OTHER, RESET_ON_FORK, MIN(usual, HASTY_NICENESS),
-                    .slice = SHORT_SLICE};
-    if (sched_getscheduler(tid) != SCHED_OTHER || !syscall(SYS_sched_setattr, tid, &attributes, 0))
-        return;
-    /* Since Linux 6.12 a short time slice also gets a thread its turn sooner, and is anyone's. */
-    attributes.niceness = usual;
-    syscall(SYS_sched_setattr, tid, &attributes, 0);
+    } attributes = {sizeof attributes, SCHED_OTHER, RESET_ON_FORK,
+                    MIN(getpriority(PRIO_PROCESS, (id_t)tid), most_niceness), .slice = SHORT_SLICE};
+    return sched_getscheduler(tid) == SCHED_OTHER &&
+           !syscall(SYS_sched_setattr, tid, &attributes, 0);
+}
+
+bool host_hasten_thread(pid_t tid)
+{
+    return ask_for_short_slices(tid, PRIO_MIN);
+}
+
+void host_shorten_time_slice(void)
+{
+    ask_for_short_slices(gettid(), PRIO_MAX);
 }

@@ -31,8 +31,10 @@ uint64_t host_boot_identity(void);
 /* The number in /proc/sys/kernel/<name>, or `fallback`. */
 long host_kernel_setting(const char *name, long fallback);
 
-/* Keeps a thread from queueing behind the command's, as far as our privilege allows. Threads and
- * processes that it starts do not inherit this. */
-void host_hasten_thread(pid_t tid);
+/* Gives a thread the highest ordinary priority, so that it does not queue behind the command's.
+ * That takes privilege. Threads and processes that it starts do not inherit it. */
+bool host_hasten_thread(pid_t tid);
+/* Takes none. Since Linux 6.12 the calling thread then gets its turns sooner, but shorter ones. */
+void host_shorten_time_slice(void);
 
 #endif
