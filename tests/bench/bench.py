@@ -50,6 +50,7 @@ def overhead():
             "  flame --sampler ptrace": with_flame(command, "--sampler", "ptrace", "-o", "p.svg"),
             "  samply (no picture)": with_samply(command),
             "  perf and FlameGraph": with_perf(command),
+            "  flame at 1 Hz (all but the samples)": with_flame(command, "-F", "1"),
             "  flame": with_flame(command),
         }
         report_ratios(contenders, ROUNDS)
