@@ -5,12 +5,12 @@
  * farm: a new process on each core every few seconds, with deep stacks that rarely repeat. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/procfs.h"
 #include "base/units.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
@@ -105,8 +105,8 @@ static struct error *replay(const char *path, uint64_t seconds, const struct wor
 
 static struct error *report(const char *path, uint64_t seconds, const struct figures *figures)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
+    /* Not ru_maxrss, which keeps the peak of the process that started us. */
+    long peak_kibibytes = procfs_status_number(getpid(), "VmHWM");
     AUTO_BUFFER file = {0};
     AUTO_PROFILE profile;
     profile_init(&profile);
@@ -117,7 +117,7 @@ static struct error *report(const char *path, uint64_t seconds, const struct fig
            ", \"rewrites\": %" PRIu64 ", \"writer_cpu_share\": %.5f"
            ", \"longest_flush_seconds\": %.3f, \"time_step_seconds\": %.4f}\n",
            seconds * FREQUENCY * CORES, profile.metrics.items[0].count, figures->largest_file,
-           usage.ru_maxrss * 1024, figures->rewrites,
+           peak_kibibytes * 1024, figures->rewrites,
            (double)figures->writer_cpu / (double)(seconds * SECOND),
            (double)figures->longest_flush / SECOND, (double)profile.time_step / SECOND);
     return NULL;
