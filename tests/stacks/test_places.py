@@ -46,8 +46,11 @@ def test_the_place_stands_on_its_true_callers(stacks, place):
     assert all(stack[stack.index(frames[0]) - 1] in ("main", "[truncated]") for stack in there)
 
 
-def test_nearly_every_stack_is_whole_and_all_have_one_root(stacks):
-    assert stacks.share("[truncated]") < 2
+def test_nearly_every_stack_is_whole_and_all_have_one_root(stacks, request):
+    # Without a table, a frame that is being realigned cannot be followed: a fifth of its samples.
+    has_tables = request.node.callspec.params["stacks"] != "no-tables"
+    assert stacks.where(lambda s: has_tables or "realigned" not in s).share("[truncated]") < 2
+    assert stacks.through("realigned").share("[truncated]") < 50
     whole = stacks.through("main").where(lambda stack: "[truncated]" not in stack)
     assert len({stack[: stack.index("main")] for stack in whole}) == 1
 
