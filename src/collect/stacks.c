@@ -9,7 +9,7 @@
 enum {
     READS_PER_ATTEMPT = MOST_READINGS / 2, /* as much evidence after a sample as before it */
     MOST_ATTEMPTS = 4,
-    MOST_BLANK_SAMPLES = 2,         /* in a row, for the joiner to look past */
+    MOST_BLANK_SAMPLES = 2,         /* for the joiner to look past */
     MOST_WAITING_SAMPLES = 4096,    /* of one thread */
     MOST_HELD_FRAMES = 1 << 19,     /* of all threads, waiting or read: 20 MiB */
     PAUSE_NANOSECONDS_PER_BYTE = 4, /* keeps reading to a few percent of a core */
@@ -37,7 +37,7 @@ struct thread_stacks {
 
     /* For the joiner: the last stack that went out, if it was whole. */
     frame_array previous;
-    uint64_t previous_loss_count, blank_count;
+    uint64_t previous_loss_count, blank_count, last_sp;
 
     /* For live reads. A thread is in the builder's list while `is_deep`. */
     bool is_deep, is_unreadable;
@@ -144,13 +144,22 @@ static void try_to_complete(const struct thread_stacks *thread, struct taken_sam
         mark_joined(&sample->frames);
 }
 
+/* Whether the sample has only its leaf, and gives no reason to doubt the stack before it. */
+static bool is_passed_over(struct thread_stacks *thread, const struct sample_frames *frames)
+{
+    bool is_blank = !frames->is_whole && frames->user.count == 1;
+    uint64_t sp = frames->user.count ? frames->user.items[0].sp : 0;
+    /* While the stack grows into a new page the kernel can copy nothing of it. */
+    bool is_growing = frames->can_join && sp <= thread->last_sp;
+    thread->last_sp = sp;
+    thread->blank_count = is_blank ? thread->blank_count + !is_growing : 0;
+    return is_blank && thread->blank_count <= MOST_BLANK_SAMPLES;
+}
+
 /* Swaps the arrays of user frames. */
 static void remember_for_joiner(struct thread_stacks *thread, struct taken_sample *sample)
 {
-    /* While the stack grows into a new page the kernel can copy nothing of it. */
-    bool is_blank = !sample->frames.is_whole && sample->frames.user.count == 1;
-    thread->blank_count = is_blank ? thread->blank_count + 1 : 0;
-    if (is_blank && thread->blank_count <= MOST_BLANK_SAMPLES)
+    if (is_passed_over(thread, &sample->frames))
         return;
     frame_array spare = thread->previous;
     thread->previous = sample->frames.user;

@@ -19,7 +19,8 @@ def whole(stacks):
 @pytest.mark.alone
 @pytest.mark.parametrize("flags", [(), ("--post-unwind",)], ids=["live", "joiner"])
 def test_a_gradual_descent_is_completed(workload, flags):
-    profile = record(workload("deep.c"), 6, flags=flags)
+    """The first descent may outrun the joiner, which sees nothing of pages that are still new."""
+    profile = record(workload("deep.c"), 15, flags=flags)
     stacks = collapse(profile)
     assert whole(stacks) >= LEAST_WHOLE
     assert invented(stacks) <= 0.1
@@ -60,6 +61,13 @@ def test_a_deep_sleep_is_completed(workload):
     stacks = collapse(record(workload("plunge.c"), "sleep", 200000, 2, flags=["--off-cpu"]))
     assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
     assert stacks.share("main", "right", "right_leaf") == pytest.approx(50, abs=10)
+
+
+def test_the_joiner_looks_past_samples_on_pages_that_are_new(workload):
+    program = workload("new_pages.c", "-fno-stack-clash-protection")
+    stacks = collapse(record(program, flags=["--post-unwind"]))
+    assert stacks.where(lambda stack: stack[1:] == ("[truncated]", "grow")).total > 3
+    assert stacks.through("burn").share("_start", "main", *["grow"] * 4) == 100
 
 
 def test_the_joiner_does_not_bridge_a_fall(workload):
