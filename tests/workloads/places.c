@@ -16,6 +16,9 @@
 
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
+/* What lies outside the kernel's copy is read from the live stack, which may start 200 ms late. */
+enum { LINGERING = 5 };
+
 static long units;
 static volatile sig_atomic_t is_handled;
 
@@ -141,21 +144,22 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
+        long length;
     } places[] = {
-        {"in_handler", in_handler},
-        {"on_signal_stack", on_signal_stack},
-        {"in_vdso", in_vdso},
-        {"in_stubs", in_stubs},
-        {"in_prologues", in_prologues},
-        {"under_alloca", under_alloca},
-        {"under_huge_frame", under_huge_frame},
-        {"in_forked_child", in_forked_child},
-        {"in_thread", start_thread},
+        {"in_handler", in_handler, 1},
+        {"on_signal_stack", on_signal_stack, LINGERING},
+        {"in_vdso", in_vdso, 1},
+        {"in_stubs", in_stubs, 1},
+        {"in_prologues", in_prologues, 1},
+        {"under_alloca", under_alloca, 1},
+        {"under_huge_frame", under_huge_frame, LINGERING},
+        {"in_forked_child", in_forked_child, 1},
+        {"in_thread", start_thread, 1},
     };
-    units = argument(argc, argv, 2, 200);
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
         if (!strcmp(argv[1], "all") || !strcmp(argv[1], places[i].name)) {
             is_handled = 0;
+            units = places[i].length * argument(argc, argv, 2, 200);
             places[i].run();
         }
     return 0;
