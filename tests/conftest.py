@@ -1,4 +1,3 @@
-import fcntl
 import signal
 import subprocess
 from pathlib import Path
@@ -6,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.flame import WORKLOADS
 from support.tools import require
+from support.turns import wait_for_turn
 from support.users import require_perf_events, unprivileged_user
 
 # A script's background job starts with SIGINT ignored, and our commands would inherit that.
@@ -16,6 +16,8 @@ LONGEST = ("tests/guest/", "tests/unit/")
 # Elsewhere, a test that builds a workload is taken to need perf events.
 WITH_PERF_EVENTS = ("tests/names/", "tests/record/", "tests/stacks/", "tests/ptrace/test_doctor")
 WITHOUT_PERF_EVENTS = ("tests/ptrace/", "tests/shipped/")
+TURN = pytest.StashKey()
+SHARED = {}
 
 
 def pytest_collection_modifyitems(items):
@@ -23,21 +25,23 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
 
 
+def is_retry(item):
+    return getattr(item, "execution_count", 1) > 1
+
+
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_protocol(item):
-    """A test marked `alone` waits for the other workers' tests, and keeps their next ones back."""
-    if not hasattr(item.config, "workerinput"):
-        yield
-        return
-    folder = Path(item.config.option.basetemp).parent
-    with open(folder / "queue", "w") as queue, open(folder / "running", "w") as running:
-        fcntl.flock(queue, fcntl.LOCK_EX)
-        fcntl.flock(running, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
-        fcntl.flock(queue, fcntl.LOCK_UN)
-        yield
+def pytest_runtest_teardown(item):
+    yield
+    if TURN in item.stash:
+        item.stash[TURN].close()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
+    if hasattr(item.config, "workerinput"):
+        alone = item.get_closest_marker("alone") or is_retry(item)
+        folder = Path(item.config.option.basetemp).parent
+        item.stash[TURN] = wait_for_turn(folder, "processors", alone)
     is_in = item.nodeid.startswith
     has_workload = {"workload", "program"} & set(item.fixturenames)
     if is_in("tests/record/test_waiting"):
@@ -71,6 +75,24 @@ def workload(tmp_path_factory):
 
 
 @pytest.fixture
-def nobody():
-    with unprivileged_user() as user:
+def shared(request, tmp_path_factory):
+    """shared(make, *arguments) is make(folder, *arguments), run once for all the tests that ask. A
+    retry runs it anew, or it would only look at the same recording again."""
+    stale = set(SHARED) if is_retry(request.node) else set()
+
+    def get(make, *arguments):
+        key = (make, arguments)
+        if key not in SHARED or key in stale:
+            SHARED[key] = make(tmp_path_factory.mktemp("shared"), *arguments)
+            stale.discard(key)
+        return SHARED[key]
+
+    return get
+
+
+@pytest.fixture
+def nobody(tmp_path_factory):
+    # The kernel's allowance of locked memory is one for all of a user's processes.
+    folder = tmp_path_factory.getbasetemp().parent
+    with wait_for_turn(folder, "nobody", alone=True), unprivileged_user() as user:
         yield user

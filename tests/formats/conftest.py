@@ -2,7 +2,10 @@ import pytest
 from support.flame import record
 
 
-@pytest.fixture(scope="session")
-def split_profile(workload, tmp_path_factory):
-    output = tmp_path_factory.mktemp("recording") / "split.flame"
-    return record(workload("split.c"), 6, output=output)
+def record_split(folder, program):
+    return record(program, 6, output=folder / "split.flame")
+
+
+@pytest.fixture
+def split_profile(workload, shared):
+    return shared(record_split, workload("split.c"))

@@ -36,11 +36,14 @@ def totals_by_flame(path):
     return {(e["name"], key): e[key] for e in info(path)["events"] for key in ("samples", "total")}
 
 
-@pytest.fixture(scope="module")
-def dwarf_file(workload, tmp_path_factory):
-    path = tmp_path_factory.mktemp("perf") / "perf.data"
-    perf_record("-o", path, "-e", "cpu-clock", "--call-graph", "dwarf", workload("split.c"), 6)
-    return path
+def record_with_stack_copies(folder, program):
+    perf_record("-o", folder / "perf.data", "-e", "cpu-clock", "--call-graph", "dwarf", program, 6)
+    return folder / "perf.data"
+
+
+@pytest.fixture
+def dwarf_file(workload, shared):
+    return shared(record_with_stack_copies, workload("split.c"))
 
 
 def test_stack_copies_go_through_our_unwinder(dwarf_file):

@@ -133,23 +133,25 @@ def test_lost_samples_are_counted():
     assert "1 sample, 12 lost" in fold(text).stderr
 
 
-@pytest.fixture(scope="module")
-def perf_script(workload, tmp_path_factory):
-    """perf_script(how, *flags) is the text of a real recording of split.c."""
-    folder = tmp_path_factory.mktemp("perf")
+def perf(*words):
+    return subprocess.run([require("perf"), *words], capture_output=True, text=True)
 
-    def perf(*words):
-        return subprocess.run([require("perf"), *words], capture_output=True, text=True)
+
+def record_with_perf(folder, program, how):
+    graph = ["--call-graph", "dwarf"] if how == "chains" else []
+    options = ["--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", "499", *graph]
+    result = perf("record", *options, "-o", folder / "perf.data", program, "2")
+    if result.returncode:
+        pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
+    return folder / "perf.data"
+
+
+@pytest.fixture
+def perf_script(workload, shared):
+    """perf_script(how, *flags) is the text of a real recording of split.c."""
 
     def script(how, *flags, command="script"):
-        data = folder / f"{how}.data"
-        if not data.exists():
-            graph = ["--call-graph", "dwarf"] if how == "chains" else []
-            options = ["--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", "499", *graph]
-            result = perf("record", *options, "-o", data, workload("split.c"), "2")
-            if result.returncode:
-                data.unlink(missing_ok=True)
-                pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
+        data = shared(record_with_perf, workload("split.c"), how)
         return perf(command, "-i", data, *flags).stdout
 
     return script

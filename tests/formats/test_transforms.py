@@ -62,15 +62,17 @@ def test_threads_are_merged_or_split_and_recursion_folded():
     assert fold(text, "--collapse-recursion", "--tid").stdout == expected
 
 
-@pytest.fixture(scope="module")
-def suite(workload, tmp_path_factory):
-    """The folder of a recording, split by command, of three runs of two programs."""
-    folder = tmp_path_factory.mktemp("suite")
-    split, threads = workload("split.c"), workload("threads.c")
+def record_suite(folder, split, threads):
     flags = ["--split", "command", "--split-limit", "2", "-o", folder / "suite.folded"]
     script = f"{split} 1; {split} 4; {threads} 200 1"
     record("sh", "-c", script, flags=flags, output=folder / "suite.flame")
     return folder
+
+
+@pytest.fixture
+def suite(workload, shared):
+    """The folder of a recording, split by command, of three runs of two programs."""
+    return shared(record_suite, workload("split.c"), workload("threads.c"))
 
 
 def test_process_goes_by_the_executable_not_the_thread(suite):

@@ -29,12 +29,14 @@ PLACES = {
 }
 
 
-@pytest.fixture(scope="module", params=BUILDS)
-def stacks(request, workload, tmp_path_factory):
+def record_every_place(folder, program):
+    return collapse(record(program, "all", 100, flags=["-F", 1999], output=folder / "out.flame"))
+
+
+@pytest.fixture(params=BUILDS)
+def stacks(request, workload, shared):
     compiler, flags = BUILDS[request.param]
-    program = workload("places.c", *flags, compiler=compiler)
-    output = tmp_path_factory.mktemp("places") / "out.flame"
-    return collapse(record(program, "all", 100, flags=["-F", 1999], output=output))
+    return shared(record_every_place, workload("places.c", *flags, compiler=compiler))
 
 
 @pytest.mark.parametrize("place", PLACES)
