@@ -5,21 +5,20 @@ A figure is the median of the turns, with the least and the greatest. Run it on 
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from measuring import (
     COMPILE,
     MEBIBYTE,
-    PERF_TO_SVG,
-    PERF_TOOLS,
+    ROUNDS,
     build,
     facts,
-    if_installed,
     in_turns,
-    perf_record,
     report,
     report_ratios,
     run,
@@ -29,10 +28,10 @@ from measuring import (
     with_perf,
     with_samply,
 )
-from support.flame import BUILD, FLAME, WORKLOADS, collapse
+from readers import growth, reading
+from support.flame import BUILD, WORKLOADS, collapse
 from verdicts import verdicts
 
-ROUNDS = int(os.environ.get("ROUNDS", 5))
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -60,6 +59,41 @@ def overhead():
         report("  flame's own CPU", f"{1000 * ours:.0f} ms, {share}")
         whole = 100 - 100 * known["truncated"] / known["samples"]
         report("  flame's profile", f"{bytes_a_sample()}, {whole:.2f}% whole")
+
+
+def edges(command):
+    """Milliseconds from flame's start to the command's, and from the command's end to flame's."""
+    script = f"date +%s%N >began; {shlex.join(map(str, command))}; date +%s%N >ended"
+    start = time.time_ns()
+    run(with_flame(["sh", "-c", script]))
+    end = time.time_ns()
+    began, ended = (int(Path(name).read_text()) for name in ("began", "ended"))
+    return (began - start) / 1e6, (end - ended) / 1e6
+
+
+def added_time(base, other):
+    """In microseconds, for each turn."""
+    costs = in_turns({"base": base, "other": other}, 2 * ROUNDS)
+    return [1e6 * (b.wall - a.wall) for a, b in zip(costs["base"], costs["other"], strict=True)]
+
+
+def parts():
+    """Where the time goes"""
+    split = [build("split.c"), 6]
+    for name, command in ("split 6", split), ("g++", COMPILE):
+        before, after = zip(*(edges(command) for _ in range(ROUNDS)), strict=True)
+        report(f"before {name}", spread(before, " ms", 0))
+        report(f"after {name}", spread(after, " ms", 0))
+    for graph in "dwarf", "none":
+        rare, often = (with_flame(split, "-F", rate, "--call-graph", graph) for rate in (1, 10000))
+        added = added_time(rare, often)
+        run(often)
+        samples = facts()["samples"]
+        report(f"each sample, --call-graph {graph}", spread([t / samples for t in added], " µs", 0))
+    count = 2000
+    processes = ["sh", "-c", f"for i in $(seq {count}); do /bin/true; done"]
+    added = added_time(processes, with_flame(processes, "-F", "1"))
+    report("each process", spread([t / count for t in added], " µs", 0))
 
 
 def depth():
@@ -129,43 +163,6 @@ def unwinding_later():
             report(f"{frequency} Hz {flag}", f"{losses()}, {cpu}, {spool}, {after}")
 
 
-def repeat_to_size(source, target, size):
-    text = Path(source).read_bytes()
-    Path(target).write_bytes(text * max(1, round(size / len(text))))
-
-
-def reading():
-    """Other tools' files, from a recording of g++"""
-    if not if_installed(True, "perf"):
-        return report("not measured", "perf is not on PATH")
-    run(f"{perf_record(COMPILE, 15000)} && perf script --no-inline >long.txt")
-    run(f"'{FLAME}' collapse long.txt >long.folded")
-    run(f"{perf_record(COMPILE)} && perf script --no-inline >short.txt")
-    run(f"'{FLAME}' collapse short.txt >short.folded")
-    repeat_to_size("short.txt", "repeated.txt", 200e6)
-    repeat_to_size("short.folded", "repeated.folded", 25e6)
-    run("head -c 25000000 long.folded | sed '$d' >distinct.folded")
-    collapsers = ["inferno-collapse-perf", "stackcollapse-perf.pl"]
-    renderers = ["inferno-flamegraph", "flamegraph.pl"]
-    for path, ours, peers in (
-        ("repeated.txt", "collapse", collapsers),
-        ("long.txt", "collapse", collapsers),
-        ("repeated.folded", "render", renderers),
-        ("distinct.folded", "render", renderers),
-    ):
-        contenders = {
-            f"md5sum of {path}, {Path(path).stat().st_size / 1e6:.0f} MB": ["md5sum", path]
-        }
-        contenders[f"  flame {ours}"] = [FLAME, ours, path]
-        contenders |= {f"  {peer}": if_installed([peer, path], peer) for peer in peers}
-        report_ratios(contenders, ROUNDS, digits=2)
-    contenders = {
-        "flame render perf.data": [FLAME, "render", "perf.data"],
-        "  perf script and FlameGraph": if_installed(PERF_TO_SVG, *PERF_TOOLS),
-    }
-    report_ratios(contenders, ROUNDS, digits=1)
-
-
 def replays():
     """Machines and hours that this one is not, by replay"""
     for name, command in ("g++", COMPILE), ("the benchmark suite", [build("suite.cpp")]):
@@ -181,12 +178,14 @@ def replays():
 
 SECTIONS = [
     overhead,
+    parts,
     startup,
     depth,
     bounds,
     debug_information,
     unwinding_later,
     reading,
+    growth,
     replays,
     verdicts,
 ]

@@ -18,6 +18,7 @@ from support.running import children_of, has_ended, resident_beside_rings
 
 COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 MEBIBYTE = 1 << 20
+ROUNDS = int(os.environ.get("ROUNDS", 5))
 # samply refuses to start above 1, even as root. Only its own mount namespace sees this value.
 SAMPLY_SETTING = 'mount --bind paranoid /proc/sys/kernel/perf_event_paranoid && exec "$@"'
 
