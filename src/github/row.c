@@ -84,6 +84,35 @@ static void write_top(struct buffer *out, const struct call_tree *tree, const fu
     buffer_append_text(out, "```\n\n");
 }
 
+/* The user's own function from which `sleeper` is reached for longest. Weighs 0 if there is none.
+ */
+static struct function_weight find_waiter(const struct call_tree *tree, string_id sleeper)
+{
+    AUTO_FREE string_id *own_callers = xcalloc(tree->calls.count, sizeof *own_callers);
+    AUTO_FREE uint64_t *waits = xcalloc(tree->names.count, sizeof *waits);
+    struct function_weight waiter = {0};
+    for (call_id id = 1; id < tree->calls.count; id++) {
+        const struct call *call = &tree->calls.items[id];
+        string_id own = call->kind == CALL_PROGRAM ? call->name : own_callers[call->parent];
+        own_callers[id] = own;
+        if (own && call->name == sleeper && (waits[own] += call->self) > waiter.flat)
+            waiter = (struct function_weight){.name = own, .flat = waits[own]};
+    }
+    return waiter;
+}
+
+/* Every wait ends in the scheduler, whose name would tell nothing. */
+static void write_hottest(struct buffer *out, const struct call_tree *tree,
+                          const struct function_weight *hottest)
+{
+    struct function_weight waiter = {0};
+    if (call_tree_extras(tree, hottest->call)->waiting > tree->calls.items[hottest->call].total / 2)
+        waiter = find_waiter(tree, hottest->name);
+    const struct function_weight *shown = waiter.flat ? &waiter : hottest;
+    markdown_code(out, name_of(tree, shown), LONGEST_CELL, IN_TABLE);
+    buffer_printf(out, "%s %.0f%%", waiter.flat ? " waits" : "", percent(tree, shown->flat));
+}
+
 struct advice_list {
     struct buffer *out;
     size_t count;
@@ -177,8 +206,7 @@ struct error *row_describe(json_t *row, const struct profile *profile,
     AUTO_BUFFER hottest = {0};
     AUTO_BUFFER details = {0};
     if (top.count && tree.calls.items[0].total) {
-        markdown_code(&hottest, name_of(&tree, &top.items[0]), LONGEST_CELL, IN_TABLE);
-        buffer_printf(&hottest, " %.0f%%", percent(&tree, top.items[0].flat));
+        write_hottest(&hottest, &tree, &top.items[0]);
         write_top(&details, &tree, &top, code);
     }
     quality_describe(profile, &details);

@@ -48,6 +48,14 @@ def test_the_hot_path_joins_straight_calls_and_leaves_out_light_ones(job):
     ]
 
 
+def test_with_off_cpu_a_row_names_the_function_that_waits(job, workload):
+    """The shell waits for longer, and that is half of the threads' time."""
+    use = job().use(run=f"{workload('sleepy.c')}; true", off_cpu=True)
+    name, verb, share = Page(use.summary).rows["test"]["Hottest function"].split()
+    assert (name, verb) == ("waiting", "waits")
+    assert 25 <= int(share.rstrip("%")) <= 40
+
+
 def test_poor_quality_comes_with_its_remedy(job, workload):
     use = job().use(run=f"{workload('split.c', '-g0')} 2")
     assert "build it with -g" in Page(use.summary).text
