@@ -65,9 +65,9 @@ def watch(command, path):
 
 def test_80000_stacks_stay_within_the_bound_and_both_halves_show(workload):
     profile = Path("out.flame")
-    flags = ["-q", "-F", "9973", "--max-size", "128K", "-o", profile]
+    flags = ["-q", "-F", "9973", "--max-size", "64K", "-o", profile]
     sizes, resident = watch([FLAME, "record", *flags, "--", workload("many_stacks.c")], profile)
-    assert max(sizes) <= 128 << 10
+    assert max(sizes) <= 64 << 10
     assert SANITIZED or 0 < resident <= 64 << 20
 
     facts, stacks = info(profile), collapse(profile)
