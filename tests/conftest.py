@@ -40,8 +40,7 @@ def pytest_runtest_teardown(item):
 def pytest_runtest_setup(item):
     if hasattr(item.config, "workerinput"):
         alone = item.get_closest_marker("alone") or is_retry(item)
-        folder = Path(item.config.option.basetemp).parent
-        item.stash[TURN] = wait_for_turn(folder, "processors", alone)
+        item.stash[TURN] = wait_for_turn(Path(item.config.option.basetemp).parent, alone)
     is_in = item.nodeid.startswith
     has_workload = {"workload", "program"} & set(item.fixturenames)
     if is_in("tests/record/test_waiting"):
@@ -91,8 +90,6 @@ def shared(request, tmp_path_factory):
 
 
 @pytest.fixture
-def nobody(tmp_path_factory):
-    # The kernel's allowance of locked memory is one for all of a user's processes.
-    folder = tmp_path_factory.getbasetemp().parent
-    with wait_for_turn(folder, "nobody", alone=True), unprivileged_user() as user:
+def nobody():
+    with unprivileged_user() as user:
         yield user

@@ -85,6 +85,8 @@ static struct perf_request make_request(const struct attempt *attempt, enum perf
         request.flags |= PERF_WITH_CHILDREN;
     if (!sampler_options_attach(options))
         request.flags |= PERF_FROM_EXEC;
+    if (plan->helper_maps_rings)
+        request.flags |= PERF_RING_OF_HELPER;
     if (purpose == PERF_FOR_WAITS && !options->stack_bytes)
         request.stack_bytes = MIN(request.stack_bytes, WAIT_STACK_COPY);
     if (purpose == PERF_FOR_TASKS)

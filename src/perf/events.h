@@ -14,7 +14,7 @@ struct perf_plan {
     pid_t command;
     uint32_t frequency;
     bool with_kernel;
-    bool full_rings_only;
+    bool full_rings_only, helper_maps_rings;
     const struct sudo_channel *helper; /* null to open the events ourselves */
 };
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/procfs.h"
@@ -76,7 +77,8 @@ static int open_for_task(const struct helper *helper, const struct perf_request 
 
 static int open_request(struct helper *helper, const struct perf_request *request)
 {
-    size_t ring_size = request->ring_pages ? perf_ring_mapping_size(request->ring_pages) : 0;
+    bool maps_ring = request->ring_pages && request->flags & PERF_RING_OF_HELPER;
+    size_t ring_size = maps_ring ? perf_ring_mapping_size(request->ring_pages) : 0;
     if (request->type > PERF_TYPE_SOFTWARE || request->ring_pages > PERF_MOST_RING_PAGES)
         return -EINVAL;
     if (request->tid <= 0 && !(request->tid == -1 && helper->all_cpus))
@@ -93,12 +95,24 @@ static int open_request(struct helper *helper, const struct perf_request *reques
     return take_descriptor(&fd);
 }
 
-/* Its first thread drains the rings, and would lose samples among hundreds of busy ones. */
-static void hasten_caller(const struct ucred *caller)
+static void allow_locked_memory(pid_t pid)
+{
+    struct rlimit limit;
+    if (prlimit(pid, RLIMIT_MEMLOCK, NULL, &limit))
+        return;
+    limit.rlim_cur = MAX(limit.rlim_cur, MOST_RING_BYTES);
+    limit.rlim_max = MAX(limit.rlim_max, MOST_RING_BYTES);
+    prlimit(pid, RLIMIT_MEMLOCK, &limit, NULL);
+}
+
+static void favour_caller(const struct ucred *caller)
 {
     AUTO_CLOSE int directory = open_task_directory(caller->pid);
-    if (directory >= 0 && task_belongs_to(directory, caller->uid))
-        host_hasten_thread(caller->pid);
+    if (directory < 0 || !task_belongs_to(directory, caller->uid))
+        return;
+    /* Its first thread drains the rings, and would lose samples among hundreds of busy ones. */
+    host_hasten_thread(caller->pid);
+    allow_locked_memory(caller->pid);
 }
 
 struct error *perf_helper_serve(const char *socket_name, bool all_cpus)
@@ -107,7 +121,7 @@ struct error *perf_helper_serve(const char *socket_name, bool all_cpus)
     struct ucred caller = {0};
     TRY(sudo_connect(socket_name, &connection, &caller));
     struct helper helper = {.caller = caller.uid, .all_cpus = all_cpus};
-    hasten_caller(&caller);
+    favour_caller(&caller);
     /* Whether addresses are shown is decided when the file is opened. */
     AUTO_CLOSE int kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     int32_t code = 0;

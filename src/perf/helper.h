@@ -8,11 +8,12 @@
 
 #define PERF_HELPER_COMMAND "sudo-helper"
 
-/* `kallsyms_fd` receives /proc/kallsyms as root sees it, or -1. */
+/* Where root may, the calling process gets a higher limit on locked memory. `kallsyms_fd` receives
+ * /proc/kallsyms as root sees it, or -1. */
 struct error *perf_helper_start(struct sudo_channel *channel, bool all_cpus, int *kallsyms_fd);
 
-/* As perf_request_open(). The helper holds the ring mapped until it ends, so the caller can map it
- * without locked memory of its own. */
+/* As perf_request_open(). With PERF_RING_OF_HELPER the helper holds the ring mapped until it ends,
+ * so the caller can map it without locked memory of its own. */
 int perf_helper_open(const struct sudo_channel *channel, const struct perf_request *request);
 
 /* The helper itself. */

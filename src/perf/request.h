@@ -26,6 +26,7 @@ enum perf_request_flag {
     PERF_WITH_CHAIN = 1 << 2,
     PERF_WITH_CHILDREN = 1 << 3,
     PERF_FROM_EXEC = 1 << 4, /* otherwise it waits for PERF_EVENT_IOC_ENABLE */
+    PERF_RING_OF_HELPER = 1 << 5,
 };
 
 struct perf_request {

@@ -250,6 +250,19 @@ static bool wants_privilege(int code)
     return code == EACCES || code == EPERM || code == ENOMEM;
 }
 
+/* Since Linux 6.15, a second mapping of a ring stays charged to its user until all their processes
+ * have ended, and their io_uring then fails. There the helper maps the rings only if we cannot. */
+static int open_through_helper(struct perf_events *events, struct perf_plan plan,
+                               const struct sudo_channel *helper)
+{
+    plan.helper = helper;
+    plan.full_rings_only = true;
+    int code = host_kernel_is_at_least("6.15") ? perf_events_open(events, &plan) : ENOMEM;
+    plan.full_rings_only = false;
+    plan.helper_maps_rings = true;
+    return code == ENOMEM ? perf_events_open(events, &plan) : code;
+}
+
 static struct error *climb_ladder(struct perf_sampler *self)
 {
     struct perf_plan *plan = &self->plan;
@@ -263,9 +276,8 @@ static struct error *climb_ladder(struct perf_sampler *self)
     struct error *sudo_failure = NULL;
     if (wants_privilege(code) && may_sudo && !perf_call_is_blocked()) {
         sudo_failure = perf_helper_start(&helper, options->all_cpus, &self->base.kallsyms_fd);
-        struct perf_plan second = *plan;
-        second.helper = sudo_failure ? NULL : &helper;
-        code = perf_events_open(&self->events, &second);
+        code = sudo_failure ? perf_events_open(&self->events, plan)
+                            : open_through_helper(&self->events, *plan, &helper);
     }
     if (wants_privilege(code) && !options->off_cpu && !plan->event.kernel_only) {
         plan->with_kernel = false;

@@ -192,7 +192,7 @@ struct trial trial_kernel_names(void)
 
 struct trial trial_sudo(void)
 {
-    const struct perf_request request = clock_request(PERF_WITH_KERNEL);
+    const struct perf_request request = clock_request(PERF_WITH_KERNEL | PERF_RING_OF_HELPER);
     if (perf_call_is_blocked())
         return try_request(request);
     AUTO(sudo_channel_close) struct sudo_channel helper = {0};

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/procfs.h"
@@ -40,6 +41,12 @@ uint64_t host_boot_identity(void)
 {
     AUTO_FREE char *id = procfs_read("/proc/sys/kernel/random/boot_id");
     return id ? (uint64_t)strtoul(id, NULL, 16) : 0;
+}
+
+bool host_kernel_is_at_least(const char *version)
+{
+    struct utsname system;
+    return !uname(&system) && strverscmp(system.release, version) >= 0;
 }
 
 long host_kernel_setting(const char *name, long fallback)

@@ -28,6 +28,8 @@ char *host_cpu_model(void);
 /* Changes whenever the machine starts again. */
 uint64_t host_boot_identity(void);
 
+bool host_kernel_is_at_least(const char *version);
+
 /* The number in /proc/sys/kernel/<name>, or `fallback`. */
 long host_kernel_setting(const char *name, long fallback);
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from action.rig.github import TOKEN
 from support.flame import info
-from support.users import NOBODY
 
 SPIN = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
 
@@ -159,9 +158,9 @@ def test_a_wrong_input_fails_at_once_and_is_named(job, github, name, value):
     assert not Path("ran").exists() and not github.artifacts
 
 
-@pytest.mark.parametrize(("root", "user"), [(False, NOBODY), (True, 0)])
+@pytest.mark.parametrize("root", [False, True])
 def test_an_ordinary_user_with_sudo_gets_a_graph_of_their_own(
-    job, action, nobody, monkeypatch, root, user
+    job, action, nobody, monkeypatch, root
 ):
     (nobody.folder / "workspace").mkdir()
     monkeypatch.chdir(nobody.folder / "workspace")
@@ -169,9 +168,9 @@ def test_an_ordinary_user_with_sudo_gets_a_graph_of_their_own(
     runner.action = shutil.copytree(action, nobody.folder / "action")
     runner.folder.chmod(0o777)
     use = runner.use(run=f"{SPIN}; echo seen=$(id -u)$KEPT >>$GITHUB_OUTPUT", root=root)
-    assert json.loads(use.outputs["command-outputs"]) == {"seen": f"{user}yes"}
+    assert json.loads(use.outputs["command-outputs"]) == {"seen": f"{0 if root else nobody.uid}yes"}
     assert info(use.outputs["profile"])["sampler"] == "perf" and not use.warnings
-    assert {file.stat().st_uid for file in runner.folder.glob("flame-*/**/*")} == {NOBODY}
+    assert {file.stat().st_uid for file in runner.folder.glob("flame-*/**/*")} == {nobody.uid}
 
 
 def test_a_step_with_nothing_to_profile_says_what_to_give(job):

@@ -3,6 +3,8 @@
 Debian's kernel has a level 3 that forbids everything, as level 4 does on Ubuntu's runners.
 """
 
+import shlex
+
 import pytest
 from support.flame import collapse, info
 from support.guest import boot
@@ -71,6 +73,14 @@ def test_sudo_needs_no_locked_memory_and_changes_no_owner(guest):
     result = guest.run(script, "sudoer")
     assert result.stdout.split() == [b"sudoer"] * 3
     assert "locked memory" not in result.stderr
+
+
+def test_sudo_allows_the_recorder_locked_memory_and_not_the_command(guest):
+    configure(guest, paranoid=3)
+    limits = "grep -h 'locked memory' /proc/$PPID/limits /proc/$$/limits"
+    script = f"ulimit -l 0; flame record --sudo -- sh -c {shlex.quote(limits)}"
+    lines = guest.run(script, "sudoer").stdout.splitlines()
+    assert [int(line.split()[3]) for line in lines] == [4 << 30, 0]
 
 
 def test_root_runs_the_command_and_the_caller_owns_the_outputs(guest):

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from support.flame import assert_split_shares, collapse, flame, info
 from support.running import background, wait_until
-from support.users import NOBODY
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 only_user_space_allowed = pytest.mark.skipif(
@@ -38,10 +37,10 @@ def test_sudo_shows_the_kernel_with_full_rings_and_the_command_stays_ours(nobody
     script = f"id -u; {' '.join(IN_KERNEL)}"
     command = [*NO_LOCKED_MEMORY, nobody.flame, "record", "--sudo", "sh", "-c", script]
     result = nobody.run(*command, sudo=True)
-    assert result.stdout == f"{NOBODY}\n"
+    assert result.stdout == f"{nobody.uid}\n"
     assert "locked memory" not in result.stderr
     assert collapse(nobody.folder / "profile.flame").share("dd", "vfs_read") > 70
-    assert owners(nobody.folder) == {NOBODY}
+    assert owners(nobody.folder) == {nobody.uid}
 
 
 def test_sudo_raises_the_priority_of_one_thread_and_not_the_commands(nobody):
@@ -50,6 +49,15 @@ def test_sudo_raises_the_priority_of_one_thread_and_not_the_commands(nobody):
     its_own, *recorders = map(int, nobody.run(*command, sudo=True).stdout.split())
     assert its_own == os.nice(0)
     assert min(recorders) == -20 and recorders.count(-20) == 1
+
+
+@only_user_space_allowed
+def test_sudo_leaves_the_users_locked_memory_as_it_was(nobody):
+    """These rings fit under `ulimit -l`, which not every root may raise."""
+    probe = f"(ulimit -l 0; {nobody.flame} record true 2>&1 | grep -o 'ring of [0-9]* KiB')"
+    script = f"{probe}; {nobody.flame} record --sudo -m 256K true; {probe}"
+    before, after = nobody.run("sh", "-c", script, sudo=True).stdout.splitlines()
+    assert before == after
 
 
 def test_the_sudo_helper_refuses_another_users_process(nobody):
@@ -99,7 +107,7 @@ def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
     script = f"id -u; {DESCRIBE_SELF}; {' '.join(IN_KERNEL)}; exit 6"
     command = [*caller, nobody.flame, "record", "--root", "sh", "-c", script]
     assert nobody.run(*command, sudo=True, status=6).stdout == "0\n" + plain.stdout
-    assert owners(nobody.folder) == {NOBODY}
+    assert owners(nobody.folder) == {nobody.uid}
     assert collapse(nobody.folder / "profile.flame").share("dd", "vfs_read") > 60
 
 

@@ -1,11 +1,14 @@
 """Runs flame as a real unprivileged user, with or without the right to sudo.
 
-Nothing on the machine changes: the user is `nobody`, and the sudoers file that trusts it exists
-only in a private mount namespace.
+Nothing on the machine changes: the user and the sudoers file that trusts it exist only in a private
+mount namespace. Each test's user has a number of its own, because the kernel counts locked memory
+by user.
 """
 
 import functools
 import os
+import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -17,17 +20,23 @@ import pytest
 from support.flame import FLAME, flame
 from support.tools import require
 
-NOBODY = 65534
-BECOME_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-USE_SUDOERS = 'mount --bind "$0" /etc/sudoers && exec "$@"'
+UNUSED_IDS = range(60600, 65500)
+USE_ACCOUNTS = (
+    'mount --bind "$0" /etc/passwd && mount --bind "$1" /etc/sudoers && shift && exec "$@"'
+)
 
 
 class Nobody:
     """A folder that nobody owns, with a copy of flame in it: ours may be out of its reach."""
 
     def __init__(self, folder):
+        self.uid = random.SystemRandom().choice(UNUSED_IDS)
+        os.chown(folder, self.uid, self.uid)
         self.folder = folder
         self.flame = self.install(FLAME)
+        accounts = Path("/etc/passwd").read_text()
+        renumbered = re.sub(r"(?m)^(nobody:\w*):\d+", rf"\1:{self.uid}", accounts)
+        (folder / "passwd").write_text(renumbered)
 
     def install(self, program):
         return Path(shutil.copy(program, self.folder))
@@ -37,10 +46,12 @@ class Nobody:
         rules = self.folder / ("sudoers-yes" if sudo else "sudoers-no")
         rules.write_text("Defaults !fqdn\n" + ("nobody ALL=(ALL) NOPASSWD: ALL\n" if sudo else ""))
         rules.chmod(0o440)
+        become = ["setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", "--clear-groups"]
         if not sudo and not shutil.which("sudo"):
-            return BECOME_NOBODY
+            return become
         require("sudo")
-        return ["unshare", "--mount", "sh", "-c", USE_SUDOERS, str(rules), *BECOME_NOBODY]
+        files = [str(self.folder / "passwd"), str(rules)]
+        return ["unshare", "--mount", "sh", "-c", USE_ACCOUNTS, *files, *become]
 
     def start(self, *command, sudo=False, **options):
         words = [str(word) for word in (*self.prefix(sudo), *command)]
@@ -78,5 +89,4 @@ def unprivileged_user():
     require_mount_namespaces()
     require("setpriv")
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        os.chown(folder, NOBODY, NOBODY)
         yield Nobody(Path(folder))
