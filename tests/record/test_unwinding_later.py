@@ -26,7 +26,7 @@ def test_a_spool_that_runs_short_hands_over_to_live_unwinding(workload):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 
     flags = ["-o", "out.flame", "--post-unwind", "-F", "2999"]
-    result = flame("record", *flags, workload("split.c"), 6, preexec_fn=small_files)
+    result = flame("record", *flags, workload("split.c"), 12, preexec_fn=small_files)
     assert result.stderr.count("Unwinding went on live, because") == 1
     assert_split_shares(collapse("out.flame"), points=5)
     facts = info("out.flame")

@@ -31,7 +31,7 @@ def test_a_gradual_descent_is_completed(workload, flags):
 @pytest.mark.alone
 @pytest.mark.parametrize("shape", ["call", "inline", "wander"])
 def test_a_fall_of_microseconds_is_completed(workload, shape):
-    stacks = collapse(record(workload("plunge.c"), shape, 40000, 12))
+    stacks = collapse(record(workload("plunge.c"), shape, 80000, 7))
     assert whole(stacks) >= LEAST_WHOLE
     assert invented(stacks) <= 0.2
     assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)
