@@ -39,25 +39,33 @@ def bytes_a_sample():
     return f"{Path('profile.flame').stat().st_size / facts()['samples']:.1f} bytes a sample"
 
 
+def report_own_time(command):
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        total = run(with_flame(command)).cpu
+        theirs.append(facts()["command_cpu_seconds"])
+        ours.append(1000 * (total - theirs[-1]))
+    report(
+        "  flame's own CPU", f"{spread(ours, ' ms', 0)}, the command's {spread(theirs, ' s', 1)}"
+    )
+
+
 def overhead():
     """Start to finished picture, over the bare command"""
     short = f"for i in $(seq 600); do {build('short.c')}; done"
     commands = {"split 60": [build("split.c"), 60], "g++": COMPILE}
     for name, command in (commands | {"600 processes of 5 ms": ["sh", "-c", short]}).items():
+        # The smallest costs run closest to the bare command, where drift hides them least.
         contenders = {
             name: command,
-            "  flame --sampler ptrace": with_flame(command, "--sampler", "ptrace", "-o", "p.svg"),
+            "  flame": with_flame(command),
+            "  flame --sampler ptrace": with_flame(command, "--sampler", "ptrace"),
             "  samply (no picture)": with_samply(command),
             "  perf and FlameGraph": with_perf(command),
-            "  flame at 1 Hz (all but the samples)": with_flame(command, "-F", "1"),
-            "  flame": with_flame(command),
         }
         report_ratios(contenders, ROUNDS)
-        cost, known = run(with_flame(command)), facts()
-        ours = cost.cpu - known["command_cpu_seconds"]
-        share = f"{100 * ours / known['command_cpu_seconds']:.1f}% of the command's"
-        report("  flame's own CPU", f"{1000 * ours:.0f} ms, {share}")
-        whole = 100 - 100 * known["truncated"] / known["samples"]
+        report_own_time(command)
+        whole = 100 - 100 * facts()["truncated"] / facts()["samples"]
         report("  flame's profile", f"{bytes_a_sample()}, {whole:.2f}% whole")
 
 

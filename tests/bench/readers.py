@@ -29,8 +29,10 @@ def reading():
     """Other tools' files, from a recording of g++"""
     if not if_installed(True, "perf"):
         return report("not measured", "perf is not on PATH")
-    run(f"{perf_record(COMPILE, 15000)} && perf script --no-inline >long.txt")
-    run(f"'{FLAME}' collapse long.txt >long.folded")
+    twice = ["sh", "-c", '"$@" && "$@"', "sh", *COMPILE]
+    run(f"{perf_record(twice, 15000)} && perf script --no-inline >whole.txt")
+    run(f"'{FLAME}' collapse whole.txt >long.folded")
+    run("head -c 200000000 whole.txt | sed '$d' >long.txt")
     run(f"{perf_record(COMPILE)} && perf script --no-inline >short.txt")
     run(f"'{FLAME}' collapse short.txt >short.folded")
     repeat_to_size("short.txt", "repeated.txt", 200e6)
