@@ -84,8 +84,7 @@ static void write_top(struct buffer *out, const struct call_tree *tree, const fu
     buffer_append_text(out, "```\n\n");
 }
 
-/* The user's own function from which `sleeper` is reached for longest. Weighs 0 if there is none.
- */
+/* The user's own function that spends longest in `sleeper`. Weighs 0 if there is none. */
 static struct function_weight find_waiter(const struct call_tree *tree, string_id sleeper)
 {
     AUTO_FREE string_id *own_callers = xcalloc(tree->calls.count, sizeof *own_callers);

@@ -25,8 +25,8 @@ enum perf_request_flag {
     PERF_WITH_KERNEL = 1 << 1,
     PERF_WITH_CHAIN = 1 << 2,
     PERF_WITH_CHILDREN = 1 << 3,
-    PERF_FROM_EXEC = 1 << 4, /* otherwise it waits for PERF_EVENT_IOC_ENABLE */
-    PERF_RING_OF_HELPER = 1 << 5,
+    PERF_FROM_EXEC = 1 << 4,      /* otherwise it waits for PERF_EVENT_IOC_ENABLE */
+    PERF_RING_OF_HELPER = 1 << 5, /* see perf_helper_open() */
 };
 
 struct perf_request {

@@ -251,7 +251,7 @@ static bool wants_privilege(int code)
 }
 
 /* Since Linux 6.15, a second mapping of a ring stays charged to its user until all their processes
- * have ended, and their io_uring then fails. There the helper maps the rings only if we cannot. */
+ * have ended, which can break io_uring. There the helper maps the rings only if we cannot. */
 static int open_through_helper(struct perf_events *events, struct perf_plan plan,
                                const struct sudo_channel *helper)
 {
