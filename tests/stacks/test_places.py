@@ -120,5 +120,5 @@ def test_a_frame_table_in_a_separate_debug_file(workload, run):
     program = workload("places.c", "-fno-asynchronous-unwind-tables")
     run("objcopy", "--only-keep-debug", program, "places.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=places.debug", program, "places")
-    stacks = collapse(record("./places", "under_alloca", 150))
-    assert stacks.share("_start", "main", "under_alloca") >= 95
+    stacks = collapse(record("./places", "under_alloca", 400))
+    assert stacks.through("realigned").share("_start", "main", "under_alloca") >= 95
