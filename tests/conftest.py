@@ -77,13 +77,13 @@ def workload(tmp_path_factory):
 def shared(request, tmp_path_factory):
     """shared(make, *arguments) is make(folder, *arguments), run once for all the tests that ask. A
     retry runs it anew, or it would only look at the same recording again."""
-    stale = set(SHARED) if is_retry(request.node) else set()
+    if is_retry(request.node):
+        SHARED.clear()
 
     def get(make, *arguments):
         key = (make, arguments)
-        if key not in SHARED or key in stale:
+        if key not in SHARED:
             SHARED[key] = make(tmp_path_factory.mktemp("shared"), *arguments)
-            stale.discard(key)
         return SHARED[key]
 
     return get

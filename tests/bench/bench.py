@@ -65,7 +65,8 @@ def overhead():
         }
         report_ratios(contenders, ROUNDS)
         report_own_time(command)
-        whole = 100 - 100 * facts()["truncated"] / facts()["samples"]
+        known = facts()
+        whole = 100 - 100 * known["truncated"] / known["samples"]
         report("  flame's profile", f"{bytes_a_sample()}, {whole:.2f}% whole")
 
 

@@ -1,26 +1,13 @@
 """perf.data as the real perf writes it, held against what perf itself reads from it."""
 
 import gzip
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from support.flame import assert_split_shares, collapse, flame, info
+from support.perf import perf, perf_record
 from support.running import background, wait_for_work
-from support.tools import require
-
-
-def perf(*arguments):
-    result = subprocess.run([require("perf"), *map(str, arguments)], capture_output=True)
-    if result.returncode:
-        pytest.skip(f"perf does not work here: {result.stderr[-200:]}")
-    return result.stdout
-
-
-def perf_record(*arguments):
-    usual = ["--no-bpf-event", "--no-buildid-cache", "-F", "997", "-o", "perf.data"]
-    return perf("record", *usual, *arguments)
 
 
 def totals_by_perf(path):

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support.flame import Stacks, flame
+from support.perf import perf_record
 from support.text import fold, script_sample
 from support.tools import require
 
@@ -133,16 +134,9 @@ def test_lost_samples_are_counted():
     assert "1 sample, 12 lost" in fold(text).stderr
 
 
-def perf(*words):
-    return subprocess.run([require("perf"), *words], capture_output=True, text=True)
-
-
 def record_with_perf(folder, program, how):
     graph = ["--call-graph", "dwarf"] if how == "chains" else []
-    options = ["--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", "499", *graph]
-    result = perf("record", *options, "-o", folder / "perf.data", program, "2")
-    if result.returncode:
-        pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
+    perf_record("-o", folder / "perf.data", "-e", "cpu-clock:u", "-F", 499, *graph, program, 2)
     return folder / "perf.data"
 
 
@@ -152,7 +146,9 @@ def perf_script(workload, shared):
 
     def script(how, *flags, command="script"):
         data = shared(record_with_perf, workload("split.c"), how)
-        return perf(command, "-i", data, *flags).stdout
+        # Not support.perf's, which would skip the test when perf refuses these flags.
+        words = [require("perf"), command, "-i", data, *flags]
+        return subprocess.run(words, capture_output=True, text=True).stdout
 
     return script
 
