@@ -88,7 +88,8 @@ def test_more_programs_than_descriptors(workload):
     )
     assert stacks.share("_start", "main", "named") > 50
     # A few functions of the C start-up files have no size, and so never a name.
-    assert not stacks.where(lambda stack: stack[-1].startswith("[p") and "_start" not in stack)
+    unnamed = stacks.where(lambda stack: stack[-1].startswith("[p"))
+    assert not unnamed.where(lambda stack: "main" in stack or "_start" not in stack)
 
 
 def sections(elf):

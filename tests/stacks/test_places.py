@@ -51,7 +51,11 @@ def test_the_place_stands_on_its_true_callers(stacks, place):
 def test_nearly_every_stack_is_whole_and_all_have_one_root(stacks, request):
     # Without a table, a frame that is being realigned cannot be followed: a fifth of its samples.
     has_tables = request.node.callspec.params["stacks"] != "no-tables"
-    assert stacks.where(lambda s: has_tables or "realigned" not in s).share("[truncated]") < 2
+    followed = stacks.where(lambda s: has_tables or "realigned" not in s)
+    assert followed.share("[truncated]") < 2
+    # The huge frame and the signal handlers last long, and would hide cuts in the other places.
+    brief = followed.where(lambda s: "under_huge_frame" not in s and "interrupted" not in s)
+    assert brief.share("[truncated]") < 2
     assert stacks.through("realigned").share("[truncated]") < 50
     whole = stacks.through("main").where(lambda stack: "[truncated]" not in stack)
     assert len({stack[: stack.index("main")] for stack in whole}) == 1
