@@ -20,4 +20,7 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_JOINED] = {"joined", false, FACT_ADD},
     [FACT_FILTERED] = {"filtered", false, FACT_ADD},
     [FACT_START_TIME] = {"start_time", false, FACT_KEEP_LEAST},
+    [FACT_PEAK_MEMORY] = {"peak_memory", false, FACT_KEEP_GREATEST},
+    [FACT_CPU_WAIT_TIME] = {"cpu_wait_time", false, FACT_ADD},
+    [FACT_BLOCKED_TIME] = {"blocked_time", false, FACT_ADD},
 };

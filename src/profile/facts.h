@@ -26,6 +26,9 @@ enum fact_id {
     FACT_JOINED,             /* samples */
     FACT_FILTERED,           /* samples that a filter removed */
     FACT_START_TIME,         /* since 1970; tells whether runs took turns */
+    FACT_PEAK_MEMORY,        /* resident bytes of the largest process */
+    FACT_CPU_WAIT_TIME,      /* the part of the wall time that was lost waiting for a free CPU */
+    FACT_BLOCKED_TIME,       /* the part of the wall time in which no thread wanted a CPU */
     FACT_COUNT
 };
 

@@ -10,6 +10,7 @@
 #include <limits.h>
 
 #include "collect/stacks.h"
+#include "record/usage.h"
 #include "sample/sampler.h"
 
 enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATUS_NOT_FOUND };
@@ -41,6 +42,7 @@ struct record_options {
     bool exit_with_parent;
     bool as_root;
     bool run_unsampled; /* where no sampler starts, run the command all the same */
+    bool only_measure;  /* start no sampler and write no profile; the result has the usage */
 };
 
 struct record_result {
@@ -50,6 +52,7 @@ struct record_result {
     int signal;                  /* that asked us to stop, or 0 */
     bool profile_written;        /* there is a profile to read, though it may be cut */
     char rescued_path[PATH_MAX]; /* where it is instead of `profile_path`, or empty */
+    struct usage usage;
 };
 
 struct record_options record_default_options(void);
