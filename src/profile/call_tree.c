@@ -316,6 +316,7 @@ static struct error *choose_weights(struct call_tree *tree, const struct view_op
     TRY(weighing_choose(profile, sample_index, &weighing));
     tree->metric = weighing.metric;
     tree->weight = weighing.weight;
+    tree->kind = weighing.kind;
     tree->unit = weighing.unit;
     tree->decimals = weighing.decimals;
     tree->nanoseconds_per_unit = weighing.nanoseconds_per_unit;

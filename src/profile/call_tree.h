@@ -5,6 +5,7 @@
 #define FLAME_PROFILE_CALL_TREE_H
 
 #include "profile/profile.h"
+#include "profile/weighing.h"
 
 typedef uint32_t call_id;
 
@@ -85,6 +86,7 @@ struct call_tree {
     /* What the weights are. */
     metric_id metric;
     enum default_weight weight;
+    enum metric_kind kind;
     const char *unit;            /* "samples", "nanoseconds", "cycles" */
     uint32_t decimals;           /* weights are in units of 10^-decimals */
     double nanoseconds_per_unit; /* 0 where the weights are not time */

@@ -17,6 +17,7 @@ void copier_init(struct copier *copier, struct profile *to, const struct profile
         .from = from,
         .strings = id_list_create(from->strings.count),
         .modules = id_list_create(from->modules.count),
+        .symbols = id_list_create(from->symbols.count),
         .functions = id_list_create(from->functions.count),
         .frames = id_list_create(from->frames.count),
         .locations = id_list_create(from->locations.count),
@@ -30,6 +31,7 @@ void copier_deinit(struct copier *copier)
 {
     free(copier->strings);
     free(copier->modules);
+    free(copier->symbols);
     free(copier->functions);
     free(copier->frames);
     free(copier->locations);
@@ -62,9 +64,21 @@ module_id copier_module(struct copier *copier, module_id id)
         module.path = copier_string(copier, module.path);
         module.build_id = copier_string(copier, module.build_id);
         copier->modules[id] = profile_module(copier->to, &module);
-        copier->to->modules.items[copier->modules[id]].flags |= module.flags;
+        struct module *copy = &copier->to->modules.items[copier->modules[id]];
+        copy->flags |= module.flags;
+        copy->compiler = copy->compiler ?: module.compiler;
     }
     return copier->modules[id];
+}
+
+symbol_id copier_symbol(struct copier *copier, symbol_id id)
+{
+    if (copier->symbols[id] == TABLE_ABSENT) {
+        struct symbol symbol = copier->from->symbols.items[id];
+        symbol.module = copier_module(copier, symbol.module);
+        copier->symbols[id] = profile_symbol(copier->to, &symbol);
+    }
+    return copier->symbols[id];
 }
 
 function_id copier_function(struct copier *copier, function_id id)
@@ -114,6 +128,8 @@ location_id copier_location(struct copier *copier, location_id id)
         /* Two runs had different code at one address, as JIT compilers do. */
         copy = profile_location(to, module, location->address, frame);
     }
+    if (!to->locations.items[copy].symbol)
+        to->locations.items[copy].symbol = copier_symbol(copier, location->symbol);
     copier->locations[id] = copy;
     return copy;
 }

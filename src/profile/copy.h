@@ -12,7 +12,8 @@ struct copier {
     size_t longest_string; /* longer ones are cut short; 0 sets no limit */
 
     /* By id in `from`: the id in `to`, or TABLE_ABSENT. */
-    uint32_t *strings, *modules, *functions, *frames, *locations, *stacks, *threads, *labels;
+    uint32_t *strings, *modules, *symbols, *functions, *frames, *locations;
+    uint32_t *stacks, *threads, *labels;
     ARRAY(uint32_t) pending; /* links of a chain that wait for the rest of it */
 };
 
@@ -24,6 +25,7 @@ void copier_deinit(struct copier *copier);
 /* Each takes an id of `from` and returns one of `to`. */
 string_id copier_string(struct copier *copier, string_id id);
 module_id copier_module(struct copier *copier, module_id id);
+symbol_id copier_symbol(struct copier *copier, symbol_id id);
 function_id copier_function(struct copier *copier, function_id id);
 frame_id copier_frame(struct copier *copier, frame_id id);
 location_id copier_location(struct copier *copier, location_id id);

@@ -5,6 +5,7 @@ void profile_init(struct profile *profile)
     *profile = (struct profile){0};
     string_table_init(&profile->strings);
     profile_module(profile, &(struct module){0});
+    profile_symbol(profile, &(struct symbol){0});
     profile_function(profile, &(struct function){0});
     profile_frame(profile, &(struct frame){0});
     profile_location(profile, 0, 0, 0);
@@ -18,6 +19,7 @@ void profile_deinit(struct profile *profile)
 {
     string_table_deinit(&profile->strings);
     table_deinit(&profile->modules);
+    table_deinit(&profile->symbols);
     table_deinit(&profile->functions);
     table_deinit(&profile->frames);
     table_deinit(&profile->locations);
@@ -40,6 +42,11 @@ string_id profile_string(struct profile *profile, const char *text)
 module_id profile_module(struct profile *profile, const struct module *module)
 {
     return table_intern(&profile->modules, module, offsetof(struct module, flags));
+}
+
+symbol_id profile_symbol(struct profile *profile, const struct symbol *symbol)
+{
+    return table_intern(&profile->symbols, symbol, sizeof *symbol);
 }
 
 function_id profile_function(struct profile *profile, const struct function *function)

@@ -1,8 +1,8 @@
 /* The one in-memory model, which every reader fills and every writer reads.
  *
  *   moment ─▶ row ─▶ stack ─▶ location ─▶ frame ─▶ function
- *              ├─▶ thread        └─▶ module
- *              ├─▶ labels
+ *              ├─▶ thread        ├─▶ module
+ *              ├─▶ labels        └─▶ symbol
  *              └─▶ metric
  *
  * Tables are interned and only grow. Records refer to each other by id, always to a smaller id
@@ -15,7 +15,7 @@
 #include "base/string_table.h"
 #include "profile/facts.h"
 
-typedef uint32_t module_id, function_id, frame_id, location_id, stack_id;
+typedef uint32_t module_id, symbol_id, function_id, frame_id, location_id, stack_id;
 typedef uint32_t thread_id, labels_id, metric_id, row_id;
 
 /* Numbers in these enums are stored in `.flame` files: add at the end. */
@@ -36,6 +36,8 @@ enum module_flag {
     MODULE_HAS_LINES = 1 << 2,
 };
 
+enum compiler { COMPILER_UNKNOWN, COMPILER_GCC, COMPILER_CLANG, COMPILER_RUSTC, COMPILER_GO };
+
 struct module {
     string_id path;
     string_id build_id; /* lower-case hexadecimal */
@@ -44,6 +46,17 @@ struct module {
     uint32_t kind;
     /* The key ends here. */
     uint32_t flags;
+    uint32_t compiler;
+};
+
+/* A function as the linker placed it, with all that was inlined into it. Its name is that of the
+ * outermost frame of its locations. */
+struct symbol {
+    module_id module;
+    uint32_t size;
+    uint64_t start; /* an ELF address */
+    /* Equal for the same code in another place; 0 where unknown. */
+    uint64_t code_hash;
 };
 
 /* As in pprof, code of one function from several files is one record per file. */
@@ -66,8 +79,9 @@ struct location {
     module_id module;
     frame_id stated_frame; /* the name that came with the input, if any */
     /* The key ends here. */
-    frame_id frame; /* the innermost one; 0 while there is no name */
-    bool looked_up; /* naming was tried, so do not try again */
+    frame_id frame;   /* the innermost one; 0 while there is no name */
+    symbol_id symbol; /* the one that holds the address; 0 where unknown */
+    bool looked_up;   /* naming was tried, so do not try again */
 };
 
 /* Stack 0 is empty. */
@@ -135,6 +149,7 @@ enum default_weight {
 struct profile {
     struct string_table strings;
     TABLE(struct module) modules;
+    TABLE(struct symbol) symbols;
     TABLE(struct function) functions;
     TABLE(struct frame) frames;
     TABLE(struct location) locations;
@@ -175,6 +190,7 @@ void profile_deinit(struct profile *profile);
 /* Each of these returns the id of an equal record, adding one if need be. */
 string_id profile_string(struct profile *profile, const char *text); /* null counts as empty */
 module_id profile_module(struct profile *profile, const struct module *module);
+symbol_id profile_symbol(struct profile *profile, const struct symbol *symbol);
 function_id profile_function(struct profile *profile, const struct function *function);
 frame_id profile_frame(struct profile *profile, const struct frame *frame);
 thread_id profile_thread(struct profile *profile, const struct thread *thread);

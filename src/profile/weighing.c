@@ -80,6 +80,58 @@ double metric_nanoseconds_per_unit(const struct profile *profile, const struct m
     return 0;
 }
 
+static bool is_one_of(const char *text, size_t length, const char *const *words)
+{
+    for (; *words; words++)
+        if (strlen(*words) == length && !strncasecmp(text, *words, length))
+            return true;
+    return false;
+}
+
+/* Also with modifiers or a PMU: "cycles:u", "cpu_core/cycles/P". */
+static bool event_measures_time(const char *event)
+{
+    static const char *const clocks[] = {"cpu-clock",  "task-clock", "cycles",     "cpu-cycles",
+                                         "cpu_cycles", "ref-cycles", "bus-cycles", NULL};
+    const char *slash = strchr(event, '/');
+    return is_one_of(event, strcspn(event, ":/"), clocks) ||
+           (slash && is_one_of(slash + 1, strcspn(slash + 1, ",/:"), clocks));
+}
+
+/* False where the metric does not say what was sampled. */
+static bool find_stated_kind(const struct profile *profile, const struct metric *metric,
+                             enum metric_kind *kind)
+{
+    static const char *const sizes[] = {"bytes",     "byte", "b",         "kilobytes", "kb",
+                                        "megabytes", "mb",   "gigabytes", "gb",        NULL};
+    static const char *const unnamed[] = {"samples", "sample", "events", "", NULL};
+    const char *name = profile_text(profile, metric->name);
+    const char *unit = profile_text(profile, metric->unit);
+    if (metric_nanoseconds_per_unit(profile, metric) || event_measures_time(name) ||
+        event_measures_time(unit))
+        *kind = METRIC_KIND_TIME;
+    else if (is_one_of(unit, strlen(unit), sizes))
+        *kind = METRIC_KIND_BYTES;
+    else if (metric->role != METRIC_BEFORE && !is_one_of(name, strlen(name), unnamed))
+        *kind = METRIC_KIND_COUNT;
+    else
+        return false;
+    return true;
+}
+
+static enum metric_kind choose_kind(const struct profile *profile, const struct weighing *weighing)
+{
+    enum metric_kind kind = METRIC_KIND_TIME;
+    if (find_stated_kind(profile, &profile->metrics.items[weighing->metric], &kind) &&
+        weighing->weight != WEIGH_BY_COUNT)
+        return kind;
+    /* In pprof, the sample type after "samples" says what they are samples of. */
+    for (metric_id id = weighing->metric; id < profile->metrics.count; id++)
+        if (find_stated_kind(profile, &profile->metrics.items[id], &kind))
+            break;
+    return kind == METRIC_KIND_TIME ? kind : METRIC_KIND_COUNT;
+}
+
 static void describe_unit(const struct profile *profile, struct weighing *weighing)
 {
     const struct metric *metric = &profile->metrics.items[weighing->metric];
@@ -115,6 +167,7 @@ struct error *weighing_choose(const struct profile *profile, const char *sample_
                           "--sample-index"));
     }
     describe_unit(profile, weighing);
+    weighing->kind = choose_kind(profile, weighing);
     return NULL;
 }
 

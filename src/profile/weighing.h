@@ -6,12 +6,20 @@
 #include "base/units.h"
 #include "profile/profile.h"
 
+/* Only time depends on the speed of the machine. */
+enum metric_kind {
+    METRIC_KIND_TIME, /* clocks, cycles, and samples of those or of an unknown event */
+    METRIC_KIND_BYTES,
+    METRIC_KIND_COUNT,
+};
+
 struct weighing {
     metric_id metric; /* may be past the end in a profile without metrics */
     enum default_weight weight;
     const char *unit; /* borrowed from the profile */
     uint32_t decimals;
     double nanoseconds_per_unit;
+    enum metric_kind kind;
 };
 
 /* `sample_index` is null for the default, a metric's name or number, or "samples". */
