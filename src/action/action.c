@@ -10,10 +10,9 @@ char *action_text(struct action *action, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
     va_end(arguments);
-    word_list_add(&action->texts, text);
-    return text;
+    return arena_copy_text(&action->texts, text, strlen(text));
 }
 
 const char *action_path(struct action *action, const char *name)
@@ -23,8 +22,8 @@ const char *action_path(struct action *action, const char *name)
 
 const char *action_artifact_path(struct action *action, const char *suffix)
 {
-    return action_text(action, "%s/%s.%s%s", action->folder, field_text(action->state, "key"),
-                       field_text(action->state, "commit"), suffix);
+    return action_text(action, "%s/%s.%s%s", action->folder, action->state.key,
+                       action->state.commit, suffix);
 }
 
 const char *action_bundled_path(struct action *action, const char *suffix)
@@ -45,13 +44,13 @@ struct error *action_load(struct action *action, const char *path, struct profil
     /* The samples carry the names of their files already. */
     reading.view.split = SPLIT_NONE;
     TRY(input_load(&reading, path, profile));
-    profile_set_text_fact(profile, FACT_NAME, field_text(action->state, "name"));
+    profile_set_text_fact(profile, FACT_NAME, action->state.name);
     return NULL;
 }
 
 bool action_is_report(const struct action *action)
 {
-    return field_flag(action->state, "is_report");
+    return action->state.is_report;
 }
 
 uint64_t action_job_count(const struct action *action)
@@ -62,9 +61,8 @@ uint64_t action_job_count(const struct action *action)
 
 void action_extend_name(struct action *action, const char *tag)
 {
-    json_t *state = action->state;
-    field_set_text(state, "name", action_text(action, "%s (%s)", field_text(state, "name"), tag));
-    field_set_text(state, "key", action_text(action, "%s~%s", field_text(state, "key"), tag));
+    action->state.name = action_text(action, "%s (%s)", action->state.name, tag);
+    action->state.key = action_text(action, "%s~%s", action->state.key, tag);
 }
 
 struct error *action_offer_upload(struct action *action, const char *step, const char *path)
@@ -86,16 +84,17 @@ struct error *action_offer_gallery(struct action *action, const struct gallery *
 
 void action_deinit(struct action *action)
 {
-    json_decref(action->state);
+    schema_release(&action_state_schema, &action->state);
     action_inputs_deinit(&action->inputs);
     api_deinit(&action->api);
     run_deinit(&action->run);
-    word_list_deinit(&action->texts);
+    arena_deinit(&action->texts);
 }
 
 struct error *action_save(struct action *action)
 {
-    return write_json(action_path(action, STATE_FILE), action->state);
+    json_auto_t *stored = schema_write(&action_state_schema, &action->state);
+    return write_json(action_path(action, STATE_FILE), stored);
 }
 
 struct error *action_restore(struct action *action)
@@ -103,8 +102,10 @@ struct error *action_restore(struct action *action)
     action->folder = getenv(STATE_VARIABLE);
     if (!action->folder)
         return error_usage(STATE_VARIABLE " is not set; only action.yml runs this command");
-    TRY(read_json(action_path(action, STATE_FILE), &action->state));
-    json_t *given = field(action->state, "inputs");
+    json_auto_t *stored = NULL;
+    TRY(read_json(action_path(action, STATE_FILE), &stored));
+    schema_read(&action_state_schema, stored, &action->texts, &action->state);
+    json_t *given = action->state.inputs;
     /* The first stage has checked it, but the command may have removed it since. */
     error_destroy(action_inputs_enter_directory(given));
     TRY(action_inputs_parse(given, &action->inputs));

@@ -1,9 +1,10 @@
 /* One use of the action, as each stage of `flame action` sees it. Stages are separate steps of
  * action.yml and report/action.yml, so all that they share is in a private folder:
  *
- *   state.json             the inputs, without the token, and what earlier stages found
+ *   state.json             the inputs, and what earlier stages found (state.h)
  *   head-N.flame           the recordings, unfiltered; the last one is drawn
  *   base-N.flame           what they are compared with
+ *   compared-head-N.flame  head's side of the sampled pairs, if there were any
  *   entries.json           what is to be published (github/entry.h), by key
  *   <key>.<commit>.svg     and whatever else is uploaded by itself (github/names.h)
  *   <key>.<commit>.profile the bundle: a folder that is uploaded as one zip file */
@@ -11,6 +12,7 @@
 #define FLAME_ACTION_ACTION_H
 
 #include "action/inputs.h"
+#include "action/state.h"
 #include "github/api.h"
 #include "github/gallery.h"
 #include "github/run.h"
@@ -23,12 +25,12 @@ enum { LARGEST_PICTURE = 16 << 20 };
 
 struct action {
     const char *folder;
-    json_t *state;
+    struct action_state state;
     struct action_inputs inputs;
     struct run run;
     struct api api;  /* it has a token only in the steps that action.yml gives one */
     int exit_status; /* of this stage */
-    word_list texts;
+    struct arena texts;
 };
 
 /* Accepts a zeroed action. */
@@ -47,7 +49,7 @@ const char *action_path(struct action *action, const char *name);
 const char *action_artifact_path(struct action *action, const char *suffix);
 /* The path of a file of that name in the bundle. */
 const char *action_bundled_path(struct action *action, const char *suffix);
-/* `side` is "head" or "base", and `number` counts from 1. The state has the count under `side`. */
+/* `side` is "head", "base" or "compared-head", and `number` counts from 1. */
 const char *action_recording_path(struct action *action, const char *side, uint64_t number);
 
 /* Reads a profile as the graph shows it: filtered, and called by the use's name. */

@@ -45,7 +45,7 @@ static struct error *log_profile(const struct subject *subject)
 static void find_source_code(struct action *action, struct subject *subject)
 {
     subject->sources =
-        json_incref(field(action->state, "sources")) ?: checkout_sources(subject_shown(subject));
+        json_incref(action->state.sources) ?: checkout_sources(subject_shown(subject));
     subject->changed_lines = json_object();
     if (!action->inputs.compare || !action_first_pull(action) ||
         !json_object_size(subject->sources) || action_job_count(action) > MOST_COMMENTING_JOBS)
@@ -61,7 +61,7 @@ static struct error *judge(struct action *action, struct subject *subject)
     comparison_headline(&subject->comparison, false, &headline);
     log_note("%s", buffer_text(&headline));
     if (gate_fails(&action->inputs.gate, &subject->comparison)) {
-        field_set_text(action->state, "regression", buffer_text(&headline));
+        action->state.regression = action_text(action, "%s", buffer_text(&headline));
         TRY(runner_set_output("regression", "true"));
     }
     const char *path = action_artifact_path(action, DIFFERENCE_SUFFIX);
@@ -79,9 +79,7 @@ static void set_unjudged(struct subject *subject, const char *verdict, const cha
 static void compare(struct action *action, struct subject *subject)
 {
     const struct action_inputs *inputs = &action->inputs;
-    bool is_whole =
-        !field_count(action->state, "status") && !field_flag(action->state, "cancelled");
-    if (!is_whole) {
+    if (outcome_is_failure(&action->state.outcome)) {
         set_unjudged(subject, NO_BASELINE, "A command that did not succeed is not compared.");
         return;
     }
@@ -141,8 +139,7 @@ static struct error *bundle_runs(struct action *action, const char *side, const 
 /* For gather.c, which follows it. */
 static json_t *make_recipe(const struct action *action, const struct subject *subject)
 {
-    static const char *const outcome_keys[] = {"status", "timed_out", "cancelled"};
-    json_t *recipe = json_object();
+    json_t *recipe = schema_write(&outcome_schema, &action->state.outcome);
     field_set_count(recipe, "head", subject->base.count ? subject->head.count - 1 : 0);
     field_set_count(recipe, "base", subject->base.count);
     field_set_count(recipe, "workload", subject->workload);
@@ -154,8 +151,6 @@ static json_t *make_recipe(const struct action *action, const struct subject *su
     if (subject->picture.title)
         field_set_text(recipe, "title", subject->picture.title);
     json_object_set(recipe, "sources", subject->sources);
-    for (size_t i = 0; i < LENGTH_OF(outcome_keys); i++)
-        json_object_set(recipe, outcome_keys[i], field(action->state, outcome_keys[i]));
     return recipe;
 }
 
@@ -172,8 +167,8 @@ static struct error *complete_bundle(struct action *action, const struct subject
 static json_t *make_entry(const struct action *action)
 {
     json_t *entry = json_object();
-    field_set_text(entry, "key", field_text(action->state, "key"));
-    field_set_text(entry, "commit", field_text(action->state, "commit"));
+    field_set_text(entry, "key", action->state.key);
+    field_set_text(entry, "commit", action->state.commit);
     field_set_count(entry, "attempt", action->run.attempt);
     field_set_count(entry, "run", action->run.own_id);
     if (action->inputs.merge)
@@ -189,8 +184,8 @@ static struct error *load_subject(struct action *action, struct subject *subject
     subject->picture = action->inputs.picture;
     subject->workload = action->inputs.workload;
     subject->entry = make_entry(action);
-    subject_set_outcome(subject, action->state);
-    for (uint64_t number = 1; number <= field_count(action->state, "head"); number++)
+    subject_set_outcome(subject, &action->state.outcome);
+    for (uint64_t number = 1; number <= action->state.head; number++)
         TRY(action_load(action, action_recording_path(action, "head", number),
                         runs_add(&subject->head)));
     return NULL;

@@ -16,15 +16,15 @@ bool action_leaves_baseline(const struct action *action)
 {
     return action->inputs.compare && action->inputs.upload &&
            run_is_on_default_branch(&action->run) &&
-           field_is(action->state, "commit", action->run.commit);
+           !strcmp(action->state.commit, action->run.commit);
 }
 
 /* Unfiltered, so that a pull request may change the filters. */
 struct error *action_offer_baseline(struct action *action)
 {
-    AUTO_FREE char *name = baseline_name(&action->run, field_text(action->state, "key"));
+    AUTO_FREE char *name = baseline_name(&action->run, action->state.key);
     const char *path = action_path(action, name);
-    if (link(action_recording_path(action, "head", field_count(action->state, "head")), path))
+    if (link(action_recording_path(action, "head", action->state.head), path))
         return error_system(errno, "cannot create %s", path);
     return action_offer_upload(action, "baseline", path);
 }
@@ -49,7 +49,7 @@ static const char *runs_remark(struct action *action, const struct subject *subj
 
 static struct error *load_base_runs(struct action *action, struct subject *subject)
 {
-    for (uint64_t number = 1; number <= field_count(action->state, "base"); number++)
+    for (uint64_t number = 1; number <= action->state.base; number++)
         TRY(load(action, subject, action_recording_path(action, "base", number)));
     field_set_text(subject->entry, "note",
                    action_text(action, "Compared with base-run on the same runner%s.",
@@ -131,17 +131,18 @@ static struct error *load_artifacts(struct action *action, struct subject *subje
 static char *base_of_merge(const struct action *action)
 {
     bool is_own_merge = !strcmp(action->run.event_name, "pull_request") &&
-                        field_is(action->state, "commit", action->run.commit);
+                        !strcmp(action->state.commit, action->run.commit);
     return is_own_merge ? checkout_merged_into(action->run.commit) : NULL;
 }
 
 static struct error *load_from_base_branch(struct action *action, struct subject *subject)
 {
-    const json_t *pull = json_array_get(field(action->state, "pulls"), 0);
-    AUTO_FREE char *name = baseline_name(&action->run, field_text(action->state, "key"));
+    const struct pull pull =
+        action->state.pulls.count ? action->state.pulls.items[0] : (struct pull){0, "", ""};
+    AUTO_FREE char *name = baseline_name(&action->run, action->state.key);
     AUTO_FREE char *merged_into = base_of_merge(action);
-    struct baseline_query query = {name, field_text(pull, "base"),
-                                   merged_into ?: field_text(pull, "base_commit"), action->run.id};
+    struct baseline_query query = {name, pull.base, merged_into ?: pull.base_commit,
+                                   action->run.id};
     query.branch = *query.branch ? query.branch : action->run.default_branch;
     json_auto_t *found = json_array();
     struct error *error = baseline_find(&action->api, &query, found);

@@ -44,7 +44,7 @@ static struct error *load_recording(struct action *action, const char *path,
         return error;
     runner_warn_of(error_context(error, "input 'sample-index' is ignored"));
     view->sample_index = NULL;
-    json_object_del(field(action->state, "inputs"), "sample-index");
+    json_object_del(action->state.inputs, "sample-index");
     TRY(action_save(action));
     profile_deinit(profile);
     return action_load(action, path, profile);
@@ -66,7 +66,7 @@ static uint64_t count_samples(const struct profile *profile)
 
 static void explain_empty_recording(const struct action *action)
 {
-    if (action->inputs.input || action_is_report(action) || field_flag(action->state, "cancelled"))
+    if (action->inputs.input || action_is_report(action) || action->state.outcome.cancelled)
         return;
     AUTO_BUFFER report = {0};
     buffer_append_text(&report, "The recording is empty. This is what `flame doctor` finds:\n");
@@ -77,9 +77,9 @@ static void explain_empty_recording(const struct action *action)
 struct error *action_draw(struct action *action)
 {
     const struct action_inputs *inputs = &action->inputs;
-    if (field(action->state, "status"))
-        TRY(set_count_output(action, "exit-code", field_count(action->state, "status")));
-    uint64_t last = field_count(action->state, "head");
+    if (action->state.outcome.status.known)
+        TRY(set_count_output(action, "exit-code", action->state.outcome.status.value));
+    uint64_t last = action->state.head;
     if (!last) {
         explain_empty_recording(action);
         return NULL;
@@ -103,7 +103,7 @@ struct error *action_rename(struct action *action)
     enum { TAG_MASK = 0xffffff };
     runner_warning("the graph of '%s' could not be uploaded, so it is tried under another name; if "
                    "two jobs share that name, give each a 'name' of its own",
-                   field_text(action->state, "name"));
+                   action->state.name);
     uint64_t tag = hash_mix(clock_now(), (uint64_t)getpid()) & TAG_MASK;
     action_extend_name(action, action_text(action, "%06x", (unsigned)tag));
     TRY(action_save(action));

@@ -95,7 +95,9 @@ static struct error *follow_recipe(struct action *action, struct bundle *bundle,
     field_set_count(subject->entry, "attempt",
                     MIN(field_count(bundle->claims, "attempt"), action->run.attempt));
     field_set_count(subject->entry, "run", action->run.own_id);
-    subject_set_outcome(subject, recipe);
+    struct outcome outcome = {0};
+    schema_read(&outcome_schema, recipe, &action->texts, &outcome);
+    subject_set_outcome(subject, &outcome);
 
     TRY(read_runs(action, bundle, "base", &subject->base));
     TRY(read_runs(action, bundle, "head", &subject->head));
@@ -120,14 +122,15 @@ static struct error *redraw(struct gathering *gathering, struct subject *subject
 
 static struct error *add_shard(struct gathering *gathering, struct subject *subject)
 {
-    json_t *state = gathering->action->state;
+    struct action_state *state = &gathering->action->state;
     TRY(profile_merge(&gathering->merged, subject_shown(subject)));
     json_object_update(gathering->merged_sources, subject->sources);
-    json_object_set(state, "commit", field(subject->entry, "commit"));
+    state->commit = action_text(gathering->action, "%s", field_text(subject->entry, "commit"));
     if (field(subject->entry, "status"))
-        field_set_count(state, "status",
-                        MAX(field_count(state, "status"), field_count(subject->entry, "status")));
-    field_set_count(state, "head", 1);
+        state->outcome.status = (struct fact){
+            .known = true,
+            .value = MAX(state->outcome.status.value, field_count(subject->entry, "status"))};
+    state->head = 1;
     return NULL;
 }
 
@@ -196,7 +199,7 @@ static void gather_bundles(struct gathering *gathering)
 static struct error *save_merged(struct gathering *gathering)
 {
     struct action *action = gathering->action;
-    if (!field_count(action->state, "head")) {
+    if (!action->state.head) {
         if (action->inputs.merge)
             runner_warning("input 'merge': no profile of the run is called '%s'",
                            action->inputs.merge);
@@ -205,7 +208,7 @@ static struct error *save_merged(struct gathering *gathering)
     /* Its paths are another machine's, so no file of this one may be opened for names. */
     array_for_each (location, &gathering->merged.locations)
         location->looked_up = true;
-    json_object_set(action->state, "sources", gathering->merged_sources);
+    action->state.sources = json_incref(gathering->merged_sources);
     return output_write(action_recording_path(action, "head", 1), &gathering->merged,
                         &action->inputs.reading.view, &action->inputs.picture);
 }

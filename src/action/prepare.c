@@ -4,6 +4,7 @@
 
 #include "action/action.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "github/checkout.h"
 #include "github/names.h"
 #include "github/runner.h"
@@ -16,7 +17,7 @@ static struct error *read_inputs(struct action *action)
     TRY(parse_json(&text, INPUTS_VARIABLE ", which action.yml sets,", &given));
     /* The command can read the state. */
     json_object_del(given, "github-token");
-    action->state = json_pack("{so}", "inputs", given);
+    action->state.inputs = given;
     TRY(action_inputs_enter_directory(given));
     return action_inputs_parse(given, &action->inputs);
 }
@@ -58,16 +59,18 @@ static void choose_name(struct action *action)
     AUTO_FREE char *name = given ? xstrdup(given) : name_of_job(job, matrix);
     AUTO_FREE char *key = given ? key_of_name(given) : key_of_job(job, matrix);
     AUTO_FREE char *commit = checkout_commit();
-    field_set_text(action->state, "name", name);
-    field_set_text(action->state, "key", key);
-    field_set_text(action->state, "commit", commit ?: action->run.commit);
+    AUTO_BUFFER printable = {0};
+    text_append_printable(&printable, name, strlen(name));
+    action->state.name = action_text(action, "%s", buffer_text(&printable));
+    action->state.key = action_text(action, "%s", key);
+    action->state.commit = action_text(action, "%s", commit ?: action->run.commit);
 }
 
 /* The folder is called after the key, so a second use of one name in a job finds it taken. */
 static struct error *make_folder(struct action *action)
 {
     const char *parent = getenv("RUNNER_TEMP") ?: file_temporary_directory();
-    const char *key = field_text(action->state, "key");
+    const char *key = action->state.key;
     action->folder = action_text(action, "%s/flame-%s", parent, key);
     unsigned use = 1;
     while (mkdir(action->folder, S_IRWXU)) {
@@ -77,7 +80,7 @@ static struct error *make_folder(struct action *action)
     }
     if (use > 1) {
         runner_warning("this job uses the name '%s' twice; give each use a 'name' of its own",
-                       field_text(action->state, "name"));
+                       action->state.name);
         action_extend_name(action, action_text(action, "%u", use));
     }
     return NULL;
@@ -86,7 +89,7 @@ static struct error *make_folder(struct action *action)
 static struct error *begin(struct action *action, bool is_report)
 {
     TRY(run_init(&action->run, is_report));
-    field_set_flag(action->state, "is_report", is_report);
+    action->state.is_report = is_report;
     choose_name(action);
     TRY(make_folder(action));
     TRY(action_save(action));

@@ -14,21 +14,21 @@ enum { LARGEST_SUMMARY = 1000 << 10, MOST_RIVALS = 20 };
 void action_find_pulls(struct action *action)
 {
     const struct action_inputs *inputs = &action->inputs;
-    if (field(action->state, "pulls") || (!inputs->comment && !inputs->compare))
+    if (action->state.has_sought_pulls || (!inputs->comment && !inputs->compare))
         return;
-    json_t *pulls = json_array();
-    json_object_set_new(action->state, "pulls", pulls);
-    struct error *error = pulls_find(&action->api, &action->run, inputs->pull_request, pulls);
+    action->state.has_sought_pulls = true;
+    struct error *error = pulls_find(&action->api, &action->run, inputs->pull_request,
+                                     &action->texts, &action->state.pulls);
     if (error && !run_is_on_default_branch(&action->run)) {
-        field_set_text(action->state, "pulls_error", error->message);
-        field_set_flag(action->state, "pulls_refused", action->api.was_refused);
+        action->state.pulls_error = action_text(action, "%s", error->message);
+        action->state.pulls_refused = action->api.was_refused;
     }
     error_destroy(error);
 }
 
 uint64_t action_first_pull(const struct action *action)
 {
-    return field_count(json_array_get(field(action->state, "pulls"), 0), "number");
+    return action->state.pulls.count ? action->state.pulls.items[0].number : 0;
 }
 
 static json_t *read_entries(struct action *action)
@@ -47,7 +47,7 @@ struct error *action_add_entries(struct action *action, json_t *entries)
 
 static void link_uploads(struct action *action, json_t *entries)
 {
-    json_t *own = json_object_get(entries, field_text(action->state, "key"));
+    json_t *own = json_object_get(entries, action->state.key);
     field_set_count(own, "graph", runner_count("FLAME_ACTION_GRAPH"));
     field_set_count(own, "difference", runner_count("FLAME_ACTION_DIFFERENCE"));
     field_set_count(own, "bundle", runner_count("FLAME_ACTION_BUNDLE"));
@@ -88,21 +88,20 @@ static struct error *explain(const struct action *action, struct error *error, b
 
 static struct error *comment(struct action *action, const json_t *entries)
 {
-    const json_t *state = action->state;
+    const struct action_state *state = &action->state;
     uint64_t jobs = action_job_count(action);
-    if (field(state, "pulls_error"))
-        return explain(action, error_new("%s", field_text(state, "pulls_error")),
-                       field_flag(state, "pulls_refused"));
+    if (state->pulls_error)
+        return explain(action, error_new("%s", state->pulls_error), state->pulls_refused);
     if (action_first_pull(action) && jobs > MOST_COMMENTING_JOBS) {
         runner_notice("a matrix of more than %d jobs is too large to comment from each; add a job "
                       "with the report/ action (flame-action/report)",
                       MOST_COMMENTING_JOBS);
         return NULL;
     }
-    json_for_each (pull, field(state, "pulls")) {
+    array_for_each (pull, &state->pulls) {
         const struct comment_request request = {
             .run = &action->run,
-            .pull = field_count(pull, "number"),
+            .pull = pull->number,
             .entries = entries,
             .are_all_entries = action_is_report(action),
             .only_on_change = action->inputs.comment == COMMENT_ON_CHANGE,
@@ -129,8 +128,8 @@ struct error *action_publish(struct action *action)
 
 struct error *action_gate(struct action *action)
 {
-    if (!field(action->state, "regression"))
+    if (!action->state.regression)
         return NULL;
-    return error_new("%s. That is past 'fail-on-regression: %g%%'",
-                     field_text(action->state, "regression"), 100 * action->inputs.gate.limit);
+    return error_new("%s. That is past 'fail-on-regression: %g%%'", action->state.regression,
+                     100 * action->inputs.gate.limit);
 }

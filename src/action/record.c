@@ -18,7 +18,7 @@ static bool is_our_variable(const struct action *action, const char *setting)
     AUTO_FREE char *name = xstrndup(setting, strcspn(setting, "="));
     const char *input;
     json_t *value;
-    json_object_foreach (field(action->state, "inputs"), input, value)
+    json_object_foreach (action->state.inputs, input, value)
         if (text_starts_with(name, "INPUT_") && !strcasecmp(name + strlen("INPUT_"), input))
             return true;
     return !strcmp(name, STATE_VARIABLE) || !strcmp(name, "GITHUB_ACTION_PATH") ||
@@ -57,9 +57,9 @@ static void mute(const word_list *environment, word_list *muted)
 
 /* One of the two versions that are run in turns. */
 struct side {
-    const char *name; /* "head" or "base" */
+    const char *name;     /* "head" or "base" */
+    uint64_t *recordings; /* in the state */
     word_list command;
-    uint64_t recordings;
 };
 
 static void side_deinit(struct side *side)
@@ -79,7 +79,7 @@ static struct record_options options_for(const struct action *action, const stru
     const struct action_inputs *inputs = &action->inputs;
     struct record_options options = inputs->record;
     options.command = side->command.items;
-    options.name = field_text(action->state, "name");
+    options.name = action->state.name;
     options.symbol_directory = inputs->reading.symbol_directory;
     options.keep_command_lines = inputs->reading.view.split == SPLIT_BY_COMMAND;
     options.run_unsampled = true;
@@ -91,10 +91,9 @@ static struct record_result record_once(struct action *action, struct side *side
 {
     struct record_options options = options_for(action, side);
     options.environment = environment->items;
-    options.profile_path = action_recording_path(action, side->name, side->recordings + 1);
+    options.profile_path = action_recording_path(action, side->name, ++*side->recordings);
     /* This is what later stages find if this process is killed. */
-    field_set_flag(action->state, "cancelled", true);
-    field_set_count(action->state, side->name, side->recordings + 1);
+    action->state.outcome.cancelled = true;
     runner_warn_of(action_save(action));
 
     struct record_result result;
@@ -103,17 +102,16 @@ static struct record_result record_once(struct action *action, struct side *side
     result.status = record_exit_status(&result, !result.command_ran);
     if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
         runner_warning("the profile is in %s instead", result.rescued_path);
-    field_set_flag(action->state, "cancelled", result.signal);
-    side->recordings += result.profile_written;
-    field_set_count(action->state, side->name, side->recordings);
+    action->state.outcome.cancelled = result.signal;
+    *side->recordings -= !result.profile_written;
     return result;
 }
 
 static void note_result(struct action *action, const struct record_result *result)
 {
     action->exit_status = result->status;
-    field_set_count(action->state, "status", (uint64_t)result->status);
-    field_set_flag(action->state, "timed_out", result->timed_out);
+    action->state.outcome.status = (struct fact){.known = true, .value = (uint64_t)result->status};
+    action->state.outcome.timed_out = result->timed_out;
     if (result->timed_out)
         runner_error(error_new("the command was stopped after its 'timeout' of %s",
                                format_duration(action->inputs.record.timeout).text));
@@ -133,7 +131,7 @@ static bool record_base(struct action *action, struct side *base, const word_lis
         runner_warning(
             "input 'base-run' failed with status %d, so there is nothing to compare with",
             result.status);
-        field_set_count(action->state, base->name, 0);
+        *base->recordings = 0;
         side_deinit(base);
         base->command = (word_list){0};
     }
@@ -149,8 +147,8 @@ static bool record_head(struct action *action, struct side *head, const word_lis
 
 static struct error *record_in_turns(struct action *action, const word_list *environment)
 {
-    AUTO(side_deinit) struct side head = {"head"};
-    AUTO(side_deinit) struct side base = {"base"};
+    AUTO(side_deinit) struct side head = {"head", &action->state.head};
+    AUTO(side_deinit) struct side base = {"base", &action->state.base};
     TRY(write_script(action, action->inputs.run, &head));
     TRY(write_script(action, action->inputs.base_run, &base));
     const struct record_options options = options_for(action, &head);
@@ -188,7 +186,7 @@ static struct error *import_profiles(struct action *action)
                      &action->inputs.picture));
     TRY(profile_filter(&profile, &reading->filter));
     TRY(call_tree_init(&tree, &profile, &reading->view));
-    field_set_count(action->state, "head", 1);
+    action->state.head = 1;
     return action_save(action);
 }
 

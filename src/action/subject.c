@@ -116,16 +116,16 @@ struct error *subject_write_difference(const struct subject *subject, const char
                               &subject->comparison, &picture);
 }
 
-void subject_set_outcome(struct subject *subject, const json_t *state)
+void subject_set_outcome(struct subject *subject, const struct outcome *ended)
 {
-    if (!field(state, "status") && !field(state, "cancelled"))
+    if (!ended->status.known && !ended->cancelled)
         return;
-    uint64_t status = field_count(state, "status");
+    uint64_t status = ended->status.value;
     AUTO_FREE char *failure = xasprintf("❌ exit %" PRIu64, status);
     const char *outcome = status ? failure : "✅";
-    if (field_flag(state, "timed_out"))
+    if (ended->timed_out)
         outcome = "⏱️ timed out";
-    if (field_flag(state, "cancelled"))
+    if (ended->cancelled)
         outcome = "⏹️ cancelled";
     field_set_count(subject->entry, "status", status);
     field_set_text(subject->entry, "outcome", outcome);

@@ -46,7 +46,7 @@ struct error *subject_write_difference(const struct subject *subject, const char
 struct error *subject_add_figure(const struct subject *subject, const struct profile *profile,
                                  json_t *row, struct gallery *gallery);
 
-/* The status as a table cell. `state` has the keys status, timed_out and cancelled. */
-void subject_set_outcome(struct subject *subject, const json_t *state);
+/* The status as a table cell. */
+void subject_set_outcome(struct subject *subject, const struct outcome *ended);
 
 #endif

@@ -4,13 +4,25 @@
 
 enum { MOST_PULLS = 3 };
 
-static void add_pull(json_t *pulls, const json_t *pull, uint64_t number)
+static const struct member members[] = {
+    MEMBER(struct pull, number),
+    MEMBER(struct pull, base),
+    MEMBER(struct pull, base_commit),
+};
+
+const struct schema pull_schema = SCHEMA(struct pull, members);
+
+struct found_pulls {
+    pull_list *list;
+    struct arena *texts;
+};
+
+static void add_pull(struct found_pulls pulls, const json_t *pull, uint64_t number)
 {
-    json_t *added = json_object();
-    field_set_count(added, "number", number);
-    field_set_text(added, "base", field_text(pull, "base.ref"));
-    field_set_text(added, "base_commit", field_text(pull, "base.sha"));
-    json_array_append_new(pulls, added);
+    const char *base = field_text(pull, "base.ref");
+    const char *commit = field_text(pull, "base.sha");
+    array_push(pulls.list, {number, arena_copy_text(pulls.texts, base, strlen(base)),
+                            arena_copy_text(pulls.texts, commit, strlen(commit))});
 }
 
 /* A commit is also part of every pull request that is stacked on its own. And anyone can open a
@@ -26,15 +38,15 @@ static bool is_about(const json_t *pull, const struct run *run)
     return is_at_commit && field_count(pull, "head.repo.id") == source;
 }
 
-static void add_matching(json_t *pulls, const json_t *candidates, const struct run *run)
+static void add_matching(struct found_pulls pulls, const json_t *candidates, const struct run *run)
 {
     json_for_each (pull, candidates)
-        if (is_about(pull, run) && json_array_size(pulls) < MOST_PULLS)
+        if (is_about(pull, run) && pulls.list->count < MOST_PULLS)
             add_pull(pulls, pull, field_count(pull, "number"));
 }
 
 static struct error *find_by_number(struct api *api, const struct run *run, uint64_t number,
-                                    json_t *pulls)
+                                    struct found_pulls pulls)
 {
     json_auto_t *pull = NULL;
     struct error *error = api_get(api, &pull, "pulls/%" PRIu64, number);
@@ -47,7 +59,8 @@ static struct error *find_by_number(struct api *api, const struct run *run, uint
 }
 
 /* The list by commit leaves out pull requests from forks. */
-static struct error *find_by_branch(struct api *api, const struct run *run, json_t *pulls)
+static struct error *find_by_branch(struct api *api, const struct run *run,
+                                    struct found_pulls pulls)
 {
     const char *source = field_text(run->event, "workflow_run.head_repository.full_name");
     AUTO_FREE char *head = xasprintf("%.*s:%s", (int)strcspn(source, "/"), source, run->branch);
@@ -58,7 +71,8 @@ static struct error *find_by_branch(struct api *api, const struct run *run, json
     return NULL;
 }
 
-static struct error *find_by_commit(struct api *api, const struct run *run, json_t *pulls)
+static struct error *find_by_commit(struct api *api, const struct run *run,
+                                    struct found_pulls pulls)
 {
     AUTO_FREE char *commit = url_encode(run->commit);
     json_auto_t *candidates = json_array();
@@ -67,8 +81,10 @@ static struct error *find_by_commit(struct api *api, const struct run *run, json
     return NULL;
 }
 
-struct error *pulls_find(struct api *api, const struct run *run, uint64_t number, json_t *pulls)
+struct error *pulls_find(struct api *api, const struct run *run, uint64_t number,
+                         struct arena *texts, pull_list *list)
 {
+    const struct found_pulls pulls = {list, texts};
     const json_t *from_event = field(run->event, "pull_request");
     uint64_t event_number = field_count(from_event, "number");
     if (!number && field(run->event, "issue.pull_request"))
@@ -81,7 +97,7 @@ struct error *pulls_find(struct api *api, const struct run *run, uint64_t number
     }
     if (run->is_other_run) {
         error_destroy(find_by_branch(api, run, pulls));
-        return json_array_size(pulls) ? NULL : find_by_commit(api, run, pulls);
+        return pulls.list->count ? NULL : find_by_commit(api, run, pulls);
     }
     return !strcmp(run->event_name, "push") && *run->branch ? find_by_commit(api, run, pulls)
                                                             : NULL;

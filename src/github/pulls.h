@@ -4,11 +4,22 @@
 
 #include "github/api.h"
 #include "github/run.h"
+#include "github/schema.h"
 
-/* Appends {"number", "base", "base_commit"} to the array `pulls` for each; most runs have one or
+struct pull {
+    uint64_t number;
+    const char *base, *base_commit; /* empty where unknown */
+};
+
+typedef ARRAY(struct pull) pull_list;
+
+extern const struct schema pull_schema;
+
+/* Appends to `pulls`, with the text in `texts`; most runs have one or
  * none. A `number` other than 0 is the user's choice. For a run that is not our own, every pull
  * request is confirmed against the run's commit. */
-struct error *pulls_find(struct api *api, const struct run *run, uint64_t number, json_t *pulls);
+struct error *pulls_find(struct api *api, const struct run *run, uint64_t number,
+                         struct arena *texts, pull_list *pulls);
 
 /* Fills an object: by path, an object whose keys are the numbers of the lines that the pull request
  * adds or changes, and whose values are their text. */
