@@ -1,47 +1,25 @@
 #include "github/checkout.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-
 #include "base/file.h"
+#include "base/git.h"
 #include "base/text.h"
 
-enum { LARGEST_ANSWER = 256 << 20, LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 1000 };
+enum { LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 1000 };
 
-/* Appends what git prints, and returns whether it succeeded. In a container job the checkout
- * belongs to another user, hence safe.directory; and the profiled command may have set
- * core.fsmonitor to a program, which would get our token. */
+/* Appends what git prints, and returns whether it succeeded. */
 static bool ask_git(const char *folder, const char *command, const char *option,
                     const char *operand, struct buffer *answer)
 {
-    const char *argv[] = {
-        "git",   "-c", "safe.directory=*", "-c", "core.fsmonitor=", "-C", folder, command, option,
-        operand, NULL};
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC))
-        return false;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t git;
-    bool started = !posix_spawnp(&git, "git", &actions, NULL, (char **)argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    error_destroy(file_read_descriptor(ends[0], "git's answer", LARGEST_ANSWER, answer));
-    close(ends[0]);
-    int status;
-    return started && TEMP_FAILURE_RETRY(waitpid(git, &status, 0)) == git && status == 0;
+    struct error *error = git_run(
+        &(struct git_call){folder, .words = GIT_WORDS(command, option, operand), .output = answer});
+    bool succeeded = !error;
+    error_destroy(error);
+    return succeeded;
 }
 
 static char *ask_git_for_line(const char *argument)
 {
-    AUTO_BUFFER answer = {0};
-    if (!ask_git(".", "rev-parse", argument, NULL, &answer))
-        return NULL;
-    return xstrndup(buffer_text(&answer), strcspn(buffer_text(&answer), "\n"));
+    return git_line(".", GIT_WORDS("rev-parse", argument));
 }
 
 char *checkout_commit(void)
