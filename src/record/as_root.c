@@ -44,7 +44,7 @@ struct error *as_root_run(const struct record_options *options, struct record_re
     relay_signals(channel.socket);
     struct outcome outcome;
     if (!sudo_receive(channel.socket, &outcome, sizeof outcome, NULL)) {
-        result->profile_written = !access(options->profile_path, R_OK);
+        result->profile_written = !options->only_measure && !access(options->profile_path, R_OK);
         return error_new(
             "--root: the flame under sudo was killed, so the command's status is lost");
     }

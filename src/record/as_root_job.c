@@ -77,6 +77,8 @@ static void cross_options(struct crossing *crossing, struct record_options *opti
     options->command = cross_words(crossing, options->command);
     options->environment = cross_words(crossing, options->environment);
     options->directory = cross_text(crossing, options->directory);
+    size_t cpus_size = options->pinned_cpus ? sizeof(cpu_set_t) : 0;
+    options->pinned_cpus = cross_block(crossing, options->pinned_cpus, &cpus_size);
     options->profile_path = cross_text(crossing, options->profile_path);
     options->name = cross_text(crossing, options->name);
     options->symbol_directory = cross_text(crossing, options->symbol_directory);

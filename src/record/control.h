@@ -23,6 +23,8 @@ struct control {
     struct inherited_signals signals;
     _Atomic bool timed_out;
     _Atomic int stop_signal;
+    pid_list bystanders; /* its descendants from before, such as an earlier command's daemons */
+    _Atomic uint64_t orphans_cpu, orphans_peak_memory; /* of those that it has reaped */
 
     /* Set by the recorder, which never reaps the command: the supervisor inherits it. */
     _Atomic pid_t command;
@@ -31,9 +33,21 @@ struct control {
     _Atomic bool ended_in_order;
     char error[LONGEST_RECORDER_ERROR];
     char rescued_path[PATH_MAX];
+    struct usage usage;
+
+    /* Set by the command before its exec: what the kernel will count as its own, but is ours. */
+    _Atomic uint64_t launch_cpu, launch_memory;
 
     /* Set by the command, when it cannot be run: an errno. */
     _Atomic int directory_error, exec_error;
 };
+
+static inline bool control_is_bystander(const struct control *control, pid_t pid)
+{
+    array_for_each (bystander, &control->bystanders)
+        if (*bystander == pid)
+            return true;
+    return false;
+}
 
 #endif

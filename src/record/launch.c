@@ -29,6 +29,10 @@ static _Noreturn void become_command(const struct record_options *options, struc
     /* One that came before this process existed. It waits, blocked, for the next lines. */
     if (control->stop_signal)
         raise(control->stop_signal);
+    struct rusage ours;
+    getrusage(RUSAGE_SELF, &ours);
+    control->launch_memory = rusage_peak_memory(&ours);
+    control->launch_cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     sigaction(SIGCHLD, &control->signals.child_action, NULL);
     sigprocmask(SIG_SETMASK, &control->signals.mask, NULL);
     execvp(options->command[0], options->command);
@@ -52,6 +56,11 @@ struct error *launch_hold(const struct record_options *options, struct control *
         become_command(options, control, read_end);
     }
     control->command = pid;
+    if (options->pinned_cpus && sched_setaffinity(pid, sizeof(cpu_set_t), options->pinned_cpus)) {
+        struct error *error = error_system(errno, "cannot pin the command to a CPU");
+        launch_cancel(write_end);
+        return error_remedy(error, "use --pairing turns");
+    }
     *gate = take_descriptor(&write_end);
     return NULL;
 }

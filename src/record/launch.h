@@ -5,6 +5,7 @@
 
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "record/control.h"
 
 /* Sets `control->command`. The command runs when `*gate` closes, so also if the recorder dies. */
@@ -15,6 +16,17 @@ void launch_cancel(int gate);
 /* Whether the command has ended, without reaping it. `usage` covers the descendants it waited for.
  */
 bool launch_has_ended(pid_t command, int *status, struct rusage *usage);
+
+static inline uint64_t rusage_cpu(const struct rusage *usage)
+{
+    return (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * SECOND +
+           (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * MICROSECOND;
+}
+
+static inline uint64_t rusage_peak_memory(const struct rusage *usage)
+{
+    return (uint64_t)usage->ru_maxrss << 10;
+}
 
 /* A status as a shell gives it. */
 int launch_status(const siginfo_t *ending);

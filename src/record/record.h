@@ -8,6 +8,7 @@
 #define FLAME_RECORD_RECORD_H
 
 #include <limits.h>
+#include <sched.h>
 
 #include "collect/stacks.h"
 #include "record/usage.h"
@@ -23,6 +24,7 @@ struct record_options {
     char *const *command;     /* null-terminated; null when only attaching */
     char *const *environment; /* the command's; null for our own */
     const char *directory;    /* the command's; null for our own */
+    const cpu_set_t *pinned_cpus; /* the command's, not ours; null for no pinning */
     const char *profile_path;
     const char *name; /* null for the program's */
     const char *symbol_directory;

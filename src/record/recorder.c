@@ -13,6 +13,7 @@
 #include "record/intake.h"
 #include "record/ladder.h"
 #include "record/launch.h"
+#include "record/meter.h"
 #include "record/scribe.h"
 #include "sample/host.h"
 
@@ -40,6 +41,7 @@ struct recorder {
     struct stream_writer *writer;
     struct scribe *scribe;
 
+    struct meter *meter;
     bool command_ended;
     int status;
     struct rusage command_usage;
@@ -47,6 +49,7 @@ struct recorder {
 
 static void recorder_deinit(struct recorder *recorder)
 {
+    meter_destroy(recorder->meter);
     intake_destroy(recorder->intake);
     scribe_stop(recorder->scribe);
     batch_deinit(&recorder->batch);
@@ -112,16 +115,22 @@ static void describe_recording(struct recorder *recorder)
         profile_set_fact(profile, zeroes[i], 0);
 }
 
-static struct error *prepare(struct recorder *recorder)
+static struct error *open_doorbell(struct recorder *recorder)
 {
-    const struct record_options *options = recorder->options;
-    raise_descriptor_limit();
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     recorder->doorbell = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
     if (recorder->doorbell < 0)
         return error_remedy(error_system(errno, "cannot watch the command"), "raise 'ulimit -n'");
+    return NULL;
+}
+
+static struct error *prepare(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    raise_descriptor_limit();
+    TRY(open_doorbell(recorder));
     TRY(ladder_start_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
 
     profile_init(&recorder->profile);
@@ -210,23 +219,36 @@ static void sample(struct recorder *recorder)
     recorder->usage = sampler->operations->stop(sampler, &sink);
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
+static void await_command(struct recorder *recorder)
 {
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+    while (recorder->control->command && !is_over(recorder))
+        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+}
+
+static void read_meter(struct recorder *recorder, uint64_t end_time)
+{
+    recorder->control->usage = meter_finish(
+        recorder->meter, end_time, recorder->command_ended ? &recorder->command_usage : NULL);
 }
 
 static void describe_ending(struct recorder *recorder, uint64_t end_time)
 {
     const struct record_options *options = recorder->options;
     struct profile *profile = &recorder->profile;
+    const struct usage *usage = &recorder->control->usage;
     uint64_t cpu_time = recorder->usage.cpu_time;
     /* The sampler misses what it could not follow, and rusage what the command did not wait for. */
     if (!sampler_options_attach(&options->sampler) && !options->duration)
-        cpu_time = MAX(cpu_time, nanoseconds_of(recorder->command_usage.ru_utime) +
-                                     nanoseconds_of(recorder->command_usage.ru_stime));
+        cpu_time = MAX(cpu_time, usage->cpu);
     profile_set_fact(profile, FACT_COMMAND_CPU_TIME, cpu_time);
     profile_set_fact(profile, FACT_WALL_TIME, end_time - recorder->collector.start_time);
     profile_set_fact(profile, FACT_RECORDER_CPU_TIME, clock_read(CLOCK_PROCESS_CPUTIME_ID));
+    if (usage->peak_memory)
+        profile_set_fact(profile, FACT_PEAK_MEMORY, usage->peak_memory);
+    if (usage->knows_waiting) {
+        profile_set_fact(profile, FACT_CPU_WAIT_TIME, usage->cpu_wait);
+        profile_set_fact(profile, FACT_BLOCKED_TIME, usage->blocked);
+    }
     if (!recorder->sampler->sees_kernel)
         profile_set_fact(profile, FACT_UNSEEN_KERNEL_TIME, recorder->usage.unsampled_time);
     if (recorder->command_ended)
@@ -269,12 +291,12 @@ static struct error *rescue(struct recorder *recorder, struct error *cause)
 static struct error *finish(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
+    read_meter(recorder, end_time);
     while (!intake_finish(recorder->intake, end_time))
         scribe_offer(recorder->scribe, &recorder->batch);
     scribe_offer(recorder->scribe, &recorder->batch);
     /* With --duration the command runs on, and its status is part of the profile. */
-    while (recorder->control->command && !is_over(recorder))
-        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+    await_command(recorder);
     scribe_stop(TAKE(recorder->scribe));
     collector_add(&recorder->collector, &recorder->batch);
     name_the_rest(recorder);
@@ -293,6 +315,23 @@ static bool is_shortage(const struct error *error)
     return code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN;
 }
 
+static void start_run(struct recorder *recorder, bool is_traced)
+{
+    announce_start(recorder->options->start_fd);
+    recorder->meter = meter_start(recorder->options, recorder->control, is_traced);
+    close_descriptor(&recorder->gate);
+}
+
+static struct error *measure(struct recorder *recorder)
+{
+    TRY(launch_hold(recorder->options, recorder->control, &recorder->gate));
+    TRY(open_doorbell(recorder));
+    start_run(recorder, false);
+    await_command(recorder);
+    read_meter(recorder, clock_now());
+    return NULL;
+}
+
 static struct error *record(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
@@ -305,8 +344,7 @@ static struct error *record(struct recorder *recorder)
         return error;
     }
     host_hasten_thread(gettid());
-    announce_start(options->start_fd);
-    close_descriptor(&recorder->gate);
+    start_run(recorder, !strcmp(recorder->sampler->name, "ptrace"));
     if (!options->command) {
         recorder->control->started = true;
         kill(recorder->control->supervisor, SIGCHLD);
@@ -331,7 +369,7 @@ void recorder_run(const struct record_options *options, struct control *control)
     block_signals();
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
     struct recorder recorder = {options, control, .gate = -1, .doorbell = -1};
-    struct error *error = record(&recorder);
+    struct error *error = options->only_measure ? measure(&recorder) : record(&recorder);
     if (error)
         snprintf(control->error, sizeof control->error, "%s", error->message);
     error_destroy(error);

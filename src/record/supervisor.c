@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -22,7 +23,6 @@ struct supervisor {
     struct control *control;
     pid_t recorder; /* 0 once it is reaped */
     siginfo_t recorder_end;
-    pid_list bystanders; /* our descendants from before, such as an earlier command's daemons */
     bool command_reaped;
     int status;
     uint64_t timeout_time, kill_time, give_up_time;
@@ -52,10 +52,7 @@ static bool command_is_running(const struct supervisor *self)
 
 static bool is_bystander(const struct supervisor *self, pid_t pid)
 {
-    array_for_each (bystander, &self->bystanders)
-        if (*bystander == pid)
-            return true;
-    return pid == self->recorder;
+    return pid == self->recorder || control_is_bystander(self->control, pid);
 }
 
 /* The command shares our process group, as it would without us, so its processes are signalled one
@@ -130,7 +127,8 @@ static bool reap(struct supervisor *self)
 {
     for (;;) {
         siginfo_t ending = {0};
-        if (waitid(P_ALL, 0, &ending, WEXITED | WNOHANG))
+        struct rusage usage;
+        if (syscall(SYS_waitid, P_ALL, 0, &ending, WEXITED | WNOHANG, &usage))
             return false;
         if (!ending.si_pid)
             return true;
@@ -140,6 +138,11 @@ static bool reap(struct supervisor *self)
         } else if (ending.si_pid == self->control->command && !self->command_reaped) {
             self->command_reaped = true;
             self->status = launch_status(&ending);
+        } else if (!is_bystander(self, ending.si_pid)) {
+            struct control *control = self->control;
+            control->orphans_cpu += rusage_cpu(&usage);
+            control->orphans_peak_memory =
+                MAX(control->orphans_peak_memory, rusage_peak_memory(&usage));
         }
     }
 }
@@ -204,6 +207,7 @@ static struct error *conclude(const struct supervisor *self, struct record_resul
         .timed_out = control->timed_out,
         .signal = control->stop_signal,
         .profile_written = control->profile_written,
+        .usage = control->usage,
     };
     memcpy(result->rescued_path, control->rescued_path, sizeof result->rescued_path);
     return launch_failure(self->options, control) ?: recorder_failure(self);
@@ -218,7 +222,7 @@ static struct error *run_with(struct supervisor *self, struct record_result *res
     self->control->signals = *supervisor_take_signals();
     self->control->supervisor = getpid();
     if (!waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT))
-        procfs_list_descendants(getpid(), &self->bystanders);
+        procfs_list_descendants(getpid(), &self->control->bystanders);
     if (options->start_fd > STDERR_FILENO)
         fcntl(options->start_fd, F_SETFD, FD_CLOEXEC);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -235,7 +239,7 @@ static struct error *run_with(struct supervisor *self, struct record_result *res
     if (options->start_fd > STDERR_FILENO)
         close(options->start_fd);
     supervise(self, &signals);
-    if (!self->control->ended_in_order)
+    if (!self->control->ended_in_order && !options->only_measure)
         file_remove_drafts(options->profile_path, self->recorder_end.si_pid);
     return conclude(self, result);
 }
@@ -253,7 +257,7 @@ struct error *supervisor_run(const struct record_options *options, struct record
     if (self.control == MAP_FAILED)
         memory_exhausted();
     struct error *error = run_with(&self, result);
+    free(self.control->bystanders.items);
     munmap(self.control, sizeof(struct control));
-    free(self.bystanders.items);
     return error;
 }
