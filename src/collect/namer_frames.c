@@ -30,6 +30,26 @@ void profile_settle_location(struct profile *profile, location_id id, frame_id f
     profile->locations.items[id].looked_up = true;
 }
 
+/* Only for the user's own code: the system's does not change between two commits. */
+static void add_symbol(struct profile *profile, struct location *location,
+                       struct symbolizer *symbolizer, uint64_t elf_address)
+{
+    static const enum compiler compilers[] = {
+        [TOOLCHAIN_UNKNOWN] = COMPILER_UNKNOWN, [TOOLCHAIN_GCC] = COMPILER_GCC,
+        [TOOLCHAIN_CLANG] = COMPILER_CLANG,     [TOOLCHAIN_RUST] = COMPILER_RUSTC,
+        [TOOLCHAIN_GO] = COMPILER_GO,
+    };
+    struct module *module = &profile->modules.items[location->module];
+    if (module->kind != MODULE_PROGRAM)
+        return;
+    module->compiler = module->compiler ?: compilers[symbolizer_toolchain(symbolizer)];
+    const struct machine_function function = symbolizer_function(symbolizer, elf_address);
+    const struct symbol symbol = {location->module, function.size, function.start,
+                                  function.code_hash};
+    if (symbol.size && !profile->symbols.items[location->symbol].code_hash)
+        location->symbol = profile_symbol(profile, &symbol);
+}
+
 bool profile_symbolize_location(struct profile *profile, location_id id,
                                 struct symbolizer *symbolizer, uint64_t elf_address,
                                 enum naming_depth depth, uint64_t deadline)
@@ -41,6 +61,7 @@ bool profile_symbolize_location(struct profile *profile, location_id id,
     for (size_t i = frames->count; i-- > 0;)
         frame = add_frame(profile, &frames->items[i], frame);
     profile_settle_location(profile, id, frame ?: profile->locations.items[id].frame);
+    add_symbol(profile, &profile->locations.items[id], symbolizer, elf_address);
 
     struct module *module = &profile->modules.items[profile->locations.items[id].module];
     if (symbolizer_has_symbols(symbolizer))

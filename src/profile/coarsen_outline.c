@@ -38,7 +38,7 @@ static void outline_stacks(struct outline *outline, struct copier *copier)
         do {
             location_id call = profile_location(to, module, address, frame);
             to->locations.items[call].looked_up |= location->looked_up;
-            array_push(&calls, call);
+            array_push(&calls, copier_attach_symbol(copier, call, location->symbol));
             frame = to->frames.items[frame].inlined_into;
         } while (frame);
         ranges[id].end = (uint32_t)calls.count;

@@ -109,6 +109,22 @@ frame_id copier_frame(struct copier *copier, frame_id id)
     return copier->frames[id];
 }
 
+location_id copier_attach_symbol(struct copier *copier, location_id copy, symbol_id id)
+{
+    struct profile *to = copier->to;
+    symbol_id symbol = copier_symbol(copier, id);
+    const struct location found = to->locations.items[copy];
+    if (!symbol || found.symbol == symbol)
+        return copy;
+    /* One source function can be several symbols, such as `parse` and `parse.cold`. */
+    if (found.symbol && !found.address && found.frame)
+        copy = profile_location(to, found.module, to->symbols.items[symbol].start, found.frame);
+    struct location *location = &to->locations.items[copy];
+    if (!to->symbols.items[location->symbol].code_hash)
+        location->symbol = symbol;
+    return copy;
+}
+
 location_id copier_location(struct copier *copier, location_id id)
 {
     if (copier->locations[id] != TABLE_ABSENT)
@@ -128,10 +144,8 @@ location_id copier_location(struct copier *copier, location_id id)
         /* Two runs had different code at one address, as JIT compilers do. */
         copy = profile_location(to, module, location->address, frame);
     }
-    if (!to->locations.items[copy].symbol)
-        to->locations.items[copy].symbol = copier_symbol(copier, location->symbol);
-    copier->locations[id] = copy;
-    return copy;
+    copier->locations[id] = copier_attach_symbol(copier, copy, location->symbol);
+    return copier->locations[id];
 }
 
 stack_id copier_stack(struct copier *copier, stack_id id)

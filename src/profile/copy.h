@@ -33,6 +33,10 @@ stack_id copier_stack(struct copier *copier, stack_id id);
 thread_id copier_thread(struct copier *copier, thread_id id);
 labels_id copier_labels(struct copier *copier, labels_id id);
 
+/* Gives a location of `to` a symbol of `from`. Returns that location, or one like it if it has lost
+ * its address and stands for another symbol already. */
+location_id copier_attach_symbol(struct copier *copier, location_id copy, symbol_id id);
+
 /* A row of `from` in the ids of `to`, for profile_add() or profile_add_at(). Its metric id, count
  * and total are left as they are. */
 struct row copier_row(struct copier *copier, const struct row *row);

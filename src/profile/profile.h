@@ -80,7 +80,7 @@ struct location {
     frame_id stated_frame; /* the name that came with the input, if any */
     /* The key ends here. */
     frame_id frame;   /* the innermost one; 0 while there is no name */
-    symbol_id symbol; /* the one that holds the address; 0 where unknown */
+    symbol_id symbol; /* 0 where unknown, and outside the user's own code */
     bool looked_up;   /* naming was tried, so do not try again */
 };
 

@@ -18,7 +18,9 @@ void encoder_deinit(struct encoder *encoder)
 {
     chunk_writer_deinit(&encoder->chunks);
     free(encoder->module_flags.items);
+    free(encoder->compilers.items);
     free(encoder->names.items);
+    free(encoder->location_symbols.items);
     buffer_deinit(&encoder->metrics_and_settings);
     *encoder = (struct encoder){0};
 }
@@ -147,6 +149,36 @@ static void put_names(struct batch *batch)
     put_records(batch, SECTION_NAMES, changes.items, 0, changes.count);
 }
 
+static void put_compilers(struct batch *batch)
+{
+    __auto_type written = &batch->encoder->compilers;
+    AUTO_ARRAY(struct compiler_record) changes = {0};
+    for (module_id id = 0; id < batch->profile->modules.count; id++) {
+        uint32_t compiler = batch->profile->modules.items[id].compiler;
+        if (id == written->count)
+            array_push(written, COMPILER_UNKNOWN);
+        if (written->items[id] != compiler)
+            array_push(&changes, {id, compiler});
+        written->items[id] = compiler;
+    }
+    put_records(batch, SECTION_COMPILERS, changes.items, 0, changes.count);
+}
+
+static void put_location_symbols(struct batch *batch)
+{
+    __auto_type written = &batch->encoder->location_symbols;
+    AUTO_ARRAY(struct location_symbol_record) changes = {0};
+    for (location_id id = 0; id < batch->profile->locations.count; id++) {
+        symbol_id symbol = batch->profile->locations.items[id].symbol;
+        if (id == written->count)
+            array_push(written, 0);
+        if (written->items[id] != symbol)
+            array_push(&changes, {id, symbol});
+        written->items[id] = symbol;
+    }
+    put_records(batch, SECTION_LOCATION_SYMBOLS, changes.items, 0, changes.count);
+}
+
 static void put_metrics_and_settings(struct batch *batch)
 {
     const struct profile *profile = batch->profile;
@@ -225,10 +257,13 @@ void encoder_append(struct encoder *encoder, const struct profile *profile, bool
     put_strings(&batch);
     put_table(&batch, SECTION_MODULES, profile->modules.items, profile->modules.count);
     put_module_flags(&batch);
+    put_compilers(&batch);
+    put_table(&batch, SECTION_SYMBOLS, profile->symbols.items, profile->symbols.count);
     put_table(&batch, SECTION_FUNCTIONS, profile->functions.items, profile->functions.count);
     put_table(&batch, SECTION_FRAMES, profile->frames.items, profile->frames.count);
     put_table(&batch, SECTION_LOCATIONS, profile->locations.items, profile->locations.count);
     put_names(&batch);
+    put_location_symbols(&batch);
     put_table(&batch, SECTION_STACKS, profile->stacks.items, profile->stacks.count);
     put_table(&batch, SECTION_THREADS, profile->threads.items, profile->threads.count);
     put_table(&batch, SECTION_LABELS, profile->labels.items, profile->labels.count);

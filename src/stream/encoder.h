@@ -11,8 +11,9 @@ struct encoder {
     size_t written[SECTION_KIND_COUNT]; /* records of each table; bytes of raw events */
 
     /* The file's copy of what can change in a profile. */
-    ARRAY(uint32_t) module_flags;
+    ARRAY(uint32_t) module_flags, compilers;
     ARRAY(struct name_record) names;
+    ARRAY(symbol_id) location_symbols;
     struct buffer metrics_and_settings;
     struct fact facts[FACT_COUNT];
 };

@@ -9,6 +9,9 @@ enum { FREE_INLINED_CALLS = 1 << 23, INLINED_CALLS_PER_BYTE = 4 };
 union record {
     struct module module;
     struct flags_record flags;
+    struct compiler_record compiler;
+    struct symbol symbol;
+    struct location_symbol_record location_symbol;
     struct function function;
     struct frame frame;
     struct location location;
@@ -81,6 +84,17 @@ static struct error *add_sample(struct decoder *decoder, enum section_kind kind,
     return profile->overflowed ? damage(decoder, "a sum is too large") : NULL;
 }
 
+static struct error *set_symbol(struct decoder *decoder,
+                                const struct location_symbol_record *record)
+{
+    struct location *location = &decoder->profile->locations.items[record->location];
+    if (record->symbol &&
+        decoder->profile->symbols.items[record->symbol].module != location->module)
+        return damage(decoder, "a location has a symbol of another module");
+    location->symbol = record->symbol;
+    return NULL;
+}
+
 /* Adds a record of a table that other records refer to, and returns its id. */
 static uint32_t intern_record(struct decoder *decoder, enum section_kind table,
                               union record *record)
@@ -91,6 +105,8 @@ static uint32_t intern_record(struct decoder *decoder, enum section_kind table,
         if (record->module.kind > MODULE_MARKER)
             record->module.kind = MODULE_UNKNOWN;
         return profile_module(profile, &record->module);
+    case SECTION_SYMBOLS:
+        return profile_symbol(profile, &record->symbol);
     case SECTION_FUNCTIONS:
         return profile_function(profile, &record->function);
     case SECTION_FRAMES:
@@ -122,6 +138,12 @@ static struct error *apply_record(struct decoder *decoder, enum section_kind kin
         profile->locations.items[record->name.location].frame = record->name.frame;
         profile->locations.items[record->name.location].looked_up = record->name.looked_up;
         return NULL;
+    case SECTION_COMPILERS:
+        if (record->compiler.compiler <= COMPILER_GO)
+            profile->modules.items[record->compiler.module].compiler = record->compiler.compiler;
+        return NULL;
+    case SECTION_LOCATION_SYMBOLS:
+        return set_symbol(decoder, &record->location_symbol);
     case SECTION_METRICS:
         return set_metric(decoder, position, record->metric);
     case SECTION_SETTINGS:

@@ -94,5 +94,19 @@ const struct section_layout section_layouts[SECTION_KIND_COUNT] = {
     [SECTION_NOTES] = {sizeof(string_id), {
         {0, sizeof(string_id), CODING_FRESH, SECTION_STRINGS},
     }},
+    [SECTION_SYMBOLS] = {sizeof(struct symbol), {
+        ID(symbol, module, MODULES),
+        NUMBER(symbol, start),
+        NUMBER(symbol, size),
+        NUMBER(symbol, code_hash),
+    }},
+    [SECTION_LOCATION_SYMBOLS] = {sizeof(struct location_symbol_record), {
+        RISING_ID(location_symbol_record, location, LOCATIONS),
+        ID(location_symbol_record, symbol, SYMBOLS),
+    }},
+    [SECTION_COMPILERS] = {sizeof(struct compiler_record), {
+        RISING_ID(compiler_record, module, MODULES),
+        NUMBER(compiler_record, compiler),
+    }},
 };
 /* clang-format on */

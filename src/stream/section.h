@@ -27,6 +27,9 @@ enum section_kind {
     SECTION_NOTES,
     SECTION_FACTS,
     SECTION_RAW_EVENTS,
+    SECTION_SYMBOLS,
+    SECTION_LOCATION_SYMBOLS,
+    SECTION_COMPILERS,
     SECTION_KIND_COUNT
 };
 
@@ -41,6 +44,16 @@ struct name_record {
     location_id location;
     frame_id frame;
     bool looked_up;
+};
+
+struct location_symbol_record {
+    location_id location;
+    symbol_id symbol;
+};
+
+struct compiler_record {
+    module_id module;
+    uint32_t compiler;
 };
 
 struct settings_record {

@@ -8,13 +8,14 @@ bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr
     return gelf_getshdr(elf_file_section(file, name), header) != NULL;
 }
 
-struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address)
+static struct cursor bytes_from(const struct elf_file *file, uint64_t elf_address,
+ uint64_t unwanted_flags)
 {
     GElf_Shdr header;
     for (size_t i = 1; i < MAX_SECTIONS_SEARCHED && gelf_getshdr(elf_getscn(file->elf, i), &header);
          i++) {
         if (header.sh_type != SHT_PROGBITS || !(header.sh_flags & SHF_ALLOC) ||
-            elf_address - header.sh_addr >= header.sh_size)
+            (header.sh_flags & unwanted_flags) || elf_address - header.sh_addr >= header.sh_size)
             continue;
         const Elf_Data *data = elf_rawdata(elf_getscn(file->elf, i), NULL);
         struct cursor section =
@@ -23,4 +24,14 @@ struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address)
         return cursor_slice(&section, cursor_remaining(&section));
     }
     return (struct cursor){.failed = true};
+}
+
+struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address)
+{
+    return bytes_from(file, elf_address, 0);
+}
+
+struct cursor elf_constants_from(const struct elf_file *file, uint64_t elf_address)
+{
+    return bytes_from(file, elf_address, SHF_WRITE);
 }

@@ -10,5 +10,7 @@ bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr
 
 /* The bytes from an address to the end of its section; a failed cursor if the file has none. */
 struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address);
+/* The same, if the program cannot write to the section. */
+struct cursor elf_constants_from(const struct elf_file *file, uint64_t elf_address);
 
 #endif

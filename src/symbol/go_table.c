@@ -17,7 +17,7 @@ enum {
 };
 
 struct go_function {
-    uint32_t entry, name, start_line;
+    uint32_t entry, end, name, start_line;
     uint32_t first_file;                        /* of its unit, in `unit_files` */
     uint32_t file_runs, line_runs, inline_runs; /* in `value_runs`; 0 for none */
     struct cursor inline_tree;
@@ -111,6 +111,7 @@ static bool read_function(const struct go_table *table, uint64_t index,
     struct cursor directory = rest_from(table->functions, index * DIRECTORY_ENTRY_SIZE);
     function->entry = cursor_u32(&directory);
     struct cursor record = rest_from(table->functions, cursor_u32(&directory));
+    function->end = cursor_u32(&directory);
     cursor_u32(&record); /* the entry again */
     function->name = cursor_u32(&record);
     cursor_array(&record, 3, sizeof(uint32_t)); /* arguments, deferred calls, frame sizes */
@@ -200,6 +201,14 @@ static bool add_inlined_calls(const struct go_table *table, const struct go_func
         callee = index;
     }
     return false;
+}
+
+struct range go_table_range(const struct go_table *table, uint64_t elf_address)
+{
+    struct go_function function;
+    if (!find_function(table, elf_address - table->text_start, &function))
+        return (struct range){0};
+    return (struct range){table->text_start + function.entry, table->text_start + function.end};
 }
 
 void go_table_find(const struct go_table *table, uint64_t elf_address, struct source_frames *frames)

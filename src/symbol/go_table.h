@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "image/elf_file.h"
+#include "symbol/range_map.h"
 #include "symbol/source_frame.h"
 
 struct go_table {
@@ -20,6 +21,9 @@ struct go_table {
 bool go_table_load(struct go_table *table, const struct elf_file *file);
 bool go_table_init(struct go_table *table, struct cursor pclntab, struct cursor function_data,
                    uint64_t text_start);
+
+/* Where the function that holds the address starts, and where the next does; empty if none. */
+struct range go_table_range(const struct go_table *table, uint64_t elf_address);
 
 /* Appends the frames at an address, all of them named. */
 void go_table_find(const struct go_table *table, uint64_t elf_address,

@@ -113,9 +113,14 @@ static int compare_aliases(const struct alias *a, const struct alias *b)
                   ?: strcmp(a->name, b->name);
 }
 
+const struct range *symbol_table_range(struct symbol_table *table, uint64_t elf_address)
+{
+    return range_map_find(&table->ranges, elf_address);
+}
+
 const char *symbol_table_find(struct symbol_table *table, uint64_t elf_address)
 {
-    const struct range *found = range_map_find(&table->ranges, elf_address);
+    const struct range *found = symbol_table_range(table, elf_address);
     if (!found)
         return NULL;
     struct alias best = {0};

@@ -19,6 +19,9 @@ struct symbol_table {
 bool symbol_table_load(struct symbol_table *table, Elf *elf, uint32_t section_type);
 void symbol_table_deinit(struct symbol_table *table);
 
+/* Where the function that holds the address starts and ends; or null. */
+const struct range *symbol_table_range(struct symbol_table *table, uint64_t elf_address);
+
 /* The most public name of the function that holds the address, as the linker spells it; or null. */
 const char *symbol_table_find(struct symbol_table *table, uint64_t elf_address);
 

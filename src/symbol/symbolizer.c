@@ -1,10 +1,13 @@
 #include "symbol/symbolizer.h"
 
 #include "base/clock.h"
+#include "base/table.h"
 #include "base/text.h"
+#include "symbol/code_hash.h"
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
 #include "symbol/dwarf_file.h"
+#include "symbol/elf_sections.h"
 #include "symbol/go_table.h"
 #include "symbol/plt.h"
 #include "symbol/symbol_table.h"
@@ -23,6 +26,10 @@ struct symbolizer {
     struct debug_info *debug_info; /* null until it is needed */
     struct buffer symbol_name;
     struct source_frames frames;
+    TABLE(struct machine_function) functions; /* by start */
+    uint64_t hashed_bytes;
+    enum toolchain toolchain;
+    bool knows_toolchain;
 };
 
 struct symbolizer *symbolizer_create(const struct image *image)
@@ -54,6 +61,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     symbol_table_deinit(&symbolizer->symbols);
     buffer_deinit(&symbolizer->symbol_name);
     free(symbolizer->frames.items);
+    table_deinit(&symbolizer->functions);
     elf_file_close(&symbolizer->debug);
     elf_file_close(&symbolizer->code);
     free(symbolizer);
@@ -129,6 +137,47 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
     if (!call->name || !is_intact(symbolizer))
         frames->count = 0;
     return frames;
+}
+
+static uint64_t hash_function(struct symbolizer *symbolizer,
+                              const struct machine_function *function)
+{
+    /* Only symbols that overlap can add up to more than the file. */
+    symbolizer->hashed_bytes += function->size;
+    if (symbolizer->hashed_bytes > symbolizer->code.version.size)
+        return 0;
+    struct cursor rest = elf_bytes_from(&symbolizer->code, function->start);
+    struct code code = code_of_file(&symbolizer->code);
+    code.start = function->start;
+    code.bytes = cursor_slice(&rest, function->size);
+    uint64_t hash = code_hash(&code);
+    return elf_file_is_intact(&symbolizer->code) ? hash : 0;
+}
+
+struct machine_function symbolizer_function(struct symbolizer *symbolizer, uint64_t elf_address)
+{
+    const struct range *listed = symbol_table_range(&symbolizer->symbols, elf_address);
+    struct range range = listed ? *listed : (struct range){0};
+    if (!listed && symbolizer->has_go_table && is_intact(symbolizer))
+        range = go_table_range(&symbolizer->go_table, elf_address);
+    if (range.end <= range.start || range.end - range.start > UINT32_MAX)
+        return (struct machine_function){0};
+    const struct machine_function wanted = {range.start, (uint32_t)(range.end - range.start)};
+    size_t known = symbolizer->functions.count;
+    uint32_t id = table_intern(&symbolizer->functions, &wanted, sizeof wanted.start);
+    struct machine_function *function = &symbolizer->functions.items[id];
+    if (id == known && is_intact(symbolizer))
+        function->code_hash = hash_function(symbolizer, function);
+    return elf_address - function->start < function->size ? *function : wanted;
+}
+
+enum toolchain symbolizer_toolchain(struct symbolizer *symbolizer)
+{
+    if (!symbolizer->knows_toolchain && is_intact(symbolizer))
+        symbolizer->toolchain =
+            toolchain_of(symbolizer->debug.elf ? &symbolizer->debug : &symbolizer->code);
+    symbolizer->knows_toolchain = true;
+    return symbolizer->has_go_table ? TOOLCHAIN_GO : symbolizer->toolchain;
 }
 
 bool symbolizer_has_symbols(const struct symbolizer *symbolizer)

@@ -32,7 +32,7 @@ static inline void add_random_code(struct profile *profile, uint64_t *seed)
                    &(struct module){random_string(profile, seed), random_string(profile, seed),
                                     random_number(seed), random_number(seed), random_number(seed),
                                     random_number(seed), random_below(seed, MODULE_MARKER),
-                                    random_below(seed, 8)});
+                                    random_below(seed, 8), random_below(seed, COMPILER_GO + 1)});
     profile_function(profile,
                      &(struct function){random_string(profile, seed), random_string(profile, seed),
                                         random_string(profile, seed), random_number(seed)});
@@ -46,6 +46,10 @@ static inline void add_random_code(struct profile *profile, uint64_t *seed)
         old->frame = random_id(seed, profile->frames);
         old->looked_up = true;
         profile->modules.items[old->module].flags |= MODULE_HAS_SYMBOLS;
+        profile->modules.items[old->module].compiler = random_below(seed, COMPILER_GO + 1);
+        old->symbol = profile_symbol(profile, &(struct symbol){old->module, random_number(seed),
+                                                               random_number(seed),
+                                                               random_number(seed)});
     }
 }
 
@@ -98,6 +102,9 @@ static inline void spell_location(const struct profile *profile, location_id id,
                   location->address, location->looked_up, profile_text(profile, module->path),
                   profile_text(profile, module->build_id), module->identity, module->start,
                   module->limit, module->file_offset, module->kind, module->flags);
+    const struct symbol *symbol = &profile->symbols.items[location->symbol];
+    buffer_printf(out, " %u %u %" PRIx64 " %" PRIx64, module->compiler, symbol->size, symbol->start,
+                  symbol->code_hash);
     for (frame_id link = location->frame; link; link = profile->frames.items[link].inlined_into) {
         const struct frame *frame = &profile->frames.items[link];
         const struct function *function = &profile->functions.items[frame->function];

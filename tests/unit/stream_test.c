@@ -160,6 +160,28 @@ static void what_a_later_release_adds_is_skipped(void **state)
     assert_int_equal(profile.frames.items[1].line, 42);
 }
 
+static void symbols_that_make_no_sense_are_refused(void **state)
+{
+#define ONE_VALUE(value) 1, CODING_PLAIN, 1, value
+#define ONE_MODULE SECTION_MODULES, 8, 1, 0, 0, ONE_VALUE(7), 0
+    AUTO_BUFFER file = {0};
+    assert_fails(try_decoding(craft(&file, SECTION_SYMBOLS, 5, 1, ONE_VALUE(1))),
+                 "refers to no record");
+    assert_fails(try_decoding(craft(&file, SECTION_COMPILERS, 5, 1, ONE_VALUE(1))),
+                 "refers to no record");
+    assert_fails(try_decoding(craft(&file, SECTION_LOCATION_SYMBOLS, 6, 1, 0, ONE_VALUE(1))),
+                 "refers to no record");
+    assert_fails(try_decoding(craft(&file, ONE_MODULE, SECTION_SYMBOLS, 5, 1, ONE_VALUE(1),
+                                    SECTION_LOCATION_SYMBOLS, 6, 1, 0, ONE_VALUE(1))),
+                 "a symbol of another module");
+
+    AUTO_PROFILE profile;
+    profile_init(&profile);
+    craft(&file, ONE_MODULE, SECTION_COMPILERS, 9, 1, ONE_VALUE(1), ONE_VALUE(99));
+    assert_ok(stream_decode(file.data, file.size, "test.flame", &profile));
+    assert_int_equal(profile.modules.items[1].compiler, COMPILER_UNKNOWN);
+}
+
 static void a_small_file_cannot_ask_for_much(void **state)
 {
     AUTO_BUFFER file = {0};
@@ -203,6 +225,7 @@ int main(void)
         cmocka_unit_test(no_changed_bit_goes_unnoticed),
         cmocka_unit_test(two_files_in_one_are_refused),
         cmocka_unit_test(what_a_later_release_adds_is_skipped),
+        cmocka_unit_test(symbols_that_make_no_sense_are_refused),
         cmocka_unit_test(a_small_file_cannot_ask_for_much),
         cmocka_unit_test(what_compresses_too_well_is_padded_to_stay_readable),
     };
