@@ -5,6 +5,8 @@ branding: { icon: activity, color: orange }
 inputs:
   run:
     description: Shell text to profile, run as a `run:` step would run it.
+  build:
+    description: Shell text that builds what `run` runs. The base commit is built too, in another folder, and both are run several times and compared.
   input:
     description: Instead of `run`, profiles that exist already. Paths or globs, one a line; a leading `!` excludes.
   setup-only:
@@ -92,13 +94,20 @@ inputs:
   baseline:
     description: Profiles to compare with instead. Paths or globs, one a line.
   base-run:
-    description: Shell text that runs the base version, in turns with `run`, to compare with instead.
+    description: Shell text that runs the base version on this runner, to compare with instead. With `build` or `base-directory` it replaces `run` in the base's folder.
+  base-directory:
+    description: A checkout of the base that the workflow made. `build` and `run` run there too, and nothing is fetched.
+  pairing:
+    description: How both versions meet the same noise. `together` runs them at once on one CPU, `turns` one after the other, and `auto`, the default, chooses.
+  budget:
+    description: How long to go on adding pairs of runs while the verdict is open, such as `5m`.
   repeat:
-    description: How many times to run `run` and `base-run`.
-    default: "1"
+    description: A fixed number of runs of each version. The default is as many as the verdict needs with `build`, `base-directory`, `pairing` or `budget`, and otherwise 1.
   fail-on-regression:
-    description: Fail the step if something is certainly slower by more than this, such as `10%`.
+    description: Fail the step if the run certainly grew past a limit, such as `cpu 5%, wall 20%, peak-memory 10%`. A bare `10%` also applies to a function that is blamed.
     default: "off"
+  accept-label:
+    description: A label that accepts an intended slowdown. A pull request that has it passes `fail-on-regression`.
   workload:
     description: "`fixed` work, or `timed` by a benchmark harness."
     default: auto
@@ -145,6 +154,16 @@ runs:
       env:
         FLAME_ACTION_INPUTS: ${{ toJSON(inputs) }}
       run: exec "$GITHUB_ACTION_PATH/dist/flame" action prepare
+
+    - id: fetch
+      name: Check out the base commit
+      if: steps.prepare.outputs.fetch
+      continue-on-error: true
+      shell: sh
+      env:
+        FLAME_ACTION_STATE: ${{ steps.prepare.outputs.state }}
+        FLAME_ACTION_TOKEN: ${{ inputs.github-token }}
+      run: exec "$GITHUB_ACTION_PATH/dist/flame" action fetch
 
     # This step has no token. sh drops some variables, so the command gets a copy of the originals.
     - id: record

@@ -76,8 +76,9 @@ void action_find_pulls(struct action *action);
 uint64_t action_first_pull(const struct action *action); /* 0 for none */
 struct error *action_add_entries(struct action *action, json_t *entries);
 
-/* The stages, in their order. report/ starts with the next two instead of these. */
+/* The stages, in their order. report/ starts with the next two instead of these three. */
 struct error *action_prepare(struct action *action);
+struct error *action_fetch(struct action *action);
 struct error *action_record(struct action *action);
 
 struct error *action_prepare_report(struct action *action);

@@ -66,7 +66,8 @@ static uint64_t count_samples(const struct profile *profile)
 
 static void explain_empty_recording(const struct action *action)
 {
-    if (action->inputs.input || action_is_report(action) || action->state.outcome.cancelled)
+    if (action->inputs.input || action_is_report(action) || action->state.outcome.cancelled ||
+        action->state.is_unbuilt)
         return;
     AUTO_BUFFER report = {0};
     buffer_append_text(&report, "The recording is empty. This is what `flame doctor` finds:\n");

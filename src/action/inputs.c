@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "action/script.h"
+#include "base/clock.h"
 #include "cli/record_options.h"
 #include "cli/render_options.h"
 
@@ -137,6 +138,14 @@ static struct error *parse_gate(const struct option_spec *spec, const char *valu
     return gate_parse(value, gate);
 }
 
+/* "auto" is not the same as unset: with it, `base-run` is paired too. */
+static struct error *parse_pairing(const struct option_spec *spec, const char *value, void *field)
+{
+    struct action_inputs *inputs = field;
+    inputs->has_pairing = true;
+    return option_choice(spec, value, &inputs->pairing);
+}
+
 static struct error *parse_merge(const struct option_spec *spec, const char *value, void *field)
 {
     bool is_on;
@@ -181,6 +190,11 @@ static const struct option_spec input_specs[] = {
     {"compare", NULL, parse_boolean, FIELD(compare)},
     {"baseline", NULL, option_text, FIELD(baseline)},
     {"base-run", NULL, option_text, FIELD(base_run)},
+    {"build", NULL, option_text, FIELD(build)},
+    {"base-directory", NULL, option_text, FIELD(base_directory)},
+    {"pairing", "auto|together|turns", parse_pairing},
+    {"budget", NULL, option_duration, FIELD(budget), .least = MILLISECOND},
+    {"accept-label", NULL, option_text, FIELD(accept_label)},
     {"repeat", NULL, option_count, FIELD(repeat), .least = 1, .most = MOST_REPEATS},
     {"workload", WORKLOAD_NAMES, option_choice, FIELD(workload)},
     {"fail-on-regression", NULL, parse_gate, FIELD(gate)},
@@ -213,7 +227,6 @@ struct error *action_inputs_enter_directory(const json_t *given)
 struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
 {
     inputs->shell = "bash";
-    inputs->repeat = 1;
     inputs->record = record_default_options();
     inputs->reading.keep_timeline = true;
     inputs->reading.shows_quality = true;

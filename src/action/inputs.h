@@ -32,8 +32,11 @@ struct action_inputs {
     const char *preview_branch;
 
     bool compare;
-    const char *baseline, *base_run;
-    uint64_t repeat;
+    const char *baseline, *base_run, *build, *base_directory;
+    bool has_pairing;
+    int pairing;
+    const char *accept_label;
+    uint64_t repeat, budget; /* 0 where they are unset */
     enum workload workload;
     struct gate gate;
 
@@ -41,6 +44,14 @@ struct action_inputs {
 
     word_list texts; /* what the fields above point into */
 };
+
+/* Whether both versions run in pairs until the verdict is settled. `base-run` alone takes a fixed
+ * number of turns instead. */
+static inline bool action_inputs_pair(const struct action_inputs *inputs)
+{
+    return inputs->compare &&
+           (inputs->build || inputs->base_directory || inputs->has_pairing || inputs->budget);
+}
 
 /* Enters `working-directory`. Call it before parsing, which checks the paths in other inputs. */
 struct error *action_inputs_enter_directory(const json_t *given);

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "action/action.h"
+#include "action/base.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "github/checkout.h"
@@ -35,16 +35,51 @@ static struct error *check_sources(const struct action_inputs *inputs)
     return NULL;
 }
 
+/* The first of the inputs that have the base run on this runner, or null. */
+static const char *input_with_base(const struct action_inputs *inputs)
+{
+    if (inputs->base_run)
+        return "base-run";
+    return inputs->base_directory ? "base-directory" : inputs->build ? "build" : NULL;
+}
+
+static struct error *check_base(const struct action_inputs *inputs)
+{
+    const char *with_base = input_with_base(inputs);
+    if (inputs->baseline && with_base)
+        return error_usage("inputs 'baseline' and '%s' exclude each other; keep one", with_base);
+    if (!inputs->compare &&
+        (inputs->baseline || inputs->base_run || inputs->base_directory || inputs->gate.is_on))
+        return error_usage("input 'compare' is false, but 'baseline', 'base-run', 'base-directory' "
+                           "and 'fail-on-regression' need a comparison; drop it, or them");
+    if (!inputs->run && (with_base || inputs->repeat > 1))
+        return error_usage("input '%s' needs a command in 'run'", with_base ?: "repeat");
+    if (!with_base && (inputs->has_pairing || inputs->budget))
+        return error_usage("input '%s' is for runs of both versions; give 'build', "
+                           "'base-directory' or 'base-run' too",
+                           inputs->has_pairing ? "pairing" : "budget");
+    if (action_inputs_pair(inputs) && sampler_options_attach(&inputs->record.sampler))
+        return error_usage("inputs 'pid' and 'all-cpus' sample other processes than those of 'run', "
+                           "which cannot be paired with '%s'; drop them, or it",
+                           with_base);
+    return NULL;
+}
+
+/* These events have secrets and may write, also for a fork's pull request. */
+static struct error *check_event(const struct action_inputs *inputs)
+{
+    const char *event = runner_variable("GITHUB_EVENT_NAME");
+    if (inputs->build && (!strcmp(event, "pull_request_target") || !strcmp(event, "workflow_run")))
+        return error_usage("input 'build' is refused under %s, where a fork's code would run with "
+                           "this repository's secrets; use the pull_request event, and report/ to "
+                           "comment for forks",
+                           event);
+    return NULL;
+}
+
 static struct error *check_combinations(const struct action_inputs *inputs)
 {
-    bool has_other_base = inputs->baseline || inputs->base_run;
-    if (inputs->baseline && inputs->base_run)
-        return error_usage("inputs 'baseline' and 'base-run' exclude each other; keep one");
-    if (!inputs->compare && (has_other_base || inputs->gate.is_on))
-        return error_usage("input 'compare' is false, but 'baseline', 'base-run' and "
-                           "'fail-on-regression' need a comparison; drop it, or them");
-    if (!inputs->run && (inputs->base_run || inputs->repeat > 1))
-        return error_usage("inputs 'base-run' and 'repeat' need a command in 'run'");
+    TRY(check_base(inputs));
     if (!inputs->input && inputs->reading.view.split == SPLIT_BY_FILE)
         return error_usage(
             "input 'split' is 'file', which needs files in 'input'; for 'run', use 'command'");
@@ -98,12 +133,19 @@ static struct error *begin(struct action *action, bool is_report)
 
 struct error *action_prepare(struct action *action)
 {
+    const struct action_inputs *inputs = &action->inputs;
     TRY(read_inputs(action));
-    TRY(check_sources(&action->inputs));
-    TRY(check_combinations(&action->inputs));
-    if (!action->inputs.setup_only)
-        return begin(action, false);
-    return runner_add_path(action_text(action, "%s/dist", runner_variable("GITHUB_ACTION_PATH")));
+    TRY(check_sources(inputs));
+    TRY(check_combinations(inputs));
+    TRY(check_event(inputs));
+    if (inputs->setup_only)
+        return runner_add_path(
+            action_text(action, "%s/dist", runner_variable("GITHUB_ACTION_PATH")));
+    if (inputs->base_directory)
+        TRY(base_take_directory(action));
+    TRY(begin(action, false));
+    bool needs_base = inputs->build && inputs->compare && !inputs->base_directory;
+    return needs_base ? runner_set_output("fetch", "true") : NULL;
 }
 
 struct error *action_prepare_report(struct action *action)

@@ -1,59 +1,16 @@
 /* The stage that runs the command. It ends with the command's status, and sets no outputs, so those
  * of its step are the command's own. */
 #include "action/action.h"
+#include "action/build.h"
+#include "action/environment.h"
 #include "action/files.h"
 #include "action/script.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "github/runner.h"
 
-enum { LARGEST_ENVIRONMENT = 64 << 20, SIGNAL_STATUS = 128 };
-
-/* Whether a `run:` step would not have this variable. act passes inputs as INPUT_<NAME>. */
-static bool is_our_variable(const struct action *action, const char *setting)
-{
-    AUTO_FREE char *name = xstrndup(setting, strcspn(setting, "="));
-    const char *input;
-    json_t *value;
-    json_object_foreach (action->state.inputs, input, value)
-        if (text_starts_with(name, "INPUT_") && !strcasecmp(name + strlen("INPUT_"), input))
-            return true;
-    return !strcmp(name, STATE_VARIABLE) || !strcmp(name, "GITHUB_ACTION_PATH") ||
-           !strcmp(name, "INPUT_GITHUB-TOKEN");
-}
-
-/* From the copy that action.yml made, or our own where there is no /proc to copy it from. */
-static void read_environment(struct action *action, word_list *environment)
-{
-    const char *path = action_path(action, "environment");
-    AUTO_BUFFER settings = {0};
-    error_destroy(file_read(path, LARGEST_ENVIRONMENT, &settings));
-    unlink(path);
-    if (!settings.size)
-        for (char **setting = environ; *setting; setting++)
-            buffer_append(&settings, *setting, strlen(*setting) + 1);
-    const char *setting = buffer_text(&settings);
-    for (; setting < settings.data + settings.size; setting += strlen(setting) + 1)
-        if (!is_our_variable(action, setting))
-            word_list_add(environment, xstrdup(setting));
-}
-
-/* Of several runs, only the last may set outputs, variables and the summary. */
-static void mute(const word_list *environment, word_list *muted)
-{
-    static const char *const files[] = {
-        "GITHUB_OUTPUT=", "GITHUB_ENV=", "GITHUB_PATH=", "GITHUB_STEP_SUMMARY="};
-    array_for_each (setting, environment) {
-        char *replacement = NULL;
-        for (size_t i = 0; i < LENGTH_OF(files); i++)
-            if (text_starts_with(*setting, files[i]))
-                replacement = xasprintf("%s/dev/null", files[i]);
-        word_list_add(muted, replacement ?: xstrdup(*setting));
-    }
-}
+enum { SIGNAL_STATUS = 128 };
 
 /* One of the two versions that are run in turns. */
 struct side {
@@ -155,11 +112,11 @@ static struct error *record_in_turns(struct action *action, const word_list *env
     TRY(error_context(record_options_check(&options),
                       "inputs 'pid', 'all-cpus', 'off-cpu', 'jit' and 'args'"));
     AUTO_WORDS muted = {0};
-    mute(environment, &muted);
+    environment_mute(environment, &muted);
 
     /* The order alternates, so that a drift in the machine's speed weighs on both alike. */
     bool goes_on = true;
-    for (uint64_t left = action->inputs.repeat; left && goes_on; left--) {
+    for (uint64_t left = action->inputs.repeat ?: 1; left && goes_on; left--) {
         if (left % 2)
             goes_on = record_base(action, &base, &muted) &&
                       record_head(action, &head, left == 1 ? environment : &muted);
@@ -190,11 +147,27 @@ static struct error *import_profiles(struct action *action)
     return action_save(action);
 }
 
+static struct error *end_unbuilt(struct action *action, const struct record_result *built)
+{
+    action->state.is_unbuilt = true;
+    action->state.outcome.cancelled = built->signal;
+    note_result(action, &(struct record_result){
+                            .status = built->status ?: SIGNAL_STATUS + built->signal});
+    TRY(action_save(action));
+    return built->signal ? NULL : error_new("input 'build' failed with status %d", built->status);
+}
+
 struct error *action_record(struct action *action)
 {
     AUTO_WORDS environment = {0};
-    read_environment(action, &environment);
+    environment_read(action, &environment);
     if (action->inputs.input)
         return error_context(import_profiles(action), "input 'input'");
+    if (action->inputs.build) {
+        struct record_result built;
+        TRY(build_both(action, &environment, &built));
+        if (built.status || built.signal)
+            return end_unbuilt(action, &built);
+    }
     return record_in_turns(action, &environment);
 }

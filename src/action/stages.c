@@ -12,6 +12,7 @@ struct stage {
 
 static const struct stage stages[] = {
     {"prepare", action_prepare, .is_first = true, .can_fail = true},
+    {"fetch", action_fetch},
     {"record", action_record, .can_fail = true},
     {"prepare-report", action_prepare_report, .is_first = true, .can_fail = true},
     {"gather", action_gather},

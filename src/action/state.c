@@ -7,6 +7,7 @@ static const struct member members[] = {
     MEMBER(struct action_state, key),
     MEMBER(struct action_state, commit),
     STRUCT_MEMBER(struct action_state, outcome, outcome_schema),
+    MEMBER(struct action_state, is_unbuilt),
     MEMBER(struct action_state, head),
     MEMBER(struct action_state, base),
     MEMBER(struct action_state, compared_head),

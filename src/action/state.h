@@ -13,6 +13,7 @@ struct action_state {
     const char *name, *key, *commit;
 
     struct outcome outcome;
+    bool is_unbuilt; /* the outcome is that of `build`, and the command did not run */
     /* How many recordings there are: head-N.flame, base-N.flame and compared-head-N.flame. Without
      * any of the last kind, those of `head` are compared. */
     uint64_t head, base, compared_head;
