@@ -15,11 +15,11 @@ enum { FEWEST_TIME_STEPS = 10 };
 size_t profile_footprint(const struct profile *profile)
 {
     return profile->strings.arena.bytes + TABLE_BYTES(profile->strings) +
-           TABLE_BYTES(profile->modules) + TABLE_BYTES(profile->symbols) + TABLE_BYTES(profile->functions) +
-           TABLE_BYTES(profile->frames) + TABLE_BYTES(profile->locations) +
-           TABLE_BYTES(profile->stacks) + TABLE_BYTES(profile->threads) +
-           TABLE_BYTES(profile->labels) + TABLE_BYTES(profile->rows) +
-           profile->timeline.count * sizeof(struct moment);
+           TABLE_BYTES(profile->modules) + TABLE_BYTES(profile->symbols) +
+           TABLE_BYTES(profile->functions) + TABLE_BYTES(profile->frames) +
+           TABLE_BYTES(profile->locations) + TABLE_BYTES(profile->stacks) +
+           TABLE_BYTES(profile->threads) + TABLE_BYTES(profile->labels) +
+           TABLE_BYTES(profile->rows) + profile->timeline.count * sizeof(struct moment);
 }
 
 /* Joins each moment to its row's previous one if their times are equal. */

@@ -3,6 +3,8 @@
 #include "symbol/elf_sections.h"
 
 enum { LARGEST_FUNCTION = 1 << 20, MOST_SEGMENTS = 64 };
+/* The address at which a loop over the last array ends may lie past it. */
+enum { OVERSHOOT = 4096 };
 
 struct code code_of_file(const struct elf_file *file)
 {
@@ -10,14 +12,15 @@ struct code code_of_file(const struct elf_file *file)
     if (!gelf_getehdr(file->elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64)
         return (struct code){.file = file};
     struct code code = {header.e_machine, file};
-    if (header.e_type != ET_EXEC)
+    /* Go reaches its data by relative addresses in any program. */
+    if (header.e_type != ET_EXEC || elf_file_section(file, ".go.buildinfo"))
         return code;
     GElf_Phdr segment;
     for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(file->elf, i, &segment); i++) {
         if (segment.p_type != PT_LOAD)
             continue;
         code.fixed_start = code.fixed_end ? code.fixed_start : segment.p_vaddr;
-        code.fixed_end = segment.p_vaddr + segment.p_memsz;
+        code.fixed_end = segment.p_vaddr + segment.p_memsz + OVERSHOOT;
     }
     return code;
 }

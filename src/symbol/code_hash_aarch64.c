@@ -1,5 +1,7 @@
 /* An address takes two instructions here: ADRP gives its page, and a later addition, load or store
- * its low 12 bits. To know which those are, we follow the pages through registers and the stack. */
+ * its low 12 bits. Compilers also reach several variables by offsets from one such address, the
+ * anchor. To find these numbers, we follow first the pages and then the anchors through registers
+ * and the stack. */
 #include "symbol/code_hash.h"
 
 #define NOP 0xd503201fU
@@ -8,14 +10,16 @@ enum { INSTRUCTION_SIZE = 4, PAGE_BITS = 12, MOST_PASSES = 16 };
 enum { SP = 31, REGISTERS = 32, STACK_SLOTS = 96, NOWHERE = REGISTERS + STACK_SLOTS };
 enum { CALLER_SAVED = (1 << 19) - 1 };
 
-/* A bit for each register, and each of the first words on the stack, that may hold a page. */
+/* A bit for each register, and each of the first words on the stack, that may hold an address. */
 typedef unsigned __int128 places;
 
 struct step {
-    places pages; /* before the instruction */
+    places held; /* before the instruction */
     uint32_t word;
     uint32_t number; /* padding aside */
     bool is_target;  /* of a direct branch */
+    bool is_source;  /* of the addresses that are being followed */
+    bool takes_low_bits;
 };
 
 static uint32_t bits(uint32_t word, unsigned lowest, unsigned count)
@@ -55,6 +59,11 @@ static bool falls_through(uint32_t word)
            (word & 0xffff0000) != 0xd65f0000; /* RET */
 }
 
+static bool adds_immediate(uint32_t word)
+{
+    return (word & 0xffc00000) == 0x91000000;
+}
+
 static bool has_unsigned_offset(uint32_t word)
 {
     return (word & 0x3b000000) == 0x39000000;
@@ -88,19 +97,19 @@ static uint64_t address_of(uint32_t word, uint64_t elf_address)
                       : elf_address + distance;
 }
 
-static bool holds(places pages, unsigned place)
+static bool holds(places held, unsigned place)
 {
-    return place < NOWHERE && (pages >> place & 1);
+    return place < NOWHERE && (held >> place & 1);
 }
 
-static places with(places pages, unsigned place, bool is_page)
+static places with(places held, unsigned place, bool is_address)
 {
     if (place >= NOWHERE || place == SP)
-        return pages;
-    return (pages & ~((places)1 << place)) | (places)is_page << place;
+        return held;
+    return (held & ~((places)1 << place)) | (places)is_address << place;
 }
 
-static places after_load_or_store(places pages, uint32_t word)
+static places after_load_or_store(places held, uint32_t word)
 {
     bool is_pair = bits(word, 27, 3) == 5;
     bool is_load = is_pair ? bits(word, 22, 1) : bits(word, 22, 2) != 0;
@@ -112,27 +121,27 @@ static places after_load_or_store(places pages, uint32_t word)
     for (unsigned i = 0; i <= is_pair; i++) {
         unsigned reg = bits(word, i ? 10 : 0, 5);
         unsigned place = slot < 0 ? NOWHERE : REGISTERS + (unsigned)slot + i;
-        pages = is_load ? with(pages, reg, holds(pages, place))
-                        : with(pages, place, holds(pages, reg));
+        held = is_load ? with(held, reg, holds(held, place)) : with(held, place, holds(held, reg));
     }
-    return pages;
+    return held;
 }
 
-static places pages_after(places pages, uint32_t word, uint64_t elf_address)
+static places held_after(const struct step *step)
 {
+    places held = step->held;
+    uint32_t word = step->word;
     unsigned result = bits(word, 0, 5);
-    /* Linkers turn some ADRP into ADR, to avoid a fault of the Cortex-A53. */
-    if (is_adr_or_adrp(word))
-        return with(pages, result, !bits((uint32_t)address_of(word, elf_address), 0, PAGE_BITS));
+    if (step->is_source)
+        return with(held, result, true);
     if (is_call(word))
-        return pages & ~(places)CALLER_SAVED;
+        return held & ~(places)CALLER_SAVED;
     if ((word & 0xffe0ffe0) == 0xaa0003e0) /* MOV */
-        return with(pages, result, holds(pages, bits(word, 16, 5)));
+        return with(held, result, holds(held, bits(word, 16, 5)));
     if ((word & 0x0e000000) == 0x08000000) /* of general registers */
-        return after_load_or_store(pages, word);
+        return after_load_or_store(held, word);
     bool is_conditional_compare = (word & 0x1fe00000) == 0x1a400000;
     bool calculates = bits(word, 26, 3) == 4 || bits(word, 25, 3) == 5;
-    return calculates && !is_conditional_compare ? with(pages, result, false) : pages;
+    return calculates && !is_conditional_compare ? with(held, result, false) : held;
 }
 
 static bool join(places *known, places more)
@@ -142,13 +151,13 @@ static bool join(places *known, places more)
     return grows;
 }
 
-static void follow_pages(struct step *steps, size_t count, uint64_t start)
+static void follow_addresses(struct step *steps, size_t count)
 {
     places at_computed_jumps = 0;
     bool has_grown = true;
     for (int pass = 0; has_grown && pass < MOST_PASSES; pass++) {
         has_grown = false;
-        places pages = 0;
+        places held = 0;
         bool is_reached = true;
         for (size_t i = 0; i < count; i++) {
             struct step *step = &steps[i];
@@ -156,23 +165,40 @@ static void follow_pages(struct step *steps, size_t count, uint64_t start)
             if (is_padding(step->word) && !is_reached)
                 continue;
             /* What nothing else leads to is a case of a switch. */
-            step->pages |= is_reached ? pages : at_computed_jumps;
-            pages = pages_after(step->pages, step->word, start + i * INSTRUCTION_SIZE);
+            step->held |= is_reached ? held : at_computed_jumps;
+            held = held_after(step);
             uint64_t target = target_of(step->word, i);
             if (target < count)
-                has_grown |= join(&steps[target].pages, pages) && target <= i;
+                has_grown |= join(&steps[target].held, held) && target <= i;
             if (is_computed_jump(step->word))
-                has_grown |= join(&at_computed_jumps, pages);
+                has_grown |= join(&at_computed_jumps, held);
             is_reached = falls_through(step->word);
-            pages = is_reached ? pages : 0;
+            held = is_reached ? held : 0;
         }
     }
 }
 
-static bool takes_low_bits(const struct step *step)
+static bool offsets_address(const struct step *step)
 {
-    bool adds = (step->word & 0xffc00000) == 0x91000000;
-    return (adds || has_unsigned_offset(step->word)) && holds(step->pages, bits(step->word, 5, 5));
+    return (adds_immediate(step->word) || has_unsigned_offset(step->word)) &&
+           holds(step->held, bits(step->word, 5, 5));
+}
+
+static void find_low_bits_and_anchors(struct step *steps, size_t count, uint64_t start)
+{
+    /* Linkers turn some ADRP into ADR, to avoid a fault of the Cortex-A53. */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = address_of(steps[i].word, start + i * INSTRUCTION_SIZE);
+        steps[i].is_source =
+            is_adr_or_adrp(steps[i].word) && !bits((uint32_t)address, 0, PAGE_BITS);
+    }
+    follow_addresses(steps, count);
+    for (struct step *step = steps; step < steps + count; step++) {
+        step->takes_low_bits = offsets_address(step);
+        step->is_source = step->takes_low_bits && adds_immediate(step->word);
+        step->held = 0;
+    }
+    follow_addresses(steps, count);
 }
 
 /* The float or double that an instruction loads from the page of an ADRP just before it; or 0. */
@@ -200,7 +226,10 @@ static uint32_t without_address(const struct step *step)
         return word & 0x1f00001f;
     if ((word & 0x3b000000) == 0x18000000) /* a load of a literal */
         return word & 0xff00001f;
-    return takes_low_bits(step) ? word & 0xffc003ff : word & ~distance_mask(word);
+    bool is_stride = adds_immediate(word) && bits(word, 0, 5) == bits(word, 5, 5);
+    if (step->takes_low_bits || (offsets_address(step) && !is_stride))
+        return word & 0xffc003ff;
+    return word & ~distance_mask(word);
 }
 
 uint64_t code_hash_aarch64(const struct code *code)
@@ -216,7 +245,7 @@ uint64_t code_hash_aarch64(const struct code *code)
         if (target < count)
             steps[target].is_target = true;
     }
-    follow_pages(steps, count, code->start);
+    find_low_bits_and_anchors(steps, count, code->start);
 
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
@@ -225,7 +254,7 @@ uint64_t code_hash_aarch64(const struct code *code)
         uint64_t target = target_of(steps[i].word, i);
         hash = code_hash_add(hash, without_address(&steps[i]));
         hash = code_hash_add(hash, target < count ? steps[target].number : CODE_HASH_OUTSIDE);
-        if (takes_low_bits(&steps[i]))
+        if (steps[i].takes_low_bits)
             hash = code_hash_add(hash, constant_of(code, steps, i));
     }
     return hash;

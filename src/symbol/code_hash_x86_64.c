@@ -19,6 +19,33 @@ static bool is_padding(const struct x86_64_fields *fields)
            (fields->opcode == INT3 || (fields->opcode == NOP && !(fields->rex & REX_B)));
 }
 
+/* One opcode for both the short and the long form of a relative branch; 0 for anything else. */
+static uint8_t branch_opcode(const struct x86_64_fields *fields)
+{
+    uint8_t opcode = fields->opcode;
+    if (fields->map == MAP_0F && !fields->is_vector && opcode >> 4 == 8)
+        return SHORT_BRANCH | (opcode & 15);
+    if (fields->map != MAP_ONE_BYTE || fields->is_vector)
+        return 0;
+    if (opcode == SHORT_JUMP)
+        return JUMP;
+    bool is_loop = opcode >= 0xe0 && opcode <= 0xe3;
+    return opcode == CALL || opcode == JUMP || (opcode & 0xf0) == SHORT_BRANCH || is_loop ? opcode
+                                                                                          : 0;
+}
+
+/* Assemblers start long padding with a jump to its end. */
+static bool jumps_over_padding(const struct x86_64_fields *jump, struct cursor rest)
+{
+    if (branch_opcode(jump) != JUMP || jump->immediate <= 0)
+        return false;
+    struct cursor skipped = cursor_slice(&rest, (uint64_t)jump->immediate);
+    for (struct x86_64_fields fields; cursor_remaining(&skipped);)
+        if (!x86_64_read_fields(&skipped, &fields) || !is_padding(&fields))
+            return false;
+    return !skipped.failed;
+}
+
 /* The next instruction that is not padding. What we cannot decode counts as its bytes. */
 static bool decode_next(struct cursor *bytes, struct decoded *next)
 {
@@ -33,25 +60,10 @@ static bool decode_next(struct cursor *bytes, struct decoded *next)
         next->end = bytes->failed ? bytes->size : bytes->offset;
         if (bytes->failed)
             next->fields = (struct x86_64_fields){0};
-        if (!is_padding(&next->fields))
+        if (!is_padding(&next->fields) && !jumps_over_padding(&next->fields, *bytes))
             return true;
     }
     return false;
-}
-
-/* One opcode for both the short and the long form of a relative branch; 0 for anything else. */
-static uint8_t branch_opcode(const struct x86_64_fields *fields)
-{
-    uint8_t opcode = fields->opcode;
-    if (fields->map == MAP_0F && !fields->is_vector && opcode >> 4 == 8)
-        return SHORT_BRANCH | (opcode & 15);
-    if (fields->map != MAP_ONE_BYTE || fields->is_vector)
-        return 0;
-    if (opcode == SHORT_JUMP)
-        return JUMP;
-    bool is_loop = opcode >= 0xe0 && opcode <= 0xe3;
-    return opcode == CALL || opcode == JUMP || (opcode & 0xf0) == SHORT_BRANCH || is_loop ? opcode
-                                                                                          : 0;
 }
 
 static bool is_fixed_address(const struct code *code, int64_t value, size_t size)

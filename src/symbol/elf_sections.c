@@ -9,7 +9,7 @@ bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr
 }
 
 static struct cursor bytes_from(const struct elf_file *file, uint64_t elf_address,
- uint64_t unwanted_flags)
+                                uint64_t unwanted_flags)
 {
     GElf_Shdr header;
     for (size_t i = 1; i < MAX_SECTIONS_SEARCHED && gelf_getshdr(elf_getscn(file->elf, i), &header);

@@ -20,7 +20,8 @@ static void add_pop(struct instruction *instruction, enum frame_register subject
     instruction_add(instruction, EFFECT_LOAD, subject, FRAME_SP, -WORD);
 }
 
-static void describe_stack_operation(const struct x86_64_fields *fields, struct instruction *instruction)
+static void describe_stack_operation(const struct x86_64_fields *fields,
+                                     struct instruction *instruction)
 {
     enum frame_register named = role_of((fields->opcode & 7) | (fields->rex & REX_B ? 8 : 0));
     switch (fields->opcode) {
@@ -53,7 +54,8 @@ static void describe_stack_operation(const struct x86_64_fields *fields, struct 
 }
 
 /* Moves and arithmetic on whole registers. */
-static void describe_calculation(const struct x86_64_fields *fields, struct instruction *instruction)
+static void describe_calculation(const struct x86_64_fields *fields,
+                                 struct instruction *instruction)
 {
     enum { ADD = 0, SUBTRACT = 5, COMPARE = 7 };
     enum frame_register reg = role_of(fields->reg);

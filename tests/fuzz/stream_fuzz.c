@@ -36,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_PROFILE copy;
     file.size = 0;
     stream_encode(&profile, &file);
-    if (!decodes(&file, &copy) || copy.rows.count != profile.rows.count)
+    if (!decodes(&file, &copy) || copy.rows.count != profile.rows.count ||
+        copy.symbols.count != profile.symbols.count)
         abort();
     return 0;
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support.flame import ROOT, flame
 
+STORED = ROOT / "tests" / "stream"
 SIGNATURE_SIZE = 8
 CHUNK_HEADER = struct.Struct("<III")
 
@@ -22,6 +23,6 @@ def sections(file: bytes):
 
 def write_seeds(folder: Path):
     flame("convert", "-", "-o", "folded.flame", input="main;parse 1.5\nmain;print 2\n")
-    for path in (Path("folded.flame"), ROOT / "tests" / "stream" / "version-1.flame"):
+    for path in (Path("folded.flame"), STORED / "version-1.flame", STORED / "symbols.flame"):
         (folder / path.name).write_bytes(path.read_bytes())
         (folder / f"{path.stem}.sections").write_bytes(sections(path.read_bytes()))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support.flame import FLAME, SANITIZED, collapse, flame, info
+from support.flame import BUILD, FLAME, SANITIZED, collapse, flame, info
 from support.running import children_of, resident_beside_rings
 
 VERSION_1 = Path(__file__).with_name("version-1.flame")
@@ -19,6 +19,13 @@ def test_a_file_of_format_version_1_opens_whole():
     assert facts["finished"] is True
     assert facts["sampler"] == "perf"
     assert facts["samples"] == collapse(VERSION_1).total
+
+
+def test_stored_symbols_open():
+    listing = subprocess.check_output(
+        [BUILD / "tests/bench/list_symbols", VERSION_1.with_name("symbols.flame")], text=True
+    )
+    assert "gcc 4544 47 5722522907440688011 burn" in listing.splitlines()
 
 
 def test_raw_samples_of_format_version_1_open_without_their_program():

@@ -202,6 +202,35 @@ static void a_hot_function_keeps_its_name_though_each_address_is_light(void **st
     assert_int_equal(profile->locations.items[profile->stacks.items[1].location].address, 0x10);
 }
 
+static void samples_keep_their_symbols_when_addresses_go(void **state)
+{
+    enum { SAMPLES = 30000, PARTS = 3, SIZE = 1 << 24 };
+    AUTO_RECORDING recording;
+    recording_init(&recording, STREAM_SMALLEST_BOUND);
+    struct profile *profile = &recording.profile;
+    uint64_t seed = 1;
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        module_id module = profile_module(
+            profile, &(struct module){.kind = MODULE_PROGRAM, .compiler = COMPILER_CLANG});
+        const struct symbol part = {module, SIZE, (1 + i % PARTS) * SIZE, i % PARTS + 1};
+        location_id location = profile_location(
+            profile, module, part.start + random_below(&seed, SIZE), frame_of(profile, "split", 0));
+        profile->locations.items[location].symbol = profile_symbol(profile, &part);
+        sample(&recording, 0, profile_stack(profile, 0, location));
+    }
+    finish(&recording);
+    assert_true(profile->locations.count < SAMPLES / 4);
+    uint64_t samples[1 + PARTS] = {0};
+    array_for_each (row, &profile->rows) {
+        const struct location *location =
+            &profile->locations.items[profile->stacks.items[row->stack].location];
+        samples[profile->symbols.items[location->symbol].code_hash] += row->count;
+        assert_int_equal(profile->modules.items[location->module].compiler, COMPILER_CLANG);
+    }
+    for (int part = 1; part <= PARTS; part++)
+        assert_int_equal(samples[part], SAMPLES / PARTS);
+}
+
 static void short_lived_threads_merge_and_keep_their_stacks(void **state)
 {
     enum { THREADS = 30000 };
@@ -261,6 +290,7 @@ int main(void)
         cmocka_unit_test(time_gets_coarser_before_any_stack_is_touched),
         cmocka_unit_test(the_second_half_is_as_visible_as_the_first),
         cmocka_unit_test(a_hot_function_keeps_its_name_though_each_address_is_light),
+        cmocka_unit_test(samples_keep_their_symbols_when_addresses_go),
         cmocka_unit_test(short_lived_threads_merge_and_keep_their_stacks),
         cmocka_unit_test(huge_names_notes_and_stacks_cannot_break_the_bound),
         cmocka_unit_test(a_file_that_was_removed_or_emptied_is_written_again),

@@ -105,6 +105,45 @@ static void test_wall_time_adds_waiting_to_running(void **state)
     assert_folded(&p, (struct view_options){.sample_index = "samples"}, "t;f 2\n");
 }
 
+static void test_each_metric_has_its_kind(void **state)
+{
+    static const struct {
+        const char *name, *unit;
+        enum metric_kind of_total, of_samples;
+    } cases[] = {
+        {"cpu-clock", "nanoseconds", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"task-clock:u", "samples", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"cycles:P", "count", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"cpu_core/cycles/u", "count", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"delay", "microseconds", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"samples", "samples", METRIC_KIND_TIME, METRIC_KIND_TIME},
+        {"alloc_space", "bytes", METRIC_KIND_BYTES, METRIC_KIND_COUNT},
+        {"alloc_objects", "count", METRIC_KIND_COUNT, METRIC_KIND_COUNT},
+        {"page-faults", "count", METRIC_KIND_COUNT, METRIC_KIND_COUNT},
+        {"instructions:u", "samples", METRIC_KIND_COUNT, METRIC_KIND_COUNT},
+        {"stalled-cycles-frontend", "count", METRIC_KIND_COUNT, METRIC_KIND_COUNT},
+    };
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        /* As in pprof, where the second sample type says what the first counts. */
+        AUTO_PROFILE profile;
+        profile_init(&profile);
+        profile_metric(&profile, &(struct metric){profile_string(&profile, "samples"),
+                                                  profile_string(&profile, "count")});
+        profile.default_metric =
+            profile_metric(&profile, &(struct metric){profile_string(&profile, cases[i].name),
+                                                      profile_string(&profile, cases[i].unit),
+                                                      .count_is_known = true});
+        AUTO_CALL_TREE tree;
+        assert_ok(call_tree_init(&tree, &profile, &(struct view_options){0}));
+        assert_int_equal(tree.kind, cases[i].of_total);
+        struct weighing weighing;
+        assert_ok(weighing_choose(&profile, "samples", &weighing));
+        assert_int_equal(weighing.kind, cases[i].of_samples);
+        assert_ok(weighing_choose(&profile, "0", &weighing));
+        assert_int_equal(weighing.kind, cases[i].of_samples);
+    }
+}
+
 static void test_quality_counts_markers_and_missing_names(void **state)
 {
     AUTO_PROFILE p;
@@ -199,6 +238,7 @@ int main(void)
         cmocka_unit_test(test_each_granularity_has_its_frame_text),
         cmocka_unit_test(test_lines_are_distinct_and_in_byte_order),
         cmocka_unit_test(test_wall_time_adds_waiting_to_running),
+        cmocka_unit_test(test_each_metric_has_its_kind),
         cmocka_unit_test(test_quality_counts_markers_and_missing_names),
         cmocka_unit_test(test_zero_samples_are_explained_by_their_cause),
         cmocka_unit_test(test_advice_speaks_only_of_faults_that_matter),

@@ -47,9 +47,9 @@ static inline void add_random_code(struct profile *profile, uint64_t *seed)
         old->looked_up = true;
         profile->modules.items[old->module].flags |= MODULE_HAS_SYMBOLS;
         profile->modules.items[old->module].compiler = random_below(seed, COMPILER_GO + 1);
-        old->symbol = profile_symbol(profile, &(struct symbol){old->module, random_number(seed),
-                                                               random_number(seed),
-                                                               random_number(seed)});
+        old->symbol =
+            profile_symbol(profile, &(struct symbol){old->module, random_number(seed),
+                                                     random_number(seed), random_number(seed)});
     }
 }
 
