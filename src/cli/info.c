@@ -25,6 +25,8 @@ static const struct {
 } times[] = {
     {FACT_WALL_TIME, "wall_seconds", "Wall time"},
     {FACT_COMMAND_CPU_TIME, "command_cpu_seconds", "Command CPU"},
+    {FACT_CPU_WAIT_TIME, "cpu_wait_seconds", "CPU wait"},
+    {FACT_BLOCKED_TIME, "blocked_seconds", "Blocked"},
     {FACT_RECORDER_CPU_TIME, "recorder_cpu_seconds", "Recorder CPU"},
     {FACT_UNSEEN_KERNEL_TIME, "unseen_kernel_seconds", "Unseen kernel"},
 };
@@ -95,6 +97,7 @@ static void describe_as_json(const struct profile *profile, struct buffer *out)
         if (facts[times[i].fact].known)
             json_object_set_new(info, times[i].key,
                                 json_real((double)facts[times[i].fact].value / (double)SECOND));
+    set_count(info, "peak_memory_bytes", facts[FACT_PEAK_MEMORY]);
     json_object_set_new(info, "events", events_json(profile));
     json_t *advice = json_array();
     quality_advise(profile, add_json_advice, advice);
@@ -162,6 +165,8 @@ static void describe_as_text(const struct profile *profile, struct buffer *out)
     for (size_t i = 0; i < LENGTH_OF(times); i++)
         if (facts[times[i].fact].known)
             add_line(out, times[i].label, format_duration(facts[times[i].fact].value).text);
+    if (facts[FACT_PEAK_MEMORY].known)
+        add_line(out, "Peak memory", format_bytes(facts[FACT_PEAK_MEMORY].value).text);
     add_count_line(out, "Exit status", facts[FACT_EXIT_STATUS]);
     add_line(out, "Sampler", profile_text_fact(profile, FACT_SAMPLER));
     add_count_line(out, "Frequency (Hz)", facts[FACT_FREQUENCY]);

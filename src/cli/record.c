@@ -48,6 +48,9 @@ static void summarise(const struct record_settings *settings, const struct profi
         buffer_printf(&line, "; %s by the clock", format_duration(wall->value).text);
     if (cpu->known)
         buffer_printf(&line, ", %s of CPU", format_duration(cpu->value).text);
+    const struct fact *memory = &profile->facts[FACT_PEAK_MEMORY];
+    if (memory->known)
+        buffer_printf(&line, ", %s of memory", format_bytes(memory->value).text);
     log_note("%s", buffer_text(&line));
     quality_advise(profile, log_advice, NULL);
 }

@@ -77,8 +77,25 @@ static bool mostly_waited(const struct adviser *adviser)
 {
     uint64_t wall = fact(adviser, FACT_WALL_TIME);
     uint64_t cpu = fact(adviser, FACT_COMMAND_CPU_TIME);
+    /* Older profiles do not tell blocking from waiting for a CPU. */
+    uint64_t blocked = adviser->profile->facts[FACT_BLOCKED_TIME].known
+                           ? fact(adviser, FACT_BLOCKED_TIME)
+                           : wall - MIN(cpu, wall);
+    uint64_t unhindered = wall - MIN(fact(adviser, FACT_CPU_WAIT_TIME), wall);
     return adviser->profile->facts[FACT_COMMAND_CPU_TIME].known &&
-           !shows_waiting(adviser->profile) && cpu < wall / 3 && wall - cpu >= 3 * NOTABLE_TIME;
+           !shows_waiting(adviser->profile) && cpu < unhindered / 3 && blocked > wall / 2 &&
+           blocked >= 3 * NOTABLE_TIME;
+}
+
+static void advise_on_neighbours(const struct adviser *adviser)
+{
+    uint64_t waited = fact(adviser, FACT_CPU_WAIT_TIME);
+    uint64_t wall = fact(adviser, FACT_WALL_TIME);
+    if (waited >= 3 * NOTABLE_TIME && percent(waited, wall) >= DOMINANT_SHARE)
+        say(adviser,
+            "The command waited %s for a free CPU, of %s in all, because other programs had the "
+            "CPUs; go by its CPU time, or run it on a quieter machine.",
+            format_duration(waited).text, format_duration(wall).text);
 }
 
 static void explain_no_samples(const struct adviser *adviser)
@@ -290,6 +307,7 @@ void quality_advise(const struct profile *profile,
 {
     const struct adviser adviser = {profile, profile_quality(profile), report, context};
     advise_on_count(&adviser);
+    advise_on_neighbours(&adviser);
     advise_on_losses(&adviser);
     advise_on_stacks(&adviser);
     /* Nobody wants the debug package of a compiler that they did not mean to profile. */

@@ -25,6 +25,7 @@ struct control {
     _Atomic int stop_signal;
     pid_list bystanders; /* its descendants from before, such as an earlier command's daemons */
     _Atomic uint64_t orphans_cpu, orphans_peak_memory; /* of those that it has reaped */
+    _Atomic unsigned reaping; /* counts up before and after, so it is odd meanwhile */
 
     /* Set by the recorder, which never reaps the command: the supervisor inherits it. */
     _Atomic pid_t command;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -47,6 +48,7 @@ struct error *launch_hold(const struct record_options *options, struct control *
         return error_remedy(error_system(errno, "cannot start the command"), "raise 'ulimit -n'");
     AUTO_CLOSE int read_end = ends[0];
     AUTO_CLOSE int write_end = ends[1];
+    malloc_trim(0); /* what the child starts with counts towards its peak */
     pid_t pid = fork();
     if (pid < 0)
         return error_remedy(error_system(errno, "cannot start the command"),

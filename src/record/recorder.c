@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "collect/tracker.h"
+#include "record/census.h"
 #include "record/intake.h"
 #include "record/ladder.h"
 #include "record/launch.h"
@@ -228,7 +229,8 @@ static void await_command(struct recorder *recorder)
 static void read_meter(struct recorder *recorder, uint64_t end_time)
 {
     recorder->control->usage = meter_finish(
-        recorder->meter, end_time, recorder->command_ended ? &recorder->command_usage : NULL);
+        recorder->meter, end_time, recorder->command_ended ? &recorder->command_usage : NULL,
+        recorder->usage.cpu_time);
 }
 
 static void describe_ending(struct recorder *recorder, uint64_t end_time)
@@ -322,13 +324,27 @@ static void start_run(struct recorder *recorder, bool is_traced)
     close_descriptor(&recorder->gate);
 }
 
+/* The time that it takes us to get a CPU and see the end is not the command's. */
+static uint64_t await_end_time(struct recorder *recorder)
+{
+    uint64_t end_time = clock_now();
+    while (!is_over(recorder)) {
+        uint64_t delay = census_own_delay();
+        uint64_t asleep_since = clock_now();
+        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+        delay = census_own_delay() - delay;
+        end_time = MAX(clock_now() - delay, asleep_since);
+    }
+    return end_time;
+}
+
 static struct error *measure(struct recorder *recorder)
 {
     TRY(launch_hold(recorder->options, recorder->control, &recorder->gate));
     TRY(open_doorbell(recorder));
+    host_shorten_time_slice();
     start_run(recorder, false);
-    await_command(recorder);
-    read_meter(recorder, clock_now());
+    read_meter(recorder, await_end_time(recorder));
     return NULL;
 }
 

@@ -123,7 +123,7 @@ static void keep_deadlines(struct supervisor *self)
 }
 
 /* Orphans of the command come to us too. Returns whether any child is left. */
-static bool reap(struct supervisor *self)
+static bool reap_all(struct supervisor *self)
 {
     for (;;) {
         siginfo_t ending = {0};
@@ -145,6 +145,14 @@ static bool reap(struct supervisor *self)
                 MAX(control->orphans_peak_memory, rusage_peak_memory(&usage));
         }
     }
+}
+
+static bool reap(struct supervisor *self)
+{
+    self->control->reaping++;
+    bool has_children = reap_all(self);
+    self->control->reaping++;
+    return has_children;
 }
 
 static void supervise(struct supervisor *self, const sigset_t *signals)

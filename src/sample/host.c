@@ -37,6 +37,18 @@ char *host_cpu_model(void)
     return implementer && part ? xasprintf("implementer %s, part %s", implementer, part) : NULL;
 }
 
+struct host_times host_read_times(void)
+{
+    enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
+    uint64_t ticks[COLUMNS] = {0};
+    AUTO_FREE char *text = procfs_read("/proc/stat");
+    char *next = text ? strchr(text, ' ') : NULL;
+    for (int column = 0; next && column < COLUMNS; column++)
+        ticks[column] = strtoull(next, &next, 10);
+    return (struct host_times){
+        ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFT_IRQ], ticks[STEAL]};
+}
+
 uint64_t host_boot_identity(void)
 {
     AUTO_FREE char *id = procfs_read("/proc/sys/kernel/random/boot_id");

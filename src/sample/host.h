@@ -25,6 +25,12 @@ void host_online_cpus(cpu_list *cpus);
 /* The caller frees it. Null where the kernel does not say. */
 char *host_cpu_model(void);
 
+/* Of all CPUs since the machine started, in clock ticks. A hypervisor gave `stolen` to others. */
+struct host_times {
+    uint64_t working, stolen;
+};
+struct host_times host_read_times(void);
+
 /* Changes whenever the machine starts again. */
 uint64_t host_boot_identity(void);
 

@@ -1,0 +1,184 @@
+#include "record/waiting.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* A running thread's clock is brought up to date only at the kernel's tick. */
+#define CLOCK_LAG (10 * MILLISECOND)
+/* Threads that were not seen may have waited this many times as long as those that were. */
+#define UNSEEN_DELAY_MARGIN 3
+
+/* What the threads did between two censuses. */
+struct interval {
+    double length;
+    double cpu, delay;
+    double unread_cpu;           /* of threads that have ended, or were passed over in a crowd */
+    double awake, longest_awake; /* running or runnable: in all, and of one thread */
+    double demand;               /* the part of `awake` that shows a need for a CPU of its own */
+    size_t active_threads;
+    bool never_slept; /* true of some thread */
+    bool has_churn, has_crowd;
+};
+
+static double clamp(double value, double least, double most)
+{
+    return fmin(fmax(value, least), most);
+}
+
+/* A thread that never slept was awake throughout, whatever its clocks say: they lack stolen time,
+ * and a wait that goes on. `owed` is what they have yet to show, so that it is not counted twice. */
+static double time_awake(struct interval *interval, const struct census_thread *old,
+                         struct census_thread *thread, double on_clocks)
+{
+    double unpaid = on_clocks - (double)old->owed;
+    thread->owed = 0;
+    if (!old->is_runnable || !(thread->is_runnable || thread->has_exited) ||
+        thread->sleeps > old->sleeps + thread->has_exited)
+        return unpaid;
+    interval->never_slept = true;
+    double most_owed = thread->cpu > old->cpu ? interval->length + CLOCK_LAG : INFINITY;
+    thread->owed = (int64_t)clamp(interval->length - unpaid, 0, most_owed);
+    return fmax(unpaid, interval->length);
+}
+
+static void add_thread(struct interval *interval, const struct census_thread *old,
+                       struct census_thread *thread)
+{
+    double cpu = (double)(thread->cpu - old->cpu);
+    double delay = (double)(thread->delay - old->delay);
+    double awake = time_awake(interval, old, thread, cpu + delay);
+    /* On a busy machine a thread waits as long to look at a lock as to do real work, so the waits
+     * that follow a sleep do not show that threads could run side by side. */
+    double sleeps = (double)(thread->sleeps - old->sleeps);
+    double preemptions = (double)(thread->preemptions - old->preemptions);
+    double preempted_share = sleeps > 0 ? preemptions / (preemptions + sleeps) : 1;
+    interval->demand += cpu + fmax(fmin(awake, interval->length) - cpu, 0) * preempted_share;
+    interval->cpu += cpu;
+    interval->delay += delay;
+    interval->awake += awake;
+    interval->longest_awake = fmax(interval->longest_awake, awake);
+    interval->active_threads += awake != 0;
+}
+
+static struct interval compare(const struct census *before, struct census *now)
+{
+    struct interval interval = {(double)(now->time - before->time)};
+    array_for_each (process, &now->processes) {
+        const struct census_process *old = census_find_process(before, process->pid);
+        interval.unread_cpu += (double)process->cpu - (old ? (double)old->cpu : 0);
+        interval.has_churn |= process->reaped_faults != (old ? old->reaped_faults : 0);
+        interval.has_crowd |= process->is_crowd;
+    }
+    size_t stayed = 0;
+    array_for_each (thread, &now->threads) {
+        const struct census_thread *old = census_find_thread(before, thread->tid);
+        if (old && old->cpu <= thread->cpu && old->delay <= thread->delay) {
+            stayed++;
+            add_thread(&interval, old, thread);
+        } else if (!interval.has_crowd) {
+            add_thread(&interval, &(struct census_thread){0}, thread);
+        }
+    }
+    interval.unread_cpu = fmax(interval.unread_cpu - interval.cpu, 0);
+    interval.has_churn |= interval.has_crowd || stayed < before->threads.count ||
+                          interval.unread_cpu > interval.length / 100;
+    return interval;
+}
+
+/* A parent that is runnable beside its child is most often about to wait for it. */
+static double cpus_wanted(const struct census *census, int cpus)
+{
+    int wanted = 0;
+    AUTO_FREE bool *has_runnable_child = xcalloc(census->processes.count + 1, sizeof(bool));
+    array_for_each (thread, &census->threads)
+        wanted += thread->is_runnable;
+    array_for_each (process, &census->processes) {
+        const struct census_process *parent = census_find_process(census, process->parent);
+        if (!process->is_runnable || !parent || !parent->is_runnable)
+            continue;
+        wanted -= !has_runnable_child[parent - census->processes.items];
+        has_runnable_child[parent - census->processes.items] = true;
+    }
+    return census->is_runnable ? clamp(wanted, 1, cpus) : 0;
+}
+
+static struct blocked_estimate estimate_blocked(const struct interval *interval, double idle_share)
+{
+    double length = interval->length;
+    struct blocked_estimate blocked = {idle_share * length, length - interval->awake,
+                                       length - interval->longest_awake};
+    if (interval->active_threads > 1)
+        blocked.most = fmax(blocked.most, 0);
+    if (interval->never_slept) {
+        blocked.sampled = 0;
+        blocked.least = fmin(length - interval->longest_awake, 0);
+    } else if (interval->has_crowd) {
+        blocked.sampled = fmin(blocked.sampled, fmax(blocked.least - interval->unread_cpu, 0));
+    }
+    return blocked;
+}
+
+void waiting_add(struct waiting *waiting, const struct census *before, struct census *now,
+                 bool is_last)
+{
+    waiting->cpus = CPU_COUNT(&now->cpus) ?: CPU_COUNT(&before->cpus) ?: MAX(waiting->cpus, 1);
+    waiting->most_cpus = MAX(waiting->most_cpus, waiting->cpus);
+    const struct interval interval = compare(before, now);
+    const struct census *end = is_last ? before : now;
+    double busy_share = (before->is_runnable + end->is_runnable) / 2.0;
+    const struct blocked_estimate blocked = estimate_blocked(&interval, 1 - busy_share);
+    struct blocked_estimate *sum = interval.has_churn ? &waiting->churn : &waiting->steady;
+    sum->sampled += blocked.sampled;
+    sum->least += blocked.least;
+    sum->most += blocked.most;
+    if (interval.has_churn) {
+        double wanted = (cpus_wanted(before, waiting->cpus) + cpus_wanted(end, waiting->cpus)) / 2;
+        waiting->steady.least -= waiting->unconfirmed;
+        waiting->unconfirmed = 0;
+        waiting->churn_length += interval.length;
+        waiting->churn_cpu += interval.cpu;
+        waiting->churn_delay += interval.delay;
+        waiting->churn_busy += busy_share * interval.length;
+        waiting->churn_demand += wanted * interval.length;
+        return;
+    }
+    waiting->unconfirmed = now->is_runnable ? fmax(blocked.least, 0) : 0;
+    double parallelism = interval.active_threads > 1 ? interval.demand / interval.length : 1;
+    waiting->steady_cpu += interval.cpu;
+    waiting->steady_running += interval.cpu / clamp(parallelism, 1, waiting->cpus);
+    if (!interval.never_slept)
+        waiting->cpu_between_sleeps += interval.cpu;
+}
+
+static double settle(struct blocked_estimate blocked)
+{
+    return fmax(clamp(blocked.sampled, blocked.least, blocked.most), 0);
+}
+
+void waiting_conclude(const struct waiting *waiting, double steal, bool is_traced,
+                      struct usage *usage)
+{
+    double elapsed = (double)usage->elapsed;
+    double churn_cpu = fmax((double)usage->cpu - waiting->steady_cpu, 0);
+    double unseen_cpu = fmax(churn_cpu - waiting->churn_cpu, 0);
+    double delay_ratio = waiting->churn_delay / fmax(waiting->churn_cpu, 1);
+    struct blocked_estimate steady = waiting->steady;
+    struct blocked_estimate churn = waiting->churn;
+    steady.least -= steal * waiting->cpu_between_sleeps;
+    steady.most -= steal * waiting->cpu_between_sleeps;
+    /* This bound is a guess, so it may not make much of blocking that was hardly ever seen. */
+    churn.least -= unseen_cpu * (1 + UNSEEN_DELAY_MARGIN * delay_ratio) + steal * churn_cpu;
+    churn.least = fmin(churn.least, 2 * churn.sampled);
+    if (is_traced) /* to the clocks, our stops are sleep */
+        steady.least = churn.least = 0;
+
+    double parallelism = waiting->churn_busy > 0 ? waiting->churn_demand / waiting->churn_busy : 1;
+    churn.most = fmin(churn.most, waiting->churn_length - churn_cpu / parallelism);
+    double running = waiting->steady_running + churn_cpu / parallelism;
+    double least_running = fmin((double)usage->cpu / MAX(waiting->most_cpus, 1), elapsed);
+    double blocked = fmin(settle(steady) + settle(churn), elapsed - least_running);
+    usage->knows_waiting = true;
+    usage->blocked = (uint64_t)blocked;
+    usage->cpu_wait = (uint64_t)fmax(elapsed - blocked - running, 0);
+}
