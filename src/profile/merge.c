@@ -184,12 +184,24 @@ static uint64_t merge_values(enum fact_merge rule, uint64_t first, uint64_t seco
     }
 }
 
+/* Older recordings lack these, and a sum over some of the runs would not go with the wall time. */
+static bool lacks_usage(const struct profile *profile, enum fact_id id)
+{
+    return (id == FACT_PEAK_MEMORY || id == FACT_CPU_WAIT_TIME || id == FACT_BLOCKED_TIME) &&
+           profile->facts[FACT_WALL_TIME].known && !profile->facts[id].known;
+}
+
 static void merge_facts_and_notes(struct copier *copier)
 {
     struct profile *into = copier->to;
     const struct profile *from = copier->from;
+    bool is_partial[FACT_COUNT];
+    for (enum fact_id id = 0; id < FACT_COUNT; id++)
+        is_partial[id] = lacks_usage(into, id) || lacks_usage(from, id);
     for (enum fact_id id = 0; id < FACT_COUNT; id++) {
-        if (!from->facts[id].known)
+        if (is_partial[id])
+            into->facts[id] = (struct fact){0};
+        if (is_partial[id] || !from->facts[id].known)
             continue;
         uint64_t value = from->facts[id].value;
         if (fact_definitions[id].is_text)

@@ -53,6 +53,7 @@ static void *trace(void *context)
         if (!host_hasten_thread(gettid()))
             host_shorten_time_slice();
     }
+    self->base.tracer = gettid();
     self->attach_error = error;
     sem_post(&self->attached);
     if (!error)

@@ -83,12 +83,12 @@ static bool read_clocks(char text[LARGEST_TASK_FILE], pid_t pid, struct census_t
     return true;
 }
 
-uint64_t census_own_delay(void)
+struct census_thread census_own_thread(pid_t tid)
 {
     char text[LARGEST_TASK_FILE];
-    struct census_thread self = {gettid()};
-    read_clocks(text, getpid(), &self);
-    return self.delay;
+    struct census_thread thread = {tid};
+    read_clocks(text, getpid(), &thread);
+    return thread;
 }
 
 static void enqueue(struct walk *walk, pid_t pid)

@@ -49,7 +49,7 @@ void census_deinit(struct census *census);
 struct census_thread *census_find_thread(const struct census *census, pid_t tid);
 const struct census_process *census_find_process(const struct census *census, pid_t pid);
 
-/* How long the calling thread has waited for a CPU in all. */
-uint64_t census_own_delay(void);
+/* The two clocks of a thread of the calling process; zero where they cannot be read. */
+struct census_thread census_own_thread(pid_t tid);
 
 #endif

@@ -24,6 +24,8 @@ enum {
 struct meter {
     const struct record_options *options;
     const struct control *control;
+    pid_t tracer;
+    uint64_t tracing_time; /* for which it has been running or runnable */
     struct census_scope scope;
     uint64_t start_time;
     struct host_times start_times;
@@ -47,10 +49,20 @@ static void note_memory(struct meter *meter, const struct census *census)
             meter->peak_memory = MAX(meter->peak_memory, process->peak_memory);
 }
 
+static uint64_t take_tracing_time(struct meter *meter)
+{
+    if (!meter->tracer)
+        return 0;
+    const struct census_thread tracer = census_own_thread(meter->tracer);
+    uint64_t before = meter->tracing_time;
+    meter->tracing_time = MAX(before, tracer.cpu + tracer.delay);
+    return meter->tracing_time - before;
+}
+
 static void add_census(struct meter *meter, struct census census, bool is_last)
 {
     note_memory(meter, &census);
-    waiting_add(&meter->waiting, &meter->last, &census, is_last);
+    waiting_add(&meter->waiting, &meter->last, &census, take_tracing_time(meter), is_last);
     census_deinit(&meter->last);
     meter->last = census;
 }
@@ -146,10 +158,10 @@ static void take_first_census(struct meter *meter)
 }
 
 struct meter *meter_start(const struct record_options *options, const struct control *control,
-                          bool is_traced)
+                          pid_t tracer)
 {
     struct meter *meter = xmalloc(sizeof *meter);
-    *meter = (struct meter){options, control, .scope.is_traced = is_traced,
+    *meter = (struct meter){options, control, tracer, .scope.is_traced = tracer,
                             .start_times = host_read_times(), .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!options->only_measure && sampler_options_attach(&options->sampler))
         scope_attached(&meter->scope, &options->sampler);
@@ -230,8 +242,7 @@ struct usage meter_finish(struct meter *meter, uint64_t end_time, const struct r
         .peak_memory = is_command ? command_peak_memory(meter, ended) : meter->peak_memory,
     };
     if (meter->can_see)
-        waiting_conclude(&meter->waiting, steal_since(meter->start_times), meter->scope.is_traced,
-                         &usage);
+        waiting_conclude(&meter->waiting, steal_since(meter->start_times), &usage);
     return usage;
 }
 

@@ -9,9 +9,9 @@
 
 struct meter;
 
-/* Call it just before the command is let go. With `is_traced`, the ptrace sampler stops threads. */
+/* Call it just before the command is let go. `tracer` is the sampler's, or 0. */
 struct meter *meter_start(const struct record_options *options, const struct control *control,
-                          bool is_traced);
+                          pid_t tracer);
 
 /* `ended` is the usage of the command, which is not yet reaped, or null if it still runs. Only the
  * sampler knows the CPU time of processes that it attached to: that is `attached_cpu`. */

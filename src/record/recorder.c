@@ -317,10 +317,10 @@ static bool is_shortage(const struct error *error)
     return code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN;
 }
 
-static void start_run(struct recorder *recorder, bool is_traced)
+static void start_run(struct recorder *recorder)
 {
     announce_start(recorder->options->start_fd);
-    recorder->meter = meter_start(recorder->options, recorder->control, is_traced);
+    recorder->meter = meter_start(recorder->options, recorder->control, recorder->sampler ? recorder->sampler->tracer : 0);
     close_descriptor(&recorder->gate);
 }
 
@@ -329,10 +329,10 @@ static uint64_t await_end_time(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
     while (!is_over(recorder)) {
-        uint64_t delay = census_own_delay();
+        uint64_t delay = census_own_thread(gettid()).delay;
         uint64_t asleep_since = clock_now();
         poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
-        delay = census_own_delay() - delay;
+        delay = census_own_thread(gettid()).delay - delay;
         end_time = MAX(clock_now() - delay, asleep_since);
     }
     return end_time;
@@ -343,7 +343,7 @@ static struct error *measure(struct recorder *recorder)
     TRY(launch_hold(recorder->options, recorder->control, &recorder->gate));
     TRY(open_doorbell(recorder));
     host_shorten_time_slice();
-    start_run(recorder, false);
+    start_run(recorder);
     read_meter(recorder, await_end_time(recorder));
     return NULL;
 }
@@ -360,7 +360,7 @@ static struct error *record(struct recorder *recorder)
         return error;
     }
     host_hasten_thread(gettid());
-    start_run(recorder, !strcmp(recorder->sampler->name, "ptrace"));
+    start_run(recorder);
     if (!options->command) {
         recorder->control->started = true;
         kill(recorder->control->supervisor, SIGCHLD);

@@ -120,7 +120,7 @@ static struct blocked_estimate estimate_blocked(const struct interval *interval,
 }
 
 void waiting_add(struct waiting *waiting, const struct census *before, struct census *now,
-                 bool is_last)
+                 uint64_t tracing_time, bool is_last)
 {
     waiting->cpus = CPU_COUNT(&now->cpus) ?: CPU_COUNT(&before->cpus) ?: MAX(waiting->cpus, 1);
     waiting->most_cpus = MAX(waiting->most_cpus, waiting->cpus);
@@ -130,7 +130,7 @@ void waiting_add(struct waiting *waiting, const struct census *before, struct ce
     const struct blocked_estimate blocked = estimate_blocked(&interval, 1 - busy_share);
     struct blocked_estimate *sum = interval.has_churn ? &waiting->churn : &waiting->steady;
     sum->sampled += blocked.sampled;
-    sum->least += blocked.least;
+    sum->least += blocked.least - (double)tracing_time;
     sum->most += blocked.most;
     if (interval.has_churn) {
         double wanted = (cpus_wanted(before, waiting->cpus) + cpus_wanted(end, waiting->cpus)) / 2;
@@ -156,7 +156,7 @@ static double settle(struct blocked_estimate blocked)
     return fmax(clamp(blocked.sampled, blocked.least, blocked.most), 0);
 }
 
-void waiting_conclude(const struct waiting *waiting, double steal, bool is_traced,
+void waiting_conclude(const struct waiting *waiting, double steal,
                       struct usage *usage)
 {
     double elapsed = (double)usage->elapsed;
@@ -170,8 +170,6 @@ void waiting_conclude(const struct waiting *waiting, double steal, bool is_trace
     /* This bound is a guess, so it may not make much of blocking that was hardly ever seen. */
     churn.least -= unseen_cpu * (1 + UNSEEN_DELAY_MARGIN * delay_ratio) + steal * churn_cpu;
     churn.least = fmin(churn.least, 2 * churn.sampled);
-    if (is_traced) /* to the clocks, our stops are sleep */
-        steady.least = churn.least = 0;
 
     double parallelism = waiting->churn_busy > 0 ? waiting->churn_demand / waiting->churn_busy : 1;
     churn.most = fmin(churn.most, waiting->churn_length - churn_cpu / parallelism);

@@ -28,13 +28,14 @@ struct waiting {
     int most_cpus;
 };
 
-/* With `is_last`, the tree ended at `now->time`, so its state then says nothing. */
+/* A tracer held threads for at most `tracing_time`, which their clocks show as sleep. With
+ * `is_last`, the tree ended at `now->time`, so its state then says nothing. */
 void waiting_add(struct waiting *waiting, const struct census *before, struct census *now,
-                 bool is_last);
+                 uint64_t tracing_time, bool is_last);
 
 /* Completes a usage that has its CPU time and elapsed time. `steal` is the time that a hypervisor
  * took for each unit of CPU time. */
-void waiting_conclude(const struct waiting *waiting, double steal, bool is_traced,
+void waiting_conclude(const struct waiting *waiting, double steal,
                       struct usage *usage);
 
 #endif

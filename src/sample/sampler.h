@@ -47,6 +47,7 @@ struct sampler {
     uint64_t period; /* 0 where it varies */
     bool sees_kernel;
     int kallsyms_fd;    /* opened with privilege, or -1; the sampler closes it */
+    pid_t tracer;       /* our thread that stops the sampled ones, or 0 */
     bool targets_ended; /* everything that it attached to has exited */
 };
 
