@@ -20,7 +20,7 @@ struct census_thread {
     uint64_t cpu;
     uint64_t delay; /* on a run queue; a wait is added only when it ends */
     uint64_t sleeps, preemptions;
-    int64_t owed; /* kept by `record/waiting.h` */
+    int64_t owed, backlog; /* kept by `record/waiting.h` */
 };
 
 struct census_process {

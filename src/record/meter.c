@@ -12,7 +12,7 @@
 
 enum {
     /* The pause after a census, in multiples of its cost. */
-    PAUSE_WHEN_SAMPLING = 400,
+    PAUSE_WHEN_SAMPLING = 500,
     PAUSE_WHEN_ONLY_MEASURING = 100,
     MOST_FINAL_CENSUSES = 100,
     /* The kernel counts resident pages in batches, so two readings differ by about this. */
@@ -85,7 +85,7 @@ static void *watch(void *argument)
     host_shorten_time_slice();
     pthread_mutex_lock(&meter->lock);
     while (!meter->should_stop) {
-        uint64_t mean_pause = MAX(debt / 3, SHORTEST_PAUSE);
+        uint64_t mean_pause = MAX(debt / 2, SHORTEST_PAUSE);
         uint64_t pause = mean_pause / 2 + mean_pause / 1024 * (uint64_t)(rand_r(&seed) % 1024);
         const struct timespec until = clock_timespec(clock_now() + pause);
         if (!pthread_cond_timedwait(&meter->stop_asked, &meter->lock, &until) || meter->should_stop)
@@ -161,8 +161,12 @@ struct meter *meter_start(const struct record_options *options, const struct con
                           pid_t tracer)
 {
     struct meter *meter = xmalloc(sizeof *meter);
-    *meter = (struct meter){options, control, tracer, .scope.is_traced = tracer,
-                            .start_times = host_read_times(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *meter = (struct meter){options,
+                            control,
+                            tracer,
+                            .scope.is_traced = tracer,
+                            .start_times = host_read_times(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!options->only_measure && sampler_options_attach(&options->sampler))
         scope_attached(&meter->scope, &options->sampler);
     else

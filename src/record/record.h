@@ -21,9 +21,9 @@ enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATU
 enum unwind_time { UNWIND_LIVE, UNWIND_AFTERWARDS, UNWIND_WHEN_READ };
 
 struct record_options {
-    char *const *command;     /* null-terminated; null when only attaching */
-    char *const *environment; /* the command's; null for our own */
-    const char *directory;    /* the command's; null for our own */
+    char *const *command;         /* null-terminated; null when only attaching */
+    char *const *environment;     /* the command's; null for our own */
+    const char *directory;        /* the command's; null for our own */
     const cpu_set_t *pinned_cpus; /* the command's, not ours; null for no pinning */
     const char *profile_path;
     const char *name; /* null for the program's */

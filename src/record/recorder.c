@@ -320,7 +320,8 @@ static bool is_shortage(const struct error *error)
 static void start_run(struct recorder *recorder)
 {
     announce_start(recorder->options->start_fd);
-    recorder->meter = meter_start(recorder->options, recorder->control, recorder->sampler ? recorder->sampler->tracer : 0);
+    recorder->meter = meter_start(recorder->options, recorder->control,
+                                  recorder->sampler ? recorder->sampler->tracer : 0);
     close_descriptor(&recorder->gate);
 }
 

@@ -26,20 +26,41 @@ static double clamp(double value, double least, double most)
     return fmin(fmax(value, least), most);
 }
 
+static bool has_stayed_awake(const struct census_thread *old, const struct census_thread *thread)
+{
+    return old && old->is_runnable && (thread->is_runnable || thread->has_exited) &&
+           thread->sleeps <= old->sleeps + thread->has_exited;
+}
+
 /* A thread that never slept was awake throughout, whatever its clocks say: they lack stolen time,
- * and a wait that goes on. `owed` is what they have yet to show, so that it is not counted twice. */
+ * and a wait that goes on. `owed` is what they have yet to show, so that it is not counted twice.
+ */
 static double time_awake(struct interval *interval, const struct census_thread *old,
                          struct census_thread *thread, double on_clocks)
 {
     double unpaid = on_clocks - (double)old->owed;
     thread->owed = 0;
-    if (!old->is_runnable || !(thread->is_runnable || thread->has_exited) ||
-        thread->sleeps > old->sleeps + thread->has_exited)
+    thread->backlog = 0;
+    if (!has_stayed_awake(old, thread))
         return unpaid;
+    thread->backlog = old->backlog;
     interval->never_slept = true;
     double most_owed = thread->cpu > old->cpu ? interval->length + CLOCK_LAG : INFINITY;
     thread->owed = (int64_t)clamp(interval->length - unpaid, 0, most_owed);
     return fmax(unpaid, interval->length);
+}
+
+/* On a busy machine a thread waits as long to look at a lock as to do real work, so the waits that
+ * follow a sleep do not show that threads could run side by side. An interval may have few switches
+ * or none, so the thread's whole life counts as two more. */
+static double preempted_share(const struct census_thread *old, const struct census_thread *thread)
+{
+    const double life_weight = 2;
+    double in_life =
+        ((double)thread->preemptions + 1) / (double)(thread->preemptions + thread->sleeps + 1);
+    double preemptions = (double)(thread->preemptions - old->preemptions);
+    double sleeps = (double)(thread->sleeps - old->sleeps);
+    return (preemptions + life_weight * in_life) / (preemptions + sleeps + life_weight);
 }
 
 static void add_thread(struct interval *interval, const struct census_thread *old,
@@ -48,12 +69,8 @@ static void add_thread(struct interval *interval, const struct census_thread *ol
     double cpu = (double)(thread->cpu - old->cpu);
     double delay = (double)(thread->delay - old->delay);
     double awake = time_awake(interval, old, thread, cpu + delay);
-    /* On a busy machine a thread waits as long to look at a lock as to do real work, so the waits
-     * that follow a sleep do not show that threads could run side by side. */
-    double sleeps = (double)(thread->sleeps - old->sleeps);
-    double preemptions = (double)(thread->preemptions - old->preemptions);
-    double preempted_share = sleeps > 0 ? preemptions / (preemptions + sleeps) : 1;
-    interval->demand += cpu + fmax(fmin(awake, interval->length) - cpu, 0) * preempted_share;
+    interval->demand +=
+        cpu + fmax(fmin(awake, interval->length) - cpu, 0) * preempted_share(old, thread);
     interval->cpu += cpu;
     interval->delay += delay;
     interval->awake += awake;
@@ -119,6 +136,41 @@ static struct blocked_estimate estimate_blocked(const struct interval *interval,
     return blocked;
 }
 
+/* How long a steady interval's work takes on a machine of its own. Neighbours hold up one thread
+ * more than another, which then finishes alone what it would have done beside the rest. So a thread
+ * has a backlog of the CPU time that it fell behind by, and catching up takes no time. */
+static double time_running(const struct interval *interval, const struct census *before,
+                           struct census *now, int cpus)
+{
+    bool is_alone = interval->active_threads <= 1;
+    double running =
+        interval->cpu / (is_alone ? 1 : clamp(interval->demand / interval->length, 1, cpus));
+    if (interval->active_threads > (size_t)cpus)
+        return running;
+    array_for_each (thread, &now->threads) {
+        const struct census_thread *old = census_find_thread(before, thread->tid);
+        if (!has_stayed_awake(old, thread))
+            continue;
+        double cpu = (double)(thread->cpu - old->cpu);
+        if (is_alone)
+            running -= clamp((double)thread->backlog, 0, running);
+        thread->backlog += (int64_t)(running - cpu);
+    }
+    return running;
+}
+
+static double backlog_left(const struct census *before, const struct census *now)
+{
+    size_t runnable = 0;
+    int64_t backlog = 0;
+    array_for_each (thread, &before->threads) {
+        runnable += thread->is_runnable;
+        if (thread->is_runnable && !census_find_thread(now, thread->tid))
+            backlog = thread->backlog;
+    }
+    return runnable == 1 ? clamp((double)backlog, 0, (double)(now->time - before->time)) : 0;
+}
+
 void waiting_add(struct waiting *waiting, const struct census *before, struct census *now,
                  uint64_t tracing_time, bool is_last)
 {
@@ -137,6 +189,7 @@ void waiting_add(struct waiting *waiting, const struct census *before, struct ce
         waiting->steady.least -= waiting->unconfirmed;
         waiting->unconfirmed = 0;
         waiting->churn_length += interval.length;
+        waiting->churn_backlog += backlog_left(before, now);
         waiting->churn_cpu += interval.cpu;
         waiting->churn_delay += interval.delay;
         waiting->churn_busy += busy_share * interval.length;
@@ -144,9 +197,8 @@ void waiting_add(struct waiting *waiting, const struct census *before, struct ce
         return;
     }
     waiting->unconfirmed = now->is_runnable ? fmax(blocked.least, 0) : 0;
-    double parallelism = interval.active_threads > 1 ? interval.demand / interval.length : 1;
     waiting->steady_cpu += interval.cpu;
-    waiting->steady_running += interval.cpu / clamp(parallelism, 1, waiting->cpus);
+    waiting->steady_running += time_running(&interval, before, now, waiting->cpus);
     if (!interval.never_slept)
         waiting->cpu_between_sleeps += interval.cpu;
 }
@@ -156,8 +208,7 @@ static double settle(struct blocked_estimate blocked)
     return fmax(clamp(blocked.sampled, blocked.least, blocked.most), 0);
 }
 
-void waiting_conclude(const struct waiting *waiting, double steal,
-                      struct usage *usage)
+void waiting_conclude(const struct waiting *waiting, double steal, struct usage *usage)
 {
     double elapsed = (double)usage->elapsed;
     double churn_cpu = fmax((double)usage->cpu - waiting->steady_cpu, 0);
@@ -173,8 +224,10 @@ void waiting_conclude(const struct waiting *waiting, double steal,
 
     double parallelism = waiting->churn_busy > 0 ? waiting->churn_demand / waiting->churn_busy : 1;
     churn.most = fmin(churn.most, waiting->churn_length - churn_cpu / parallelism);
-    double running = waiting->steady_running + churn_cpu / parallelism;
     double least_running = fmin((double)usage->cpu / MAX(waiting->most_cpus, 1), elapsed);
+    double running =
+        fmax(least_running,
+             waiting->steady_running + fmax(churn_cpu / parallelism - waiting->churn_backlog, 0));
     double blocked = fmin(settle(steady) + settle(churn), elapsed - least_running);
     usage->knows_waiting = true;
     usage->blocked = (uint64_t)blocked;

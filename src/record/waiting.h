@@ -20,9 +20,10 @@ struct waiting {
     struct blocked_estimate steady, churn;
     double unconfirmed; /* of `steady.least`: it may be a wait for a CPU that has not ended */
     double steady_cpu, steady_running;
-    double cpu_between_sleeps; /* in steady intervals; time stolen from it looks like sleep */
+    double cpu_between_sleeps;     /* in steady intervals; time stolen from it looks like sleep */
     double churn_cpu, churn_delay; /* as far as they were seen */
     double churn_length;
+    double churn_backlog;            /* of threads that ended while they worked alone */
     double churn_busy, churn_demand; /* time with work to do, and that times the CPUs it wanted */
     int cpus;                        /* that the tree may use */
     int most_cpus;
@@ -35,7 +36,6 @@ void waiting_add(struct waiting *waiting, const struct census *before, struct ce
 
 /* Completes a usage that has its CPU time and elapsed time. `steal` is the time that a hypervisor
  * took for each unit of CPU time. */
-void waiting_conclude(const struct waiting *waiting, double steal,
-                      struct usage *usage);
+void waiting_conclude(const struct waiting *waiting, double steal, struct usage *usage);
 
 #endif

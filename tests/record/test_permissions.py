@@ -109,6 +109,7 @@ def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
     assert nobody.run(*command, sudo=True, status=6).stdout == "0\n" + plain.stdout
     assert owners(nobody.folder) == {nobody.uid}
     assert collapse(nobody.folder / "profile.flame").share("dd", "vfs_read") > 60
+    assert {"peak_memory_bytes", "blocked_seconds"} <= set(info(nobody.folder / "profile.flame"))
 
 
 def test_root_passes_signals_on(nobody):
