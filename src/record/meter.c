@@ -8,6 +8,7 @@
 #include "sample/host.h"
 
 #define SHORTEST_PAUSE (4 * MILLISECOND)
+#define LARGEST_DEBT (100 * MILLISECOND)
 #define REAPING_PAUSE (200 * MICROSECOND)
 
 enum {
@@ -15,10 +16,12 @@ enum {
     PAUSE_WHEN_SAMPLING = 500,
     PAUSE_WHEN_ONLY_MEASURING = 100,
     MOST_FINAL_CENSUSES = 100,
-    /* The kernel counts resident pages in batches, so two readings differ by about this. */
-    MEMORY_SLACK = 512 << 10,
+    /* The exec itself touches pages, and the kernel counts them in batches for each CPU. */
+    LARGEST_MEMORY_SLACK = 8 << 20,
     /* No more than the smallest programs that use a shared C library. */
     NEGLIGIBLE_MEMORY = 2 << 20,
+    /* Better than no figure, for a command that ended before the first census. */
+    SMALL_MEMORY = 4 << 20,
 };
 
 struct meter {
@@ -85,7 +88,7 @@ static void *watch(void *argument)
     host_shorten_time_slice();
     pthread_mutex_lock(&meter->lock);
     while (!meter->should_stop) {
-        uint64_t mean_pause = MAX(debt / 2, SHORTEST_PAUSE);
+        uint64_t mean_pause = MAX(debt - MIN(debt / 2, LARGEST_DEBT), SHORTEST_PAUSE);
         uint64_t pause = mean_pause / 2 + mean_pause / 1024 * (uint64_t)(rand_r(&seed) % 1024);
         const struct timespec until = clock_timespec(clock_now() + pause);
         if (!pthread_cond_timedwait(&meter->stop_asked, &meter->lock, &until) || meter->should_stop)
@@ -217,7 +220,9 @@ static uint64_t command_cpu(const struct meter *meter, const struct rusage *ende
 static uint64_t command_peak_memory(const struct meter *meter, const struct rusage *ended)
 {
     uint64_t peak = ended ? rusage_peak_memory(ended) : 0;
-    if (peak > NEGLIGIBLE_MEMORY && peak <= meter->control->launch_memory + MEMORY_SLACK)
+    uint64_t ours = meter->control->launch_memory;
+    uint64_t tolerated = meter->peak_memory ? NEGLIGIBLE_MEMORY : SMALL_MEMORY;
+    if (peak > tolerated && peak <= ours + MIN(ours / 2, LARGEST_MEMORY_SLACK))
         peak = 0;
     return MAX(peak, MAX(meter->peak_memory, meter->control->orphans_peak_memory));
 }

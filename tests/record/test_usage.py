@@ -84,6 +84,10 @@ def test_peak_memory_is_that_of_the_largest_child_or_orphan(script):
     assert 64 * MIB < peak < 96 * MIB
 
 
+def test_a_command_that_ends_at_once_has_a_small_peak_or_none():
+    assert measure("true").get("peak_memory_bytes", 0) <= 4 * MIB
+
+
 def test_an_attached_process_has_its_peak_and_its_blocking():
     with background("sleep", "600") as process:
         facts = info(record(flags=["-p", process.pid, "--duration", "0.3"]))

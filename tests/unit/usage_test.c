@@ -50,7 +50,8 @@ static void test_an_orphans_cpu_time_counts_once(void **state)
 static void test_our_own_memory_is_not_the_commands(void **state)
 {
     enum { SIZE = 64 << 20 };
-    char *volatile ours = memset(xmalloc(SIZE), 1, SIZE);
+    char *ours = xmalloc(SIZE);
+    explicit_bzero(ours, SIZE);
     assert_in_range(measure("sleep 0.2", NULL, 0).usage.peak_memory, 1, 8 << 20);
     free(ours);
 }
