@@ -86,20 +86,6 @@ static struct error *load_artifact(struct action *action, struct subject *subjec
     return error_new("it is cut short");
 }
 
-/* Older runs show how much runs vary, but only if the branch has not changed in between. */
-static bool last_is_like_first(const struct subject *subject)
-{
-    const profile_parts *base = &subject->base;
-    AUTO_COMPARISON comparison = {0};
-    struct error *error =
-        compare_runs((struct runs){&base->items[base->count - 1], 1}, (struct runs){base->items, 1},
-                     &subject->view, subject->workload, &comparison);
-    bool is_alike =
-        !error && comparison.verdict != VERDICT_SLOWER && comparison.verdict != VERDICT_FASTER;
-    error_destroy(error);
-    return is_alike;
-}
-
 static struct error *load_artifacts(struct action *action, struct subject *subject,
                                     const json_t *found)
 {
@@ -112,10 +98,6 @@ static struct error *load_artifacts(struct action *action, struct subject *subje
         if (error)
             continue;
         first_run = first_run ?: field(json_array_get(found, i), "workflow_run");
-        if (subject->base.count > 1 && !last_is_like_first(subject)) {
-            drop_last(&subject->base);
-            break;
-        }
     }
     if (!first_run)
         return error_context(error, "the base branch's profile cannot be read");

@@ -131,5 +131,5 @@ struct error *action_gate(struct action *action)
     if (!action->state.regression)
         return NULL;
     return error_new("%s. That is past 'fail-on-regression: %g%%'", action->state.regression,
-                     100 * action->inputs.gate.limit);
+                     100 * action->inputs.gate.sampled.change);
 }

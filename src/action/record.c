@@ -13,25 +13,25 @@
 enum { SIGNAL_STATUS = 128 };
 
 /* One of the two versions that are run in turns. */
-struct side {
+struct version {
     const char *name;     /* "head" or "base" */
     uint64_t *recordings; /* in the state */
     word_list command;
 };
 
-static void side_deinit(struct side *side)
+static void side_deinit(struct version *side)
 {
     word_list_deinit(&side->command);
 }
 
-static struct error *write_script(struct action *action, const char *script, struct side *side)
+static struct error *write_script(struct action *action, const char *script, struct version *side)
 {
     return script ? script_write(action->inputs.shell, script, action_path(action, side->name),
                                  &side->command)
                   : NULL;
 }
 
-static struct record_options options_for(const struct action *action, const struct side *side)
+static struct record_options options_for(const struct action *action, const struct version *side)
 {
     const struct action_inputs *inputs = &action->inputs;
     struct record_options options = inputs->record;
@@ -43,7 +43,7 @@ static struct record_options options_for(const struct action *action, const stru
     return options;
 }
 
-static struct record_result record_once(struct action *action, struct side *side,
+static struct record_result record_once(struct action *action, struct version *side,
                                         const word_list *environment)
 {
     struct record_options options = options_for(action, side);
@@ -75,7 +75,7 @@ static void note_result(struct action *action, const struct record_result *resul
 }
 
 /* Returns whether to go on. A base that fails is dropped: it is not what is being tested. */
-static bool record_base(struct action *action, struct side *base, const word_list *environment)
+static bool record_base(struct action *action, struct version *base, const word_list *environment)
 {
     if (!base->command.count)
         return true;
@@ -95,7 +95,7 @@ static bool record_base(struct action *action, struct side *base, const word_lis
     return true;
 }
 
-static bool record_head(struct action *action, struct side *head, const word_list *environment)
+static bool record_head(struct action *action, struct version *head, const word_list *environment)
 {
     struct record_result result = record_once(action, head, environment);
     note_result(action, &result);
@@ -104,8 +104,8 @@ static bool record_head(struct action *action, struct side *head, const word_lis
 
 static struct error *record_in_turns(struct action *action, const word_list *environment)
 {
-    AUTO(side_deinit) struct side head = {"head", &action->state.head};
-    AUTO(side_deinit) struct side base = {"base", &action->state.base};
+    AUTO(side_deinit) struct version head = {"head", &action->state.head};
+    AUTO(side_deinit) struct version base = {"base", &action->state.base};
     TRY(write_script(action, action->inputs.run, &head));
     TRY(write_script(action, action->inputs.base_run, &base));
     const struct record_options options = options_for(action, &head);

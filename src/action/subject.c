@@ -100,8 +100,8 @@ struct error *subject_describe(struct subject *subject, const struct run *run,
 struct error *subject_compare(struct subject *subject)
 {
     const struct view_options view = plain_view(subject);
-    TRY(compare_runs(runs_of(&subject->base), runs_of(&subject->head), &view, subject->workload,
-                     &subject->comparison));
+    TRY(compare_evidence(&(struct evidence){{runs_of(&subject->base), runs_of(&subject->head)}},
+                         &(struct compare_options){view, subject->workload}, &subject->comparison));
     entry_add_comparison(subject->entry, &subject->comparison);
     return NULL;
 }

@@ -2,24 +2,17 @@
 #include "cli/diff.h"
 
 #include "cli/command.h"
-#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/render_options.h"
 #include "compare/describe.h"
-#include "compare/differential.h"
-#include "compare/gate.h"
+#include "pairing/base_checkout.h"
 #include "profile/split.h"
 
 enum { MOST_MARKDOWN_ROWS = 20 };
 
 struct diff_settings {
-    string_list base, head, outputs;
-    bool as_json, as_markdown;
-    enum workload workload;
-    struct gate gate;
-    struct differential_options folded;
-    struct input_options input;
-    struct render_options picture;
+    string_list base, head;
+    struct diff_report_options report;
 };
 
 static struct error *option_gate(const struct option_spec *spec, const char *value, void *field)
@@ -27,17 +20,23 @@ static struct error *option_gate(const struct option_spec *spec, const char *val
     return gate_parse(value, field);
 }
 
-#define FIELD(name) offsetof(struct diff_settings, name)
+static const struct option_spec run_specs[] = {
+    {"base", "FILE", option_append, offsetof(struct diff_settings, base),
+     "A run of the old version; may be repeated"},
+    {"head", "FILE", option_append, offsetof(struct diff_settings, head),
+     "A run of the new version; may be repeated"},
+    {0},
+};
 
-static const struct option_spec diff_specs[] = {
-    {"base", "FILE", option_append, FIELD(base), "A run of the old version; may be repeated"},
-    {"head", "FILE", option_append, FIELD(head), "A run of the new version; may be repeated"},
+#define FIELD(name) offsetof(struct diff_report_options, name)
+
+const struct option_spec diff_report_specs[] = {
     {"workload", WORKLOAD_NAMES, option_choice, FIELD(workload),
      "Whether the command does fixed work or runs for a set time (default: timed where a "
      "benchmark harness shows)"},
-    {"fail-on-regression", "PERCENT", option_gate, FIELD(gate),
-     "Exit with 1 if something is slower by more than this, as in 10%, at the low end of its "
-     "interval"},
+    {"fail-on-regression", "LIMITS", option_gate, FIELD(gate),
+     "Exit with 1 if the whole run has surely grown past 'cpu 5%, wall 20%, peak-memory 10%'; a "
+     "bare 10% also holds for each blamed function"},
     {"json", NULL, option_true, FIELD(as_json), "Print JSON"},
     {"markdown", NULL, option_true, FIELD(as_markdown), "Print Markdown"},
     {"output|o", "FILE", option_append, FIELD(outputs),
@@ -70,7 +69,7 @@ struct error *diff_write_picture(const char *path, struct runs base, struct runs
                              &(struct differential_options){.comparison = comparison}, &profile));
     AUTO_ARRAY(const char *) changed = {0};
     array_for_each (function, &comparison->functions)
-        if (function_change_finding(function)->verdict >= VERDICT_SLOWER)
+        if (verdict_is_change(function->inclusive.verdict))
             array_push(&changed, function->name);
     array_for_each (note, &comparison->notes)
         profile_add_note(&profile, *note);
@@ -84,44 +83,42 @@ struct error *diff_write_picture(const char *path, struct runs base, struct runs
 }
 
 static struct error *write_folded(const char *path, struct runs base, struct runs head,
-                                  const struct diff_settings *settings)
+                                  const struct diff_report_options *options)
 {
     AUTO_PROFILE profile;
     profile_init(&profile);
-    TRY(differential_profile(base, head, &settings->input.view, &settings->folded, &profile));
-    return output_write(path, &profile, &(struct view_options){0}, &settings->picture);
+    TRY(differential_profile(base, head, &options->input.view, &options->folded, &profile));
+    return output_write(path, &profile, &(struct view_options){0}, &options->picture);
 }
 
-static struct error *check_settings(struct diff_settings *settings, const string_list *operands)
+struct error *diff_report_check(const struct diff_report_options *options)
 {
-    if (operands->count == 2 && !settings->base.count && !settings->head.count) {
-        array_push(&settings->base, operands->items[0]);
-        array_push(&settings->head, operands->items[1]);
-    } else if (operands->count || !settings->base.count || !settings->head.count) {
-        return error_usage("give two profiles, BASE and HEAD, or --base before each run of one "
-                           "version and --head before each of the other");
-    }
-    if (settings->as_json && settings->as_markdown)
+    if (options->as_json && options->as_markdown)
         return error_usage("give --json or --markdown, not both");
-    if (settings->picture.flamechart || settings->input.view.mean)
+    if (options->picture.flamechart || options->input.view.mean)
         return error_usage("a comparison is of sums; leave out --flamechart and --mean");
-    array_for_each (path, &settings->outputs) {
+    array_for_each (path, &options->outputs) {
         enum output_format format = output_format_of(*path);
         if (format != OUTPUT_SVG && format != OUTPUT_HTML && format != OUTPUT_FOLDED)
             return error_usage("cannot write a comparison as '%s'; end the name in .svg, .html or "
                                ".folded",
                                *path);
     }
-    return outputs_check(&settings->outputs);
+    return outputs_check(&options->outputs);
+}
+
+struct compare_options diff_report_compare_options(const struct diff_report_options *options)
+{
+    return (struct compare_options){options->input.view, options->workload};
 }
 
 static struct error *print(const struct comparison *comparison,
-                           const struct diff_settings *settings)
+                           const struct diff_report_options *options)
 {
     AUTO_BUFFER text = {0};
-    if (settings->as_json) {
+    if (options->as_json) {
         comparison_write_json(comparison, &text);
-    } else if (settings->as_markdown) {
+    } else if (options->as_markdown) {
         comparison_headline(comparison, true, &text);
         buffer_append_text(&text, "\n\n");
         comparison_write_markdown(comparison, MOST_MARKDOWN_ROWS, &text);
@@ -131,38 +128,68 @@ static struct error *print(const struct comparison *comparison,
     return command_print(&text);
 }
 
+struct error *diff_report(const struct evidence *evidence, struct comparison *comparison,
+                          const struct diff_report_options *options)
+{
+    const struct runs base = evidence_current_base(evidence);
+    const struct runs head = evidence->profiles[HEAD];
+    gate_note_unjudged(&options->gate, comparison);
+    array_for_each (path, &options->outputs)
+        TRY(output_format_of(*path) == OUTPUT_FOLDED
+                ? write_folded(*path, base, head, options)
+                : diff_write_picture(*path, base, head, &options->input.view, comparison,
+                                     &options->picture));
+    TRY(print(comparison, options));
+    if (!gate_fails(&options->gate, comparison))
+        return NULL;
+    AUTO_BUFFER failure = {0};
+    gate_describe_failure(&options->gate, comparison, &failure);
+    return error_new("--fail-on-regression: %s", buffer_text(&failure));
+}
+
+static struct error *take_operands(struct diff_settings *settings, const string_list *operands)
+{
+    if (operands->count == 2 && !settings->base.count && !settings->head.count) {
+        array_push(&settings->base, operands->items[0]);
+        array_push(&settings->head, operands->items[1]);
+    } else if (operands->count || !settings->base.count || !settings->head.count) {
+        return error_usage("give two profiles, BASE and HEAD, or --base before each run of one "
+                           "version and --head before each of the other");
+    }
+    return NULL;
+}
+
 static struct error *diff(void *parsed, const string_list *operands)
 {
     struct diff_settings *settings = parsed;
-    TRY(check_settings(settings, operands));
-    settings->input.keep_timeline = true;
+    TRY(take_operands(settings, operands));
+    TRY(diff_report_check(&settings->report));
     AUTO_PROFILE_PARTS profiles = {0};
-    TRY(load_runs(&settings->input, &settings->base, &profiles));
-    TRY(load_runs(&settings->input, &settings->head, &profiles));
-    const struct runs base = {profiles.items, settings->base.count};
-    const struct runs head = {profiles.items + base.count, settings->head.count};
-    const struct view_options *view = &settings->input.view;
+    TRY(load_runs(&settings->report.input, &settings->base, &profiles));
+    TRY(load_runs(&settings->report.input, &settings->head, &profiles));
+    const struct evidence evidence = {
+        {{profiles.items, settings->base.count},
+         {profiles.items + settings->base.count, settings->head.count}}};
 
+    /* Only a profile that names its programs can have code in a checkout. */
+    bool has_modules = evidence.profiles[HEAD].items->modules.count > 1;
+    AUTO_FREE char *checkout = has_modules ? git_top_folder() : NULL;
+    struct compare_options options = diff_report_compare_options(&settings->report);
+    options.checkouts[BASE] = options.checkouts[HEAD] = checkout;
     AUTO_COMPARISON comparison = {0};
-    TRY(compare_runs(base, head, view, settings->workload, &comparison));
-    array_for_each (path, &settings->outputs)
-        TRY(output_format_of(*path) == OUTPUT_FOLDED
-                ? write_folded(*path, base, head, settings)
-                : diff_write_picture(*path, base, head, view, &comparison, &settings->picture));
-    TRY(print(&comparison, settings));
-    if (gate_fails(&settings->gate, &comparison))
-        return error_new("the regression is larger than the limit of %g%%",
-                         100 * settings->gate.limit);
-    return NULL;
+    TRY(compare_evidence(&evidence, &options, &comparison));
+    return diff_report(&evidence, &comparison, &settings->report);
 }
 
 const struct command diff_command = {
     .name = "diff",
     .operands = "BASE HEAD",
     .summary = "Say what got slower between two versions",
-    .groups = (const struct option_group[]){{"Comparing", diff_specs},
-                                            RENDER_OPTIONS(struct diff_settings, picture),
-                                            INPUT_OPTIONS(struct diff_settings, input),
+    .groups = (const struct option_group[]){{"Runs", run_specs},
+                                            {"Comparing", diff_report_specs,
+                                             offsetof(struct diff_settings, report)},
+                                            RENDER_OPTIONS(struct diff_settings, report.picture),
+                                            INPUT_OPTIONS(struct diff_settings, report.input),
                                             {0}},
     .perform = diff,
     .settings_size = sizeof(struct diff_settings),

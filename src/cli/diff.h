@@ -1,9 +1,34 @@
-/* What `flame diff` shares with the action. */
+/* Reporting a comparison, which `flame diff` shares with `flame compare` and the action. */
 #ifndef FLAME_CLI_DIFF_H
 #define FLAME_CLI_DIFF_H
 
-#include "compare/compare.h"
+#include "cli/input.h"
+#include "compare/differential.h"
+#include "compare/gate.h"
 #include "render/render.h"
+
+struct diff_report_options {
+    string_list outputs;
+    bool as_json, as_markdown;
+    enum workload workload;
+    struct gate gate;
+    struct differential_options folded;
+    struct input_options input;
+    struct render_options picture;
+};
+
+/* They fill all but the last two fields of a `struct diff_report_options`. */
+extern const struct option_spec diff_report_specs[];
+
+/* Refuses options that contradict each other, and outputs that cannot be written. */
+struct error *diff_report_check(const struct diff_report_options *options);
+
+/* With no checkouts. */
+struct compare_options diff_report_compare_options(const struct diff_report_options *options);
+
+/* Writes the outputs and prints the result. Then it fails if the gate does. */
+struct error *diff_report(const struct evidence *evidence, struct comparison *comparison,
+                          const struct diff_report_options *options);
 
 /* Writes the differential picture of a comparison to an .svg or .html file, with the headline as
  * its subtitle. */

@@ -2,260 +2,329 @@
 
 #include <math.h>
 
+#include "compare/conditions.h"
 #include "compare/statistics.h"
 
-enum { MOST_FINDINGS = 32 };
+#define FUNCTION_SAME_WITHIN 0.25
+/* The top of an interval where base has too few samples to tell it. */
+#define OPEN_ENDED 999.0
+#define NEARLY_ALL 0.9
+#define MOST 0.5
+#define LEAST_EXPLAINED 0.1
+#define ERRORS_AT_95_PERCENT 2.0
 
-/* The least change that matters: of the function, and as a part of the run. */
-#define LEAST_CHANGE 0.03
-#define LEAST_COST 0.01
-
-#define LEAST_REFERENCE 0.04 /* of the scope, on each side */
-#define MOST_SET_ASIDE 0.3   /* of the scope, as too noisy */
-/* Past this many samples, other noise than sampling's decides between two suspects. */
-#define MOST_SAMPLES 2e4
-/* Suspects that share this much of their samples are one finding under several names. */
-#define SAME_SAMPLES 0.95
-
-/* Explanations are ranked by costs, which are negative logarithms of their likelihood. */
-#define FINDING_COST 5.5
-#define SIMPLICITY 1.0 /* in a near tie, fewer findings win */
-#define NEAR_TIE 3.0
-#define CHANGED_SHARE_COST 5.0
-#define USUAL_SPEED_DIFFERENCE 0.05
-#define RARE_SPEED_DIFFERENCE 0.3
-
-struct search {
-    struct noise *noise;
-    enum speed_prior prior;
-    bool blames_who_moved; /* takes only suspects that changed more than the rest, as measured */
-    double scope[SIDES];
-    double set_aside, speed, cost;
-    uint8_t *roles;
-    struct blame blame;
+struct blame {
+    struct comparison *comparison;
+    const struct blame_options *options;
+    struct scope scope;
+    struct causes causes;
+    struct function_sums *rest; /* of the paths that no cause has */
+    string_id *blamed;          /* by cause: the function that is named for it */
+    uint8_t *main_cause;        /* by name: the cause that holds most of the function, from 1 */
 };
 
-void blame_deinit(struct blame *blame)
+static void blame_deinit(struct blame *blame)
 {
-    free(blame->findings.items);
-    free(blame->owners);
+    causes_deinit(&blame->causes);
+    free(blame->rest);
+    free(blame->blamed);
+    free(blame->main_cause);
 }
 
-enum verdict measurement_verdict(const struct measurement *measurement)
+static const char *keep_name(const struct blame *blame, string_id name)
 {
-    const struct estimate *estimate = &measurement->estimate;
-    if (fabs(estimate->change) < LEAST_CHANGE || fabs(measurement->cost) < LEAST_COST)
-        return VERDICT_INCONCLUSIVE;
-    return estimate->low > 0    ? VERDICT_SLOWER
-           : estimate->high < 0 ? VERDICT_FASTER
-                                : VERDICT_INCONCLUSIVE;
+    return comparison_keep_text(blame->comparison, "%s", paths_name(blame->scope.paths, name));
 }
 
-void blame_assign_roles(const struct blame *blame, const struct paths *paths,
-                        struct suspect suspect, uint8_t *roles)
+static double excess_of(const struct blame *blame, const side_weights weights)
 {
+    return weights[HEAD] - blame->causes.machine.value * weights[BASE];
+}
+
+/* The shift as a part of `reference`, which is a weight in base; of the run if that is 0. */
+static struct estimate relative(const struct blame *blame, const struct shift *shift,
+                                double reference, const side_weights measured)
+{
+    double expected =
+        blame->causes.machine.value * (reference ?: blame->scope.sums[0].total[BASE] ?: 1);
+    return (struct estimate){
+        VERDICT_INCONCLUSIVE,
+        fmin(shift->excess / expected, OPEN_ENDED),
+        fmin(shift->low / expected, OPEN_ENDED),
+        fmin(shift->high / expected, OPEN_ENDED),
+        measured[BASE],
+        measured[HEAD],
+    };
+}
+
+static enum verdict direction_of(const struct cause *cause)
+{
+    return cause->shift.excess > 0 ? VERDICT_MORE : VERDICT_LESS;
+}
+
+static struct shift test(const struct blame *blame, struct function_part function,
+                         const side_weights weights)
+{
+    const struct noise *noise = blame->scope.noise;
+    return noise_test(noise, noise->dispersions[function.name][function.part], weights,
+                      blame->causes.machine);
+}
+
+/* A function that is not blamed is `same` or `inconclusive`, by what it holds besides the causes.
+ */
+static struct estimate describe_part(const struct blame *blame, struct function_part function,
+                                     const side_weights measured, const side_weights unblamed,
+                                     bool *moved)
+{
+    side_weights weights = {measured[BASE], measured[HEAD]};
+    struct shift shift = test(blame, function, weights);
+    if (fabs(shift.errors) >= PROVEN_ERRORS &&
+        restore_moved_work(&blame->scope, function, blame->causes.machine, weights)) {
+        shift = test(blame, function, weights);
+        *moved |= fabs(shift.excess) < MOST * fabs(excess_of(blame, measured));
+    }
+    struct estimate estimate = relative(blame, &shift, weights[BASE], measured);
+
+    bool has_cause = sum_of_sides(unblamed) < sum_of_sides(measured);
+    const struct shift rest = has_cause ? test(blame, function, unblamed) : shift;
+    if (!blame->comparison->timed && weights[BASE] &&
+        fmax(-rest.low, rest.high) <= FUNCTION_SAME_WITHIN * shift.expected)
+        estimate.verdict = VERDICT_SAME;
+    return estimate;
+}
+
+/* Of the cause's paths, by `unmatched` or by `carrier`: the one that went furthest in the cause's
+ * direction, if together they hold most of the change. */
+static string_id main_part(const struct blame *blame, size_t index, bool by_carrier,
+                           side_weights all)
+{
+    const struct paths *paths = blame->scope.paths;
+    size_t count = by_carrier ? paths->carriers.count : paths->names.count;
+    AUTO_FREE double *changes = xcalloc(count, sizeof *changes);
+    const struct cause *cause = &blame->causes.found.items[index];
     for (path_id id = 0; id < paths->tree.count; id++) {
         const struct path *path = &paths->tree.items[id];
-        bool inherits = id && !suspect.self_only && roles[path->parent];
-        roles[id] = path->name == suspect.name || inherits;
-    }
-    for (path_id id = 0; id < paths->tree.count; id++)
-        roles[id] = blame->owners[id] == OUT_OF_SCOPE
-                        ? 0
-                        : IN_SCOPE | (roles[id] ? IN_SUBJECT : 0) |
-                              (blame->owners[id] == UNCHANGED ? IN_REFERENCE : 0);
-}
-
-/* Runners differ by a few percent, and now and then by much more. */
-static double speed_cost(enum speed_prior prior, double speed)
-{
-    static const double weights[] = {
-        [SPEED_UNRELATED] = 0.3, [SPEED_SIMILAR] = 1, [SPEED_EQUAL] = 2};
-    return weights[prior] * (2 * log1p(square(log(speed) / USUAL_SPEED_DIFFERENCE)) +
-                             square(log(speed) / RARE_SPEED_DIFFERENCE));
-}
-
-/* The log-likelihood that is gained by letting `part` change otherwise than the rest of `whole`, if
- * samples were independent. */
-static double evidence(const struct paths *paths, const double part[SIDES],
-                       const double whole[SIDES])
-{
-    double samples[SIDES];
-    double expected = 0;
-    for (enum side side = BASE; side < SIDES; side++) {
-        samples[side] = fmin(whole[side] / paths->sample_weights[side], MOST_SAMPLES);
-        expected += samples[side] * part[side] / whole[side];
-    }
-    expected /= both(samples);
-    double gain = 0;
-    for (enum side side = BASE; side < SIDES; side++) {
-        double share = part[side] / whole[side];
-        gain += share ? samples[side] * share * log(share / expected) : 0;
-        gain += samples[side] * (1 - share) * log((1 - share) / (1 - expected));
-    }
-    return gain;
-}
-
-struct candidate {
-    struct suspect suspect;
-    double weight[SIDES];
-    double evidence, score;
-};
-
-static void consider(const struct search *search, struct suspect suspect, const double part[SIDES],
-                     const double whole[SIDES], struct candidate *best)
-{
-    double rest[SIDES] = {whole[BASE] - part[BASE], whole[HEAD] - part[HEAD]};
-    if (rest[BASE] < LEAST_REFERENCE * fmin(search->scope[BASE], search->scope[HEAD]) ||
-        rest[HEAD] < LEAST_REFERENCE * fmin(search->scope[BASE], search->scope[HEAD]))
-        return;
-    double speed = rest[HEAD] / rest[BASE];
-    double growth = part[HEAD] / speed - part[BASE];
-    if (fabs(growth) < LEAST_COST * search->scope[BASE])
-        return;
-    bool moved =
-        search->prior == SPEED_UNKNOWABLE
-            ? growth > 0
-            : !part[BASE] || !part[HEAD] || fabs(log(part[HEAD] / part[BASE])) > fabs(log(speed));
-    if (search->blames_who_moved && !moved)
-        return;
-    struct candidate candidate = {suspect, {part[BASE], part[HEAD]}};
-    candidate.evidence = evidence(search->noise->paths, part, whole);
-    double share = both(part) / both(whole);
-    candidate.score = candidate.evidence + log(share * (1 - share));
-    if (!best->suspect.name || candidate.score > best->score)
-        *best = candidate;
-}
-
-/* Whose name a reader would rather see: their own code, and a function that is really called. */
-static int appeal(const struct path *path)
-{
-    return 4 * (path->kind != CALL_KERNEL) + 2 * (path->kind != CALL_LIBRARY) + !path->inlined;
-}
-
-/* Of the functions with the candidate's samples, takes the innermost of the most appealing. */
-static void choose_name(struct search *search, const struct function_sums *functions,
-                        struct candidate *candidate)
-{
-    const struct paths *paths = search->noise->paths;
-    blame_assign_roles(&search->blame, paths, candidate->suspect, search->roles);
-    for (path_id id = 0; id < paths->tree.count; id++)
-        if (!(search->roles[id] & IN_REFERENCE))
-            search->roles[id] = 0;
-    AUTO_FREE struct function_sums *shared = sum_functions(paths, search->roles, IN_SUBJECT);
-    path_id best = 0;
-    for (string_id name = 1; name < paths->names.count; name++) {
-        bool is_same = true;
-        for (enum side side = BASE; side < SIDES; side++)
-            is_same &= shared[name].total[side] >=
-                       SAME_SAMPLES * fmax(functions[name].total[side], candidate->weight[side]);
-        if (!is_same)
+        string_id key = by_carrier ? path->carrier : path->unmatched;
+        if (!key || blame->causes.of_path[id] != index + 1 || path->owner != cause->function.name)
             continue;
-        path_id path = shared[name].heaviest;
-        int gain = best ? appeal(&paths->tree.items[path]) - appeal(&paths->tree.items[best]) : 1;
-        /* A new function is named, not what it calls; else the change is as deep as it shows. */
-        bool is_one_sided = !candidate->weight[BASE] || !candidate->weight[HEAD];
-        if (gain > 0 || (!gain && (is_one_sided ? path < best : path > best)))
-            best = path;
+        changes[key] += excess_of(blame, blame->scope.weights[id]) / cause->shift.excess;
+        all[BASE] += blame->scope.weights[id][BASE];
+        all[HEAD] += blame->scope.weights[id][HEAD];
     }
-    if (best)
-        candidate->suspect = (struct suspect){paths->tree.items[best].name};
+    string_id largest = 0;
+    for (string_id key = 1; key < count; key++)
+        largest = changes[key] > changes[largest] ? key : largest;
+    double held = by_carrier ? changes[largest] : excess_of(blame, all) / cause->shift.excess;
+    return held > MOST ? largest : 0;
 }
 
-static bool find_candidate(struct search *search, struct candidate *best)
+static void mark_blamed(const struct blame *blame, size_t index, struct function_change *function)
 {
-    const struct paths *paths = search->noise->paths;
-    blame_assign_roles(&search->blame, paths, (struct suspect){0}, search->roles);
-    AUTO_FREE struct function_sums *functions = sum_functions(paths, search->roles, IN_REFERENCE);
-    *best = (struct candidate){0};
-    for (string_id name = 1; name < paths->names.count; name++) {
-        consider(search, (struct suspect){name}, functions[name].total, functions->total, best);
-        consider(search, (struct suspect){name, true}, functions[name].self, functions->total,
-                 best);
+    const struct cause *cause = &blame->causes.found.items[index];
+    const struct function_sums *sums = &blame->scope.sums[blame->blamed[index]];
+    side_weights weights = {cause->weights[BASE], cause->weights[HEAD]};
+    double inclusive_base = fmax(sums->total[BASE], weights[BASE]);
+    if (blame->blamed[index] != cause->function.name) {
+        weights[BASE] = weights[HEAD] = 0;
+        main_part(blame, index, false, weights);
+        inclusive_base = weights[BASE];
     }
-    if (best->suspect.name)
-        choose_name(search, functions, best);
-    return best->suspect.name;
+    function->blamed = true;
+    function->moved = false;
+    function->explained_by = NULL;
+    function->excess = cause->shift.excess;
+    function->finding = relative(blame, &cause->shift, weights[BASE], weights);
+    function->inclusive = relative(blame, &cause->shift, inclusive_base, sums->total);
+    function->finding.verdict = function->inclusive.verdict = direction_of(cause);
+
+    string_id carrier = main_part(blame, index, true, (side_weights){0});
+    if (carrier)
+        function->through = comparison_keep_text(
+            blame->comparison, "%s", string_table_text(&blame->scope.paths->carriers, carrier));
+    else if (excess_of(blame, sums->self) / cause->shift.excess > MOST)
+        function->self.verdict = direction_of(cause);
 }
 
-/* Takes the best suspect out of the unchanged code, unless chance explains it. */
-static bool separate_one(struct search *search)
+/* A function within a cause shares its verdict, and a caller is the same but for it. */
+static void mark_explained(const struct blame *blame, string_id name,
+                           struct function_change *function)
 {
-    const struct paths *paths = search->noise->paths;
-    struct candidate candidate;
-    if (!find_candidate(search, &candidate))
-        return false;
-    uint8_t *roles = search->roles;
-    blame_assign_roles(&search->blame, paths, candidate.suspect, roles);
-    for (path_id id = 0; id < paths->tree.count; id++)
-        if (roles[id] & IN_SUBJECT)
-            roles[id] &= roles[id] & IN_REFERENCE ? ~IN_REFERENCE : ~IN_SUBJECT;
-    AUTO_FREE uint8_t *owners = xmalloc(paths->tree.count);
-    for (path_id id = 0; id < paths->tree.count; id++)
-        owners[id] = roles[id] & IN_SUBJECT ? (uint8_t)(search->blame.findings.count + 1)
-                                            : search->blame.owners[id];
-    search->noise->scatter = scatter_within(paths, owners);
-    struct measurement measurement = noise_measure(search->noise, roles);
-
-    search->cost += fmin(candidate.evidence, FINDING_COST);
-    if (measurement_verdict(&measurement) == VERDICT_INCONCLUSIVE) {
-        double critical = normal_critical_value(noise_allowance(search->noise, measurement.share));
-        search->set_aside += measurement.share;
-        if (candidate.evidence < square(critical) / 2 || search->set_aside > MOST_SET_ASIDE)
-            return false;
-    }
-    search->cost += fmax(FINDING_COST - candidate.evidence, 0);
-    if (search->prior != SPEED_UNKNOWABLE)
-        search->cost += CHANGED_SHARE_COST * measurement.share;
-    array_push(&search->blame.findings, {candidate.suspect});
-    memcpy(search->blame.owners, owners, paths->tree.count);
-    return true;
+    const struct function_sums *sums = &blame->scope.sums[name];
+    double explained = 1 - sum_of_sides(blame->rest[name].total) / sum_of_sides(sums->total);
+    if (!blame->main_cause[name] || explained < LEAST_EXPLAINED)
+        return;
+    size_t index = blame->main_cause[name] - 1;
+    const struct cause *cause = &blame->causes.found.items[index];
+    function->explained_by = keep_name(blame, blame->blamed[index]);
+    const struct path *tree = blame->scope.paths->tree.items;
+    path_id top = blame->scope.sums[cause->function.name].heaviest;
+    if (explained < NEARLY_ALL || tree[sums->heaviest].depth <= tree[top].depth)
+        return;
+    struct estimate *time = &function->inclusive;
+    bool follows = direction_of(cause) == VERDICT_MORE ? time->low > 0 : time->high < 0;
+    time->verdict = follows ? direction_of(cause) : VERDICT_INCONCLUSIVE;
 }
 
-static void search_run(struct search *search, const uint8_t *scope)
+static double weight_of(const struct function_change *function)
 {
-    const struct paths *paths = search->noise->paths;
-    struct blame *blame = &search->blame;
-    blame->owners = xmalloc(paths->tree.count);
-    for (path_id id = 0; id < paths->tree.count; id++) {
-        blame->owners[id] = scope[id] & IN_SCOPE ? UNCHANGED : OUT_OF_SCOPE;
-        for (enum side side = BASE; side < SIDES && scope[id] & IN_SCOPE; side++)
-            search->scope[side] += paths->tree.items[id].self[side];
-    }
-    while (blame->findings.count < MOST_FINDINGS && separate_one(search)) {
-    }
+    return function->inclusive.base + function->inclusive.head;
+}
 
-    /* Only now is the reference clean. */
-    search->noise->scatter = scatter_within(paths, blame->owners);
-    blame_assign_roles(blame, paths, (struct suspect){0}, search->roles);
-    search->speed = noise_measure(search->noise, search->roles).speed;
-    search->cost += speed_cost(search->prior, search->speed);
-    for (size_t i = 0; i < blame->findings.count; i++) {
+/* A function that several benchmarks call is listed once: where it is blamed, or else heaviest. */
+static void list(struct comparison *comparison, const struct function_change *function)
+{
+    array_for_each (listed, &comparison->functions) {
+        if (listed->name != function->name)
+            continue;
+        if ((COMPARE(function->blamed, listed->blamed)
+                 ?: COMPARE(weight_of(function), weight_of(listed))) > 0)
+            *listed = *function;
+        return;
+    }
+    array_push(&comparison->functions, *function);
+}
+
+static struct function_change describe_function(const struct blame *blame, string_id name)
+{
+    const struct function_sums *sums = &blame->scope.sums[name];
+    const struct function_sums *rest = &blame->rest[name];
+    struct function_change function = {
+        .name = keep_name(blame, name),
+        .presence = !sums->total[BASE]   ? PRESENT_IN_HEAD
+                    : !sums->total[HEAD] ? PRESENT_IN_BASE
+                                         : PRESENT_IN_BOTH,
+        .benchmark = blame->options->benchmark,
+    };
+    function.inclusive = describe_part(blame, (struct function_part){name, PART_TOTAL}, sums->total,
+                                       rest->total, &function.moved);
+    function.self = describe_part(blame, (struct function_part){name, PART_OWNED}, sums->self,
+                                  rest->self, &function.moved);
+    /* Its work is part of its caller's on both sides, and that has not changed. */
+    const struct shift shift = test(blame, (struct function_part){name, PART_TOTAL}, rest->total);
+    function.moved |= function.presence != PRESENT_IN_BOTH && fabs(shift.errors) >= PROVEN_ERRORS;
+    mark_explained(blame, name, &function);
+    return function;
+}
+
+static void sum_by_cause(struct blame *blame)
+{
+    const struct paths *paths = blame->scope.paths;
+    blame->main_cause = xcalloc(paths->names.count, sizeof *blame->main_cause);
+    AUTO_FREE double *most = xcalloc(paths->names.count, sizeof *most);
+    AUTO_FREE side_weights *weights = xcalloc(paths->tree.count, sizeof *weights);
+    for (size_t cause = 0; cause <= blame->causes.found.count; cause++) {
         for (path_id id = 0; id < paths->tree.count; id++)
-            search->roles[id] =
-                (search->roles[id] & ~IN_SUBJECT) | (blame->owners[id] == i + 1 ? IN_SUBJECT : 0);
-        struct measurement *measurement = &blame->findings.items[i].measurement;
-        *measurement = noise_measure(search->noise, search->roles);
-        measurement->estimate.verdict = measurement_verdict(measurement);
+            for (enum side side = BASE; side < SIDES; side++)
+                weights[id][side] =
+                    blame->causes.of_path[id] == cause ? blame->scope.weights[id][side] : 0;
+        AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
+        for (string_id name = 0; cause && name < paths->names.count; name++) {
+            if (sum_of_sides(sums[name].total) > most[name]) {
+                most[name] = sum_of_sides(sums[name].total);
+                blame->main_cause[name] = (uint8_t)cause;
+            }
+        }
+        if (!cause)
+            blame->rest = TAKE(sums);
     }
 }
 
-/* "This got slower" and "all else got faster, on a slower machine" fit the samples equally well, so
- * both readings are worked out, and the likelier one is kept. */
-void blame_init(struct blame *blame, struct noise *noise, const uint8_t *scope,
-                enum speed_prior prior)
+/* The largest shift of one function's share that sampling alone leaves open, at 95%. */
+static double undetected_shift(const struct blame *blame)
 {
-    AUTO_FREE uint8_t *roles = xmalloc(noise->paths->tree.count);
-    struct search fewest = {noise, prior, .roles = roles};
-    struct search movers = {noise, prior, .blames_who_moved = true, .roles = roles};
-    search_run(&fewest, scope);
-    search_run(&movers, scope);
-    bool keeps_movers = movers.blame.findings.count &&
-                        movers.cost + (prior == SPEED_UNKNOWABLE ? 0 : SIMPLICITY) <= fewest.cost;
-    *blame = keeps_movers ? movers.blame : fewest.blame;
-    if (movers.blame.findings.count && fabs(movers.cost - fewest.cost) < NEAR_TIE &&
-        fabs(log(movers.speed / fewest.speed)) > USUAL_SPEED_DIFFERENCE)
-        blame->rival_speed = keeps_movers ? fewest.speed : movers.speed;
-    blame_deinit(keeps_movers ? &fewest.blame : &movers.blame);
-    noise->scatter = scatter_within(noise->paths, blame->owners);
+    const struct paths *paths = blame->scope.paths;
+    const double *whole = blame->scope.sums[0].total;
+    double largest = 0;
+    for (string_id name = 1; whole[BASE] && whole[HEAD] && name < paths->names.count; name++) {
+        const double *owned = blame->scope.sums[name].owned;
+        double variance = 0;
+        for (enum side side = BASE; side < SIDES; side++)
+            variance += owned[side] / whole[side] * fmax(1 - owned[side] / whole[side], 0) *
+                        paths->sample_weights[side] / whole[side];
+        side_weights weights = {owned[BASE], owned[HEAD]};
+        const struct function_part function = {name, PART_OWNED};
+        if (fabs(test(blame, function, weights).errors) >= PROVEN_ERRORS)
+            restore_moved_work(&blame->scope, function, blame->causes.machine, weights);
+        largest = fmax(largest, fabs(excess_of(blame, weights)) / whole[HEAD] +
+                                    ERRORS_AT_95_PERCENT * sqrt(variance));
+    }
+    double samples = paths_count_samples(paths, whole);
+    return fmax(largest, samples ? ERRORS_AT_95_PERCENT * sqrt(2 / samples) : 1);
+}
+
+static struct share_evidence sum_up(const struct blame *blame)
+{
+    struct share_evidence shares = {.undetected = undetected_shift(blame)};
+    double expected = blame->causes.machine.value * blame->scope.sums[0].total[BASE];
+    array_for_each (cause, &blame->causes.found) {
+        shares.change += cause->shift.excess / expected;
+        shares.low += square((cause->shift.excess - cause->shift.low) / expected);
+        shares.high += square((cause->shift.high - cause->shift.excess) / expected);
+    }
+    shares.low = shares.change - sqrt(shares.low);
+    shares.high = shares.change + sqrt(shares.high);
+    return shares;
+}
+
+struct share_evidence blame_functions(struct comparison *comparison, const struct paths *paths,
+                                      const struct noise *noise, const side_weights *weights,
+                                      const struct blame_options *options, double *machine_factor)
+{
+    AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
+    AUTO(blame_deinit) struct blame blame = {comparison, options, {paths, noise, weights, sums}};
+    blame.causes = find_causes(&blame.scope, &options->causes);
+    *machine_factor = blame.causes.machine.value;
+    sum_by_cause(&blame);
+
+    size_t count = blame.causes.found.count;
+    blame.blamed = xcalloc(count, sizeof *blame.blamed);
+    for (size_t i = 0; i < count; i++)
+        blame.blamed[i] = main_part(&blame, i, false, (side_weights){0})
+                              ?: blame.causes.found.items[i].function.name;
+    for (size_t i = 0; i < count; i++) {
+        if (!blame.blamed[i])
+            continue;
+        struct function_change function = describe_function(&blame, blame.blamed[i]);
+        mark_blamed(&blame, i, &function);
+        list(comparison, &function);
+    }
+    AUTO_FREE string_id *names = heaviest_first(sums, paths->names.count);
+    for (size_t rank = 0; names[rank] && rank < options->most_functions; rank++) {
+        const struct function_change function = describe_function(&blame, names[rank]);
+        list(comparison, &function);
+    }
+    return sum_up(&blame);
+}
+
+void blame_withdraw(struct comparison *comparison)
+{
+    array_for_each (function, &comparison->functions) {
+        if (verdict_is_change(function->inclusive.verdict) || function->explained_by)
+            function->inclusive.verdict = VERDICT_INCONCLUSIVE;
+        if (verdict_is_change(function->self.verdict))
+            function->self.verdict = VERDICT_INCONCLUSIVE;
+        function->blamed = false;
+        function->explained_by = function->through = NULL;
+    }
+}
+
+static int compare_functions(const void *left, const void *right, void *verdict)
+{
+    const struct function_change *a = left;
+    const struct function_change *b = right;
+    enum verdict first = *(enum verdict *)verdict;
+    if (a->blamed && b->blamed)
+        return COMPARE(b->finding.verdict == first, a->finding.verdict == first)
+                   ?: COMPARE(fabs(b->excess), fabs(a->excess))
+                   ?: strcmp(a->name, b->name);
+    return COMPARE(b->blamed, a->blamed)
+               ?: COMPARE(weight_of(b), weight_of(a))
+               ?: strcmp(a->name, b->name);
+}
+
+void blame_sort(struct comparison *comparison, enum verdict verdict)
+{
+    if (comparison->functions.count)
+        qsort_r(comparison->functions.items, comparison->functions.count,
+                sizeof *comparison->functions.items, compare_functions, &verdict);
 }

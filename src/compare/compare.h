@@ -1,27 +1,39 @@
-/* Says what got slower between two sets of runs, and how sure that is. docs/comparing.md explains
- * the method. */
+/* Says whether head is slower than base, how sure that is, and why. The whole run decides, and
+ * functions explain. docs/comparing.md gives the method. */
 #ifndef FLAME_COMPARE_COMPARE_H
 #define FLAME_COMPARE_COMPARE_H
 
+#include "compare/evidence.h"
 #include "profile/call_tree.h"
 
-enum verdict { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_SLOWER, VERDICT_FASTER };
+/* Of a run or a function, the last two read "slower" and "faster". */
+enum verdict { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_MORE, VERDICT_LESS };
+
+enum measure {
+    MEASURE_CPU,
+    MEASURE_WALL,
+    MEASURE_PEAK_MEMORY,
+    MEASURE_ALLOCATIONS,
+    MEASURE_ALLOCATED_BYTES,
+    MEASURE_COUNT
+};
 
 /* In the order of WORKLOAD_NAMES. A timed workload runs for a set time, whatever its speed. */
 enum workload { WORKLOAD_AUTO, WORKLOAD_FIXED, WORKLOAD_TIMED };
 #define WORKLOAD_NAMES "auto|fixed|timed"
 
-/* One profile for each run of one version, in the order in which they ran. Borrowed. */
-struct runs {
-    const struct profile *items;
-    size_t count; /* at least 1 */
+struct compare_options {
+    struct view_options view;
+    enum workload workload;
+    const char *checkouts[SIDES]; /* absolute folders of the user's own code; null for none */
+    bool in_action;               /* a remedy names the action's inputs, not flags */
 };
 
-/* A relative change of time (0.31 is +31%) and its interval, the machine's speed allowed for. */
+/* A relative change (0.31 is +31%) and its interval. */
 struct estimate {
     enum verdict verdict;
     double change, low, high;
-    double base, head; /* the mean of a run as it was measured, in the comparison's unit */
+    double base, head; /* a typical run as it was measured; both 0 where the inputs cannot know */
 };
 
 enum presence { PRESENT_IN_BOTH, PRESENT_IN_HEAD, PRESENT_IN_BASE };
@@ -31,23 +43,37 @@ struct function_change {
     /* A new function has no time of its own to grow from: its change is relative to the run's. */
     struct estimate inclusive, self;
     enum presence presence;
-    bool blamed;              /* the change starts here */
-    bool by_self;             /* and it lies in the function's own code, not in its callees */
-    bool moved;               /* it seems inlined or renamed, and counts as part of its caller */
+    bool moved;               /* work came to it from another frame, or left for one */
     const char *explained_by; /* the blamed function behind this one's change, or null */
     const char *benchmark;    /* in a timed workload, where its share was compared; or null */
+
+    bool blamed;             /* the change starts here; the rest is set only then */
+    struct estimate finding; /* of the part of it that was blamed */
+    double excess;           /* what the change adds to a run, in the comparison's unit */
+    const char *through;     /* the library call or system call that carries it, or null */
+    const char *file;        /* as head's profile names it, or null */
+    uint32_t line;           /* 0 where unknown */
 };
 
 struct comparison {
     enum verdict verdict;
+    struct estimate measures[MEASURE_COUNT];
+    struct estimate whole; /* of the sampled metric, in `unit` */
+    enum measure whole_is; /* the measure that it is, or MEASURE_COUNT */
+    const char *unit;      /* "nanoseconds" wherever the inputs tell time */
+    /* The estimate that `verdict` rests on: one of `measures`, or MEASURE_COUNT for `whole`. */
+    enum measure decided_by;
+    double ruled_out;      /* with VERDICT_SAME: a change of this part of the run, or more */
     double machine_factor; /* the time that unchanged code takes in head, against base */
-    struct estimate whole; /* slower or faster only from interleaved runs */
-    double ruled_out;      /* no unreported change is worth more than this part of the run */
-    bool timed, interleaved;
+    enum pairing pairing;
+    size_t pairs; /* that the verdict rests on; 0 with PAIRING_NONE */
     size_t base_runs, head_runs;
-    const char *unit; /* "nanoseconds" wherever the inputs tell time */
+    bool timed;
+    enum metric_kind kind; /* of the sampled metric */
+    bool waiting_changed;  /* the wall time changed, and CPU time does not explain it */
+    bool needs_samples;    /* what is compared cannot be told from runs that are only timed */
 
-    /* The blamed ones first, slower before faster; then by weight. */
+    /* The blamed ones first, by the size of their change; then by weight. */
     ARRAY(struct function_change) functions;
     /* Sentences of plain text, which may hold names from the profiles. */
     const char *reason;        /* why the verdict is inconclusive and how to settle it, or null */
@@ -58,16 +84,32 @@ struct comparison {
 #define AUTO_COMPARISON AUTO(comparison_deinit) struct comparison
 
 /* `comparison` is zeroed beforehand, needs comparison_deinit() even after a failure, and does not
- * borrow from the runs. Fails where the two sides measure different things. */
-struct error *compare_runs(struct runs base, struct runs head, const struct view_options *view,
-                           enum workload workload, struct comparison *comparison);
+ * borrow from the evidence. Fails where the two sides measure different things. */
+struct error *compare_evidence(const struct evidence *evidence,
+                               const struct compare_options *options,
+                               struct comparison *comparison);
 void comparison_deinit(struct comparison *comparison);
+
+/* Adds a sentence to the notes. */
+void comparison_add_note(struct comparison *comparison, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool estimate_is_known(const struct estimate *estimate)
+{
+    return estimate->base || estimate->head;
+}
+
+static inline bool verdict_is_change(enum verdict verdict)
+{
+    return verdict == VERDICT_MORE || verdict == VERDICT_LESS;
+}
+
+static inline const struct estimate *comparison_decisive(const struct comparison *comparison)
+{
+    return comparison->decided_by == MEASURE_COUNT ? &comparison->whole
+                                                   : &comparison->measures[comparison->decided_by];
+}
 
 /* "slower", "faster", "same" or "inconclusive". */
 const char *verdict_name(enum verdict verdict);
-
-/* The estimate that carries the function's verdict: the inclusive one, unless it is blamed for its
- * own code and its callees went further the other way. */
-const struct estimate *function_change_finding(const struct function_change *function);
 
 #endif

@@ -19,6 +19,15 @@ const char *comparison_keep_text(struct comparison *comparison, const char *form
                              string_table_intern(&comparison->texts, text, strlen(text)));
 }
 
+void comparison_add_note(struct comparison *comparison, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *note = xvasprintf(format, arguments);
+    va_end(arguments);
+    array_push(&comparison->notes, comparison_keep_text(comparison, "%s", note));
+}
+
 static bool facts_differ(const struct profile *a, const struct profile *b, enum fact_id fact)
 {
     if (!a->facts[fact].known || !b->facts[fact].known)
@@ -159,4 +168,42 @@ void note_conditions(struct comparison *comparison, const struct runs sides[SIDE
     note_fact(comparison, sides, FACT_FREQUENCY, "sampling rate (frequency in Hz)");
     note_fact(comparison, sides, FACT_EXIT_STATUS, "command's exit status");
     note_quality(comparison, sides);
+}
+
+static bool has_module(const struct profile *profile, const char *path, const char *build_id)
+{
+    array_for_each (module, &profile->modules)
+        if (!strcmp(profile_text(profile, module->path), path) &&
+            !strcmp(profile_text(profile, module->build_id), build_id))
+            return true;
+    return false;
+}
+
+/* The path of one of the user's programs in `profile`, if `other` has them all too. */
+static const char *shared_program(const struct profile *profile, const struct profile *other)
+{
+    const char *example = NULL;
+    array_for_each (module, &profile->modules) {
+        const char *path = profile_text(profile, module->path);
+        if (module->kind != MODULE_PROGRAM)
+            continue;
+        if (!has_module(other, path, profile_text(profile, module->build_id)))
+            return NULL;
+        example = example ?: path;
+    }
+    return example;
+}
+
+void note_same_files(struct comparison *comparison, const struct runs sides[SIDES],
+                     const char *const checkouts[SIDES])
+{
+    const char *program = shared_program(sides[HEAD].items, sides[BASE].items);
+    if (!program || !shared_program(sides[BASE].items, sides[HEAD].items))
+        return;
+    bool built_apart =
+        checkouts[BASE] && checkouts[HEAD] && strcmp(checkouts[BASE], checkouts[HEAD]) != 0;
+    comparison_add_note(comparison, "Both sides ran the very same files, such as %s.%s", program,
+                        built_apart ? " If that is what you build, no change in it can show: build "
+                                      "it inside the checkout, and run it by a relative path."
+                                    : "");
 }

@@ -14,11 +14,12 @@ bool runs_are_interleaved(const struct runs sides[SIDES]);
 /* Adds a note for each way in which the sides differ in machine, sampler, rate or quality. */
 void note_conditions(struct comparison *comparison, const struct runs sides[SIDES]);
 
+/* Adds a note if both sides ran the very same files of the user's. */
+void note_same_files(struct comparison *comparison, const struct runs sides[SIDES],
+                     const char *const checkouts[SIDES]);
+
 /* Returns the text, which the comparison owns. */
 const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
     PRINTF_LIKE(2);
-
-#define comparison_add_note(comparison, ...) \
-    array_push(&(comparison)->notes, comparison_keep_text(comparison, __VA_ARGS__))
 
 #endif

@@ -1,51 +1,63 @@
 #include "compare/describe.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/markdown.h"
-#include "base/text.h"
-#include "base/units.h"
 
-enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500, UNCHANGED_ROWS = 12 };
+enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500 };
 
-/* Past this, the top of an interval only says that base has too few samples. */
-#define OPEN_ENDED 99.0
-#define LEAST_SHOWN_SHARE 0.01
-#define LEAST_SHOWN_FACTOR 0.005 /* from 1 */
-#define NEARLY_ALL 0.98
+/* Smaller changes get a decimal. */
+#define WHOLE_PERCENTS_FROM 0.095
+/* The figures as measured give the change to within this, unless the machine was allowed for. */
+#define ROUNDING 0.015
 
-static const char *const titles[] = {"Inconclusive", "Same", "Slower", "Faster"};
-
-static struct short_text format_amount(const struct comparison *comparison, double amount)
+const char *measure_key(enum measure measure)
 {
+    static const char *const keys[] = {"cpu", "wall", "peak_memory", "allocations",
+                                       "allocated_bytes"};
+    return keys[measure];
+}
+
+const char *measure_title(enum measure measure)
+{
+    static const char *const titles[] = {"CPU time",    "wall time",       "peak memory",
+                                         "allocations", "allocated bytes", "the whole run"};
+    return titles[measure];
+}
+
+const char *comparison_unit(const struct comparison *comparison, enum measure measure)
+{
+    const char *const units[] = {"nanoseconds", "nanoseconds", "bytes",
+                                 "count",       "bytes",       comparison->unit};
+    return units[measure];
+}
+
+struct short_text comparison_format_amount(const struct comparison *comparison,
+                                           enum measure measure, double amount)
+{
+    const char *unit = comparison_unit(comparison, measure);
     uint64_t whole = amount < (double)UINT64_MAX ? (uint64_t)round(amount) : UINT64_MAX;
-    return strcmp(comparison->unit, "nanoseconds") ? format_count(whole) : format_duration(whole);
+    return !strcmp(unit, "nanoseconds") ? format_duration(whole)
+           : !strcmp(unit, "bytes")     ? format_bytes(whole)
+                                        : format_count(whole);
 }
 
-/* "+31% (22 to 40%)" */
-static void append_change(struct buffer *out, const struct estimate *estimate)
+struct short_text format_change(double change)
 {
-    if (!estimate->base || !estimate->head) {
-        buffer_append_text(out, estimate->head ? "new" : estimate->base ? "gone" : "-");
-        return;
-    }
+    struct short_text result;
+    bool has_decimal = fabs(change) < WHOLE_PERCENTS_FROM;
+    double steps = has_decimal ? 10 : 1;
     /* Adding 0 turns a negative zero into zero. */
-    double low = floor(100 * estimate->low) + 0;
-    buffer_printf(out, "%+.0f%% ", round(100 * estimate->change) + 0);
-    if (estimate->high >= OPEN_ENDED)
-        buffer_printf(out, "(%.0f%% or more)", low);
-    else
-        buffer_printf(out, "(%.0f to %.0f%%)", low, ceil(100 * estimate->high) + 0);
+    snprintf(result.text, sizeof result.text, "%+.*f%%", has_decimal,
+             round(100 * steps * change) / steps + 0);
+    return result;
 }
 
-static void append_text(struct buffer *out, const char *text, size_t limit, bool as_markdown)
-{
-    (as_markdown ? markdown_text : markdown_verbatim)(out, text, limit);
-}
-
-static void append_name(struct buffer *out, const char *name, bool as_markdown,
-                        enum markdown_place place)
+void describe_name(struct buffer *out, const char *name, bool as_markdown,
+                   enum markdown_place place)
 {
     if (as_markdown)
         markdown_code(out, name, LONGEST_NAME, place);
@@ -53,196 +65,133 @@ static void append_name(struct buffer *out, const char *name, bool as_markdown,
         markdown_verbatim(out, name, LONGEST_NAME);
 }
 
-static void append_amounts(struct buffer *out, const struct comparison *comparison,
-                           const struct estimate *estimate, bool as_markdown)
+void describe_text(struct buffer *out, const char *text, bool as_markdown)
 {
-    buffer_printf(out, ", %s to %s", format_amount(comparison, estimate->base).text,
-                  format_amount(comparison, estimate->head).text);
-    if (!strcmp(comparison->unit, "nanoseconds"))
-        return;
-    buffer_append_byte(out, ' ');
-    append_text(out, comparison->unit, LONGEST_NAME, as_markdown);
+    (as_markdown ? markdown_text : markdown_verbatim)(out, text, LONGEST_SENTENCE);
 }
 
-static void append_finding(struct buffer *out, const struct comparison *comparison,
-                           bool as_markdown)
+/* Times and sizes carry their unit already. */
+static void append_unit(struct buffer *out, const struct comparison *comparison, bool as_markdown)
 {
-    const struct function_change *first = NULL;
-    size_t count = 0;
-    array_for_each (function, &comparison->functions) {
-        bool agrees =
-            function->blamed && function_change_finding(function)->verdict == comparison->verdict;
-        first = first ?: agrees ? function : NULL;
-        count += agrees;
+    if (!strcmp(comparison->unit, "nanoseconds") || !strcmp(comparison->unit, "bytes"))
+        return;
+    buffer_append_byte(out, ' ');
+    describe_text(out, comparison->unit, as_markdown);
+}
+
+/* "CPU time 1.14 s → 2.06 s (+81%)" */
+static void append_measure(struct buffer *out, const struct comparison *comparison,
+                           enum measure measure, bool as_markdown)
+{
+    const struct estimate *estimate =
+        measure == MEASURE_COUNT ? &comparison->whole : &comparison->measures[measure];
+    if (measure != MEASURE_COUNT)
+        buffer_printf(out, "%s ", measure_title(measure));
+    buffer_printf(out, "%s → %s",
+                  comparison_format_amount(comparison, measure, estimate->base).text,
+                  comparison_format_amount(comparison, measure, estimate->head).text);
+    if (measure == MEASURE_COUNT)
+        append_unit(out, comparison, as_markdown);
+    bool is_corrected = fabs(estimate->head / estimate->base - 1 - estimate->change) > ROUNDING;
+    buffer_printf(out, " (%s%s)", format_change(estimate->change).text,
+                  is_corrected ? ", allowing for the machine's speed" : "");
+}
+
+/* Time that changed too little to decide, or beside what did, and memory. */
+static void append_other_changes(struct buffer *out, const struct comparison *comparison,
+                                 bool as_markdown)
+{
+    const struct estimate *decisive = comparison_decisive(comparison);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        enum verdict verdict = comparison->measures[measure].verdict;
+        bool is_told = measure == comparison->decided_by ||
+                       (measure <= MEASURE_WALL && verdict == decisive->verdict);
+        if (!verdict_is_change(verdict) || is_told)
+            continue;
+        buffer_append_byte(out, ' ');
+        size_t start = out->size;
+        append_measure(out, comparison, measure, as_markdown);
+        out->data[start] = (char)toupper(out->data[start]);
+        buffer_append_byte(out, '.');
     }
-    const struct estimate *estimate = first ? function_change_finding(first) : &comparison->whole;
-    if (first)
-        append_name(out, first->name, as_markdown, IN_PARAGRAPH);
+}
+
+void comparison_describe_whole(const struct comparison *comparison, bool as_markdown,
+                               struct buffer *out)
+{
+    static const char *const of_time[] = {"Inconclusive", "Same", "Slower", "Faster"};
+    static const char *const of_amount[] = {"Inconclusive", "Same", "More", "Less"};
+    buffer_printf(
+        out, as_markdown ? "**%s:** " : "%s: ",
+        (comparison->kind == METRIC_KIND_TIME ? of_time : of_amount)[comparison->verdict]);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE) {
+        describe_text(out, comparison->reason, as_markdown);
+    } else if (comparison->timed) {
+        buffer_append_text(out, "the workload runs for a set time, and its shares shifted.");
+    } else {
+        append_measure(out, comparison, comparison->decided_by, as_markdown);
+        buffer_append_byte(out, '.');
+    }
+    if (comparison->verdict == VERDICT_SAME)
+        buffer_printf(out, " A change of %.0f%% or more is ruled out%s.",
+                      fmax(ceil(100 * comparison->ruled_out), 1),
+                      comparison->pairing || comparison->kind != METRIC_KIND_TIME
+                          ? ""
+                          : ", if both machines were about as fast");
+    append_other_changes(out, comparison, as_markdown);
+}
+
+void comparison_describe_cause(const struct comparison *comparison,
+                               const struct function_change *blamed, bool as_markdown,
+                               struct buffer *out)
+{
+    describe_name(out, blamed->name, as_markdown, IN_PARAGRAPH);
+    const struct estimate *finding = &blamed->finding;
+    const char *more = blamed->excess > 0 ? "more" : "less";
+    if (comparison->timed && finding->base && finding->head) {
+        buffer_printf(out, " takes %s %s against the rest of its benchmark",
+                      format_change(finding->change).text + 1, more);
+        return;
+    }
+    buffer_append_text(out, !finding->base    ? " is new and takes "
+                            : !finding->head  ? " is gone, which saves "
+                            : blamed->through ? " spends "
+                                              : " takes ");
+    buffer_append_text(
+        out, comparison_format_amount(comparison, MEASURE_COUNT, fabs(blamed->excess)).text);
+    append_unit(out, comparison, as_markdown);
+    if (finding->base && finding->head)
+        buffer_printf(out, " %s", more);
+    if (!blamed->through)
+        return;
+    buffer_append_text(out, " in ");
+    /* "page faults" is not a name. */
+    if (strchr(blamed->through, ' ') && !strpbrk(blamed->through, ":<[("))
+        describe_text(out, blamed->through, as_markdown);
     else
-        buffer_append_text(out, "the whole run");
-    if (first && estimate == &first->self)
-        buffer_append_text(out, " in its own code");
-    buffer_append_text(out, estimate->base && estimate->head ? " " : " is ");
-    append_change(out, estimate);
-    if (comparison->timed)
-        buffer_append_text(out, " against the rest of its benchmark");
-    else
-        append_amounts(out, comparison, estimate, as_markdown);
-    if (count > 1)
-        buffer_printf(out, ", and %zu more", count - 1);
+        describe_name(out, blamed->through, as_markdown, IN_PARAGRAPH);
 }
 
 void comparison_headline(const struct comparison *comparison, bool as_markdown, struct buffer *out)
 {
-    buffer_printf(out, as_markdown ? "**%s:** " : "%s: ", titles[comparison->verdict]);
-    if (comparison->verdict == VERDICT_SAME)
-        buffer_printf(out, "a change worth %.0f%% of the run or more is ruled out",
-                      fmax(ceil(100 * comparison->ruled_out), 1));
-    else if (comparison->verdict == VERDICT_INCONCLUSIVE)
-        append_text(out, comparison->reason, LONGEST_SENTENCE, as_markdown);
-    else
-        append_finding(out, comparison, as_markdown);
-}
-
-static void append_remark(struct buffer *out, const struct function_change *function,
-                          bool as_markdown)
-{
-    if (function->moved) {
-        buffer_append_text(out, "inlined or renamed");
+    comparison_describe_whole(comparison, as_markdown, out);
+    const struct function_change *first = comparison->functions.items;
+    size_t count = 0;
+    array_for_each (function, &comparison->functions)
+        count += function->blamed && function->finding.verdict == first->finding.verdict;
+    if (!count) {
+        if (verdict_is_change(comparison->verdict) && verdict_is_change(comparison->whole.verdict))
+            buffer_append_text(out, " No single function stands out.");
         return;
     }
-    bool stands_out = as_markdown && function->blamed;
-    buffer_printf(out, stands_out ? "**%s**" : "%s",
-                  verdict_name(function_change_finding(function)->verdict));
-    if (function->explained_by) {
-        bool shares_verdict = function->inclusive.verdict >= VERDICT_SLOWER;
-        buffer_append_text(out, shares_verdict ? " with " : " but for ");
-        append_name(out, function->explained_by, as_markdown, IN_TABLE);
-    } else if (function->by_self) {
-        buffer_append_text(out, " in its own code");
+    buffer_append_byte(out, ' ');
+    comparison_describe_cause(comparison, first, as_markdown, out);
+    if (first->line) {
+        buffer_append_text(out, ", at ");
+        describe_text(out, path_base_name(first->file), as_markdown);
+        buffer_printf(out, ":%u", first->line);
     }
-    if (function->blamed && function->benchmark) {
-        buffer_append_text(out, " in ");
-        append_name(out, function->benchmark, as_markdown, IN_TABLE);
-    }
-}
-
-static bool matters(const struct comparison *comparison, const struct estimate *time)
-{
-    return time->base + time->head >= LEAST_SHOWN_SHARE * comparison->whole.base;
-}
-
-static void append_self_change(struct buffer *out, const struct comparison *comparison,
-                               const struct function_change *function)
-{
-    append_change(out,
-                  matters(comparison, &function->self) ? &function->self : &(struct estimate){0});
-}
-
-static bool is_news(const struct comparison *comparison, const struct function_change *function)
-{
-    return function->blamed || (function->presence != PRESENT_IN_BOTH && !function->explained_by &&
-                                matters(comparison, &function->inclusive));
-}
-
-static void append_summary(struct buffer *out, const struct comparison *comparison,
-                           bool as_markdown)
-{
-    buffer_append_text(out, "In all");
-    append_amounts(out, comparison, &comparison->whole, as_markdown);
-    buffer_printf(out, ", from %zu run%s of base and %zu of head%s.", comparison->base_runs,
-                  comparison->base_runs == 1 ? "" : "s", comparison->head_runs,
-                  comparison->interleaved ? ", taken in turns" : "");
-    if (comparison->timed)
-        buffer_append_text(out, " The workload is timed, so only shares are compared.");
-    else if (fabs(comparison->machine_factor - 1) >= LEAST_SHOWN_FACTOR)
-        buffer_printf(out,
-                      " Changes are measured against the rest of the code, which took %.2f times "
-                      "as long (the machine factor).",
-                      comparison->machine_factor);
-}
-
-static void append_log_line(struct buffer *out, struct buffer *line)
-{
-    text_append_log_line(out, buffer_text(line));
-    buffer_append_byte(out, '\n');
-    line->size = 0;
-}
-
-#define TABLE_COLUMNS "%10s %10s  %-22s %-22s "
-
-void comparison_write_table(const struct comparison *comparison, struct buffer *out)
-{
-    AUTO_BUFFER line = {0};
-    comparison_headline(comparison, false, &line);
-    append_log_line(out, &line);
-    if (comparison->functions.count)
-        buffer_printf(out, "\n" TABLE_COLUMNS "function: verdict\n", "base", "head", "inclusive",
-                      "self");
-    size_t unchanged = 0;
-    array_for_each (function, &comparison->functions) {
-        const struct estimate *time = &function->inclusive;
-        bool only_calls = !matters(comparison, &function->self) &&
-                          time->base >= NEARLY_ALL * comparison->whole.base;
-        if (!is_news(comparison, function) &&
-            (!matters(comparison, time) || only_calls || ++unchanged > UNCHANGED_ROWS))
-            continue;
-        AUTO_BUFFER inclusive = {0};
-        AUTO_BUFFER self = {0};
-        append_change(&inclusive, time);
-        append_self_change(&self, comparison, function);
-        buffer_printf(&line, TABLE_COLUMNS, format_amount(comparison, time->base).text,
-                      format_amount(comparison, time->head).text, buffer_text(&inclusive),
-                      buffer_text(&self));
-        append_name(&line, function->name, false, IN_TABLE);
-        buffer_append_text(&line, ": ");
-        append_remark(&line, function, false);
-        append_log_line(out, &line);
-    }
-    buffer_append_byte(out, '\n');
-    append_summary(&line, comparison, false);
-    append_log_line(out, &line);
-    array_for_each (note, &comparison->notes) {
-        buffer_append_text(&line, *note);
-        append_log_line(out, &line);
-    }
-}
-
-static void append_markdown_row(struct buffer *out, const struct comparison *comparison,
-                                const struct function_change *function)
-{
-    buffer_append_text(out, "| ");
-    append_name(out, function->name, true, IN_TABLE);
-    buffer_append_text(out, " | ");
-    append_remark(out, function, true);
-    buffer_printf(out, " | %s | %s | ", format_amount(comparison, function->inclusive.base).text,
-                  format_amount(comparison, function->inclusive.head).text);
-    append_change(out, &function->inclusive);
-    buffer_append_text(out, " | ");
-    append_self_change(out, comparison, function);
-    buffer_append_text(out, " |\n");
-}
-
-void comparison_write_markdown(const struct comparison *comparison, size_t most_rows,
-                               struct buffer *out)
-{
-    size_t rows = 0;
-    array_for_each (function, &comparison->functions) {
-        if (!is_news(comparison, function) || ++rows > most_rows)
-            continue;
-        if (rows == 1)
-            buffer_append_text(out,
-                               "| Function | Verdict | Base | Head | Total change | Self change |\n"
-                               "|---|---|--:|--:|--:|--:|\n");
-        append_markdown_row(out, comparison, function);
-    }
-    buffer_append_text(out, rows ? "\n" : "");
-    if (rows > most_rows)
-        buffer_printf(out, "%zu more are not shown. ", rows - most_rows);
-    append_summary(out, comparison, true);
-    array_for_each (note, &comparison->notes) {
-        buffer_append_byte(out, ' ');
-        markdown_text(out, *note, LONGEST_SENTENCE);
-    }
-    buffer_append_byte(out, '\n');
+    if (count > 1)
+        buffer_printf(out, "; %zu more function%s changed too", count - 1, count > 2 ? "s" : "");
+    buffer_append_byte(out, '.');
 }

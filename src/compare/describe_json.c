@@ -42,7 +42,26 @@ static json_t *json_of_function(const struct function_change *function)
         json_object_set_new(object, "moved", json_true());
     set_text(object, "explained_by", function->explained_by);
     set_text(object, "benchmark", function->benchmark);
+    set_text(object, "through", function->through);
+    set_text(object, "file", function->file);
+    if (function->line)
+        json_object_set_new(object, "line", json_integer(function->line));
     return object;
+}
+
+static json_t *json_of_measures(const struct comparison *comparison)
+{
+    json_t *measures = json_object();
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct estimate *estimate = &comparison->measures[measure];
+        if (!estimate_is_known(estimate))
+            continue;
+        json_t *object = with_estimate(json_object(), estimate);
+        set_text(object, "verdict", measure_verdict_name(estimate->verdict));
+        set_text(object, "unit", comparison_unit(comparison, measure));
+        json_object_set_new(measures, measure_key(measure), object);
+    }
+    return measures;
 }
 
 void comparison_write_json(const struct comparison *comparison, struct buffer *out)
@@ -51,10 +70,14 @@ void comparison_write_json(const struct comparison *comparison, struct buffer *o
     set_text(root, "verdict", verdict_name(comparison->verdict));
     set_text(root, "reason", comparison->reason);
     json_object_set_new(root, "machine_factor", json_rounded(comparison->machine_factor));
-    if (comparison->verdict == VERDICT_SAME)
+    if (comparison->verdict == VERDICT_SAME ||
+        (!comparison->verdict && comparison->pairing && !comparison->timed))
         json_object_set_new(root, "ruled_out", json_rounded(comparison->ruled_out));
     set_text(root, "workload", comparison->timed ? "timed" : "fixed");
-    json_object_set_new(root, "interleaved", json_boolean(comparison->interleaved));
+    json_object_set_new(root, "interleaved", json_boolean(comparison->pairing));
+    set_text(root, "pairing", pairing_name(comparison->pairing));
+    json_object_set_new(root, "pairs", json_integer((json_int_t)comparison->pairs));
+    json_object_set_new(root, "measures", json_of_measures(comparison));
     set_text(root, "unit", comparison->unit);
     json_object_set_new(root, "whole", with_estimate(json_object(), &comparison->whole));
 

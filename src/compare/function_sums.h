@@ -5,14 +5,14 @@
 #include "compare/paths.h"
 
 struct function_sums {
-    double total[SIDES], self[SIDES];
+    side_weights total, self;
+    side_weights owned; /* of the paths that it owns: its own code, and the libraries it calls */
     path_id heaviest;
 };
 
-/* By name, over the paths with this role. Null `roles` take every path. Name 0 has the sum of all.
- * The caller frees them. */
-struct function_sums *sum_functions(const struct paths *paths, const uint8_t *roles,
-                                    enum role role);
+/* By name, from a weight for each path. The `total` of name 0 is the sum of all. The caller frees
+ * them. */
+struct function_sums *sum_functions(const struct paths *paths, const side_weights *weights);
 
 /* The names that have weight, ended by a 0. The caller frees them. */
 string_id *heaviest_first(const struct function_sums *sums, size_t count);

@@ -43,7 +43,7 @@ static bool is_glue(const struct path *path, const char *name)
     for (size_t i = 0; i < LENGTH_OF(glue); i++)
         if (text_starts_with(without_brackets(name), glue[i]))
             return true;
-    return path->kind == CALL_KERNEL || path->kind == CALL_LIBRARY;
+    return path->origin <= ORIGIN_LIBRARY;
 }
 
 struct benchmarks find_benchmarks(const struct paths *paths)
@@ -56,7 +56,7 @@ struct benchmarks find_benchmarks(const struct paths *paths)
     } *places = xcalloc(paths->tree.count, sizeof *places);
     double weights[LENGTH_OF(harnesses)] = {0};
     for (path_id id = 1; id < paths->tree.count; id++) {
-        const char *name = string_table_text(&paths->names, tree[id].name);
+        const char *name = paths_name(paths, tree[id].name);
         const struct harness *harness = harness_of(name);
         places[id] = harness ? (struct place){harness, true} : places[tree[id].parent];
         found.of_path[id] = found.of_path[tree[id].parent];
@@ -65,9 +65,9 @@ struct benchmarks find_benchmarks(const struct paths *paths)
             places[id].awaits_benchmark = false;
         }
         if (places[id].harness)
-            weights[places[id].harness - harnesses] += tree[id].self[BASE] + tree[id].self[HEAD];
+            weights[places[id].harness - harnesses] += sum_of_sides(paths->self[id]);
     }
-    double heaviest = LEAST_HARNESS_SHARE * (tree->total[BASE] + tree->total[HEAD]);
+    double heaviest = LEAST_HARNESS_SHARE * sum_of_sides(paths->total);
     for (size_t i = 0; i < LENGTH_OF(harnesses); i++) {
         if (weights[i] > heaviest) {
             heaviest = weights[i];

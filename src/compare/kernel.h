@@ -3,10 +3,17 @@
 #ifndef FLAME_COMPARE_KERNEL_H
 #define FLAME_COMPARE_KERNEL_H
 
-#include "compare/paths.h"
+enum kernel_entry {
+    KERNEL_NO_ENTRY,
+    KERNEL_CALL, /* a system call or a fault */
+    KERNEL_INTERRUPT,
+    KERNEL_PAGE_ALLOCATOR,
+};
 
-/* Gives kernel frames their kind. Interrupts become part of what they interrupted: they are the
- * machine's doing, and no change of the program explains them. */
-void paths_find_kernel(struct paths *paths);
+enum kernel_entry kernel_entry_of(const char *name);
+
+/* What a program asked of the kernel, if this frame tells: "write" for `__x64_sys_write`, or "page
+ * faults". Else null. The result is static or part of `name`. */
+const char *kernel_service_of(const char *name);
 
 #endif

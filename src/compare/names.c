@@ -1,6 +1,7 @@
 #include "compare/names.h"
 
 #include "base/function_name.h"
+#include "base/text.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
@@ -31,6 +32,14 @@ static void tidy(struct buffer *name)
     buffer_append_text(name, mark);
 }
 
+const char *name_across_builds(const char *name, struct buffer *out)
+{
+    out->size = 0;
+    append_without_addresses(out, name);
+    tidy(out);
+    return buffer_text(out);
+}
+
 string_id *match_names(const struct call_tree *tree, enum name_matching matching,
                        struct string_table *names)
 {
@@ -41,11 +50,32 @@ string_id *match_names(const struct call_tree *tree, enum name_matching matching
         name.size = 0;
         if (matching == MATCH_EXACTLY)
             buffer_append_text(&name, text);
-        else
+        else if (matching == MATCH_WITHOUT_ADDRESSES)
             append_without_addresses(&name, text);
-        if (matching == MATCH_ACROSS_BUILDS)
-            tidy(&name);
+        else
+            name_across_builds(text, &name);
         ids[id] = string_table_intern(names, name.data, name.size);
     }
     return ids;
+}
+
+char *library_call_name(const char *name)
+{
+    /* glibc has a variant of its string and mathematical functions for each kind of processor. */
+    static const char *const variants[] = {"_avx",  "_evex",  "_sse",    "_ssse3", "_erms",
+                                           "_fma",  "_simd",  "_asimd",  "_sve",   "_generic",
+                                           "_mops", "_a64fx", "_aarch64"};
+    static const char *const aliases[] = {"__GI___libc_", "__GI___", "__GI_", "__libc_"};
+    size_t length = strcspn(name, "@");
+    size_t start = 0;
+    for (size_t i = 0; !start && i < LENGTH_OF(aliases); i++)
+        start = text_starts_with(name, aliases[i]) ? strlen(aliases[i]) : 0;
+    for (size_t i = 0; text_starts_with(name, "__") && i < LENGTH_OF(variants); i++) {
+        const char *variant = strstr(name + MAX(start, strlen("__")), variants[i]);
+        if (variant) {
+            start = MAX(start, strlen("__"));
+            length = MIN(length, (size_t)(variant - name));
+        }
+    }
+    return start < length ? xstrndup(name + start, length - start) : xstrdup(name);
 }

@@ -14,4 +14,11 @@ enum name_matching {
 string_id *match_names(const struct call_tree *tree, enum name_matching matching,
                        struct string_table *names);
 
+/* One name as MATCH_ACROSS_BUILDS has it, in `out`, which is emptied first. */
+const char *name_across_builds(const char *name, struct buffer *out);
+
+/* A library's function as its caller wrote it: "strlen" for `__strlen_avx2` and `strlen@plt`. The
+ * caller owns the result. */
+char *library_call_name(const char *name);
+
 #endif

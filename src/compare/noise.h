@@ -1,39 +1,50 @@
-/* Measures how the time of some paths changed against that of others, and how much of that chance
- * and the machine could explain. */
+/* How much a part of a profile varies between runs of equal code, and the one test that is made of
+ * any part: did it grow more than the machine explains?
+ *
+ * The model is an overdispersed Poisson one. The variance of a weight W is W × (s + d × T), where s
+ * is what one sample weighs, T is the whole run, and d is the dispersion. The first term is the
+ * chance in sampling. The second is the machine's: neighbours slow some code and not the rest, so a
+ * run counts as no more than 1/d independent samples, however long it is. */
 #ifndef FLAME_COMPARE_NOISE_H
 #define FLAME_COMPARE_NOISE_H
 
-#include "compare/blocks.h"
+#include "compare/function_sums.h"
+
+/* A change is beyond chance from this many standard errors. It allows for testing every function.
+ */
+#define PROVEN_ERRORS 3.5
+
+/* How long unchanged code takes in head, against base, and the variance of that's logarithm. */
+struct machine_factor {
+    double value, variance;
+};
+
+/* The part of a function that is tested. */
+enum part { PART_OWNED, PART_TOTAL, PARTS };
 
 struct noise {
-    const struct paths *paths;
-    bool machines_differ;
-    double scatter; /* from scatter_within(); the caller keeps it up to date */
-    /* About how many independent tests each sample takes part in. */
-    double tests_per_sample;
+    side_weights sample_weights;
+    double run_weight;
+    double usual_dispersion;
+    double (*dispersions)[PARTS]; /* by name */
 };
 
-/* Only IN_SCOPE counts in `roles`, which has an entry for each path. */
-void noise_init(struct noise *noise, const struct paths *paths, const uint8_t *roles,
-                bool machines_differ);
+/* Starts from what is usual for profiles that were paired so, and learns from repeated runs. */
+void noise_init(struct noise *noise, const struct paths *paths, enum pairing pairing);
+void noise_deinit(struct noise *noise);
 
-/* The chance of a false alarm that a test may take. All tests together keep within the budget. */
-double noise_allowance(const struct noise *noise, double share);
+/* Updates what is known of the machine with the weight of code that is taken to be unchanged. */
+struct machine_factor noise_machine_factor(const struct noise *noise, struct machine_factor prior,
+                                           const side_weights unchanged);
 
-struct measurement {
-    struct estimate estimate; /* without a verdict */
-    double speed;             /* the reference's time in head, against base */
-    double share;             /* the subject's, of the scope */
-    /* As parts of the scope's time in base: the change, half of its interval, and a size that it
-     * is 95% sure to be below. */
-    double cost, cost_margin, ruled_out;
+struct shift {
+    double expected;  /* the weight in head if nothing had changed */
+    double excess;    /* beyond that */
+    double errors;    /* the excess in standard errors */
+    double low, high; /* its interval, at PROVEN_ERRORS */
 };
 
-/* The reference must have weight on both sides. */
-struct measurement noise_measure(const struct noise *noise, const uint8_t *roles);
-
-/* The change of the time in scope, or in the reference, as it was measured, from the spread of two
- * or more runs on each side. It has no verdict. */
-struct estimate noise_measure_runs(const struct paths *paths, const uint8_t *roles, enum role role);
+struct shift noise_test(const struct noise *noise, double dispersion, const side_weights weights,
+                        struct machine_factor machine);
 
 #endif

@@ -2,22 +2,27 @@
 
 #include <math.h>
 
+#include "compare/kernel.h"
 #include "compare/names.h"
+#include "compare/owners.h"
 #include "compare/statistics.h"
 
 void paths_deinit(struct paths *paths)
 {
     string_table_deinit(&paths->names);
+    string_table_deinit(&paths->carriers);
     table_deinit(&paths->tree);
     array_for_each (run, &paths->runs)
-        free(run->portions.items);
+        free(run->weights.items);
     free(paths->runs.items);
+    free(paths->self);
+    free(paths->is_own);
 }
 
-static path_id intern_path(struct paths *paths, path_id parent, const struct path *like)
+double paths_count_samples(const struct paths *paths, const side_weights weights)
 {
-    const struct path path = {parent, like->name, like->kind, like->inlined, like->gets_pages};
-    return table_intern(&paths->tree, &path, offsetof(struct path, kind));
+    return fmin(weights[BASE] / paths->sample_weights[BASE],
+                weights[HEAD] / paths->sample_weights[HEAD]);
 }
 
 static void find_outermost(struct paths *paths)
@@ -41,133 +46,111 @@ static void find_outermost(struct paths *paths)
     }
 }
 
-static void sum_up(struct paths *paths)
+static path_id add_path(struct paths *paths, path_id parent, string_id name,
+                        enum kernel_entry entry, enum origin origin)
 {
-    struct path *tree = paths->tree.items;
-    array_for_each (run, &paths->runs)
-        array_for_each (portion, &run->portions)
-            tree[portion->path].self[run->side] +=
-                portion->weight / (double)paths->run_counts[run->side];
-    for (size_t id = paths->tree.count; id--;) {
-        for (enum side side = BASE; side < SIDES; side++) {
-            tree[id].total[side] += tree[id].self[side];
-            if (id)
-                tree[tree[id].parent].total[side] += tree[id].total[side];
-        }
-    }
-    find_outermost(paths);
+    const struct path *caller = &paths->tree.items[parent];
+    bool in_kernel = entry == KERNEL_CALL || (parent && caller->origin == ORIGIN_KERNEL);
+    struct path path = {parent, name, in_kernel ? ORIGIN_KERNEL : origin, caller->depth + 1};
+    path.gets_pages =
+        caller->gets_pages || (entry == KERNEL_PAGE_ALLOCATOR && path.origin == ORIGIN_KERNEL);
+    path_id id = table_intern(&paths->tree, &path, offsetof(struct path, origin));
+    /* A baseline may come from another folder, or be text that says less. */
+    paths->tree.items[id].origin = MAX(paths->tree.items[id].origin, path.origin);
+    return id;
 }
 
-void paths_edit(struct paths *paths, const enum path_edit *edits)
-{
-    size_t count = paths->tree.count;
-    AUTO_FREE struct path *old = TAKE(paths->tree.items);
-    AUTO_FREE path_id *ids = xcalloc(count, sizeof *ids);
-    AUTO_FREE bool *is_cut = xcalloc(count, sizeof *is_cut);
-    table_deinit(&paths->tree);
-    array_push(&paths->tree, {0});
-    for (path_id id = 1; id < count; id++) {
-        path_id parent = ids[old[id].parent];
-        is_cut[id] = is_cut[old[id].parent] || edits[id] == PATH_CUT;
-        ids[id] =
-            is_cut[id] || edits[id] == PATH_SKIP ? parent : intern_path(paths, parent, &old[id]);
-    }
-    array_for_each (run, &paths->runs)
-        array_for_each (portion, &run->portions)
-            portion->path = ids[portion->path];
-    sum_up(paths);
-}
-
-/* Returns the path of each call. Markers are not code, and nothing is blamed on them. */
-static path_id *add_calls(struct paths *paths, const struct call_tree *tree)
+/* Returns the path of each call. Markers are not code, and interrupts are the machine's doing, so
+ * both count as part of the frame above them. */
+static path_id *add_calls(struct paths *paths, const struct call_tree *tree,
+                          const struct compare_options *options)
 {
     AUTO_FREE string_id *names = match_names(tree, MATCH_ACROSS_BUILDS, &paths->names);
+    AUTO_FREE enum origin *origins = find_origins(tree, options->checkouts);
+    AUTO_FREE enum kernel_entry *entries = xcalloc(tree->names.count, sizeof *entries);
+    for (string_id name = 1; name < tree->names.count; name++)
+        entries[name] = kernel_entry_of(string_table_text(&tree->names, name));
+
+    AUTO_FREE bool *in_interrupt = xcalloc(tree->calls.count, sizeof *in_interrupt);
     path_id *ids = xcalloc(tree->calls.count, sizeof *ids);
     for (call_id id = 1; id < tree->calls.count; id++) {
         const struct call *call = &tree->calls.items[id];
         const char *name = call_tree_name(tree, id);
-        const struct path path = {0, names[call->name], call->kind, call->inlined};
-        bool is_marker = !strcmp(name, MARKER_OTHER) || !strcmp(name, MARKER_TRUNCATED);
-        ids[id] = is_marker ? ids[call->parent] : intern_path(paths, ids[call->parent], &path);
-        /* The run that came first may be text, which does not tell. */
-        paths->tree.items[ids[id]].inlined |= call->inlined;
+        in_interrupt[id] = in_interrupt[call->parent] || entries[call->name] == KERNEL_INTERRUPT;
+        ids[id] = ids[call->parent];
+        if (!in_interrupt[id] && strcmp(name, MARKER_OTHER) != 0 &&
+            strcmp(name, MARKER_TRUNCATED) != 0)
+            ids[id] = add_path(paths, ids[id], names[call->name], entries[call->name], origins[id]);
     }
     return ids;
 }
 
-/* Folded text has only its line numbers for times. */
-static bool has_real_times(const struct profile *profile)
+static void add_run(struct paths *paths, const struct run_tree *source, bool is_older,
+                    const struct compare_options *options)
 {
-    enum { LEAST_MEAN_GAP = 100 };
-    uint64_t end = 0;
-    array_for_each (moment, &profile->timeline)
-        end = MAX(end, moment->time);
-    return end > LEAST_MEAN_GAP * profile->timeline.count;
+    const struct call_tree *tree = &source->tree;
+    AUTO_FREE path_id *ids = add_calls(paths, tree, options);
+    struct path_run run = {source->side, is_older,
+                           (double)tree->calls.items[0].total * source->factor,
+                           source->sample_weight * source->factor};
+    for (call_id id = 0; id < tree->calls.count; id++)
+        if (tree->calls.items[id].self)
+            array_push(&run.weights,
+                       {ids[id], (double)tree->calls.items[id].self * source->factor});
+    array_push(&paths->runs, run);
+    paths->run_counts[run.side] += !is_older;
 }
 
-static void add_blocks(struct path_run *run, const struct call_tree *tree, const path_id *ids,
-                       double factor)
+static void take_means(struct paths *paths)
 {
-    const struct profile *profile = tree->profile;
-    /* By thread: the weight that comes before its next moment. */
-    AUTO_FREE double *positions = xcalloc(profile->threads.count + 1, sizeof *positions);
-    array_for_each (moment, &profile->timeline)
-        if (tree->row_calls[moment->row] != TABLE_ABSENT)
-            positions[profile->rows.items[moment->row].thread + 1] +=
-                (double)call_tree_moment_weight(tree, moment);
-    for (size_t thread = 0; thread < profile->threads.count; thread++)
-        positions[thread + 1] += positions[thread];
-    double block_weight = fmax(positions[profile->threads.count], 1) / BLOCKS;
-
-    AUTO_FREE size_t *latest = xcalloc(profile->rows.count, sizeof *latest); /* portions, from 1 */
-    array_for_each (moment, &profile->timeline) {
-        call_id call = tree->row_calls[moment->row];
-        if (call == TABLE_ABSENT)
+    paths->self = xcalloc(paths->tree.count, sizeof *paths->self);
+    array_for_each (run, &paths->runs) {
+        if (run->is_older)
             continue;
-        double weight = (double)call_tree_moment_weight(tree, moment);
-        double *position = &positions[profile->rows.items[moment->row].thread];
-        uint32_t block = MIN((uint32_t)((*position + weight / 2) / block_weight), BLOCKS - 1);
-        *position += weight;
-        if (!latest[moment->row] || run->portions.items[latest[moment->row] - 1].block != block) {
-            array_push(&run->portions, {ids[call], block, 0});
-            latest[moment->row] = run->portions.count;
-        }
-        run->portions.items[latest[moment->row] - 1].weight += weight * factor;
+        double runs = (double)paths->run_counts[run->side];
+        array_for_each (part, &run->weights)
+            paths->self[part->path][run->side] += part->weight / runs;
+        paths->total[run->side] += run->total / runs;
+        paths->sample_weights[run->side] += run->sample_weight / square(runs);
     }
 }
 
-static void add_run(struct paths *paths, const struct run_tree *source)
+static void describe_metric(struct paths *paths, const struct run_trees *trees)
 {
-    const struct call_tree *tree = &source->tree;
-    enum side side = source->side;
-    double factor = source->factor;
-    AUTO_FREE path_id *ids = add_calls(paths, tree);
-    struct path_run run = {side, source->sample_weight * factor};
-    if (paths->has_blocks)
-        add_blocks(&run, tree, ids, factor);
-    for (call_id id = 0; !paths->has_blocks && id < tree->calls.count; id++)
-        if (tree->calls.items[id].self)
-            array_push(&run.portions, {ids[id], 0, (double)tree->calls.items[id].self * factor});
-    array_push(&paths->runs, run);
-    paths->sample_weights[side] += run.sample_weight / square((double)paths->run_counts[side]);
+    paths->unit = trees->unit;
+    array_for_each (run, &trees->runs) {
+        const struct call_tree *tree = &run->tree;
+        const struct profile *profile = tree->profile;
+        paths->kind = MAX(paths->kind, tree->kind);
+        if (tree->metric >= profile->metrics.count)
+            continue;
+        const struct metric *metric = &profile->metrics.items[tree->metric];
+        const char *name = profile_text(profile, metric->name);
+        paths->has_waiting |=
+            tree->weight == WEIGH_BY_WALL_MICROSECONDS || metric->role == METRIC_WAITING;
+        paths->is_cpu_time |=
+            profile->facts[FACT_SAMPLER].known || strstr(name, "cpu") || strstr(name, "task-clock");
+    }
+    paths->is_cpu_time &= paths->kind == METRIC_KIND_TIME && !paths->has_waiting;
 }
 
-struct error *paths_init(struct paths *paths, const struct runs sides[SIDES],
-                         const struct view_options *view)
+struct error *paths_init(struct paths *paths, const struct evidence *evidence,
+                         const struct compare_options *options)
 {
     string_table_init(&paths->names);
+    string_table_init(&paths->carriers);
     array_push(&paths->tree, {0});
     AUTO_RUN_TREES trees = {0};
-    const struct view_options comparable = comparable_view(view);
-    TRY(run_trees_init(&trees, sides, &comparable));
-    paths->unit = trees.unit;
-    paths->run_counts[BASE] = sides[BASE].count;
-    paths->run_counts[HEAD] = sides[HEAD].count;
-    paths->has_blocks = true;
-    array_for_each (run, &trees.runs)
-        paths->has_blocks &= has_real_times(run->tree.profile);
-    array_for_each (run, &trees.runs)
-        add_run(paths, run);
-    sum_up(paths);
+    const struct view_options comparable = comparable_view(&options->view);
+    TRY(run_trees_init(&trees, evidence->profiles, &comparable));
+    describe_metric(paths, &trees);
+    size_t current = evidence_current_base(evidence).count;
+    for (size_t i = 0; i < trees.runs.count; i++) {
+        const struct run_tree *run = &trees.runs.items[i];
+        add_run(paths, run, run->side == BASE && i >= current, options);
+    }
+    take_means(paths);
+    find_outermost(paths);
+    paths_assign_owners(paths);
     return NULL;
 }

@@ -5,61 +5,72 @@
 #include "compare/run_trees.h"
 
 typedef uint32_t path_id;
+typedef double side_weights[SIDES];
 
-/* A run is cut into this many blocks of equal weight: thread after thread, each in time order. */
-enum { BLOCKS = 512 };
+/* How near code is to the user. Theirs is the nearest that the profiles have. */
+enum origin { ORIGIN_KERNEL, ORIGIN_LIBRARY, ORIGIN_PROGRAM, ORIGIN_CHECKOUT };
 
 /* Path 0 is the root. A parent's id is smaller than its children's. */
 struct path {
     path_id parent;
     string_id name;
     /* The key ends here. */
-    enum call_kind kind;
-    bool inlined;
-    bool gets_pages;    /* within the kernel's page allocator */
-    bool outermost;     /* no caller has the same name */
-    double self[SIDES]; /* the mean of the side's runs, like `total` */
-    double total[SIDES];
+    enum origin origin;
+    uint32_t depth;
+    bool gets_pages; /* within the kernel's page allocator */
+    bool outermost;  /* no caller has the same name */
+
+    /* Set by paths_assign_owners(). */
+    string_id owner;     /* the nearest function of the user's that both sides have */
+    string_id unmatched; /* the first below that which only one side has, or 0 */
+    string_id carrier;   /* the library call or system call below those, in `carriers`; or 0 */
 };
 
-/* What a path is in a measurement; it may be several of these. */
-enum role { IN_SCOPE = 1 << 0, IN_SUBJECT = 1 << 1, IN_REFERENCE = 1 << 2 };
-
-struct portion {
+struct path_weight {
     path_id path;
-    uint32_t block;
     double weight;
 };
 
 struct path_run {
     enum side side;
+    bool is_older; /* it is not part of its side's mean */
+    double total;
     double sample_weight; /* what one sample weighs */
-    ARRAY(struct portion) portions;
+    ARRAY(struct path_weight) weights;
 };
 
 struct paths {
-    struct string_table names;
+    struct string_table names, carriers;
     TABLE(struct path) tree;
+    side_weights *self;          /* by path: the mean of each side's runs */
+    side_weights total;          /* their sum */
+    side_weights sample_weights; /* what one sample adds to that mean */
     ARRAY(struct path_run) runs; /* those of base first */
-    size_t run_counts[SIDES];
-    bool has_blocks;              /* else a run has no timeline, and every portion is in block 0 */
-    double sample_weights[SIDES]; /* what one sample adds to the side's mean */
-    const char *unit;             /* borrowed from a profile, or static */
+    size_t run_counts[SIDES];    /* less the older ones */
+    bool *is_own;                /* by name; set by paths_assign_owners() */
+
+    const char *unit; /* borrowed from a profile, or static */
+    enum metric_kind kind;
+    bool has_waiting; /* the weights include time off the CPU */
+    bool is_cpu_time; /* the inputs say so */
 };
 
-static inline double both(const double weight[SIDES])
+static inline double sum_of_sides(const side_weights weights)
 {
-    return weight[BASE] + weight[HEAD];
+    return weights[BASE] + weights[HEAD];
+}
+
+static inline const char *paths_name(const struct paths *paths, string_id name)
+{
+    return string_table_text(&paths->names, name);
 }
 
 /* `paths` is zeroed beforehand, and needs paths_deinit() even after a failure. */
-struct error *paths_init(struct paths *paths, const struct runs sides[SIDES],
-                         const struct view_options *view);
+struct error *paths_init(struct paths *paths, const struct evidence *evidence,
+                         const struct compare_options *options);
 void paths_deinit(struct paths *paths);
 
-enum path_edit { PATH_KEEP, PATH_SKIP /* as if inlined */, PATH_CUT /* with its callees too */ };
-
-/* Rebuilds the tree with one edit for each path. Weight that loses its path goes to the caller. */
-void paths_edit(struct paths *paths, const enum path_edit *edits);
+/* How many samples these weights stand for, on the side that has fewer. */
+double paths_count_samples(const struct paths *paths, const side_weights weights);
 
 #endif

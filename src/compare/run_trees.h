@@ -4,8 +4,6 @@
 
 #include "compare/compare.h"
 
-enum side { BASE, HEAD, SIDES };
-
 struct run_tree {
     enum side side;
     struct call_tree tree;

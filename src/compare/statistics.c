@@ -6,12 +6,9 @@
 
 enum { BISECTIONS = 40, TRIMMED_PART = 10 };
 
-/* The probability outside of ±t, from the finite series for whole degrees of freedom. With none,
- * the normal distribution's. */
+/* The probability outside of ±t, from the finite series for whole degrees of freedom. */
 static double tail_probability(double t, size_t freedom)
 {
-    if (!freedom)
-        return erfc(t / M_SQRT2);
     double angle = atan(t / sqrt((double)freedom));
     double term = freedom % 2 ? cos(angle) : 1;
     double sum = 0;
@@ -31,11 +28,6 @@ double student_critical_value(double probability, size_t degrees_of_freedom)
         *(tail_probability(tan(middle), degrees_of_freedom) > probability ? &low : &high) = middle;
     }
     return tan(low);
-}
-
-double normal_critical_value(double probability)
-{
-    return student_critical_value(probability, 0);
 }
 
 static int compare_doubles(const void *left, const void *right)
@@ -64,14 +56,4 @@ struct mean trimmed_mean(double *values, size_t count)
     for (size_t i = 0; i < count; i++)
         squares += square(fmin(fmax(values[i], least), most) - centre);
     return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1)), kept - 1};
-}
-
-struct mean mean_difference(struct mean first, struct mean second)
-{
-    double variance = first.variance + second.variance;
-    double spread = square(first.variance) / (double)first.degrees_of_freedom +
-                    square(second.variance) / (double)second.degrees_of_freedom;
-    size_t freedom = spread ? (size_t)lround(square(variance) / spread)
-                            : first.degrees_of_freedom + second.degrees_of_freedom;
-    return (struct mean){second.value - first.value, variance, freedom};
 }

@@ -10,7 +10,6 @@ static inline double square(double value)
 }
 
 /* How many standard errors are passed by chance with this probability, in either direction. */
-double normal_critical_value(double probability);
 double student_critical_value(double probability, size_t degrees_of_freedom);
 
 /* Sorts the values, of which there is at least one. */
@@ -24,7 +23,5 @@ struct mean {
 /* The mean without the highest and lowest tenth, with Yuen's variance, so that one disturbed run
  * does not hide a change. Sorts the values, of which there are at least two. */
 struct mean trimmed_mean(double *values, size_t count);
-/* Second less first, with Welch's degrees of freedom. */
-struct mean mean_difference(struct mean first, struct mean second);
 
 #endif

@@ -11,7 +11,7 @@ enum { MOST_CHANGED_FUNCTIONS = 6 };
 static void write_change(const struct comparison *comparison, struct buffer *out)
 {
     buffer_append_text(out, verdict_name(comparison->verdict));
-    if (comparison->verdict != VERDICT_SLOWER && comparison->verdict != VERDICT_FASTER)
+    if (!verdict_is_change(comparison->verdict))
         return;
     /* A function's change would read as the test's. */
     if (comparison->whole.verdict == comparison->verdict)

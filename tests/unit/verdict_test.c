@@ -112,7 +112,7 @@ struct experiment {
 };
 
 struct outcome {
-    int verdicts[VERDICT_FASTER + 1];
+    int verdicts[VERDICT_LESS + 1];
     int alarms;  /* comparisons in which anything is slower or faster */
     int exact;   /* the culprit is slower, and nothing else is blamed */
     int covered; /* its interval holds its true change */
@@ -121,22 +121,22 @@ struct outcome {
 static void tally(const struct comparison *comparison, const struct experiment *experiment,
                   struct outcome *outcome)
 {
-    bool alarm = comparison->verdict >= VERDICT_SLOWER;
+    bool alarm = comparison->verdict >= VERDICT_MORE;
     int blamed = 0;
     bool found = false;
     array_for_each (function, &comparison->functions) {
         const struct estimate *time = &function->inclusive;
-        alarm |= time->verdict >= VERDICT_SLOWER || function->self.verdict >= VERDICT_SLOWER;
+        alarm |= time->verdict >= VERDICT_MORE || function->self.verdict >= VERDICT_MORE;
         blamed += function->blamed;
         if (strcmp(function->name, experiment->culprit ?: "medium") != 0)
             continue;
-        found = function->blamed && time->verdict == VERDICT_SLOWER;
+        found = function->blamed && time->verdict == VERDICT_MORE;
         outcome->covered +=
             time->low <= experiment->growth - 1 && experiment->growth - 1 <= time->high;
     }
     outcome->verdicts[comparison->verdict]++;
     outcome->alarms += alarm;
-    outcome->exact += found && blamed == 1 && comparison->verdict == VERDICT_SLOWER;
+    outcome->exact += found && blamed == 1 && comparison->verdict == VERDICT_MORE;
 }
 
 static struct outcome try(struct experiment experiment)
@@ -153,9 +153,9 @@ static struct outcome try(struct experiment experiment)
             simulate(&profiles[i], experiment.program, i < base_runs ? 1 : experiment.growth ?: 1,
                      i < base_runs ? experiment.machine : head, &seed);
         AUTO_COMPARISON comparison = {0};
-        assert_ok(compare_runs((struct runs){profiles, base_runs},
-                               (struct runs){profiles + base_runs, runs - base_runs},
-                               &(struct view_options){0}, WORKLOAD_AUTO, &comparison));
+        assert_ok(compare_evidence(
+            &(struct evidence){{{profiles, base_runs}, {profiles + base_runs, runs - base_runs}}},
+            &(struct compare_options){0}, &comparison));
         tally(&comparison, &experiment, &outcome);
         for (size_t i = 0; i < runs; i++)
             profile_deinit(&profiles[i]);
@@ -269,7 +269,7 @@ static void shares_are_compared_within_each_timed_benchmark(void **state)
 static void ten_runs_in_turns_find_5_percent_overall(void **state)
 {
     struct experiment experiment = {split, quiet, 20, 1, 1.05, MOST_RUNS, MOST_RUNS};
-    assert_int_equal(try(experiment).verdicts[VERDICT_SLOWER], 20);
+    assert_int_equal(try(experiment).verdicts[VERDICT_MORE], 20);
     experiment.head_slowness = 1;
     assert_int_equal(try(experiment).verdicts[VERDICT_SAME], 20);
 }
@@ -302,8 +302,8 @@ static void any_runs_give_finite_intervals(void **state)
         for (size_t i = 0; i < base + head; i++)
             simulate(&profiles[i], erratic, 1, trial % 2 ? quiet : folding(quiet), &seed);
         AUTO_COMPARISON comparison = {0};
-        assert_ok(compare_runs((struct runs){profiles, base}, (struct runs){profiles + base, head},
-                               &(struct view_options){0}, trial % 3, &comparison));
+        assert_ok(compare_evidence(&(struct evidence){{{profiles, base}, {profiles + base, head}}},
+                                   &(struct compare_options){.workload = trial % 3}, &comparison));
         assert_true(isfinite(log(comparison.machine_factor)));
         assert_true((comparison.verdict == VERDICT_INCONCLUSIVE) == (comparison.reason != NULL));
         assert_is_an_interval(&comparison.whole);
@@ -318,7 +318,6 @@ static void any_runs_give_finite_intervals(void **state)
 
 static void critical_values_match_the_tables(void **state)
 {
-    assert_float_equal(normal_critical_value(0.05), 1.960, 0.001);
     assert_float_equal(student_critical_value(0.05, 1), 12.706, 0.001);
     assert_float_equal(student_critical_value(0.05, 2), 4.303, 0.001);
     assert_float_equal(student_critical_value(0.01, 5), 4.032, 0.001);

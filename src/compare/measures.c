@@ -1,0 +1,214 @@
+#include "compare/measures.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "compare/noise.h"
+#include "compare/statistics.h"
+
+/* The kernel counts resident pages in batches, and maps a file's neighbouring pages as it can. */
+#define MEMORY_RESOLUTION (512 << 10)
+#define CPU_RESOLUTION (0.1 * MILLISECOND)
+#define WALL_RESOLUTION (0.5 * MILLISECOND)
+
+/* Standard deviations of one pair's ratio on a bad day. */
+#define BAD_DAY_TOGETHER 0.02
+#define BAD_DAY_IN_TURNS 0.08
+#define BAD_DAY_OF_MEMORY 0.06
+
+/* How much two runners differ in speed, with one CPU model and with two. */
+#define USUAL_SPEED_WITHIN 0.05
+#define OTHER_MODEL_WITHIN 0.25
+/* Blocking depends on disks and networks. Equal runs differ by this part of it, this part of the
+ * wall time and this much besides; with several threads, also by this part of their running. */
+#define BLOCKING_WITHIN 0.5
+#define BLOCKING_WITHIN_OF_WALL 0.05
+#define BLOCKING_WITHIN_TIME (50.0 * MILLISECOND)
+#define PARALLEL_WITHIN 0.25
+#define LEAST_PARALLELISM 1.1
+/* A garbage collector moves the peak by this much, and a sampling allocator its sums. */
+#define PEAK_WITHIN 0.2
+#define ALLOCATION_WITHIN 0.05
+/* Beyond so many standard deviations of the recent baselines, a run is unlike them. */
+#define USUAL_DEVIATIONS 2.5
+
+static bool is_known(const struct series *series)
+{
+    return series->sides[HEAD].count;
+}
+
+/* The sampled metric's estimate, where that is a measure's in another unit or from other runs. */
+static void copy_to_whole(struct comparison *comparison, enum measure measure)
+{
+    struct estimate *whole = &comparison->whole;
+    struct estimate copy = comparison->measures[measure];
+    if (strcmp(comparison->unit, "nanoseconds") != 0) {
+        copy.base = whole->base;
+        copy.head = whole->head;
+    }
+    *whole = copy;
+    comparison->whole_is = measure;
+}
+
+void measure_pairs(struct comparison *comparison, const struct costs *costs,
+                   const struct paths *paths)
+{
+    double bad_day = comparison->pairing == PAIRING_TOGETHER ? BAD_DAY_TOGETHER : BAD_DAY_IN_TURNS;
+    const struct pair_noise noises[MEASURE_COUNT] = {
+        [MEASURE_CPU] = {bad_day, CPU_RESOLUTION},
+        [MEASURE_WALL] = {bad_day, WALL_RESOLUTION},
+        [MEASURE_PEAK_MEMORY] = {BAD_DAY_OF_MEMORY, MEMORY_RESOLUTION},
+        [MEASURE_ALLOCATIONS] = {BAD_DAY_TOGETHER},
+        [MEASURE_ALLOCATED_BYTES] = {BAD_DAY_TOGETHER},
+    };
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (is_known(&costs->measures[measure]))
+            comparison->measures[measure] =
+                estimate_from_pairs(&costs->measures[measure], noises[measure]);
+
+    if (paths->is_cpu_time && is_known(&costs->measures[MEASURE_CPU]))
+        copy_to_whole(comparison, MEASURE_CPU);
+    else if (paths->has_waiting && is_known(&costs->measures[MEASURE_WALL]))
+        copy_to_whole(comparison, MEASURE_WALL);
+    else if (is_known(&costs->sampled))
+        comparison->whole = estimate_from_pairs(
+            &costs->sampled,
+            (struct pair_noise){paths->kind == METRIC_KIND_TIME ? bad_day : BAD_DAY_TOGETHER,
+                                sum_of_sides(paths->sample_weights)});
+}
+
+double confirm_in_turns(struct comparison *comparison, const timed_pairs *turns)
+{
+    AUTO_COSTS costs = costs_of_pairs(turns);
+    double left = 1;
+    for (enum measure measure = MEASURE_CPU; measure <= MEASURE_WALL; measure++) {
+        struct estimate *estimate = &comparison->measures[measure];
+        if (estimate->verdict != VERDICT_MORE || !is_known(&costs.measures[measure]))
+            continue;
+        const struct estimate size = estimate_size(&costs.measures[measure]);
+        if (size.high >= estimate->low) {
+            estimate->low = fmin(estimate->low, size.change);
+        } else {
+            if (measure == MEASURE_CPU) {
+                left = fmax(size.change, 0) / estimate->change;
+                comparison_add_note(comparison,
+                                    "Together on one CPU the change was %+.0f%%, since the two "
+                                    "crowd each other's caches; the figures are those in turns.",
+                                    100 * estimate->change);
+            }
+            *estimate = size;
+            comparison->pairing = PAIRING_TURNS;
+            comparison->pairs = turns->count;
+        }
+        estimate_judge(estimate, 0);
+        if (comparison->whole_is == measure)
+            copy_to_whole(comparison, measure);
+    }
+    return left;
+}
+
+static struct estimate as_measured(const struct costs *costs, const struct series *series)
+{
+    double base = series_mean(series, BASE, costs->current_runs);
+    double head = series_mean(series, HEAD, series->sides[HEAD].count);
+    double change = base ? head / base - 1 : 0;
+    return (struct estimate){VERDICT_INCONCLUSIVE, change, change, change, base, head};
+}
+
+/* `usual` unless the recent baselines differ by more, in the series' unit. */
+static double allowance(const struct series *series, double usual)
+{
+    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series));
+}
+
+static double shrink_towards_zero(double value, double by)
+{
+    return copysign(fmax(fabs(value) - by, 0), value);
+}
+
+static struct estimate unpaired_time(const struct costs *costs, const struct series *series,
+                                     const struct share_evidence *shares, double speed_within)
+{
+    struct estimate time = as_measured(costs, series);
+    double measured = time.change;
+    if (shares->change) {
+        time.low = fmin(measured, shares->low);
+        time.high = fmax(measured, shares->high);
+        if (shares->change * measured > 0 && fabs(shares->change) < fabs(measured))
+            time.change = shares->change;
+    } else {
+        double speed = allowance(series, speed_within * time.base) / time.base;
+        time.low = fmax(fmin(fmin(measured, 0) - speed, -shares->undetected), -1);
+        time.high = fmax(fmax(measured, 0) + speed, shares->undetected);
+        time.low = fmin(time.low, measured);
+    }
+    estimate_judge(&time, 0);
+    return time;
+}
+
+/* Running changes as CPU time does. What is left is more or less waiting, which the machine's speed
+ * does not explain; it may be the code's, or as much of it as is usual may be chance. */
+static struct estimate unpaired_wall(const struct costs *costs, const struct estimate *cpu)
+{
+    struct estimate wall = as_measured(costs, &costs->measures[MEASURE_WALL]);
+    const struct estimate blocked = as_measured(costs, &costs->blocked);
+    double running = wall.base - blocked.base;
+    double waiting = wall.head - blocked.base - running * cpu->head / cpu->base;
+    bool is_parallel = cpu->base > LEAST_PARALLELISM * running ||
+                       cpu->head > LEAST_PARALLELISM * (wall.head - blocked.head);
+    double usual = BLOCKING_WITHIN * (blocked.base + blocked.head) / 2 +
+                   BLOCKING_WITHIN_OF_WALL * wall.base + BLOCKING_WITHIN_TIME +
+                   is_parallel * PARALLEL_WITHIN * running;
+    double sure = shrink_towards_zero(waiting, allowance(&costs->blocked, usual));
+    wall.change = (running * cpu->change + waiting) / wall.base;
+    wall.low = (running * cpu->low + fmin(waiting, sure)) / wall.base;
+    wall.high = (running * cpu->high + fmax(waiting, sure)) / wall.base;
+    estimate_judge(&wall, WALL_RESOLUTION / wall.base);
+    return wall;
+}
+
+/* Bytes and counts are not corrected for the machine. They have changed by what was measured, or
+ * by less, as far as equal runs differ. */
+static struct estimate unpaired_amount(const struct costs *costs, const struct series *series,
+                                       double within, double resolution)
+{
+    struct estimate amount = as_measured(costs, series);
+    resolution /= amount.base;
+    double sure = shrink_towards_zero(
+        amount.change, allowance(series, within * amount.base) / amount.base + resolution);
+    amount.low = fmax(fmin(amount.change, sure) - (amount.change < 0 || !sure) * resolution, -1);
+    amount.high = fmax(amount.change, sure) + (amount.change > 0 || !sure) * resolution;
+    estimate_judge(&amount, resolution);
+    return amount;
+}
+
+void measure_unpaired(struct comparison *comparison, const struct costs *costs,
+                      const struct paths *paths, const struct share_evidence *shares,
+                      bool machines_differ)
+{
+    struct estimate *measures = comparison->measures;
+    double speed_within = machines_differ ? OTHER_MODEL_WITHIN : USUAL_SPEED_WITHIN;
+    if (is_known(&costs->measures[MEASURE_CPU]))
+        measures[MEASURE_CPU] =
+            unpaired_time(costs, &costs->measures[MEASURE_CPU],
+                          paths->is_cpu_time ? shares : &(struct share_evidence){0}, speed_within);
+    if (is_known(&costs->measures[MEASURE_WALL]))
+        measures[MEASURE_WALL] = unpaired_wall(costs, &measures[MEASURE_CPU]);
+    for (enum measure measure = MEASURE_PEAK_MEMORY; measure < MEASURE_COUNT; measure++) {
+        bool is_peak = measure == MEASURE_PEAK_MEMORY;
+        if (is_known(&costs->measures[measure]))
+            measures[measure] = unpaired_amount(costs, &costs->measures[measure],
+                                                is_peak ? PEAK_WITHIN : ALLOCATION_WITHIN,
+                                                is_peak ? MEMORY_RESOLUTION : 0);
+    }
+
+    if (paths->is_cpu_time && is_known(&costs->measures[MEASURE_CPU])) {
+        copy_to_whole(comparison, MEASURE_CPU);
+    } else if (is_known(&costs->sampled) && paths->kind == METRIC_KIND_TIME) {
+        comparison->whole = unpaired_time(costs, &costs->sampled, shares, speed_within);
+    } else if (is_known(&costs->sampled)) {
+        double chance =
+            PROVEN_ERRORS * sqrt(sum_of_sides(paths->sample_weights) / paths->total[BASE]);
+        comparison->whole = unpaired_amount(costs, &costs->sampled, fmax(chance, LEAST_CHANGE), 0);
+    }
+}
