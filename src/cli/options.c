@@ -93,9 +93,19 @@ static void *field_of(const struct option_group *group, const struct option_spec
     return (char *)settings + group->offset + spec->offset;
 }
 
+static bool is_refused(const struct option_group *group, const struct option_spec *spec)
+{
+    size_t length;
+    FOR_EACH_PART (name, length, group->refused ?: "")
+        if (strcspn(spec->names, "|") == length && !strncmp(spec->names, name, length))
+            return true;
+    return false;
+}
+
 struct match {
     const struct option_spec *spec;
     void *field;
+    const struct option_group *group;
 };
 
 /* A name of one letter matches exactly; a longer one in any case, and by a unique beginning. */
@@ -106,7 +116,7 @@ static struct error *find_option(const struct option_group *groups, const char *
     size_t candidate_count = 0;
     for (const struct option_group *group = groups; group->specs; group++) {
         for (const struct option_spec *spec = group->specs; spec->names; spec++) {
-            const struct match here = {spec, field_of(group, spec, settings)};
+            const struct match here = {spec, field_of(group, spec, settings), group};
             size_t known_length;
             FOR_EACH_PART (known, known_length, spec->names) {
                 if (length <= 1 ? known_length != length || *known != *name
@@ -136,6 +146,9 @@ static struct error *apply(const struct match *match, const char *value)
     const struct option_spec *spec = match->spec;
     int length = (int)strcspn(spec->names, "|");
     const char *dashes = length == 1 ? "-" : "--";
+    if (is_refused(match->group, spec))
+        return error_usage("%s%.*s does not apply here: %s", dashes, length, spec->names,
+                           match->group->refusal);
     if (spec->value_name && !value)
         return error_usage("%s%.*s needs a value: %s", dashes, length, spec->names,
                            spec->value_name);
@@ -251,6 +264,7 @@ void options_describe(const struct option_group *groups, struct buffer *out)
     for (const struct option_group *group = groups; group->specs; group++) {
         buffer_printf(out, "\n%s:\n", group->title);
         for (const struct option_spec *spec = group->specs; spec->names; spec++)
-            describe_option(spec, out);
+            if (!is_refused(group, spec))
+                describe_option(spec, out);
     }
 }

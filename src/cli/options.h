@@ -31,6 +31,8 @@ struct option_group {
     const char *title;
     const struct option_spec *specs;
     size_t offset;
+    const char *refused; /* "pid|tid": those of a shared table that do not apply; may be null */
+    const char *refusal; /* why, and what to do instead */
 };
 
 option_parser option_true;     /* bool */

@@ -128,7 +128,9 @@ def zsh_specs(option):
 def zsh_cases(subcommands):
     for subcommand in subcommands:
         specs = [spec for option in subcommand.options for spec in zsh_specs(option)]
-        specs.append("*:::command:_normal" if "COMMAND" in subcommand.usage else "*:input:_files")
+        specs.append(
+            "*:::command:_normal" if "COMMAND..." in subcommand.usage else "*:input:_files"
+        )
         yield f"{subcommand.name}) _arguments -s -S \\"
         yield " \\\n".join(f"    {shlex.quote(spec)}" for spec in specs) + " ;;"
 

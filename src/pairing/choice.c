@@ -1,0 +1,158 @@
+#include "pairing/choice.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "pairing/available_memory.h"
+
+/* Below these, the overlap is that of a shell which starts a program, or of a light pipeline. */
+#define SEVERAL_CORES 1.15
+#define LEAST_OVERLAP (10 * MILLISECOND)
+#define BUSY_THREAD_SHARE 0.2
+#define MOSTLY_WAITING 0.8
+/* The peak is only that of the largest process, and files want to be cached too. */
+#define MEMORY_MARGIN 1.5
+#define LEAST_LOCK_WAIT (50 * MILLISECOND)
+
+static bool has_one_cpu(void)
+{
+    cpu_set_t allowed;
+    return !sched_getaffinity(0, sizeof allowed, &allowed) && CPU_COUNT(&allowed) == 1;
+}
+
+/* The time that other programs took from it is left out, so that a busy machine hides nothing. */
+static double cores_used(const struct usage *usage)
+{
+    uint64_t running = usage->elapsed - MIN(usage->elapsed, usage->cpu_wait + usage->blocked);
+    return running && usage->cpu > running + LEAST_OVERLAP ? (double)usage->cpu / (double)running
+                                                           : 1;
+}
+
+/* These count the CPUs when they start, and pick their collector and threads to match. */
+static const char *adaptive_runtime(const struct profile *profile)
+{
+    array_for_each (module, &profile->modules) {
+        if (!strcmp(path_base_name(profile_text(profile, module->path)), "libjvm.so"))
+            return "the JVM";
+        if (module->compiler == COMPILER_GO)
+            return "Go's runtime";
+    }
+    array_for_each (function, &profile->functions) {
+        const char *name = profile_text(profile, function->name);
+        if (!strcmp(name, "runtime.main") || !strcmp(name, "runtime.goexit"))
+            return "Go's runtime";
+    }
+    return NULL;
+}
+
+/* Threads that take turns behind a lock use one core, and are still not one thread. */
+static bool shares_work_among_threads(const struct profile *profile)
+{
+    AUTO_FREE uint64_t *totals = xcalloc(profile->threads.count, sizeof *totals);
+    uint64_t whole = 0;
+    array_for_each (row, &profile->rows) {
+        if (profile->metrics.items[row->metric].role != METRIC_PLAIN)
+            continue;
+        totals[row->thread] += row->total;
+        whole += row->total;
+    }
+    /* What is done outside each process's first thread, by all but the busiest such thread. */
+    uint64_t first_threads = 0;
+    uint64_t others = 0;
+    uint64_t busiest = 0;
+    for (size_t id = 0; id < profile->threads.count; id++) {
+        const struct thread *thread = &profile->threads.items[id];
+        if (thread->tid == thread->pid) {
+            first_threads += totals[id];
+        } else {
+            others += totals[id];
+            busiest = MAX(busiest, totals[id]);
+        }
+    }
+    uint64_t beside_the_busiest = whole - MAX(first_threads, busiest);
+    return others && (double)beside_the_busiest > BUSY_THREAD_SHARE * (double)whole;
+}
+
+/* Each of these returns a clause, which the caller owns, or null. */
+
+static char *what_one_cpu_hides(const struct runs_alone *alone)
+{
+    if (has_one_cpu())
+        return NULL;
+    for (enum side side = BASE; side < SIDES; side++)
+        if (cores_used(&alone->usage[side]) >= SEVERAL_CORES)
+            return xasprintf("%s uses %.1f cores, and one CPU hides what threads and processes do "
+                             "to each other",
+                             side_name(side), cores_used(&alone->usage[side]));
+    for (enum side side = BASE; side < SIDES; side++) {
+        const char *runtime = adaptive_runtime(alone->profiles[side]);
+        if (runtime)
+            return xasprintf("%s runs on %s, which works differently on one CPU", side_name(side),
+                             runtime);
+        if (shares_work_among_threads(alone->profiles[side]))
+            return xasprintf("%s works in several threads, and one CPU hides what they do to each "
+                             "other",
+                             side_name(side));
+    }
+    return NULL;
+}
+
+static char *why_together_misleads(const struct runs_alone *alone)
+{
+    char *hidden = what_one_cpu_hides(alone);
+    if (hidden)
+        return hidden;
+    uint64_t needed = alone->usage[BASE].peak_memory + alone->usage[HEAD].peak_memory;
+    uint64_t available = available_memory();
+    if (MEMORY_MARGIN * (double)needed > (double)available)
+        return xasprintf("both at once need %s of memory or more, and %s is available",
+                         format_bytes(needed).text, format_bytes(available).text);
+    return NULL;
+}
+
+static bool mostly_waits(const struct usage *usage)
+{
+    return (double)usage->blocked > MOSTLY_WAITING * (double)(usage->elapsed - usage->cpu_wait);
+}
+
+enum pairing pairing_choose(enum pairing wanted, const struct runs_alone *alone,
+                            struct buffer *sentence)
+{
+    if (wanted == PAIRING_TURNS) {
+        buffer_append_text(sentence, "Base and head ran in turns, as asked.");
+        return PAIRING_TURNS;
+    }
+    if (alone->is_timed) {
+        buffer_append_text(sentence, "Base and head ran in turns, because they run for a set time, "
+                                     "and together each would get half of it.");
+        return PAIRING_TURNS;
+    }
+    AUTO_FREE char *objection = why_together_misleads(alone);
+    if (wanted == PAIRING_TOGETHER) {
+        buffer_printf(sentence, "Base and head ran together on one CPU, as asked%s%s.",
+                      objection ? ", although " : "", objection ?: "");
+        return PAIRING_TOGETHER;
+    }
+    if (!objection && mostly_waits(&alone->usage[BASE]) && mostly_waits(&alone->usage[HEAD]))
+        objection = xstrdup("both mostly wait, and sharing a CPU would gain nothing");
+    if (objection) {
+        buffer_printf(sentence, "Base and head ran in turns, because %s.", objection);
+        return PAIRING_TURNS;
+    }
+    buffer_append_text(sentence, "Base and head ran together on one CPU, where both meet the same "
+                                 "noise, since each uses one core.");
+    return PAIRING_TOGETHER;
+}
+
+bool waited_for_each_other(const struct usage alone[SIDES], const struct timed_pair *together)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        double other_work = together->sides[side == BASE ? HEAD : BASE].cpu;
+        double usual = 2 * (double)alone[side].blocked + LEAST_LOCK_WAIT;
+        if (alone[side].knows_waiting && together->sides[side].blocked > usual + other_work / 2)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,360 @@
+#include "pairing/pairing.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "pairing/choice.h"
+#include "pairing/pairs.h"
+#include "pairing/progress.h"
+
+#define DEFAULT_BUDGET (120 * SECOND)
+#define LEAST_TELLING_CPU_TIME (200 * MILLISECOND)
+
+enum {
+    SIGNAL_STATUS = 128,
+    /* Timed pairs go on for this many times as long as it took to judge the evidence. */
+    WORK_PER_LOOK = 5,
+    /* Kept for the blame: this many pairs, but at most this part of the budget. */
+    RESERVED_PAIRS = 4,
+    RESERVED_PART = 3,
+    /* Repetitions that need this many times less CPU time than the first run skip its work. */
+    SKIPPED_WORK_FACTOR = 4,
+};
+
+struct series {
+    const struct pairing_options *options;
+    struct pairing_result *result;
+    struct pair_runner runner;
+    char *alone_paths[SIDES];
+
+    enum pairing pairing;
+    struct buffer choice, remarks; /* sentences */
+    bool is_over;
+    bool sampled_off_cpu;
+
+    uint64_t budget, deadline;
+    uint64_t pair_time; /* how long the last pair took */
+    uint64_t next_look;
+    struct estimate estimate; /* at the last look */
+    bool has_estimate;
+};
+
+static void series_deinit(struct series *series)
+{
+    pair_runner_deinit(&series->runner);
+    for (enum side side = BASE; side < SIDES; side++)
+        free(series->alone_paths[side]);
+    buffer_deinit(&series->choice);
+    buffer_deinit(&series->remarks);
+}
+
+static void forget_paths(struct pairing_result *result)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        array_for_each (path, &result->paths[side])
+            free(*path);
+        result->paths[side].count = 0;
+    }
+}
+
+void pairing_result_deinit(struct pairing_result *result)
+{
+    forget_paths(result);
+    for (enum side side = BASE; side < SIDES; side++)
+        free(result->paths[side].items);
+    free(result->shown_path);
+    free(result->not_compared);
+    free(result->choice);
+    timings_deinit(&result->timings);
+}
+
+char *pairing_shown_path(const char *folder)
+{
+    return side_run_recording_path(folder, HEAD, 0);
+}
+
+struct error *pairing_load_evidence(const struct pairing_options *options,
+                                    const struct pairing_result *result, profile_parts *profiles,
+                                    struct evidence *evidence)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        array_for_each (path, &result->paths[side]) {
+            array_push(profiles, {0});
+            TRY(options->load(options->context, *path, &profiles->items[profiles->count - 1]));
+        }
+    }
+    size_t base_count = result->paths[BASE].count;
+    *evidence = (struct evidence){
+        {{profiles->items, base_count}, {profiles->items + base_count, result->paths[HEAD].count}},
+        &result->timings};
+    return NULL;
+}
+
+static void start_from_runs_alone(struct series *series)
+{
+    struct pairing_result *result = series->result;
+    timings_deinit(&result->timings);
+    result->timings = (struct timings){0};
+    forget_paths(result);
+    for (enum side side = BASE; side < SIDES; side++)
+        array_push(&result->paths[side], xstrdup(series->alone_paths[side]));
+    series->has_estimate = false;
+}
+
+static size_t count_timed(const struct series *series, enum pairing pairing)
+{
+    const struct timings *timings = &series->result->timings;
+    return pairing == PAIRING_TOGETHER ? timings->together.count : timings->turns.count;
+}
+
+static struct step plan_within_budget(const struct series *series, const struct evidence *evidence,
+                                      const struct comparison *comparison)
+{
+    uint64_t end_of_pair = clock_now() + series->pair_time;
+    struct plan_options plan = {series->pairing, series->options->repeat,
+                                end_of_pair > series->deadline, &series->options->gate};
+    size_t count = count_timed(series, series->pairing);
+    struct step step = plan_next_step(evidence, comparison, &plan);
+    uint64_t reserve = MIN(RESERVED_PAIRS * series->pair_time, series->budget / RESERVED_PART);
+    if (step.kind != STEP_TIMED_PAIR || step.is_required || !count ||
+        end_of_pair + reserve <= series->deadline)
+        return step;
+    /* The rest of the budget goes to what would follow the timed pairs, if anything would. */
+    plan.repeat = count;
+    struct step following = plan_next_step(evidence, comparison, &plan);
+    return following.kind == STEP_DONE ? step : following;
+}
+
+/* The profiles are read anew each time, so that we are small again when a command is forked. */
+static struct error *look(struct series *series, struct step *step)
+{
+    const struct pairing_options *options = series->options;
+    uint64_t start = clock_now();
+    AUTO_PROFILE_PARTS profiles = {0};
+    struct evidence evidence;
+    TRY(pairing_load_evidence(options, series->result, &profiles, &evidence));
+    AUTO_COMPARISON comparison = {0};
+    TRY(compare_evidence(&evidence, &options->compare, &comparison));
+    if (!series->pairing) {
+        const struct usage *usage = series->runner.alone;
+        const struct runs_alone alone = {
+            {usage[BASE], usage[HEAD]},
+            {evidence.profiles[BASE].items, evidence.profiles[HEAD].items},
+            comparison.timed,
+        };
+        const char *sampler = profile_text_fact(alone.profiles[HEAD], FACT_SAMPLER);
+        series->runner.is_traced = sampler && !strcmp(sampler, "ptrace");
+        series->pairing = pairing_choose(options->pairing, &alone, &series->choice);
+    }
+    series->estimate = *comparison_decisive(&comparison);
+    series->has_estimate = comparison.pairs;
+    *step = plan_within_budget(series, &evidence, &comparison);
+    uint64_t now = clock_now();
+    series->next_look = now + WORK_PER_LOOK * (now - start);
+    return NULL;
+}
+
+static bool can_repeat_unseen(const struct series *series, const struct step *step)
+{
+    uint64_t now = clock_now();
+    if (step->kind != STEP_TIMED_PAIR || step->pairing != series->pairing)
+        return false;
+    if (series->options->repeat)
+        return count_timed(series, step->pairing) < series->options->repeat &&
+               (now < series->next_look || !progress_is_wanted());
+    return now < series->next_look && now + series->pair_time < series->deadline;
+}
+
+static void fall_back_to_turns(struct series *series, const char *reason)
+{
+    start_from_runs_alone(series);
+    series->pairing = PAIRING_TURNS;
+    series->choice.size = series->remarks.size = 0;
+    buffer_printf(&series->choice, "Base and head ran in turns, because %s.", reason);
+}
+
+static void take_failure(struct series *series, const struct step *step, enum side side,
+                         const struct side_run *run, const char *failure)
+{
+    const struct pairing_options *options = series->options;
+    bool passed_time_limit = run->job.result.timed_out && options->record.timeout;
+    bool was_together = step->pairing == PAIRING_TOGETHER;
+    AUTO_FREE char *reason = xasprintf("%s %s when it ran %s", side_name(side), failure,
+                                       was_together ? "beside the other" : "again");
+    progress_clear();
+    log_note("%s%s", reason, *run->job.tail ? "; its output ended with:" : "");
+    job_log_tail(&run->job);
+    if (was_together && !options->pairing && !passed_time_limit && run->job.result.status) {
+        fall_back_to_turns(series, reason);
+        return;
+    }
+    series->is_over = true;
+    buffer_printf(&series->remarks, " The pairs ended early, because %s.", reason);
+    if (was_together && !passed_time_limit && run->job.result.status)
+        buffer_printf(&series->remarks, " Try %s.",
+                      options->compare.in_action ? "'pairing: turns'" : "--pairing turns");
+}
+
+static void remark_on_skipped_work(struct series *series, const struct timed_pair *pair)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        double first = (double)series->runner.alone[side].cpu;
+        if (first > SKIPPED_WORK_FACTOR * pair->sides[side].cpu + LEAST_TELLING_CPU_TIME)
+            buffer_printf(&series->remarks,
+                          " When repeated, %s did far less than in its first run: it may keep its "
+                          "results, or read its standard input.",
+                          side_name(side));
+    }
+}
+
+static void take_timed_pair(struct series *series, const struct step *step,
+                            const struct side_run runs[SIDES])
+{
+    struct timings *timings = &series->result->timings;
+    const struct timed_pair pair = {{side_run_cost(&runs[BASE]), side_run_cost(&runs[HEAD])}};
+    if (!timings->together.count && !timings->turns.count)
+        remark_on_skipped_work(series, &pair);
+    if (step->pairing == PAIRING_TURNS)
+        array_push(&timings->turns, pair);
+    else if (!series->options->pairing && !timings->together.count &&
+             waited_for_each_other(series->runner.alone, &pair))
+        fall_back_to_turns(series, "side by side one waits for the other");
+    else
+        array_push(&timings->together, pair);
+}
+
+static bool continues_sampled_pairs(const struct series *series, const struct step *step)
+{
+    return series->result->timings.sampled == step->pairing &&
+           series->sampled_off_cpu == step->off_cpu;
+}
+
+static void take_sampled_pair(struct series *series, const struct step *step,
+                              struct side_run runs[SIDES])
+{
+    struct pairing_result *result = series->result;
+    if (!continues_sampled_pairs(series, step))
+        forget_paths(result);
+    result->timings.sampled = step->pairing;
+    series->sampled_off_cpu = step->off_cpu;
+    for (enum side side = BASE; side < SIDES; side++)
+        array_push(&result->paths[side], TAKE(runs[side].path));
+}
+
+static void take_pair(struct series *series, const struct step *step, struct side_run runs[SIDES])
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        AUTO_FREE char *failure = side_run_failure(&runs[side]);
+        if (failure) {
+            take_failure(series, step, side, &runs[side], failure);
+            return;
+        }
+    }
+    if (step->kind == STEP_SAMPLED_PAIR)
+        take_sampled_pair(series, step, runs);
+    else
+        take_timed_pair(series, step, runs);
+}
+
+static struct error *run_step(struct series *series, const struct step *step)
+{
+    size_t index = count_timed(series, step->pairing);
+    if (step->kind == STEP_SAMPLED_PAIR)
+        index = continues_sampled_pairs(series, step) ? series->result->paths[HEAD].count : 0;
+    progress_show(step, index + 1, series->has_estimate ? &series->estimate : NULL);
+    uint64_t start = clock_now();
+    struct side_run runs[SIDES];
+    struct error *error = run_pair(&series->runner, step, index, runs);
+    series->pair_time = clock_now() - start;
+    if (!error && !series->runner.signal)
+        take_pair(series, step, runs);
+    for (enum side side = BASE; side < SIDES; side++)
+        side_run_deinit(&runs[side]);
+    return error;
+}
+
+static struct error *run_pairs(struct series *series)
+{
+    start_from_runs_alone(series);
+    series->budget = series->options->budget ?: DEFAULT_BUDGET;
+    series->deadline = clock_now() + series->budget;
+    series->pair_time = series->runner.alone[BASE].elapsed + series->runner.alone[HEAD].elapsed;
+    struct step step = {STEP_DONE};
+    while (!series->is_over && !series->runner.signal) {
+        if (!can_repeat_unseen(series, &step))
+            TRY(look(series, &step));
+        if (step.kind == STEP_DONE)
+            return NULL;
+        TRY(run_step(series, &step));
+    }
+    if (series->runner.signal)
+        buffer_append_text(&series->remarks, " The pairs ended early, because of a signal.");
+    return NULL;
+}
+
+static struct error *run_head_alone(struct series *series)
+{
+    const struct pairing_options *options = series->options;
+    struct pairing_result *result = series->result;
+    AUTO(side_run_deinit) struct side_run run;
+    TRY(run_alone(&series->runner, HEAD, &run));
+    result->head = run.job.result;
+    result->head.signal = series->runner.signal;
+    if (series->runner.signal && !result->head.command_ran)
+        result->head.status = SIGNAL_STATUS + series->runner.signal;
+    if (run.path) {
+        result->shown_path = xstrdup(run.path);
+        series->alone_paths[HEAD] = xstrdup(run.path);
+    }
+    if (options->on_shown_run)
+        options->on_shown_run(options->context, run.path, &result->head);
+    AUTO_FREE char *failure = side_run_failure(&run);
+    if (failure && !series->runner.signal)
+        result->not_compared = xasprintf("Head %s, so it was not compared.", failure);
+    return *run.job.failure ? error_new("%s", run.job.failure) : NULL;
+}
+
+static struct error *run_base_alone(struct series *series)
+{
+    AUTO(side_run_deinit) struct side_run run = {0};
+    if (series->options->sides[BASE].command)
+        TRY(run_alone(&series->runner, BASE, &run));
+    AUTO_FREE char *failure = side_run_failure(&run);
+    if (series->runner.signal)
+        return NULL;
+    if (failure || !run.path)
+        series->result->not_compared =
+            xasprintf("The base %s, so there is nothing to compare with.", failure ?: "cannot run");
+    else
+        series->alone_paths[BASE] = TAKE(run.path);
+    return NULL;
+}
+
+static struct error *run_series(struct series *series)
+{
+    struct pairing_result *result = series->result;
+    TRY(run_head_alone(series));
+    if (!result->not_compared && !series->runner.signal)
+        TRY(run_base_alone(series));
+    if (result->not_compared)
+        return NULL;
+    if (!series->alone_paths[BASE]) {
+        result->not_compared = xstrdup("A signal ended the run before there was a base to compare "
+                                       "with.");
+        return NULL;
+    }
+    struct error *error = run_pairs(series);
+    progress_clear();
+    result->choice = xasprintf("%s%s", buffer_text(&series->choice), buffer_text(&series->remarks));
+    return error;
+}
+
+struct error *pairing_run(const struct pairing_options *options, struct pairing_result *result)
+{
+    AUTO(series_deinit) struct series series = {options, result};
+    pair_runner_init(&series.runner, options);
+    struct error *error = run_series(&series);
+    result->signal = series.runner.signal ?: jobs_take_stop_signal();
+    if (error && !result->not_compared)
+        result->not_compared = xstrdup("The comparison could not be made.");
+    return error;
+}
