@@ -1,18 +1,10 @@
 #include "action/build.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-
 #include "action/environment.h"
+#include "action/running.h"
 #include "action/script.h"
-#include "base/file.h"
+#include "action/side_log.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "github/runner.h"
-
-enum { LINES_OF_A_FAILURE = 30 };
-
-#define MASK_COMMAND "::add-mask::"
 
 static struct record_result run_build(const word_list *command, const word_list *environment,
                                       const char *directory)
@@ -28,50 +20,6 @@ static struct record_result run_build(const word_list *command, const word_list 
     return result;
 }
 
-/* The runner would obey the base's workflow commands and annotate its compiler's warnings. */
-static struct record_result run_build_into(int log, const word_list *command,
-                                           const word_list *environment, const char *directory)
-{
-    fflush(NULL);
-    AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    AUTO_CLOSE int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    dup2(log, STDOUT_FILENO);
-    dup2(log, STDERR_FILENO);
-    struct record_result result = run_build(command, environment, directory);
-    dup2(output, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
-    return result;
-}
-
-/* Of its workflow commands only the masks are passed on, since these lines may need them. */
-static void print_end_of(int log)
-{
-    FILE *stream = fdopen(dup(log), "r");
-    if (!stream)
-        return;
-    rewind(stream);
-    char *last[LINES_OF_A_FAILURE] = {0};
-    size_t count = 0, capacity = 0;
-    AUTO_FREE char *line = NULL;
-    while (getline(&line, &capacity, stream) > 0) {
-        if (text_starts_with(line + strspn(line, " \t"), MASK_COMMAND)) {
-            printf("%.*s\n", (int)strcspn(line, "\r\n"), line);
-            continue;
-        }
-        char **place = &last[count++ % LINES_OF_A_FAILURE];
-        free(*place);
-        *place = xstrdup(line);
-    }
-    fclose(stream);
-    puts("::group::How the base's build ended");
-    for (size_t i = 0; i < LINES_OF_A_FAILURE; i++) {
-        AUTO_FREE char *kept = last[(count + i) % LINES_OF_A_FAILURE];
-        runner_print(kept ?: "");
-    }
-    puts("::endgroup::");
-    fflush(stdout);
-}
-
 static struct error *build_base(struct action *action, const word_list *command,
                                 const word_list *environment, struct record_result *result)
 {
@@ -80,32 +28,37 @@ static struct error *build_base(struct action *action, const word_list *command,
     AUTO_WORDS moved = {0};
     environment_mute(environment, &muted);
     environment_move_to_base(action, &place, &muted, &moved);
-    AUTO_CLOSE int log = -1;
-    TRY(file_open_scratch(&log));
     log_note("building the base in %s", place.directory);
-    *result = run_build_into(log, command, &moved, place.directory);
-    if (!result->status || result->signal)
-        return NULL;
-    print_end_of(log);
-    action->state.not_compared = action_text(
-        action, "The base did not build (status %d), so there is nothing to compare with.",
-        result->status);
+    struct side_log log;
+    TRY(side_log_open(&log));
+    *result = run_build(command, &moved, place.directory);
+    side_log_close(&log, result->status ? "The end of the base's build" : NULL);
+    if (result->status)
+        action->state.not_compared = action_text(
+            action, "The base did not build (status %d), so there is nothing to compare with.",
+            result->status);
     return NULL;
 }
 
-struct error *build_both(struct action *action, const word_list *environment,
-                         struct record_result *result)
+struct error *build_both(struct action *action, const word_list *environment)
 {
-    *result = (struct record_result){0};
     AUTO_WORDS command = {0};
     TRY(script_write(action->inputs.shell, action->inputs.build, action_path(action, "build"),
                      &command));
-    if (action->state.base_checkout && !action->state.not_compared) {
-        TRY(build_base(action, &command, environment, result));
-        if (result->signal)
-            return NULL;
+    struct record_result result = {0};
+    if (action->state.base_checkout)
+        TRY(build_base(action, &command, environment, &result));
+    if (!result.signal) {
         log_note("building the checkout");
+        result = run_build(&command, environment, NULL);
     }
-    *result = run_build(&command, environment, NULL);
-    return NULL;
+    if (!result.status && !result.signal)
+        return NULL;
+    action->state.is_unbuilt = true;
+    if (result.signal)
+        running_note_cancellation(action, result.signal);
+    else
+        running_note_result(action, &result);
+    TRY(action_save(action));
+    return result.signal ? NULL : error_new("input 'build' failed with status %d", result.status);
 }

@@ -5,9 +5,8 @@
 #include "action/action.h"
 
 /* Builds the base, if the state has one, and then head, so that what they share ends up as head's.
- * A base that fails sets `not_compared`. `result` is that of head's build, or of the one that was
- * cancelled. */
-struct error *build_both(struct action *action, const word_list *environment,
-                         struct record_result *result);
+ * A base that fails sets `not_compared`. Head's failure, or a cancellation, sets `is_unbuilt` and
+ * the step's status. */
+struct error *build_both(struct action *action, const word_list *environment);
 
 #endif

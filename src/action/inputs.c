@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cli/record_options.h"
 #include "cli/render_options.h"
+#include "pairing/pairing.h"
 
 #define FIELD(name) offsetof(struct action_inputs, name)
 
@@ -192,7 +193,7 @@ static const struct option_spec input_specs[] = {
     {"base-run", NULL, option_text, FIELD(base_run)},
     {"build", NULL, option_text, FIELD(build)},
     {"base-directory", NULL, option_text, FIELD(base_directory)},
-    {"pairing", "auto|together|turns", parse_pairing},
+    {"pairing", PAIRING_CHOICES, parse_pairing},
     {"budget", NULL, option_duration, FIELD(budget), .least = MILLISECOND},
     {"accept-label", NULL, option_text, FIELD(accept_label)},
     {"repeat", NULL, option_count, FIELD(repeat), .least = 1, .most = MOST_REPEATS},

@@ -34,7 +34,7 @@ struct action_inputs {
     bool compare;
     const char *baseline, *base_run, *build, *base_directory;
     bool has_pairing;
-    int pairing;
+    enum pairing pairing;
     const char *accept_label;
     uint64_t repeat, budget; /* 0 where they are unset */
     enum workload workload;
