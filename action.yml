@@ -15,7 +15,7 @@ inputs:
   name:
     description: Names the row and the graph, `<name>.<sha>.svg`. The default is the job's id and matrix values.
   working-directory:
-    description: Where the command runs, and where relative paths start.
+    description: Where `build` and `run` run, and where relative paths start.
     default: .
   shell:
     description: "`bash` (`sh` where there is none), `sh`, `python`, `pwsh`, or a command line that holds `{0}`."
@@ -27,7 +27,7 @@ inputs:
     description: The profile never grows past this size; it gets coarser instead.
     default: 16M
   timeout:
-    description: Stop the command after this long, such as `10m`. The graph is still uploaded, and the status is 124.
+    description: Stop each run of the command after this long, such as `10m`. The graph is still uploaded, and the status is 124.
   off-cpu:
     description: Show waiting too, in a graph of wall-clock time.
     default: "false"
@@ -85,7 +85,7 @@ inputs:
   preview-branch:
     description: An orphan branch to hold pictures, so that the comment can show them.
   github-token:
-    description: For baselines and the comment. The command never gets it.
+    description: For the base commit, baselines and the comment. Neither `build` nor `run` gets it.
     default: ${{ github.token }}
 
   compare:
@@ -100,7 +100,7 @@ inputs:
   pairing:
     description: How both versions meet the same noise. `together` runs them at once on one CPU, `turns` one after the other, and `auto`, the default, chooses.
   budget:
-    description: How long to go on adding pairs of runs while the verdict is open, such as `5m`.
+    description: How long to go on adding pairs of runs while the verdict is open, such as `5m`. The default is 2 minutes.
   repeat:
     description: A fixed number of runs of each version. The default is as many as the verdict needs with `build`, `base-directory`, `pairing` or `budget`, and otherwise 1.
   fail-on-regression:
@@ -135,7 +135,7 @@ outputs:
     description: The number of samples in the graph.
     value: ${{ steps.draw.outputs.samples }}
   exit-code:
-    description: The command's exit status.
+    description: The command's exit status, or that of a `build` that failed.
     value: ${{ steps.draw.outputs.exit-code }}
   verdict:
     description: "`slower`, `faster`, `same`, `inconclusive` or `no-baseline`."

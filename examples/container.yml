@@ -1,5 +1,6 @@
 # A container job. It needs no bash, no sudo and no capability: where perf events are forbidden, the
-# action samples through ptrace, at a lower rate.
+# action samples through ptrace, at a lower rate. With no `build`, the suite runs once, and is compared
+# with a profile that the default branch left.
 name: Flame graph
 
 on:
@@ -22,7 +23,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: make CFLAGS='-O2 -g' all
+      - run: make CFLAGS='-O2 -g -falign-functions=64' all
       - uses: org/flame-action@v1
         with:
           run: make check

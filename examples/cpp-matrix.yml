@@ -1,10 +1,8 @@
-# A row and a graph for each test of a matrix, in one comment.
+# A row and a graph for each test of a matrix, in one comment. Each job builds the base too, and
+# runs its test several times in both versions.
 name: Flame graphs
 
-on:
-  pull_request:
-  push:
-    branches: [main] # leaves the baselines
+on: pull_request
 
 permissions: {}
 
@@ -13,7 +11,7 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
-      actions: read # baselines
+      actions: read # restores a row that another job's edit of the comment lost
       pull-requests: write # the comment
     strategy:
       fail-fast: false
@@ -23,12 +21,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: |
-          cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo
-          cmake --build build --parallel --target slow_test
       - uses: org/flame-action@v1
         with:
           name: ${{ matrix.test }}
-          working-directory: build
-          run: ./slow_test --gtest_filter=flamegraph.${{ matrix.test }}
+          build: |
+            cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_CXX_FLAGS=-falign-functions=64
+            cmake --build build --parallel --target slow_test
+          run: build/slow_test --gtest_filter=flamegraph.${{ matrix.test }}
           timeout: 20m
+          budget: 10m
+          fail-on-regression: cpu 5%, wall 20%, peak-memory 10%
+          accept-label: slower on purpose

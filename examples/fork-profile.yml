@@ -1,10 +1,7 @@
 # The first half of the set-up for forks: it runs their code, and cannot write. See fork-report.yml.
 name: Profile
 
-on:
-  pull_request:
-  push:
-    branches: [main] # leaves the baselines
+on: pull_request
 
 permissions: {}
 
@@ -13,13 +10,13 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
-      actions: read # baselines
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: make benchmark
       - uses: org/flame-action@v1
         with:
+          build: make CFLAGS='-O2 -g -falign-functions=64' benchmark
           run: ./benchmark
+          fail-on-regression: cpu 5%, wall 20%, peak-memory 10%
           comment: false

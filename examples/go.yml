@@ -1,4 +1,4 @@
-# Both versions run in turns on one runner, which also settles a slowdown of everything at once.
+# The pull request and its base are both built here, and their benchmarks run several times, in pairs.
 name: Benchmarks
 
 on: pull_request
@@ -15,20 +15,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-          fetch-depth: 2 # the merge and its parents
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: |
-          git worktree add "$RUNNER_TEMP/base" HEAD^
-          go -C "$RUNNER_TEMP/base" test -c -o "$RUNNER_TEMP/base/bench" .
-          go test -c -o bench .
       - uses: org/flame-action@v1
         with:
           name: benchmarks
+          build: go test -c -ldflags=-funcalign=64 -o bench . # the flag needs Go 1.25
           # A count of iterations makes it fixed work; by default Go runs for a set time.
           run: ./bench -test.run=NONE -test.bench=. -test.benchtime=10000x
-          base-run: cd "$RUNNER_TEMP/base" && ./bench -test.run=NONE -test.bench=. -test.benchtime=10000x
           workload: fixed
-          repeat: 10
-          fail-on-regression: 10%
+          fail-on-regression: cpu 5%, wall 20%, peak-memory 10%

@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: make tests
+      - run: make CXXFLAGS='-O2 -g -falign-functions=64' tests
       - uses: org/flame-action@v1
         env:
           GTEST_TOTAL_SHARDS: ${{ strategy.job-total }}

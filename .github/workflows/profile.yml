@@ -1,4 +1,4 @@
-# The action in this checkout profiles the program built from this checkout.
+# The action in this checkout profiles the program built from this checkout, against its base.
 name: Profile
 
 on:
@@ -24,7 +24,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - run: make setup && make -j"$(nproc)"
+      - run: make setup
       - name: Make 200,000 stacks, the same every time
         run: |
           awk 'BEGIN {
@@ -34,12 +34,12 @@ jobs:
               for (depth = 0; depth < 12; depth++) stack = stack ";f" depth "_" int(rand() ^ 4 * 30)
               print stack, 1 + int(rand() * 9)
             }
-          }' >build/stacks.txt
+          }' >"$RUNNER_TEMP/stacks.txt"
       - uses: ./
         env:
           FORMAT: ${{ matrix.format }}
         with:
-          working-directory: build
-          run: for _ in {1..20}; do ./flame convert stacks.txt -o "out.$FORMAT"; done
+          build: make -j"$(nproc)" CFLAGS='-O2 -g -falign-functions=64'
+          run: for _ in {1..20}; do build/flame convert "$RUNNER_TEMP/stacks.txt" -o "build/out.$FORMAT"; done
           process: /build/flame$
           comment: on-change

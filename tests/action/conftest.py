@@ -7,6 +7,7 @@ import pytest
 from action.rig.github import GitHub
 from action.rig.job import Job
 from action.rig.openapi import OpenApi
+from action.rig.project import git
 from support.flame import FLAME, ROOT, WORKLOADS
 from support.tools import require
 
@@ -40,14 +41,9 @@ def quick_action(action, tmp_path_factory):
     return folder
 
 
-def git(folder, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    command = [require("git"), "-C", folder, *identity, *arguments]
-    subprocess.run(command, check=True, capture_output=True)
-
-
 @pytest.fixture(scope="session")
 def checkout(tmp_path_factory):
+    require("git")
     folder = tmp_path_factory.mktemp("checkout")
     (folder / "src").mkdir()
     for name in ("split.c", "burn.h"):

@@ -11,6 +11,7 @@ from action.rig.github import TOKEN, Run
 from action.rig.job import event_payload, inherited_variables, runner_variables
 from action.rig.markdown import Page
 from action.rig.profiles import folded
+from action.rig.project import Repository
 from support.tools import require
 
 
@@ -110,6 +111,30 @@ def test_a_matrix_is_compared_commented_on_and_merged(act, github, commit):
     assert page.links["test (1)"] == github.named(rf"test-1\.{commit}\.svg")[0].url
     assert page.links["slower"] == github.named(r"test-1\..*\.diff\.svg")[0].url
     assert page.links["merged"] == github.named(r"merged\..*\.svg")[0].url
+
+
+def test_the_base_is_fetched_built_and_paired(act, github, tmp_path, monkeypatch):
+    origin = Repository(tmp_path / "origin")
+    base, head = (origin.commit({"version": f"{side}\n"}) for side in ("base", "head"))
+    github.open_pull(7, head=head, base=base)
+    monkeypatch.chdir(origin.check_out(head, tmp_path / "widget"))
+    act(
+        """
+        test:
+          runs-on: ubuntu-latest
+          steps:
+            - uses: actions/checkout@v4
+            - uses: org/flame-action@v1
+              with:
+                build: cat version >>$OUT/built; env >>$OUT/environment
+                run: for ((i = 0; i < 20000; i++)); do true; done
+                repeat: 2
+        """,
+        run=Run(sha=head),
+    )
+    assert (tmp_path / "built").read_text() == "base\nhead\n"
+    assert not any(text in (tmp_path / "environment").read_text() for text in (TOKEN, "INPUT_"))
+    assert f"main at {base[:7]}" in github.comment
 
 
 def test_a_name_that_is_taken_is_replaced(act, github, commit):
