@@ -118,7 +118,7 @@ struct error *record_in_pairs(struct action *action, const word_list *environmen
         .shown_stdout_fd = STDOUT_FILENO,
         .compare = {inputs->reading.view,
                     inputs->workload,
-                    {action->state.base_checkout, base_head_top(action)},
+                    {action->state.base_checkout ?: base_head_top(action), base_head_top(action)},
                     .in_action = true},
         .gate = inputs->gate,
         .pairing = inputs->pairing,

@@ -3,6 +3,8 @@
  * from a shallow repository. */
 #include "pairing/base_checkout.h"
 
+#include <glob.h>
+
 #include "base/file.h"
 #include "base/git.h"
 #include "base/text.h"
@@ -133,6 +135,23 @@ static struct error *fetch_commit(const struct copy *copy, const char *origin)
                         "fetch", "--no-tags", depth, "--", copy->listed_url, copy->commit));
 }
 
+static bool has_large_files(const struct copy *copy)
+{
+    AUTO_FREE char *pattern = xasprintf("%s/lfs/objects/*/*/*", copy->repository);
+    AUTO(globfree) glob_t found = {0};
+    return !glob(pattern, GLOB_NOSORT, NULL, &found);
+}
+
+/* Where the user has only pointers, Git LFS would download every file for the base alone. */
+static struct error *write_files(const struct copy *copy)
+{
+    if (!copy->repository || has_large_files(copy))
+        return run_as_configured(copy, GIT_WORDS("checkout", "--force", "--detach", copy->commit));
+    return run_as_configured(copy, GIT_WORDS("-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=",
+                                             "-c", "filter.lfs.required=false", "checkout",
+                                             "--force", "--detach", copy->commit));
+}
+
 static struct error *check_out(const struct copy *copy)
 {
     const char *format = strlen(copy->commit) == SHA256_DIGITS ? "--object-format=sha256" : "-q";
@@ -146,10 +165,10 @@ static struct error *check_out(const struct copy *copy)
     AUTO_FREE char *type = git_line(copy->folder, GIT_WORDS("cat-file", "-t", copy->commit));
     if (!type)
         TRY(fetch_commit(copy, origin));
-    return run_as_configured(copy, GIT_WORDS("checkout", "--force", "--detach", copy->commit));
+    return write_files(copy);
 }
 
-/* The commit that a working copy's index has for the submodule at `path`, or null. */
+/* The commit that a working copy's HEAD has for the submodule at `path`, or null. */
 static char *submodule_commit(const char *working_copy, const char *path)
 {
     AUTO_FREE char *entry = git_line(
