@@ -1,5 +1,5 @@
-/* The stage that checks the base commit out for `build`. It has the token, so it runs nothing of the
- * user's. Where there is no base, it leaves the reason for the comparison to give. */
+/* The stage that checks the base commit out for `build`. It has the token, so it runs nothing of
+ * the user's. Where there is no base, it leaves the reason for the comparison to give. */
 #include <errno.h>
 
 #include "action/base.h"
@@ -12,9 +12,9 @@
 
 /* Git asks this only when the server wants a password. `echo` is built into the shell, so the token
  * is in no process's arguments. */
-#define CREDENTIAL_HELPER                                                                   \
-    "!answer() { if [ \"$1\" = get ]; then echo username=x-access-token; echo \"password=$" \
-    TOKEN_VARIABLE "\"; fi; }; answer"
+#define CREDENTIAL_HELPER                                                       \
+    "!answer() { if [ \"$1\" = get ]; then echo username=x-access-token; echo " \
+    "\"password=$" TOKEN_VARIABLE "\"; fi; }; answer"
 
 struct base_commit {
     const char *id, *branch;
@@ -103,9 +103,8 @@ static const char *fetch_base(struct action *action)
                            action->run.event_name);
     if (!base.id[strspn(base.id, "0")])
         return "This push is the first of its branch or tag, so it has no base commit to build.";
-    const char *name =
-        action_text(action, "%s at %.*s", *base.branch ? base.branch : "the base", SHORT_COMMIT,
-                    base.id);
+    const char *name = action_text(action, "%s at %.*s", *base.branch ? base.branch : "the base",
+                                   SHORT_COMMIT, base.id);
     struct error *error = check_out(action, base.id);
     if (!error) {
         action->state.base_label = action_text(action, "%s, built on this runner", name);

@@ -59,9 +59,10 @@ static struct error *check_base(const struct action_inputs *inputs)
                            "'base-directory' or 'base-run' too",
                            inputs->has_pairing ? "pairing" : "budget");
     if (action_inputs_pair(inputs) && sampler_options_attach(&inputs->record.sampler))
-        return error_usage("inputs 'pid' and 'all-cpus' sample other processes than those of 'run', "
-                           "which cannot be paired with '%s'; drop them, or it",
-                           with_base);
+        return error_usage(
+            "inputs 'pid' and 'all-cpus' sample other processes than those of 'run', "
+            "which cannot be paired with '%s'; drop them, or it",
+            with_base);
     return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* The stage that builds and runs the command. It ends with the command's status, and sets no outputs, so those
- * of its step are the command's own. */
+/* The stage that builds and runs the command. It ends with the command's status, and sets no
+ * outputs, so those of its step are the command's own. */
 #include "action/action.h"
 #include "action/build.h"
 #include "action/environment.h"

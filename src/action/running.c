@@ -35,6 +35,6 @@ void running_note_result(struct action *action, const struct record_result *resu
 
 void running_note_cancellation(struct action *action, int signal)
 {
-    running_note_result(action,
-                        &(struct record_result){.status = SIGNAL_STATUS + signal, .signal = signal});
+    running_note_result(
+        action, &(struct record_result){.status = SIGNAL_STATUS + signal, .signal = signal});
 }

@@ -75,7 +75,8 @@ static bool record_head(struct action *action, struct version *head, const word_
     return !result.status && !result.signal;
 }
 
-struct error *record_in_turns(struct action *action, const word_list *environment, const char *base_run, uint64_t turns)
+struct error *record_in_turns(struct action *action, const word_list *environment,
+                              const char *base_run, uint64_t turns)
 {
     AUTO(side_deinit) struct version head = {"head", &action->state.head};
     AUTO(side_deinit) struct version base = {"base", &action->state.base};

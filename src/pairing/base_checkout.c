@@ -122,8 +122,8 @@ static struct error *fetch_commit(const struct copy *copy, const char *origin)
     if (!origin && !copy->listed_url)
         return error_new("the repository lacks that commit, and has no remote called 'origin'");
     if (origin) {
-        struct error *error = run_as_configured(
-            copy, GIT_WORDS("fetch", "--no-tags", depth, "origin", copy->commit));
+        struct error *error =
+            run_as_configured(copy, GIT_WORDS("fetch", "--no-tags", depth, "origin", copy->commit));
         if (!error || !copy->listed_url || !strcmp(origin, copy->listed_url))
             return error;
         error_destroy(error);
@@ -131,8 +131,9 @@ static struct error *fetch_commit(const struct copy *copy, const char *origin)
     AUTO_FREE char *policy = git_line(copy->folder, GIT_WORDS("config", "protocol.file.allow"));
     bool allows_folders = policy && !strcasecmp(policy, "always");
     return run_as_configured(
-        copy, GIT_WORDS("-c", allows_folders ? "protocol.file.allow=always" : "protocol.file.allow=never",
-                        "fetch", "--no-tags", depth, "--", copy->listed_url, copy->commit));
+        copy,
+        GIT_WORDS("-c", allows_folders ? "protocol.file.allow=always" : "protocol.file.allow=never",
+                  "fetch", "--no-tags", depth, "--", copy->listed_url, copy->commit));
 }
 
 static bool has_large_files(const struct copy *copy)
@@ -147,9 +148,10 @@ static struct error *write_files(const struct copy *copy)
 {
     if (!copy->repository || has_large_files(copy))
         return run_as_configured(copy, GIT_WORDS("checkout", "--force", "--detach", copy->commit));
-    return run_as_configured(copy, GIT_WORDS("-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=",
-                                             "-c", "filter.lfs.required=false", "checkout",
-                                             "--force", "--detach", copy->commit));
+    return run_as_configured(copy,
+                             GIT_WORDS("-c", "filter.lfs.process=", "-c",
+                                       "filter.lfs.smudge=", "-c", "filter.lfs.required=false",
+                                       "checkout", "--force", "--detach", copy->commit));
 }
 
 static struct error *check_out(const struct copy *copy)
@@ -212,10 +214,10 @@ static struct error *make_copy(const struct copy *copy)
     TRY(check_out(copy));
     AUTO_BUFFER listing = {0};
     /* It fails where there are none. Each entry is "submodule.NAME.path\nPATH". */
-    error_destroy(git_run(&(struct git_call){
-        copy->folder, .output = &listing,
-        .words = GIT_WORDS("config", "-z", "--blob=HEAD:.gitmodules", "--get-regexp",
-                           "^submodule\\..+\\.path$", ".")}));
+    error_destroy(git_run(
+        &(struct git_call){copy->folder, .output = &listing,
+                           .words = GIT_WORDS("config", "-z", "--blob=HEAD:.gitmodules",
+                                              "--get-regexp", "^submodule\\..+\\.path$", ".")}));
     for (const char *entry = buffer_text(&listing); *entry; entry += strlen(entry) + 1) {
         const char *name = entry + strlen("submodule.");
         const char *path = strchr(name, '\n') + 1;

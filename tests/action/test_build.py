@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,7 @@ class Project:
 
     def build(self, job=None, **inputs):
         """Only the stages up to `record`, with one pair."""
-        inputs = {"build": NOTE_VERSION, "run": "true", "repeat": 1} | inputs
+        inputs = {"build": NOTE_VERSION, "run": "true", "repeat": 1, "budget": "1ms"} | inputs
         use = (job or self.job()).begin(**inputs).until("draw")
         assert use.status == 0, use.log
         return use
@@ -125,7 +126,7 @@ def test_a_push_is_compared_with_what_came_before_and_leaves_a_baseline(project,
     settings = {"run": Run(sha=project.head, branch="main")}
     settings["payload"] = {"before": project.older if has_base else "0" * 40}
     job = project.check_out(project.head).job("push", **settings)
-    use = job.use(build=NOTE_VERSION, run=SPIN, repeat=1)
+    use = job.use(build=NOTE_VERSION, run=SPIN, repeat=1, budget="1ms")
     assert project.lines("built") == ["older", "head"][not has_base :]
     assert (use.outputs["verdict"] != "no-baseline") == has_base
     (baseline,) = github.named(r"baseline\..*")
@@ -173,7 +174,7 @@ def test_only_heads_build_and_first_run_speak_to_the_runner(project):
 
     files = {name: str(project.folder / name) for name in ("GITHUB_ENV", "GITHUB_STATE")}
     job = project.check_out().job(environment=files)
-    use = job.use(build=script("build"), run=script("run"), repeat=2)
+    use = job.use(build=script("build"), run=script("run"), repeat=2, budget="1ms")
     words = ["build-head-2", "run-head-3"]
     assert len(project.lines("count")) >= 8
     assert list(json.loads(use.outputs["command-outputs"])) == words
@@ -192,7 +193,7 @@ def test_the_base_has_its_own_workspace_and_build_folders(project, path):
 import json, os
 with open(os.environ["OUT"] + "/seen", "a") as seen:
     print(json.dumps(dict(os.environ, cwd=os.getcwd())), file=seen)"""
-    inputs = {"build": script, "run": script, "shell": "python3 -S {0}"}
+    inputs = {"build": script, "run": script, "shell": f"{sys.executable} -S {{0}}"}
     project.build(project.job(environment=given), working_directory=Path(path, "src"), **inputs)
     base_build, head_build, head_run, base_run, *_ = map(json.loads, project.lines("seen"))
     for head in (head_build, head_run):
@@ -307,7 +308,9 @@ def test_base_run_is_paired_once_pairing_is_given(job):
     def script(side):
         return f"{SPIN}; echo {side} >>../order"
 
-    use = job().use(run=script("head"), base_run=script("base"), pairing="Turns", repeat=2)
+    use = job().use(
+        run=script("head"), base_run=script("base"), pairing="Turns", repeat=2, budget="1ms"
+    )
     assert Path("../order").read_text().split()[:6] == "head base base head head base".split()
     assert use.outputs["verdict"] != "no-baseline"
 

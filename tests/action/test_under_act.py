@@ -129,6 +129,7 @@ def test_the_base_is_fetched_built_and_paired(act, github, tmp_path, monkeypatch
                 build: cat version >>$OUT/built; env >>$OUT/environment
                 run: for ((i = 0; i < 20000; i++)); do true; done
                 repeat: 2
+                budget: 1ms
         """,
         run=Run(sha=head),
     )
