@@ -47,32 +47,45 @@ static const char *adaptive_runtime(const struct profile *profile)
     return NULL;
 }
 
-/* Threads that take turns behind a lock use one core, and are still not one thread. */
+struct thread_work {
+    uint32_t pid, tid;
+    uint64_t total;
+};
+
+static int compare_threads(const void *first, const void *second)
+{
+    const struct thread_work *a = first;
+    const struct thread_work *b = second;
+    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid);
+}
+
+/* Threads that take turns behind a lock use one core, and are still not one thread. So this asks
+ * how much is done outside the busiest thread of each process. */
 static bool shares_work_among_threads(const struct profile *profile)
 {
-    AUTO_FREE uint64_t *totals = xcalloc(profile->threads.count, sizeof *totals);
+    AUTO_ARRAY(struct thread_work) threads = {0};
+    array_for_each (thread, &profile->threads)
+        array_push(&threads, {thread->pid, thread->tid});
+    array_for_each (row, &profile->rows)
+        if (row->thread < threads.count && profile->metrics.items[row->metric].role == METRIC_PLAIN)
+            threads.items[row->thread].total += row->total;
+    array_sort(&threads, compare_threads);
+
     uint64_t whole = 0;
-    array_for_each (row, &profile->rows) {
-        if (profile->metrics.items[row->metric].role != METRIC_PLAIN)
-            continue;
-        totals[row->thread] += row->total;
-        whole += row->total;
+    uint64_t in_busiest_threads = 0;
+    uint64_t busiest = 0;        /* of this process so far */
+    struct thread_work sum = {0}; /* a thread has a record for each of its names */
+    array_for_each (thread, &threads) {
+        if (thread->pid != sum.pid)
+            busiest = 0;
+        if (compare_threads(thread, &sum))
+            sum = (struct thread_work){thread->pid, thread->tid};
+        sum.total += thread->total;
+        whole += thread->total;
+        in_busiest_threads += sum.total - MIN(sum.total, busiest);
+        busiest = MAX(busiest, sum.total);
     }
-    /* What is done outside each process's first thread, by all but the busiest such thread. */
-    uint64_t first_threads = 0;
-    uint64_t others = 0;
-    uint64_t busiest = 0;
-    for (size_t id = 0; id < profile->threads.count; id++) {
-        const struct thread *thread = &profile->threads.items[id];
-        if (thread->tid == thread->pid) {
-            first_threads += totals[id];
-        } else {
-            others += totals[id];
-            busiest = MAX(busiest, totals[id]);
-        }
-    }
-    uint64_t beside_the_busiest = whole - MAX(first_threads, busiest);
-    return others && (double)beside_the_busiest > BUSY_THREAD_SHARE * (double)whole;
+    return (double)(whole - in_busiest_threads) > BUSY_THREAD_SHARE * (double)whole;
 }
 
 /* Each of these returns a clause, which the caller owns, or null. */

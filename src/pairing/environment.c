@@ -3,9 +3,9 @@
 #include "base/text.h"
 
 /* Returns the size in bytes. */
-static size_t copy(const struct paired_command *side, environment_list *environment)
+static size_t copy(const struct paired_command *side, bool sets_directory, environment_list *environment)
 {
-    AUTO_FREE char *directory = side->directory ? realpath(side->directory, NULL) : NULL;
+    AUTO_FREE char *directory = sets_directory ? realpath(side->directory ?: ".", NULL) : NULL;
     for (char *const *setting = side->environment ?: environ; *setting; setting++)
         if (!directory || !text_starts_with(*setting, "PWD="))
             array_push(environment, xstrdup(*setting));
@@ -19,8 +19,10 @@ static size_t copy(const struct paired_command *side, environment_list *environm
 
 void environments_equalise(const struct paired_command sides[SIDES], environment_list equal[SIDES])
 {
-    const size_t sizes[SIDES] = {copy(&sides[BASE], &equal[BASE]),
-                                 copy(&sides[HEAD], &equal[HEAD])};
+    /* A shell corrects a PWD that is out of date, which would change its size. */
+    bool sets_directory = sides[BASE].directory || sides[HEAD].directory;
+    const size_t sizes[SIDES] = {copy(&sides[BASE], sets_directory, &equal[BASE]),
+                                 copy(&sides[HEAD], sets_directory, &equal[HEAD])};
     for (enum side side = BASE; side < SIDES; side++) {
         int missing = (int)(MAX(sizes[BASE], sizes[HEAD]) - sizes[side]);
         if (sizes[BASE] != sizes[HEAD])

@@ -13,7 +13,7 @@ enum {
     SIGNAL_STATUS = 128,
     /* Timed pairs go on for this many times as long as it took to judge the evidence. */
     WORK_PER_LOOK = 5,
-    /* Kept for the blame: this many pairs, but at most this part of the budget. */
+    /* Kept for what follows the timed pairs: this many pairs, but at most this part of the budget. */
     RESERVED_PAIRS = 4,
     RESERVED_PART = 3,
     /* Repetitions that need this many times less CPU time than the first run skip its work. */
@@ -115,8 +115,13 @@ static struct step plan_within_budget(const struct series *series, const struct 
     size_t count = count_timed(series, series->pairing);
     struct step step = plan_next_step(evidence, comparison, &plan);
     uint64_t reserve = MIN(RESERVED_PAIRS * series->pair_time, series->budget / RESERVED_PART);
-    if (step.kind != STEP_TIMED_PAIR || step.is_required || !count ||
-        end_of_pair + reserve <= series->deadline)
+    if (step.is_required || !count || end_of_pair + reserve <= series->deadline)
+        return step;
+    /* More samples only sharpen the blame, whereas a gate must not fail on one pair in turns. */
+    if (step.kind == STEP_SAMPLED_PAIR && series->pairing == PAIRING_TOGETHER &&
+        gate_fails(plan.gate, comparison) && count_timed(series, PAIRING_TURNS) < RESERVED_PAIRS)
+        return (struct step){STEP_CONFIRMING_PAIR, PAIRING_TURNS};
+    if (step.kind != STEP_TIMED_PAIR)
         return step;
     /* The rest of the budget goes to what would follow the timed pairs, if anything would. */
     plan.repeat = count;
