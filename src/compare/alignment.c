@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/blame.h"
 #include "compare/conditions.h"
 #include "compare/names.h"
 
@@ -83,13 +84,21 @@ static bool has_only_moved(const struct placed_function *function)
            symbols[BASE].start % CACHE_LINE != symbols[HEAD].start % CACHE_LINE;
 }
 
+/* Null for a function that is inlined, or has no symbol. */
+static const struct placed_function *find(struct placements *placements, const char *name)
+{
+    string_id id = string_table_intern(&placements->names, name, strlen(name));
+    return id < placements->functions.count ? &placements->functions.items[id] : NULL;
+}
+
 static bool blames_edited_code(const struct comparison *comparison, struct placements *placements)
 {
     array_for_each (blamed, &comparison->functions) {
-        if (!blamed->blamed || blamed->finding.verdict != comparison->whole.verdict)
+        if (!blamed->blamed || blamed->through ||
+            blamed->finding.verdict != comparison->measures[MEASURE_CPU].verdict)
             continue;
-        string_id id = string_table_intern(&placements->names, blamed->name, strlen(blamed->name));
-        if (id < placements->functions.count && !has_same_code(&placements->functions.items[id]))
+        const struct placed_function *function = find(placements, blamed->name);
+        if (function && !has_same_code(function))
             return true;
     }
     return false;
@@ -102,11 +111,10 @@ static const char *alignment_flag(enum compiler compiler)
                                       : "-falign-functions=64";
 }
 
-const char *alignment_doubt(struct comparison *comparison, const struct evidence *evidence)
+const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence)
 {
-    double change = comparison->whole.change;
-    if (comparison->whole_is != MEASURE_CPU || !verdict_is_change(comparison->whole.verdict) ||
-        fabs(change) > LARGEST_CHANGE)
+    double change = comparison->measures[MEASURE_CPU].change;
+    if (!verdict_is_change(comparison->measures[MEASURE_CPU].verdict) || fabs(change) > LARGEST_CHANGE)
         return NULL;
     AUTO(placements_deinit) struct placements placements = {0};
     string_table_init(&placements.names);
@@ -134,6 +142,11 @@ const char *alignment_doubt(struct comparison *comparison, const struct evidence
     if (held < LEAST_PART_OF_CHANGE || (1 - held) * weight > MOST_SPREAD * held * (1 - weight) ||
         blames_edited_code(comparison, &placements))
         return NULL;
+    array_for_each (blamed, &comparison->functions) {
+        const struct placed_function *function = blamed->blamed ? find(&placements, blamed->name) : NULL;
+        if (function && has_only_moved(function))
+            blame_withdraw_from(comparison, blamed);
+    }
     return comparison_keep_text(
         comparison,
         "CPU time changed by %+.1f%%, but in code that only moved: %s has the same instructions at "

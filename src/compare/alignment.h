@@ -5,9 +5,10 @@
 
 #include "compare/paths.h"
 
-/* If the change of the whole is one that alignment can cause, and lies in functions that moved
- * within their cache line while their code stayed the same: a sentence that says so, with the
- * compiler's flag that rules it out. Else null. The comparison owns it. */
-const char *alignment_doubt(struct comparison *comparison, const struct evidence *evidence);
+/* If the change in CPU time is one that alignment can cause, and lies in functions that moved within
+ * their cache line while their code stayed the same, this takes the blame from them. It then
+ * returns a sentence that says so, with the compiler's flag that rules it out, which the comparison
+ * owns. Else null. */
+const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence);
 
 #endif

@@ -79,7 +79,7 @@ static struct estimate describe_part(const struct blame *blame, struct function_
     side_weights weights = {measured[BASE], measured[HEAD]};
     struct shift shift = test(blame, function, weights);
     if (fabs(shift.errors) >= PROVEN_ERRORS &&
-        restore_moved_work(&blame->scope, function, blame->causes.machine, weights)) {
+        restore_moved_work(&blame->scope, function, weights)) {
         shift = test(blame, function, weights);
         *moved |= fabs(shift.excess) < MOST * fabs(excess_of(blame, measured));
     }
@@ -244,7 +244,7 @@ static double undetected_shift(const struct blame *blame)
         side_weights weights = {owned[BASE], owned[HEAD]};
         const struct function_part function = {name, PART_OWNED};
         if (fabs(test(blame, function, weights).errors) >= PROVEN_ERRORS)
-            restore_moved_work(&blame->scope, function, blame->causes.machine, weights);
+            restore_moved_work(&blame->scope, function, weights);
         largest = fmax(largest, fabs(excess_of(blame, weights)) / whole[HEAD] +
                                     ERRORS_AT_95_PERCENT * sqrt(variance));
     }
@@ -271,8 +271,8 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
                                       const struct blame_options *options, double *machine_factor)
 {
     AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
-    AUTO(blame_deinit) struct blame blame = {comparison, options, {paths, noise, weights, sums}};
-    blame.causes = find_causes(&blame.scope, &options->causes);
+    AUTO(blame_deinit) struct blame blame = {comparison, options, {paths, noise, weights, sums, options->machine}};
+    blame.causes = find_causes(&blame.scope, options->is_paired);
     *machine_factor = blame.causes.machine.value;
     sum_by_cause(&blame);
 
@@ -296,16 +296,25 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
     return sum_up(&blame);
 }
 
+static void withdraw_verdicts(struct function_change *function)
+{
+    function->inclusive.verdict = function->self.verdict = VERDICT_INCONCLUSIVE;
+    function->blamed = false;
+    function->explained_by = function->through = NULL;
+}
+
+void blame_withdraw_from(struct comparison *comparison, struct function_change *blamed)
+{
+    array_for_each (function, &comparison->functions)
+        if (function == blamed || function->explained_by == blamed->name)
+            withdraw_verdicts(function);
+}
+
 void blame_withdraw(struct comparison *comparison)
 {
-    array_for_each (function, &comparison->functions) {
-        if (verdict_is_change(function->inclusive.verdict) || function->explained_by)
-            function->inclusive.verdict = VERDICT_INCONCLUSIVE;
-        if (verdict_is_change(function->self.verdict))
-            function->self.verdict = VERDICT_INCONCLUSIVE;
-        function->blamed = false;
-        function->explained_by = function->through = NULL;
-    }
+    array_for_each (function, &comparison->functions)
+        if (function->blamed || function->explained_by)
+            withdraw_verdicts(function);
 }
 
 static int compare_functions(const void *left, const void *right, void *verdict)

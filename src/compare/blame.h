@@ -6,7 +6,8 @@
 #include "compare/measures.h"
 
 struct blame_options {
-    struct cause_options causes;
+    struct machine_factor machine; /* as in a `struct scope` */
+    bool is_paired;
     const char *benchmark; /* that the scope is, or null */
     size_t most_functions;
 };
@@ -19,6 +20,7 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
 
 /* For when the whole has not changed: no function has then. */
 void blame_withdraw(struct comparison *comparison);
+void blame_withdraw_from(struct comparison *comparison, struct function_change *blamed);
 
 /* The blamed ones first, those in the direction of `verdict` before the others; then by weight. */
 void blame_sort(struct comparison *comparison, enum verdict verdict);

@@ -25,34 +25,32 @@ struct candidate {
 
 struct search {
     const struct scope *scope;
-    const struct cause_options *options;
+    bool is_paired;
     side_weights *rest; /* by path: what no cause has taken yet */
     side_weights rest_total;
+    side_weights moved; /* work that the causes took over from the rest */
     double least_excess;
 };
 
-static struct shift test_against_rest(const struct search *search, const struct cause *cause,
-                                      const side_weights taken, struct machine_factor prior)
+static struct shift test_against_rest(const struct search *search, const struct cause *cause, struct machine_factor prior)
 {
     const struct noise *noise = search->scope->noise;
-    const side_weights others = {search->rest_total[BASE] - taken[BASE],
-                                 search->rest_total[HEAD] - taken[HEAD]};
+    const side_weights others = {search->rest_total[BASE] - cause->weights[BASE],
+                                 search->rest_total[HEAD] - cause->weights[HEAD]};
     return noise_test(noise, noise->dispersions[cause->function.name][cause->function.part],
                       cause->weights, noise_machine_factor(noise, prior, others));
 }
 
 /* Sets the score, which is 0 for a part that has not changed. */
-static void score(const struct search *search, struct candidate *candidate,
-                  const side_weights taken)
+static void score(const struct search *search, struct candidate *candidate)
 {
-    const struct cause_options *options = search->options;
     struct cause *cause = &candidate->cause;
-    cause->shift = test_against_rest(search, cause, taken, options->machine);
+    cause->shift = test_against_rest(search, cause, search->scope->machine);
     bool has_changed = fabs(cause->shift.errors) >= PROVEN_ERRORS &&
                        fabs(cause->shift.excess) >= search->least_excess;
-    if (has_changed && !options->is_paired) {
+    if (has_changed && !search->is_paired) {
         const struct machine_factor any = {1, ANY_MACHINE_VARIANCE};
-        double errors = test_against_rest(search, cause, taken, any).errors;
+        double errors = test_against_rest(search, cause, any).errors;
         has_changed = errors * copysign(1, cause->shift.errors) >= LEAST_ERRORS_OF_SHARE;
     }
     /* Where one part growing fits as well as the other shrinking, the first is named. */
@@ -93,7 +91,7 @@ static candidates list_candidates(const struct search *search, const struct func
             /* One that only one side has is part of its caller's own code. */
             const double *total = search->scope->sums[name].total;
             if (sum_of_sides(weights) && total[BASE] && total[HEAD])
-                score(search, &candidate, weights);
+                score(search, &candidate);
             if (candidate.score)
                 array_push(&list, candidate);
         }
@@ -101,18 +99,14 @@ static candidates list_candidates(const struct search *search, const struct func
     array_sort(&list, compare_scores);
 
     /* Looking for moved work takes a pass over the tree, and can only lower a score. */
-    struct machine_factor machine =
-        noise_machine_factor(search->scope->noise, search->options->machine, search->rest_total);
     double best = 0;
     size_t count = 0;
     for (; count < MIN(list.count, MOST_CONTENDERS) && is_tied(list.items[count].score, best);
          count++) {
         struct candidate *candidate = &list.items[count];
         struct cause *cause = &candidate->cause;
-        machine.value =
-            cause->weights[BASE] ? cause->shift.expected / cause->weights[BASE] : machine.value;
-        if (restore_moved_work(search->scope, cause->function, machine, cause->weights))
-            score(search, candidate, weights_of(sums, cause->function));
+        if (restore_moved_work(search->scope, cause->function, cause->weights))
+            score(search, candidate);
         best = fmax(best, candidate->score);
     }
     list.count = count;
@@ -156,13 +150,13 @@ static bool is_spread(const struct search *search, const struct candidate *chose
 {
     const struct noise *noise = search->scope->noise;
     double errors =
-        noise_test(noise, noise->usual_dispersion, search->rest_total, search->options->machine)
+        noise_test(noise, noise->usual_dispersion, search->rest_total, search->scope->machine)
             .errors;
     bool is_whole_program =
         sum_of_sides(chosen->cause.weights) >= NEARLY_ALL * sum_of_sides(search->rest_total);
     if (is_whole_program && chosen->cause.function.part == PART_OWNED)
         return false;
-    return search->options->is_paired && errors * chosen->cause.shift.errors > 0 &&
+    return search->is_paired && errors * chosen->cause.shift.errors > 0 &&
            is_tied(square(errors) + TIED_SCORE / 2, chosen->score);
 }
 
@@ -170,7 +164,8 @@ static bool take_next_cause(struct search *search, struct causes *causes)
 {
     const struct paths *paths = search->scope->paths;
     AUTO_FREE struct function_sums *sums = sum_functions(paths, search->rest);
-    memcpy(search->rest_total, sums[0].total, sizeof search->rest_total);
+    for (enum side side = BASE; side < SIDES; side++)
+        search->rest_total[side] = fmax(sums[0].total[side] - search->moved[side], 0);
     if (causes->found.count == MOST_CAUSES)
         return false;
     AUTO_FREE candidates list = list_candidates(search, sums);
@@ -181,6 +176,9 @@ static bool take_next_cause(struct search *search, struct causes *causes)
         return false;
 
     array_push(&causes->found, chosen->cause);
+    for (enum side side = BASE; side < SIDES; side++)
+        search->moved[side] +=
+            chosen->cause.weights[side] - weights_of(sums, chosen->cause.function)[side];
     search->least_excess =
         fmax(search->least_excess, LEAST_PART_OF_LARGEST * fabs(chosen->cause.shift.excess));
     AUTO_FREE bool *selected = paths_select(paths, chosen->cause.function);
@@ -193,21 +191,21 @@ static bool take_next_cause(struct search *search, struct causes *causes)
     return true;
 }
 
-struct causes find_causes(const struct scope *scope, const struct cause_options *options)
+struct causes find_causes(const struct scope *scope, bool is_paired)
 {
     size_t count = scope->paths->tree.count;
     struct causes causes = {.of_path = xcalloc(count, sizeof *causes.of_path)};
     AUTO_FREE side_weights *rest = xcalloc(count, sizeof *rest);
     memcpy(rest, scope->weights, count * sizeof *rest);
-    struct search search = {scope, options, rest,
+    struct search search = {scope, is_paired, rest,
                             .least_excess = LEAST_PART_OF_RUN * scope->sums[0].total[BASE]};
     while (take_next_cause(&search, &causes))
         ;
 
     const struct noise *noise = scope->noise;
-    causes.machine = noise_machine_factor(noise, options->machine, search.rest_total);
-    if (options->is_paired)
-        causes.machine.value = options->machine.value;
+    causes.machine = noise_machine_factor(noise, scope->machine, search.rest_total);
+    if (is_paired)
+        causes.machine.value = scope->machine.value;
     else if (search.rest_total[BASE] && search.rest_total[HEAD])
         causes.machine.value = search.rest_total[HEAD] / search.rest_total[BASE];
     array_for_each (cause, &causes.found)

@@ -6,13 +6,6 @@
 
 #include "compare/moved_work.h"
 
-struct cause_options {
-    struct machine_factor machine; /* what is known of it before looking at the profiles */
-    /* The whole has proven a change, and the machine factor is known from it. Otherwise a cause is
-     * the proof, and its share must have shifted whatever the machine did. */
-    bool is_paired;
-};
-
 struct cause {
     struct function_part function;
     side_weights weights; /* with moved work on both sides */
@@ -27,7 +20,9 @@ struct causes {
 
 #define AUTO_CAUSES AUTO(causes_deinit) struct causes
 
-struct causes find_causes(const struct scope *scope, const struct cause_options *options);
+/* If `is_paired`, the whole has proven a change, and the scope's machine factor is known from it.
+ * Otherwise a cause is the proof, and its share must have shifted whatever the machine did. */
+struct causes find_causes(const struct scope *scope, bool is_paired);
 void causes_deinit(struct causes *causes);
 
 #endif

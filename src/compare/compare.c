@@ -102,7 +102,7 @@ static void compare_paired(struct analysis *analysis)
     struct comparison *comparison = analysis->comparison;
     const struct paths *paths = &analysis->paths;
     measure_pairs(comparison, &analysis->costs, paths);
-    const struct blame_options options = {{machine_of_pairs(analysis), true}, NULL, MOST_FUNCTIONS};
+    const struct blame_options options = {machine_of_pairs(analysis), true, NULL, MOST_FUNCTIONS};
     blame_functions(comparison, paths, &analysis->noise, paths->self, &options,
                     &comparison->machine_factor);
     const struct timings *timings = analysis->evidence->timings;
@@ -121,7 +121,7 @@ static void compare_unpaired(struct analysis *analysis)
         if (!is_time || !paths->tree.items[id].gets_pages)
             memcpy(weights[id], paths->self[id], sizeof *weights);
     const struct machine_factor machine = {1, is_time ? square(UNKNOWN_MACHINE_DEVIATION) : 0};
-    const struct blame_options options = {{machine, !is_time}, NULL, MOST_FUNCTIONS};
+    const struct blame_options options = {machine, !is_time, NULL, MOST_FUNCTIONS};
     const struct share_evidence shares = blame_functions(
         comparison, paths, &analysis->noise, weights, &options, &comparison->machine_factor);
     analysis->doubts.shares_shifted = shares.change;
@@ -161,12 +161,13 @@ static void compare_timed(struct analysis *analysis, const struct benchmarks *be
     AUTO_FREE side_weights *weights = xcalloc(paths->tree.count, sizeof *weights);
     for (size_t i = 0; i < MAX(count, 1); i++) {
         struct noise noise = analysis->noise;
-        struct blame_options options = {
-            {{1, square(ANY_SPEED_DEVIATION)}}, NULL, MOST_FUNCTIONS / MAX(count, 1)};
-        if (count) {
-            noise.run_weight = fmin(sums[names[i]].total[BASE], sums[names[i]].total[HEAD]);
-            options.benchmark = comparison_keep_text(comparison, "%s", paths_name(paths, names[i]));
-        }
+        const double *total = count ? sums[names[i]].total : paths->total;
+        noise.run_weight = fmin(total[BASE], total[HEAD]);
+        const struct blame_options options = {
+            {noise.run_weight ? total[HEAD] / total[BASE] : 1, square(ANY_SPEED_DEVIATION)},
+            false,
+            count ? comparison_keep_text(comparison, "%s", paths_name(paths, names[i])) : NULL,
+            MOST_FUNCTIONS / MAX(count, 1)};
         for (path_id id = 0; id < paths->tree.count; id++)
             for (enum side side = BASE; side < SIDES; side++)
                 weights[id][side] =
@@ -233,9 +234,16 @@ static void judge_fixed(struct analysis *analysis)
 
     /* The runs alone are too noisy for this, where paired ones are still to come. */
     bool has_final_profiles = analysis->sampled_pairing || !comparison->pairing;
-    if (has_final_profiles && verdict_is_change(comparison->verdict) &&
-        !comparison->waiting_changed &&
-        (comparison->reason = alignment_doubt(comparison, analysis->evidence))) {
+    const char *doubt = has_final_profiles && verdict_is_change(comparison->verdict)
+                            ? excuse_moved_code(comparison, analysis->evidence)
+                            : NULL;
+    if (doubt && comparison->waiting_changed) {
+        comparison_add_note(comparison, "%s", doubt);
+        comparison->measures[MEASURE_CPU].verdict = VERDICT_INCONCLUSIVE;
+        if (comparison->whole_is == MEASURE_CPU)
+            comparison->whole.verdict = VERDICT_INCONCLUSIVE;
+    } else if (doubt) {
+        comparison->reason = doubt;
         comparison->verdict = VERDICT_INCONCLUSIVE;
         withdraw_time(comparison);
         blame_withdraw(comparison);
@@ -264,6 +272,7 @@ struct error *compare_evidence(const struct evidence *evidence,
     note_conditions(comparison, sides);
     noise_init(&analysis.noise, paths, analysis.sampled_pairing);
     analysis.costs = costs_of_evidence(evidence, paths);
+    comparison->more_blocked = costs_more_blocked(&analysis.costs);
 
     struct benchmarks benchmarks = find_benchmarks(paths);
     analysis.doubts = (struct doubts){.samples = paths_count_samples(paths, paths->total),

@@ -71,6 +71,7 @@ struct comparison {
     bool timed;
     enum metric_kind kind; /* of the sampled metric */
     bool waiting_changed;  /* the wall time changed, and CPU time does not explain it */
+    double more_blocked;   /* nanoseconds of head's wall time, against base's */
     bool needs_samples;    /* what is compared cannot be told from runs that are only timed */
 
     /* The blamed ones first, by the size of their change; then by weight. */

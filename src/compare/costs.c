@@ -130,3 +130,11 @@ struct costs costs_of_evidence(const struct evidence *evidence, const struct pat
     drop_unknown(&costs.sampled, NULL, paths->run_counts[BASE]);
     return costs;
 }
+
+double costs_more_blocked(const struct costs *costs)
+{
+    const struct series *blocked = &costs->blocked;
+    size_t runs = blocked->sides[HEAD].count;
+    return runs ? series_mean(blocked, HEAD, runs) - series_mean(blocked, BASE, costs->current_runs)
+                : 0;
+}

@@ -21,6 +21,9 @@ void costs_deinit(struct costs *costs);
 struct costs costs_of_pairs(const timed_pairs *pairs);
 struct costs costs_of_evidence(const struct evidence *evidence, const struct paths *paths);
 
+/* How much longer head is blocked than base; 0 where that is unknown. */
+double costs_more_blocked(const struct costs *costs);
+
 /* The pairs that the verdict rests on, or null if nothing was timed. */
 const timed_pairs *deciding_pairs(const struct evidence *evidence);
 

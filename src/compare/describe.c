@@ -13,6 +13,7 @@ enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500 };
 #define WHOLE_PERCENTS_FROM 0.095
 /* The figures as measured give the change to within this, unless the machine was allowed for. */
 #define ROUNDING 0.015
+#define MOST 0.5
 
 const char *measure_key(enum measure measure)
 {
@@ -116,6 +117,19 @@ static void append_other_changes(struct buffer *out, const struct comparison *co
     }
 }
 
+static void append_waiting(struct buffer *out, const struct comparison *comparison)
+{
+    const struct estimate *wall = &comparison->measures[MEASURE_WALL];
+    double change = wall->change * wall->base;
+    if (comparison->more_blocked / change > MOST)
+        buffer_printf(out, " It sleeps or waits for input %s %s.",
+                      format_duration((uint64_t)fabs(comparison->more_blocked)).text,
+                      change > 0 ? "longer" : "less");
+    else
+        buffer_printf(out, " Its threads or processes work side by side %s.",
+                      change > 0 ? "less, as with a lock" : "more");
+}
+
 void comparison_describe_whole(const struct comparison *comparison, bool as_markdown,
                                struct buffer *out)
 {
@@ -132,6 +146,9 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
         append_measure(out, comparison, comparison->decided_by, as_markdown);
         buffer_append_byte(out, '.');
     }
+    if (comparison->decided_by == MEASURE_WALL && verdict_is_change(comparison->verdict) &&
+        comparison->waiting_changed)
+        append_waiting(out, comparison);
     if (comparison->verdict == VERDICT_SAME)
         buffer_printf(out, " A change of %.0f%% or more is ruled out%s.",
                       fmax(ceil(100 * comparison->ruled_out), 1),
@@ -180,7 +197,7 @@ void comparison_headline(const struct comparison *comparison, bool as_markdown, 
     array_for_each (function, &comparison->functions)
         count += function->blamed && function->finding.verdict == first->finding.verdict;
     if (!count) {
-        if (verdict_is_change(comparison->verdict) && verdict_is_change(comparison->whole.verdict))
+        if (verdict_is_change(comparison->verdict) && verdict_is_change(comparison->whole.verdict) && !comparison->waiting_changed)
             buffer_append_text(out, " No single function stands out.");
         return;
     }

@@ -6,9 +6,11 @@
 
 enum { UNCHANGED_ROWS = 12 };
 
-/* Past this, the top of an interval only says that base has too few samples. */
-#define OPEN_ENDED 99.0
-#define LEAST_SHOWN_SHARE 0.01
+/* From here on a change is given as a factor. Its interval says more of base's few samples. */
+#define LARGE_CHANGE 9.0
+/* An interval wider than this says nothing. */
+#define WIDEST_SHOWN_INTERVAL 2.0
+#define LEAST_SHOWN_SHARE 0.02
 #define LEAST_SHOWN_FACTOR 0.005 /* from 1 */
 #define NEARLY_ALL 0.98
 #define NARROW_INTERVAL 0.05 /* gets decimals */
@@ -29,16 +31,16 @@ static void append_change(struct buffer *out, const struct estimate *estimate)
         buffer_append_text(out, estimate->head ? "new" : estimate->base ? "gone" : "-");
         return;
     }
+    if (estimate->change >= LARGE_CHANGE) {
+        buffer_printf(out, "%.0f times", 1 + estimate->change);
+        return;
+    }
     bool has_decimal = estimate->high - estimate->low < NARROW_INTERVAL;
     double steps = has_decimal ? 10 : 1;
     /* Adding 0 turns a negative zero into zero. */
-    buffer_printf(out, "%s (%.*f", format_change(estimate->change).text, has_decimal,
-                  floor(100 * steps * estimate->low) / steps + 0);
-    if (estimate->high >= OPEN_ENDED)
-        buffer_append_text(out, "% or more)");
-    else
-        buffer_printf(out, " to %.*f%%)", has_decimal,
-                      ceil(100 * steps * estimate->high) / steps + 0);
+    buffer_printf(out, "%s (%.*f to %.*f%%)", format_change(estimate->change).text, has_decimal,
+                  floor(100 * steps * estimate->low) / steps + 0, has_decimal,
+                  ceil(100 * steps * estimate->high) / steps + 0);
 }
 
 static struct short_text amount(const struct comparison *comparison, double value)
@@ -94,7 +96,7 @@ static void append_remark(struct buffer *out, const struct comparison *compariso
     if (other) {
         buffer_append_text(out, function->through            ? " through "
                                 : verdict_is_change(verdict) ? " with "
-                                                             : " but for ");
+                                                             : verdict == VERDICT_SAME ? " but for " : ", and holds ");
         describe_name(out, other, as_markdown, IN_TABLE);
     } else if (verdict_is_change(function->self.verdict)) {
         buffer_append_text(out, " in its own code");
@@ -107,7 +109,7 @@ static void append_remark(struct buffer *out, const struct comparison *compariso
 
 static bool matters(const struct comparison *comparison, const struct estimate *time)
 {
-    return time->base + time->head >= LEAST_SHOWN_SHARE * comparison->whole.base;
+    return fmax(time->base, time->head) >= LEAST_SHOWN_SHARE * comparison->whole.base;
 }
 
 /* A figure is left out where it would compare unlike things, or rest on a handful of samples. */
@@ -115,8 +117,10 @@ static void append_function_change(struct buffer *out, const struct comparison *
                                    const struct function_change *function,
                                    const struct estimate *time)
 {
-    bool says_something =
-        matters(comparison, time) && (!function->moved || function->presence != PRESENT_IN_BOTH);
+    bool is_vague = time->base && time->head && time->low <= 0 &&
+                    time->high - time->low > WIDEST_SHOWN_INTERVAL;
+    bool says_something = matters(comparison, time) && !is_vague &&
+                          (!function->moved || function->presence != PRESENT_IN_BOTH);
     append_change(out, says_something ? time : &(struct estimate){0});
 }
 

@@ -4,6 +4,8 @@
 
 /* Fewer than a change needs, since taking noise for a move only makes blame more careful. */
 #define ERRORS_OF_A_MOVE 3.0
+/* Code that has lost half of its time has lost work, on any machine. */
+#define LARGEST_MACHINE_VARIANCE 0.02
 
 bool *paths_select(const struct paths *paths, struct function_part function)
 {
@@ -54,9 +56,11 @@ static double moved_between_callers(const struct move *move, struct function_par
     return moved;
 }
 
-bool restore_moved_work(const struct scope *scope, struct function_part function,
-                        struct machine_factor machine, side_weights weights)
+bool restore_moved_work(const struct scope *scope, struct function_part function, side_weights weights)
 {
+    /* Not the factor that the profiles show, which moved work distorts. */
+    struct machine_factor machine = scope->machine;
+    machine.variance = fmin(machine.variance, LARGEST_MACHINE_VARIANCE);
     const struct path *tree = scope->paths->tree.items;
     const struct function_sums *sums = &scope->sums[function.name];
     double excess = weights[HEAD] - machine.value * weights[BASE];

@@ -11,6 +11,7 @@ struct scope {
     const struct noise *noise;
     const side_weights *weights;      /* by path; 0 outside of the scope */
     const struct function_sums *sums; /* of those */
+    struct machine_factor machine;    /* what is known of it before looking at the profiles */
 };
 
 struct function_part {
@@ -23,7 +24,6 @@ bool *paths_select(const struct paths *paths, struct function_part function);
 
 /* Adds to the smaller side of the part's `weights` what moved to it or from it, so that it is
  * counted on both. Returns whether anything did. */
-bool restore_moved_work(const struct scope *scope, struct function_part function,
-                        struct machine_factor machine, side_weights weights);
+bool restore_moved_work(const struct scope *scope, struct function_part function, side_weights weights);
 
 #endif
