@@ -73,7 +73,7 @@ static bool shares_work_among_threads(const struct profile *profile)
 
     uint64_t whole = 0;
     uint64_t in_busiest_threads = 0;
-    uint64_t busiest = 0;        /* of this process so far */
+    uint64_t busiest = 0;         /* of this process so far */
     struct thread_work sum = {0}; /* a thread has a record for each of its names */
     array_for_each (thread, &threads) {
         if (thread->pid != sum.pid)

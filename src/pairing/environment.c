@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 /* Returns the size in bytes. */
-static size_t copy(const struct paired_command *side, bool sets_directory, environment_list *environment)
+static size_t copy(const struct paired_command *side, bool sets_directory,
+                   environment_list *environment)
 {
     AUTO_FREE char *directory = sets_directory ? realpath(side->directory ?: ".", NULL) : NULL;
     for (char *const *setting = side->environment ?: environ; *setting; setting++)

@@ -13,7 +13,7 @@ enum {
     SIGNAL_STATUS = 128,
     /* Timed pairs go on for this many times as long as it took to judge the evidence. */
     WORK_PER_LOOK = 5,
-    /* Kept for what follows the timed pairs: this many pairs, but at most this part of the budget. */
+    /* Kept for the blame and the gate: this many pairs, but at most this part of the budget. */
     RESERVED_PAIRS = 4,
     RESERVED_PART = 3,
     /* Repetitions that need this many times less CPU time than the first run skip its work. */

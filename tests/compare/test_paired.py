@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -108,6 +109,22 @@ def test_processes_side_by_side_mean_turns(workload, work):
 
 
 @needs_two_cpus
+def test_threads_behind_a_lock_mean_turns():
+    Path("locked.py").write_text(
+        "from threading import Thread\n"
+        "for _ in range(3): Thread(target=lambda: sum(range(3_000_000))).start()\n"
+    )
+    text = f"{sys.executable} -S locked.py"
+    assert "base works in several threads" in notes(compare(text, text, repeat=1))
+
+
+@needs_two_cpus
+def test_a_runtime_that_counts_the_cpus_means_turns():
+    subprocess.run([require("go"), "build", "-o", "spin", WORKLOADS / "inlining.go"], check=True)
+    assert "Go's runtime" in notes(compare("./spin", "./spin", repeat=1))
+
+
+@needs_two_cpus
 def test_forced_together_says_what_it_hides(workload):
     threads = f"{workload('threads.c')} 40 2"
     result = compare(threads, threads, "--pairing", "together", repeat=1)
@@ -115,7 +132,7 @@ def test_forced_together_says_what_it_hides(workload):
     assert "one CPU hides" in notes(result)
 
 
-def test_commands_that_wait_take_turns(work):
+def test_commands_that_wait_take_turns():
     result = compare("sleep 0.2", "sleep 0.2", repeat=1)
     assert result["pairing"] == "turns"
     assert "mostly wait" in notes(result)
@@ -138,9 +155,8 @@ def test_too_little_memory_means_turns(workload, place):
     large = f"{workload('changes.c', '-DPEAK')} 3"
     result = compare(large, large, repeat=1, prefix=["unshare", "-m", "sh", "-c", mount, "sh"])
     assert result["pairing"] == "turns"
-    assert ("39.1 MiB" if "meminfo" in place else "40.0 MiB") in notes(result).replace(
-        "40 MiB", "40.0 MiB"
-    )
+    left = "39.1 MiB" if "meminfo" in place else "40 MiB"
+    assert f"{left} is available" in notes(result)
 
 
 def test_head_runs_alone_first_and_the_sides_swap(work):
@@ -205,13 +221,14 @@ def test_timeout_of_head(work):
 
 
 def test_the_budget_ends_pairs_that_settle_nothing(work):
-    text = f"echo >>runs; sleep 0.0$(($$ % 7)); {work}"
+    text = f"sleep 0.0$(($(od -An -N1 -tu1 /dev/urandom) % 7)); {work}"
     result = json.loads(flame("compare", "--json", "--budget", "0.5s", text, text).stdout)
-    assert 1 <= result["pairs"] <= 15
+    assert 1 <= result["pairs"] <= 25  # a pair takes more than 20 ms
 
 
-@pytest.mark.parametrize("runs_before", [0, 1, 6])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("number", "runs_before"), [(signal.SIGINT, 0), (signal.SIGTERM, 1), (signal.SIGTERM, 6)]
+)
 def test_a_signal_ends_everything_with_what_there_is(work, number, runs_before):
     hang = "(trap '' TERM; exec sleep 60) & echo $! $$ >>pids; wait"
     text = f"{work}; echo >>runs; if [ $(wc -l <runs) -gt {runs_before} ]; then {hang}; fi"
@@ -226,6 +243,34 @@ def test_a_signal_ends_everything_with_what_there_is(work, number, runs_before):
         assert all(has_ended(pid) for pid in Path("pids").read_text().split())
     assert result["pairs"] == (2 if runs_before == 6 else 0)
     assert "burn" in Path("d.svg").read_text()
+
+
+def test_control_c_on_a_terminal(work):
+    ours, theirs = pty.openpty()
+    text = f"{work}; echo >>runs"
+    command = [
+        require("setsid"),
+        "--ctty",
+        FLAME,
+        "compare",
+        "--json",
+        "--repeat",
+        "999",
+        text,
+        text,
+    ]
+    with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE) as process:
+        try:
+            wait_until(lambda: len(lines("runs")) > 4)
+            os.write(ours, b"\x03")
+            result = json.loads(process.communicate(timeout=30)[0])
+        finally:
+            process.terminate()
+            os.close(ours)
+            os.close(theirs)
+    assert process.returncode == 128 + signal.SIGINT
+    assert 1 <= result["pairs"] < 999
+    assert "because of a signal" in notes(result)
 
 
 @pytest.mark.parametrize("flags", [[], ["--quiet"]])
@@ -248,7 +293,7 @@ def git(*arguments):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, work):
+def project(tmp_path, monkeypatch):
     """A repository with the program in a subfolder, which is the current one."""
     folder = tmp_path / "project" / "program"
     folder.mkdir(parents=True)
