@@ -173,7 +173,7 @@ def test_only_the_runs_alone_are_heard_and_only_head_reads_input(work):
 
 def exclusive(work):
     """Fails when another copy runs at the same time."""
-    return f"mkdir lock || {{ echo port in use; exit 9; }}; {work}; {work}; {work}; rmdir lock"
+    return f"mkdir lock || {{ echo port in use; exit 9; }}; {work}; sleep 0.05; {work}; rmdir lock"
 
 
 def test_failing_side_by_side_goes_on_in_turns(work):
@@ -323,6 +323,15 @@ def test_against_a_base_that_does_not_build(project, work):
     result = compare("--against", "HEAD", "--build", "cat new", work, "-o", "h.flame")
     assert "The base did not build" in result["reason"]
     assert info("h.flame")["samples"]
+
+
+def test_a_signal_during_the_build_removes_the_checkout(project):
+    build = f"echo $$ >{project}/pid; exec sleep 60"
+    with background(FLAME, "compare", "--against", "HEAD", "--build", build, "true") as process:
+        (pid,) = wait_until(lambda: lines("pid"))
+        process.terminate()
+        assert process.wait(timeout=30) == 128 + signal.SIGTERM
+        assert has_ended(pid)
 
 
 def test_against_a_head_that_does_not_build(project):
