@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "collect/namer.h"
 #include "format/read.h"
+#include "naming/namer.h"
 #include "profile/merge.h"
 #include "profile/quality.h"
 #include "profile/split.h"

@@ -3,7 +3,7 @@
 #define FLAME_COLLECT_COLLECTOR_H
 
 #include "collect/batch.h"
-#include "collect/namer.h"
+#include "naming/namer.h"
 
 struct collector {
     struct profile *profile;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "collect/namer_frames.h"
+#include "naming/frames.h"
 #include "stream/reader.h"
 #include "symbol/symbol_table.h"
 

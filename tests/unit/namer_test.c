@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/namer.h"
+#include "naming/namer.h"
 #include "profile/copy.h"
 #include "symbol/range_map.h"
 

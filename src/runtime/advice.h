@@ -1,7 +1,7 @@
 /* Advice for Node.js, the JVM and Python, when one of them ran without a flag that profilers need.
  */
-#ifndef FLAME_COLLECT_RUNTIME_NOTES_H
-#define FLAME_COLLECT_RUNTIME_NOTES_H
+#ifndef FLAME_RUNTIME_ADVICE_H
+#define FLAME_RUNTIME_ADVICE_H
 
 #include "base/id_map.h"
 #include "profile/profile.h"

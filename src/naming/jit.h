@@ -1,7 +1,7 @@
 /* The part of a namer that names generated code, from each process's perf map. A JIT module's
  * `identity` is the pid of the process that mapped the memory. */
-#ifndef FLAME_COLLECT_NAMER_JIT_H
-#define FLAME_COLLECT_NAMER_JIT_H
+#ifndef FLAME_NAMING_JIT_H
+#define FLAME_NAMING_JIT_H
 
 #include "base/id_map.h"
 #include "profile/profile.h"

@@ -1,9 +1,9 @@
 /* Naming a profile that was read from a file, one module at a time. */
-#include "collect/namer.h"
+#include "naming/namer.h"
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/namer_frames.h"
+#include "naming/frames.h"
 #include "symbol/kallsyms.h"
 #include "symbol/perf_map_file.h"
 

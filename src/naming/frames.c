@@ -1,4 +1,4 @@
-#include "collect/namer_frames.h"
+#include "naming/frames.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* Gives a profile's locations their names, each address once. A namer and its profile belong to one
  * thread. It keeps no ids across a change of the profile's `generation`. */
-#ifndef FLAME_COLLECT_NAMER_H
-#define FLAME_COLLECT_NAMER_H
+#ifndef FLAME_NAMING_NAMER_H
+#define FLAME_NAMING_NAMER_H
 
 #include "base/clock.h"
 #include "image/image.h"

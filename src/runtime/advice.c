@@ -1,4 +1,4 @@
-#include "collect/runtime_notes.h"
+#include "runtime/advice.h"
 
 #include "base/file.h"
 #include "base/procfs.h"

@@ -1,6 +1,6 @@
 /* Puts what symbol/ finds into a profile, for naming both during and after a recording. */
-#ifndef FLAME_COLLECT_NAMER_FRAMES_H
-#define FLAME_COLLECT_NAMER_FRAMES_H
+#ifndef FLAME_NAMING_FRAMES_H
+#define FLAME_NAMING_FRAMES_H
 
 #include "profile/profile.h"
 #include "symbol/symbolizer.h"

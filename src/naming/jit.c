@@ -1,8 +1,8 @@
-#include "collect/namer_jit.h"
+#include "naming/jit.h"
 
 #include "base/clock.h"
-#include "collect/namer_frames.h"
-#include "collect/runtime_notes.h"
+#include "naming/frames.h"
+#include "runtime/advice.h"
 #include "symbol/perf_map_file.h"
 
 static void for_each_map(struct jit_namer *namer, void (*action)(struct perf_map_file *file))

@@ -1,9 +1,9 @@
-#include "collect/namer.h"
+#include "naming/namer.h"
 
 #include "base/clock.h"
 #include "base/id_map.h"
-#include "collect/namer_frames.h"
-#include "collect/namer_jit.h"
+#include "naming/frames.h"
+#include "naming/jit.h"
 #include "profile/module_kind.h"
 #include "symbol/kallsyms.h"
 
