@@ -4,8 +4,8 @@
 #ifndef FLAME_COLLECT_BATCH_H
 #define FLAME_COLLECT_BATCH_H
 
-#include "collect/stacks.h"
 #include "profile/profile.h"
+#include "stacks/stacks.h"
 
 struct lane_step {
     struct code_address code;

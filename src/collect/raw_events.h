@@ -4,8 +4,8 @@
 #define FLAME_COLLECT_RAW_EVENTS_H
 
 #include "base/cursor.h"
-#include "collect/stacks.h"
 #include "profile/profile.h"
+#include "stacks/stacks.h"
 
 struct raw_writer;
 

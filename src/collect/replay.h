@@ -4,8 +4,8 @@
 #ifndef FLAME_COLLECT_REPLAY_H
 #define FLAME_COLLECT_REPLAY_H
 
-#include "collect/stacks.h"
 #include "profile/profile.h"
+#include "stacks/stacks.h"
 
 struct replay_options {
     struct stack_options stacks;

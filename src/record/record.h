@@ -10,9 +10,9 @@
 #include <limits.h>
 #include <sched.h>
 
-#include "collect/stacks.h"
 #include "record/usage.h"
 #include "sample/sampler.h"
+#include "stacks/stacks.h"
 
 enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATUS_NOT_FOUND };
 

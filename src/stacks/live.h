@@ -1,6 +1,6 @@
 /* Reads the rest of a cut stack from the running process. */
-#ifndef FLAME_COLLECT_STACKS_LIVE_H
-#define FLAME_COLLECT_STACKS_LIVE_H
+#ifndef FLAME_STACKS_LIVE_H
+#define FLAME_STACKS_LIVE_H
 
 #include "unwind/readings.h"
 

@@ -1,8 +1,8 @@
 /* The frames that one sample gives by itself. */
-#ifndef FLAME_COLLECT_STACKS_SAMPLE_H
-#define FLAME_COLLECT_STACKS_SAMPLE_H
+#ifndef FLAME_STACKS_SAMPLE_FRAMES_H
+#define FLAME_STACKS_SAMPLE_FRAMES_H
 
-#include "collect/stacks.h"
+#include "stacks/stacks.h"
 
 struct sample_frames {
     frame_array kernel, user; /* leaf first */

@@ -1,4 +1,4 @@
-#include "collect/stacks_live.h"
+#include "stacks/live.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
  * A cut stack may have to wait for a later sample of its thread, so stacks come out through a
  * callback, in order within each thread. All of it runs on the thread that drains the rings, and a
  * warm sample allocates nothing. */
-#ifndef FLAME_COLLECT_STACKS_H
-#define FLAME_COLLECT_STACKS_H
+#ifndef FLAME_STACKS_STACKS_H
+#define FLAME_STACKS_STACKS_H
 
 #include "sample/event.h"
 #include "unwind/unwinder.h"

@@ -1,10 +1,10 @@
-#include "collect/stacks.h"
+#include "stacks/stacks.h"
 
 #include <sys/queue.h>
 
 #include "base/clock.h"
-#include "collect/stacks_live.h"
-#include "collect/stacks_sample.h"
+#include "stacks/live.h"
+#include "stacks/sample_frames.h"
 
 enum {
     READS_PER_ATTEMPT = MOST_READINGS / 2, /* as much evidence after a sample as before it */

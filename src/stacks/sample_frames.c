@@ -1,4 +1,4 @@
-#include "collect/stacks_sample.h"
+#include "stacks/sample_frames.h"
 
 #include <linux/perf_event.h>
 
