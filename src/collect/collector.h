@@ -2,8 +2,8 @@
 #ifndef FLAME_COLLECT_COLLECTOR_H
 #define FLAME_COLLECT_COLLECTOR_H
 
-#include "collect/batch.h"
 #include "naming/namer.h"
+#include "track/batch.h"
 
 struct collector {
     struct profile *profile;

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "collect/replay.h"
 #include "perf/catalogue.h"
 #include "perf/record.h"
 #include "profile/weighing.h"
+#include "replay/replay.h"
 #include "sample/host.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"

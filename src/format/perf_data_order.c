@@ -1,6 +1,6 @@
 #include "format/perf_data_order.h"
 
-#include "collect/event_codec.h"
+#include "sample/event_codec.h"
 
 enum { WINDOW_SIZE = 128 << 20 };
 

@@ -1,11 +1,11 @@
 #include "format/read.h"
 
-#include "collect/raw_events.h"
 #include "format/folded_reader.h"
 #include "format/limits.h"
 #include "format/perf_data.h"
 #include "format/perf_script.h"
 #include "format/pprof_reader.h"
+#include "replay/raw_events.h"
 #include "stream/reader.h"
 
 enum {

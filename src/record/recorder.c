@@ -9,14 +9,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "collect/tracker.h"
 #include "record/census.h"
-#include "record/intake.h"
+#include "record/dispatcher.h"
 #include "record/ladder.h"
 #include "record/launch.h"
 #include "record/meter.h"
-#include "record/scribe.h"
+#include "record/writer_thread.h"
 #include "sample/host.h"
+#include "track/tracker.h"
 
 /* It starts short, so that a brief command's names are looked up while it still runs. */
 #define FIRST_HANDOVER_INTERVAL (10 * MILLISECOND)
@@ -29,18 +29,18 @@ enum { HANDOVER_BYTES = 1 << 20, LONGEST_THREAD_NAME = 15 };
 struct recorder {
     const struct record_options *options;
     struct control *control;
-    int gate, doorbell;
+    int gate, child_signals;
 
     struct sampler *sampler;
     struct sampler_usage usage; /* once it has stopped */
     struct image_set *images;
-    struct intake *intake;
+    struct dispatcher *dispatcher;
     struct batch batch;
 
     struct profile profile;
     struct collector collector;
     struct stream_writer *writer;
-    struct scribe *scribe;
+    struct writer_thread *writer_thread;
 
     struct meter *meter;
     bool command_ended;
@@ -51,8 +51,8 @@ struct recorder {
 static void recorder_deinit(struct recorder *recorder)
 {
     meter_destroy(recorder->meter);
-    intake_destroy(recorder->intake);
-    scribe_stop(recorder->scribe);
+    dispatcher_destroy(recorder->dispatcher);
+    writer_thread_stop(recorder->writer_thread);
     batch_deinit(&recorder->batch);
     stream_writer_destroy(recorder->writer);
     if (recorder->collector.namer)
@@ -63,7 +63,7 @@ static void recorder_deinit(struct recorder *recorder)
     if (recorder->sampler)
         recorder->sampler->operations->destroy(recorder->sampler);
     close_descriptor(&recorder->gate);
-    close_descriptor(&recorder->doorbell);
+    close_descriptor(&recorder->child_signals);
 }
 
 /* After the command's fork, so that it keeps the caller's limits. */
@@ -116,13 +116,13 @@ static void describe_recording(struct recorder *recorder)
         profile_set_fact(profile, zeroes[i], 0);
 }
 
-static struct error *open_doorbell(struct recorder *recorder)
+static struct error *open_child_signals(struct recorder *recorder)
 {
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
-    recorder->doorbell = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (recorder->doorbell < 0)
+    recorder->child_signals = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (recorder->child_signals < 0)
         return error_remedy(error_system(errno, "cannot watch the command"), "raise 'ulimit -n'");
     return NULL;
 }
@@ -131,7 +131,7 @@ static struct error *prepare(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
     raise_descriptor_limit();
-    TRY(open_doorbell(recorder));
+    TRY(open_child_signals(recorder));
     TRY(ladder_start_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
 
     profile_init(&recorder->profile);
@@ -151,9 +151,9 @@ static struct error *prepare(struct recorder *recorder)
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
     recorder->collector = (struct collector){
         &recorder->profile, namer_create(&naming, &recorder->profile), clock_now()};
-    recorder->intake =
-        intake_create(options, recorder->images, &recorder->batch, recorder->collector.start_time);
-    return scribe_start(&recorder->collector, recorder->writer, &recorder->scribe);
+    recorder->dispatcher = dispatcher_create(options, recorder->images, &recorder->batch,
+                                             recorder->collector.start_time);
+    return writer_thread_start(&recorder->collector, recorder->writer, &recorder->writer_thread);
 }
 
 static void announce_start(int fd)
@@ -174,7 +174,7 @@ static bool is_over(struct recorder *recorder)
 {
     const struct control *control = recorder->control;
     struct signalfd_siginfo ring;
-    if (read(recorder->doorbell, &ring, sizeof ring) > 0 && control->command)
+    if (read(recorder->child_signals, &ring, sizeof ring) > 0 && control->command)
         recorder->command_ended =
             launch_has_ended(control->command, &recorder->status, &recorder->command_usage);
     if (is_orphaned(recorder))
@@ -198,21 +198,21 @@ static void name_command(const struct recorder *recorder, const struct event_sin
 static void sample(struct recorder *recorder)
 {
     struct sampler *sampler = recorder->sampler;
-    const struct event_sink sink = intake_sink(recorder->intake);
+    const struct event_sink sink = dispatcher_sink(recorder->dispatcher);
     name_command(recorder, &sink);
     uint64_t now = clock_now();
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
     uint64_t interval = FIRST_HANDOVER_INTERVAL;
     uint64_t next_handover = now + interval;
     do {
-        uint64_t due = now + intake_patience(recorder->intake);
+        uint64_t due = now + dispatcher_poll_timeout(recorder->dispatcher);
         uint64_t deadline = MIN(due, MIN(next_handover, end));
         uint64_t drained_to = now;
-        sampler->operations->poll(sampler, recorder->doorbell, deadline, &sink);
-        intake_advance(recorder->intake, drained_to);
+        sampler->operations->poll(sampler, recorder->child_signals, deadline, &sink);
+        dispatcher_advance(recorder->dispatcher, drained_to);
         now = clock_now();
         if (now >= next_handover || batch_size(&recorder->batch) >= HANDOVER_BYTES) {
-            scribe_offer(recorder->scribe, &recorder->batch);
+            writer_thread_offer(recorder->writer_thread, &recorder->batch);
             interval = MIN(2 * interval, HANDOVER_INTERVAL);
             next_handover = now + interval;
         }
@@ -223,7 +223,7 @@ static void sample(struct recorder *recorder)
 static void await_command(struct recorder *recorder)
 {
     while (recorder->control->command && !is_over(recorder))
-        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1, -1);
 }
 
 static void read_meter(struct recorder *recorder, uint64_t end_time)
@@ -294,12 +294,12 @@ static struct error *finish(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
     read_meter(recorder, end_time);
-    while (!intake_finish(recorder->intake, end_time))
-        scribe_offer(recorder->scribe, &recorder->batch);
-    scribe_offer(recorder->scribe, &recorder->batch);
+    while (!dispatcher_finish(recorder->dispatcher, end_time))
+        writer_thread_offer(recorder->writer_thread, &recorder->batch);
+    writer_thread_offer(recorder->writer_thread, &recorder->batch);
     /* With --duration the command runs on, and its status is part of the profile. */
     await_command(recorder);
-    scribe_stop(TAKE(recorder->scribe));
+    writer_thread_stop(TAKE(recorder->writer_thread));
     collector_add(&recorder->collector, &recorder->batch);
     name_the_rest(recorder);
     describe_ending(recorder, end_time);
@@ -332,7 +332,7 @@ static uint64_t await_end_time(struct recorder *recorder)
     while (!is_over(recorder)) {
         uint64_t delay = census_own_thread(gettid()).delay;
         uint64_t asleep_since = clock_now();
-        poll(&(struct pollfd){recorder->doorbell, POLLIN}, 1, -1);
+        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1, -1);
         delay = census_own_thread(gettid()).delay - delay;
         end_time = MAX(clock_now() - delay, asleep_since);
     }
@@ -342,7 +342,7 @@ static uint64_t await_end_time(struct recorder *recorder)
 static struct error *measure(struct recorder *recorder)
 {
     TRY(launch_hold(recorder->options, recorder->control, &recorder->gate));
-    TRY(open_doorbell(recorder));
+    TRY(open_child_signals(recorder));
     host_shorten_time_slice();
     start_run(recorder);
     read_meter(recorder, await_end_time(recorder));
@@ -385,7 +385,7 @@ void recorder_run(const struct record_options *options, struct control *control)
 {
     block_signals();
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
-    struct recorder recorder = {options, control, .gate = -1, .doorbell = -1};
+    struct recorder recorder = {options, control, .gate = -1, .child_signals = -1};
     struct error *error = options->only_measure ? measure(&recorder) : record(&recorder);
     if (error)
         snprintf(control->error, sizeof control->error, "%s", error->message);

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "collect/event_codec.h"
+#include "sample/event_codec.h"
 
 #define LARGEST_SPOOL (UINT64_C(1) << 30)
 

@@ -7,11 +7,11 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "collect/collector.h"
-#include "collect/event_codec.h"
-#include "collect/raw_events.h"
-#include "collect/tracker.h"
+#include "replay/raw_events.h"
+#include "sample/event_codec.h"
 #include "sample/host.h"
 #include "stream/reader.h"
+#include "track/tracker.h"
 
 enum { FREQUENCY = 997, SECONDS = 10, TICKS_PER_BATCH = 16, PID_STRIDE = 1 << 22 };
 

@@ -1,11 +1,11 @@
-#include "collect/raw_events.h"
+#include "replay/raw_events.h"
 
 #include <zstd.h>
 
-#include "collect/event_codec.h"
-#include "collect/replay.h"
-#include "collect/tracker.h"
+#include "replay/replay.h"
+#include "sample/event_codec.h"
 #include "sample/host.h"
+#include "track/tracker.h"
 
 enum {
     FRAME_SIZE = 1 << 20,

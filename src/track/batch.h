@@ -1,8 +1,8 @@
 /* Finished stacks on their way from the tracker to the collector, which may be on another thread.
  * A stack is given as its difference from the last one of its lane, so a deep stack that hardly
  * changes costs little to queue and to intern. */
-#ifndef FLAME_COLLECT_BATCH_H
-#define FLAME_COLLECT_BATCH_H
+#ifndef FLAME_TRACK_BATCH_H
+#define FLAME_TRACK_BATCH_H
 
 #include "profile/profile.h"
 #include "stacks/stacks.h"

@@ -1,9 +1,9 @@
 /* The threads and processes that events speak of, as they are at the latest event. */
-#ifndef FLAME_COLLECT_TASKS_H
-#define FLAME_COLLECT_TASKS_H
+#ifndef FLAME_TRACK_TASKS_H
+#define FLAME_TRACK_TASKS_H
 
 #include "base/id_map.h"
-#include "collect/batch.h"
+#include "track/batch.h"
 
 /* One program image of a process: an exec starts a new one. Its threads share it. */
 struct process {

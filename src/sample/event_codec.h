@@ -1,7 +1,7 @@
 /* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so it never
  * changes (docs/file-format.md). A sample keeps only the valid part of its stack copy. */
-#ifndef FLAME_COLLECT_EVENT_CODEC_H
-#define FLAME_COLLECT_EVENT_CODEC_H
+#ifndef FLAME_SAMPLE_EVENT_CODEC_H
+#define FLAME_SAMPLE_EVENT_CODEC_H
 
 #include "base/buffer.h"
 #include "base/cursor.h"

@@ -1,4 +1,4 @@
-#include "collect/batch.h"
+#include "track/batch.h"
 
 static void lane_destroy(struct lane *lane)
 {

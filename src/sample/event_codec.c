@@ -1,4 +1,4 @@
-#include "collect/event_codec.h"
+#include "sample/event_codec.h"
 
 enum { WORD = sizeof(uint64_t) };
 

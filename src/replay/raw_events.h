@@ -1,7 +1,7 @@
 /* `--no-unwind`: events kept in the profile itself, and unwound whenever it is read. They are zstd
  * frames, each of a preamble and encoded events (docs/file-format.md). */
-#ifndef FLAME_COLLECT_RAW_EVENTS_H
-#define FLAME_COLLECT_RAW_EVENTS_H
+#ifndef FLAME_REPLAY_RAW_EVENTS_H
+#define FLAME_REPLAY_RAW_EVENTS_H
 
 #include "base/cursor.h"
 #include "profile/profile.h"

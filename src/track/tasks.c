@@ -1,4 +1,4 @@
-#include "collect/tasks.h"
+#include "track/tasks.h"
 
 static char *copy_text(const char *text)
 {

@@ -1,11 +1,11 @@
-#include "collect/replay.h"
+#include "replay/replay.h"
 
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "collect/collector.h"
-#include "collect/tracker.h"
 #include "symbol/kallsyms.h"
+#include "track/tracker.h"
 
 enum { BATCH_BYTES = 256 << 10, HALF_OF_KASLR_STEP = 1 << 20 };
 

@@ -1,10 +1,10 @@
 /* Follows events, in time order, and turns their samples and waits into a batch of stacks. It
  * belongs to one thread, as do the image set and the batch that it borrows. A sample's `source` is
  * its metric's id. */
-#ifndef FLAME_COLLECT_TRACKER_H
-#define FLAME_COLLECT_TRACKER_H
+#ifndef FLAME_TRACK_TRACKER_H
+#define FLAME_TRACK_TRACKER_H
 
-#include "collect/batch.h"
+#include "track/batch.h"
 
 /* Waiting is the metric after the sampled one. */
 enum { RECORDED_METRIC, WAITING_METRIC };

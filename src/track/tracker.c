@@ -1,7 +1,7 @@
-#include "collect/tracker.h"
+#include "track/tracker.h"
 
 #include "base/clock.h"
-#include "collect/tasks.h"
+#include "track/tasks.h"
 
 #define SWEEP_INTERVAL (100 * MILLISECOND)
 /* Short enough for a killed recording to hold all but its last two seconds. */

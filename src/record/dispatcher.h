@@ -1,0 +1,28 @@
+/* The first stop of live events. It does what cannot wait, while the processes are still there, and
+ * sends the events on: to the tracker, or to a spool for unwinding later. It belongs to the thread
+ * that drains the rings. */
+#ifndef FLAME_RECORD_DISPATCHER_H
+#define FLAME_RECORD_DISPATCHER_H
+
+#include "record/record.h"
+#include "track/batch.h"
+
+struct dispatcher;
+
+struct dispatcher *dispatcher_create(const struct record_options *options, struct image_set *images,
+                                     struct batch *batch, uint64_t start_time);
+/* Accepts null. */
+void dispatcher_destroy(struct dispatcher *dispatcher);
+
+struct event_sink dispatcher_sink(struct dispatcher *dispatcher);
+
+/* Call after each drain: every event before `time` has been delivered. */
+void dispatcher_advance(struct dispatcher *dispatcher, uint64_t time);
+
+/* How long the next drain may wait for a ring to fill. */
+uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher);
+
+/* Works off what is still held, a slice at a time; true once all of it is in the batch. */
+bool dispatcher_finish(struct dispatcher *dispatcher, uint64_t end_time);
+
+#endif
