@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "format/read.h"
+#include "files/read.h"
 #include "naming/namer.h"
 #include "profile/merge.h"
 #include "profile/quality.h"

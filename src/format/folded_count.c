@@ -14,7 +14,7 @@ static bool parse_exponent(struct span text, long *exponent)
     bool negative = !span_drop_prefix(&text, "+") && span_drop_prefix(&text, "-");
     long magnitude = 0;
     for (const char *digit = text.start; digit < text.end; digit++) {
-        if (!is_digit(*digit))
+        if (!ascii_is_digit(*digit))
             return false;
         magnitude = MIN(magnitude * 10 + (*digit - '0'), MOST_EXPONENT);
     }
@@ -29,7 +29,7 @@ bool fine_count_parse(struct span word, fine_count *count)
     bool has_digit = false;
     bool past_point = false;
     for (; word.start < word.end; word.start++) {
-        if (is_digit(*word.start)) {
+        if (ascii_is_digit(*word.start)) {
             bool fits = digits < FINE_COUNT_LIMIT;
             digits = fits ? digits * 10 + (unsigned)(*word.start - '0') : digits;
             exponent += !fits - past_point;

@@ -126,7 +126,7 @@ static const char *why_no_count(struct span word)
     if (span_starts_with(word, "-") &&
         fine_count_parse((struct span){word.start + 1, word.end}, &ignored))
         return "has a negative count";
-    return is_digit(*word.start) && memchr(word.start, ',', span_length(word))
+    return ascii_is_digit(*word.start) && memchr(word.start, ',', span_length(word))
                ? "has a comma in its count"
                : "does not end in a count";
 }

@@ -4,7 +4,7 @@
 #define FLAME_FORMAT_FOLDED_READER_H
 
 #include "format/line_reader.h"
-#include "format/read.h"
+#include "format/read_options.h"
 
 /* With `keep_timeline` the profile gets a timeline, whose times are only the order of the lines. */
 struct error *folded_read(struct line_reader *lines, const struct read_options *options,

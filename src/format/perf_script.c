@@ -5,7 +5,6 @@
 #include "format/limits.h"
 #include "format/perf_script_batch.h"
 #include "format/perf_script_frames.h"
-#include "format/perf_script_inlines.h"
 #include "profile/weighing.h"
 
 /* Time that goes back further than this is another recording's, joined on. */
@@ -83,7 +82,7 @@ static struct survey survey_window(const struct line_reader *lines)
             survey.certain_headers++;
         else if (is_padded_frame(line, &header))
             survey.frames++;
-        else if (ends_in_count && !is_blank(*line.start))
+        else if (ends_in_count && !ascii_is_blank(*line.start))
             survey.folded++;
         else
             survey.others++;
@@ -191,7 +190,7 @@ static bool repeats_header(struct script_reader *reader, struct span line)
         memcmp(line.start + end, last->data + end, last->size - end) != 0)
         return false;
     struct span rest = reader->last_header.rest = (struct span){line.start + last->size, line.end};
-    return (span_is_empty(rest) || is_blank(*rest.start)) &&
+    return (span_is_empty(rest) || ascii_is_blank(*rest.start)) &&
            perf_script_parse_numbers((struct span){line.start + start, line.start + end},
                                      &reader->last_header);
 }
@@ -260,7 +259,7 @@ static bool starts_sample(const struct script_reader *reader, struct span line,
     /* A sample without a call chain is indented, and has its frame on the same line. */
     if (reader->state == HEADER)
         return !span_is_empty(header->rest);
-    return reader->state == NO_SAMPLE || !is_blank(*line.start);
+    return reader->state == NO_SAMPLE || !ascii_is_blank(*line.start);
 }
 
 static struct error *read_line(struct script_reader *reader, struct span line)
@@ -313,7 +312,5 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
     if (reader.has_times)
         profile_set_fact(profile, FACT_WALL_TIME, reader.elapsed);
     profile_choose_default_event(profile);
-    if (options->find_inlined)
-        perf_script_find_inlined(profile, options->symbol_directory);
     return line_reader_finish(lines, profile->rows.count > 0);
 }

@@ -4,7 +4,7 @@
 #define FLAME_FORMAT_PERF_SCRIPT_H
 
 #include "format/line_reader.h"
-#include "format/read.h"
+#include "format/read_options.h"
 
 /* Whether the lines in the source's window are more like this than like folded stacks. */
 bool perf_script_recognise(const struct line_reader *lines);

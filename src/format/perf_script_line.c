@@ -23,7 +23,7 @@ static bool take_decimal(struct span *text, uint64_t *value)
     const char *start = text->start;
     const char *digit = start;
     uint64_t number = 0;
-    for (; digit < text->end && is_digit(*digit); digit++)
+    for (; digit < text->end && ascii_is_digit(*digit); digit++)
         number = number * 10 + (unsigned)(*digit - '0');
     text->start = digit;
     *value = number;
@@ -39,9 +39,9 @@ static bool parse_address(struct span word, uint64_t *value)
 {
     *value = 0;
     for (const char *digit = word.start; digit < word.end; digit++) {
-        if (!is_digit(*digit) && (*digit < 'a' || *digit > 'f'))
+        if (!ascii_is_digit(*digit) && (*digit < 'a' || *digit > 'f'))
             return false;
-        *value = *value << 4 | (unsigned)(is_digit(*digit) ? *digit - '0' : *digit - 'a' + 10);
+        *value = *value << 4 | (unsigned)(ascii_is_digit(*digit) ? *digit - '0' : *digit - 'a' + 10);
     }
     return !span_is_empty(word) && span_length(word) <= MOST_ADDRESS_DIGITS;
 }
@@ -211,7 +211,7 @@ struct sample_header perf_script_parse_header(struct span line)
     for (const char *colon = line.start;
          (colon = memchr(colon, ':', (size_t)(line.end - colon)));) {
         colon++;
-        if (colon < line.end && !is_blank(*colon))
+        if (colon < line.end && !ascii_is_blank(*colon))
             continue;
         struct span task = {line.start, colon};
         struct span time = span_take_last_word(&task);
@@ -245,7 +245,7 @@ struct span perf_script_find_frame(struct span rest)
     frame = span_trim((struct span){padded ?: rest.start, rest.end});
     /* Fields such as "insn: 48 83" come after the module. */
     const char *closing = memrchr(frame.start, ')', span_length(frame));
-    if (closing && memchr(closing, ':', (size_t)(frame.end - closing)) && is_blank(closing[1]))
+    if (closing && memchr(closing, ':', (size_t)(frame.end - closing)) && ascii_is_blank(closing[1]))
         frame.end = closing + 1;
     struct frame_line parsed;
     if (!perf_script_parse_frame(frame, &parsed) || !(padded || closing))
@@ -272,7 +272,7 @@ static struct span take_parenthesised(struct span *text)
         depth += *at == ')';
         if (*at != '(' || --depth)
             continue;
-        if (!is_blank(at[-1]))
+        if (!ascii_is_blank(at[-1]))
             break;
         struct span inside = {at + 1, text->end - 1};
         text->end = at;

@@ -11,12 +11,12 @@ struct span {
     const char *start, *end;
 };
 
-static inline bool is_blank(char byte)
+static inline bool ascii_is_blank(char byte)
 {
     return byte == ' ' || byte == '\t' || byte == '\r';
 }
 
-static inline bool is_digit(char byte)
+static inline bool ascii_is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
 }
@@ -60,9 +60,9 @@ static inline bool span_drop_suffix(struct span *span, const char *suffix)
 
 static inline struct span span_trim(struct span span)
 {
-    while (span.start < span.end && is_blank(*span.start))
+    while (span.start < span.end && ascii_is_blank(*span.start))
         span.start++;
-    while (span.start < span.end && is_blank(span.end[-1]))
+    while (span.start < span.end && ascii_is_blank(span.end[-1]))
         span.end--;
     return span;
 }
@@ -70,20 +70,20 @@ static inline struct span span_trim(struct span span)
 /* These two remove a word from one end and return it; it is empty when none is left. */
 static inline struct span span_take_first_word(struct span *span)
 {
-    while (span->start < span->end && is_blank(*span->start))
+    while (span->start < span->end && ascii_is_blank(*span->start))
         span->start++;
     const char *start = span->start;
-    while (span->start < span->end && !is_blank(*span->start))
+    while (span->start < span->end && !ascii_is_blank(*span->start))
         span->start++;
     return (struct span){start, span->start};
 }
 
 static inline struct span span_take_last_word(struct span *span)
 {
-    while (span->start < span->end && is_blank(span->end[-1]))
+    while (span->start < span->end && ascii_is_blank(span->end[-1]))
         span->end--;
     const char *end = span->end;
-    while (span->start < span->end && !is_blank(span->end[-1]))
+    while (span->start < span->end && !ascii_is_blank(span->end[-1]))
         span->end--;
     return (struct span){span->end, end};
 }

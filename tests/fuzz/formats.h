@@ -6,7 +6,7 @@
 #include "format/folded_writer.h"
 #include "format/line_reader.h"
 #include "format/pprof_writer.h"
-#include "format/read.h"
+#include "files/read.h"
 #include "format/speedscope.h"
 #include "format/top_table.h"
 

@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "format/perf_data.h"
+#include "perf_data/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "format/perf_data.h"
+#include "perf_data/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "format/perf_data_records.h"
+#include "perf_data/records.h"
 
 #define MAGIC "PERFILE2"
 #define SWAPPED_MAGIC "2ELIFREP"

@@ -1,4 +1,4 @@
-#include "format/perf_data_records.h"
+#include "perf_data/records.h"
 
 #include <inttypes.h>
 #include <zstd.h>

@@ -1,9 +1,10 @@
 /* Reads `perf.data`, in file or pipe mode. Stacks come from the file's call chains or, where it has
  * stack copies, from our own unwinder; names come from the binaries that are provably the same. */
-#ifndef FLAME_FORMAT_PERF_DATA_H
-#define FLAME_FORMAT_PERF_DATA_H
+#ifndef FLAME_PERF_DATA_READER_H
+#define FLAME_PERF_DATA_READER_H
 
-#include "format/read.h"
+#include "format/read_options.h"
+#include "format/source.h"
 
 bool perf_data_recognise(const void *head, size_t size);
 

@@ -1,11 +1,11 @@
 /* Turns the kernel's records in a `perf.data` file into a profile: it tells the events apart, puts
  * them in order and replays them. */
-#ifndef FLAME_FORMAT_PERF_DATA_EVENTS_H
-#define FLAME_FORMAT_PERF_DATA_EVENTS_H
+#ifndef FLAME_PERF_DATA_EVENTS_H
+#define FLAME_PERF_DATA_EVENTS_H
 
-#include "format/perf_data_header.h"
-#include "format/perf_data_order.h"
-#include "format/read.h"
+#include "perf_data/header.h"
+#include "perf_data/order.h"
+#include "format/read_options.h"
 
 struct counter_reading {
     uint64_t id, tid;

@@ -1,4 +1,4 @@
-#include "format/perf_data_header.h"
+#include "perf_data/header.h"
 
 enum feature {
     FEATURE_BUILD_ID = 2,

@@ -1,4 +1,4 @@
-#include "format/perf_data_order.h"
+#include "perf_data/order.h"
 
 #include "sample/event_codec.h"
 

@@ -1,8 +1,8 @@
 /* Puts the events of a `perf.data` file in time order. perf writes each CPU's ring in turn and
  * marks the end of a round; an event cannot be older than anything from two rounds before. A zeroed
  * queue is empty. */
-#ifndef FLAME_FORMAT_PERF_DATA_ORDER_H
-#define FLAME_FORMAT_PERF_DATA_ORDER_H
+#ifndef FLAME_PERF_DATA_ORDER_H
+#define FLAME_PERF_DATA_ORDER_H
 
 #include "base/buffer.h"
 #include "sample/event.h"

@@ -1,12 +1,14 @@
-#include "format/read.h"
+#include "files/read.h"
 
+#include "files/find_inlined.h"
 #include "format/folded_reader.h"
 #include "format/limits.h"
-#include "format/perf_data.h"
+#include "perf_data/reader.h"
 #include "format/perf_script.h"
 #include "format/pprof_reader.h"
 #include "replay/raw_events.h"
 #include "stream/reader.h"
+#include "symbol/demangle.h"
 
 enum {
     HEAD_SIZE = 64 << 10, /* what a format is recognised by */
@@ -49,13 +51,16 @@ static struct error *read_by_content(struct source *source, const struct read_op
         return perf_data_read(source, options, profile);
     if (pprof_recognise(source->data, source->size)) {
         TRY(source_fill_all(source, MOST_PPROF_BYTES));
-        return pprof_read(source->data, source->size, source->name, profile);
+        return pprof_read(source->data, source->size, source->name, demangle, profile);
     }
     struct line_reader lines;
     TRY(line_reader_start(&lines, source));
-    if (perf_script_recognise(&lines))
-        return perf_script_read(&lines, options, profile);
-    return folded_read(&lines, options, profile);
+    if (!perf_script_recognise(&lines))
+        return folded_read(&lines, options, profile);
+    TRY(perf_script_read(&lines, options, profile));
+    if (options->find_inlined)
+        find_inlined_calls(profile, options->symbol_directory);
+    return NULL;
 }
 
 struct error *format_read(struct source *source, const struct read_options *options,

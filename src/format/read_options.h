@@ -1,8 +1,7 @@
-/* Reads a profile in any format that we know, recognised by its content. */
-#ifndef FLAME_FORMAT_READ_H
-#define FLAME_FORMAT_READ_H
+/* What the caller of a reader needs of the profile. */
+#ifndef FLAME_FORMAT_READ_OPTIONS_H
+#define FLAME_FORMAT_READ_OPTIONS_H
 
-#include "format/source.h"
 #include "profile/profile.h"
 
 struct read_options {
@@ -13,9 +12,5 @@ struct read_options {
     bool find_inlined;            /* in the binaries that perf script text names */
     const char *symbol_directory; /* may be null */
 };
-
-/* Fills a profile that is initialised and empty. Lines that had to be skipped are logged. */
-struct error *format_read(struct source *source, const struct read_options *options,
-                          struct profile *profile);
 
 #endif

@@ -1,9 +1,9 @@
 /* Cuts the bytes of a `perf.data` file into records, unpacks the compressed ones, and hands each to
  * the header or to the events. */
-#ifndef FLAME_FORMAT_PERF_DATA_RECORDS_H
-#define FLAME_FORMAT_PERF_DATA_RECORDS_H
+#ifndef FLAME_PERF_DATA_RECORDS_H
+#define FLAME_PERF_DATA_RECORDS_H
 
-#include "format/perf_data_events.h"
+#include "perf_data/events.h"
 
 /* A run of records that arrives in pieces of any size. */
 struct record_stream {

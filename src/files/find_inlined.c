@@ -1,4 +1,4 @@
-#include "format/perf_script_inlines.h"
+#include "files/find_inlined.h"
 
 #include "base/clock.h"
 #include "symbol/demangle.h"
@@ -51,7 +51,7 @@ static void look_up(struct profile *profile, const struct binary *binary, struct
     location->frame = add_frames(profile, found) ?: location->frame;
 }
 
-void perf_script_find_inlined(struct profile *profile, const char *symbol_directory)
+void find_inlined_calls(struct profile *profile, const char *symbol_directory)
 {
     AUTO_FREE bool *is_caller = xcalloc(profile->locations.count, sizeof *is_caller);
     array_for_each (stack, &profile->stacks)

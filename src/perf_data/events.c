@@ -1,4 +1,4 @@
-#include "format/perf_data_events.h"
+#include "perf_data/events.h"
 
 #include <inttypes.h>
 
