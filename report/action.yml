@@ -29,8 +29,10 @@ inputs:
     description: Compare the merged profile with the base branch, and leave a baseline on the default branch.
     default: "true"
   fail-on-regression:
-    description: Fail the step if the merged profile is certainly slower by more than this, such as `10%`.
+    description: Fail the step if the merged profile is certainly past a limit, such as `cpu 5%` or `10%`.
     default: "off"
+  accept-label:
+    description: A label on the pull request that accepts an intended slowdown, so that `fail-on-regression` passes.
   workload:
     description: "`fixed` work, or `timed` by a benchmark harness."
     default: auto

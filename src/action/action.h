@@ -14,6 +14,7 @@
 #include "action/inputs.h"
 #include "action/state.h"
 #include "github/api.h"
+#include "github/entry.h"
 #include "github/gallery.h"
 #include "github/run.h"
 
@@ -74,7 +75,7 @@ struct error *action_offer_gallery(struct action *action, const struct gallery *
  * state as `pulls`, once, and keeps any failure for the warning about the comment. */
 void action_find_pulls(struct action *action);
 uint64_t action_first_pull(const struct action *action); /* 0 for none */
-struct error *action_add_entries(struct action *action, json_t *entries);
+struct error *action_add_entries(struct action *action, const entry_list *entries);
 
 /* The stages, in their order. report/ starts with the next two instead of these three. */
 struct error *action_prepare(struct action *action);

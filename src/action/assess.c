@@ -1,13 +1,13 @@
 /* The stage that says what the profile shows: it finds the pull request and the baseline, compares,
  * and completes the bundle. Whatever GitHub does not give is done without. */
 #include "action/baseline.h"
+#include "action/bundle.h"
+#include "action/gate.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/output.h"
 #include "compare/describe.h"
 #include "github/checkout.h"
 #include "github/comment.h"
-#include "github/entry.h"
 #include "github/names.h"
 #include "github/preview.h"
 #include "github/pulls.h"
@@ -22,11 +22,11 @@ static void add_advice(void *log, const char *advice)
     buffer_printf(log, "%s\n", advice);
 }
 
-static struct error *log_profile(const struct subject *subject)
+static struct error *log_profile(const struct assessment *assessment)
 {
-    const struct profile *profile = subject_shown(subject);
+    const struct profile *profile = assessment_shown(assessment);
     AUTO_CALL_TREE tree = {0};
-    TRY(call_tree_init(&tree, profile, &subject->view));
+    TRY(call_tree_init(&tree, profile, &assessment->options.view));
     AUTO_FREE function_table top = function_table_of(&tree);
     double percent = 100 / (double)MAX(tree.calls.items[0].total, 1);
     AUTO_BUFFER log = {0};
@@ -42,69 +42,106 @@ static struct error *log_profile(const struct subject *subject)
     return NULL;
 }
 
-static void find_source_code(struct action *action, struct subject *subject)
+static void find_sources(struct action *action, struct assessment *assessment)
 {
-    subject->sources =
-        json_incref(action->state.sources) ?: checkout_sources(subject_shown(subject));
-    subject->changed_lines = json_object();
+    const profile_parts *compared = &assessment->compared_head;
+    assessment->sources =
+        json_incref(action->state.sources) ?: checkout_sources(assessment_shown(assessment), 1);
+    if (compared->count)
+        json_object_update_new(assessment->sources,
+                               checkout_sources(compared->items, compared->count));
+    assessment->changed_lines = json_object();
     if (!action->inputs.compare || !action_first_pull(action) ||
-        !json_object_size(subject->sources) || action_job_count(action) > MOST_COMMENTING_JOBS)
+        !json_object_size(assessment->sources) || action_job_count(action) > MOST_COMMENTING_JOBS)
         return;
     error_destroy(
-        pull_changed_lines(&action->api, action_first_pull(action), subject->changed_lines));
-    checkout_find_lines(subject->sources, subject->changed_lines);
+        pull_changed_lines(&action->api, action_first_pull(action), assessment->changed_lines));
+    checkout_find_lines(assessment->sources, assessment->changed_lines);
 }
 
-static struct error *judge(struct action *action, struct subject *subject)
+static void give_up_comparing(struct action *action, struct assessment *assessment, const char *why)
 {
-    AUTO_BUFFER headline = {0};
-    comparison_headline(&subject->comparison, false, &headline);
-    log_note("%s", buffer_text(&headline));
-    if (gate_fails(&action->inputs.gate, &subject->comparison)) {
-        action->state.regression = action_text(action, "%s", buffer_text(&headline));
-        TRY(runner_set_output("regression", "true"));
-    }
-    const char *path = action_artifact_path(action, DIFFERENCE_SUFFIX);
-    TRY(subject_write_difference(subject, path));
-    return action_offer_upload(action, "difference", path);
+    assessment->entry.note = why;
+    profile_parts_deinit(&assessment->base);
+    if (action->inputs.gate.is_on)
+        runner_warning("'fail-on-regression' has nothing to judge. %s", why);
+    else
+        log_note("%s", why);
 }
 
-static void set_unjudged(struct subject *subject, const char *verdict, const char *note)
+static void do_without_baseline(struct action *action, struct assessment *assessment,
+                                struct error *error)
 {
-    field_set_text(subject->entry, "verdict", verdict);
-    field_set_text(subject->entry, "note", note);
-    profile_parts_deinit(&subject->base);
+    give_up_comparing(action, assessment, action_text(action, "No baseline: %s.", error->message));
+    error_destroy(error);
 }
 
-static void compare(struct action *action, struct subject *subject)
+/* Returns what the base is called, or null if there is none. */
+static const char *find_base(struct action *action, struct assessment *assessment)
 {
-    const struct action_inputs *inputs = &action->inputs;
     if (outcome_is_failure(&action->state.outcome)) {
-        set_unjudged(subject, NO_BASELINE, "A command that did not succeed is not compared.");
-        return;
+        assessment->entry.note = "A command that did not succeed is not compared.";
+        return NULL;
     }
     if (action_leaves_baseline(action)) {
         runner_warn_of(action_offer_baseline(action));
-        if (!inputs->baseline && !inputs->base_run) {
-            set_unjudged(subject, NO_BASELINE, "Pull requests will be compared with this run.");
-            return;
+        if (!action->inputs.baseline && !action_runs_base(action)) {
+            assessment->entry.note = "Pull requests will be compared with this run.";
+            return NULL;
         }
     }
-    struct error *error = action_load_baseline(action, subject) ?: subject_compare(subject);
-    if (!error) {
-        runner_warn_of(judge(action, subject));
-        return;
+    if (action->state.not_compared) {
+        give_up_comparing(action, assessment, action->state.not_compared);
+        return NULL;
     }
-    const char *note = action_text(action, "No baseline: %s.", error->message);
-    error_destroy(error);
-    set_unjudged(subject, NO_BASELINE, note);
-    if (inputs->gate.is_on)
-        runner_warning("'fail-on-regression' has nothing to judge. %s", note);
-    else
-        log_note("%s", note);
+    const char *label = NULL;
+    struct error *error = action_load_base(action, assessment, &label);
+    if (!error)
+        return label;
+    do_without_baseline(action, assessment, error);
+    return NULL;
 }
 
-static struct error *add_preview(struct action *action, json_t *entry)
+static void log_comparison(const struct assessment *assessment)
+{
+    AUTO_BUFFER log = {0};
+    comparison_write_table(&assessment->comparison, &log);
+    if (assessment->entry.parts_note)
+        buffer_printf(&log, "%s\n", assessment->entry.parts_note);
+    runner_print(buffer_text(&log));
+}
+
+static struct error *offer_difference(struct action *action, const struct assessment *assessment)
+{
+    const char *path = action_artifact_path(action, DIFFERENCE_SUFFIX);
+    TRY(assessment_write_difference(assessment, path));
+    return action_offer_upload(action, "difference", path);
+}
+
+static void compare(struct action *action, struct assessment *assessment, const char *base_label)
+{
+    struct entry *entry = &assessment->entry;
+    struct error *error = assessment_compare(assessment);
+    if (error) {
+        do_without_baseline(action, assessment, error);
+        return;
+    }
+    const struct comparison *comparison = &assessment->comparison;
+    entry->note =
+        comparison->pairing == PAIRING_NONE && assessment->base_runs > 1
+            ? action_text(action, "Compared with %s (%zu runs).", base_label, assessment->base_runs)
+            : action_text(action, "Compared with %s.", base_label);
+    entry->pairing_choice = action->state.pairing_choice;
+    entry->accept_label = action->inputs.accept_label;
+    log_comparison(assessment);
+    for (size_t i = comparison->notes.count - assessment->unjudged_limits;
+         i < comparison->notes.count; i++)
+        runner_warning("input 'fail-on-regression': %s", comparison->notes.items[i]);
+    runner_warn_of(action_arm_gate(action, entry));
+    runner_warn_of(offer_difference(action, assessment));
+}
+
+static struct error *add_preview(struct action *action, struct entry *entry)
 {
     const struct action_inputs *inputs = &action->inputs;
     if (!inputs->preview_branch || !action_first_pull(action) || action->run.is_from_fork)
@@ -112,107 +149,74 @@ static struct error *add_preview(struct action *action, json_t *entry)
     AUTO_BUFFER svg = {0};
     AUTO_FREE char *url = NULL;
     TRY(file_read(action_artifact_path(action, GRAPH_SUFFIX), LARGEST_PICTURE, &svg));
-    const struct preview preview = {inputs->preview_branch, field_text(entry, "key"),
-                                    buffer_text(&svg),
+    const struct preview preview = {inputs->preview_branch, entry->key, buffer_text(&svg),
                                     inputs->retention_days ?: USUAL_PREVIEW_DAYS};
     struct error *error = preview_publish(&action->api, &action->run, &preview, &url);
     if (action->api.was_refused)
         error = error_remedy(error, "give the job the permission 'contents: write'");
     TRY(error_context(error, "input 'preview-branch': cannot add the picture to %s",
                       preview.branch));
-    field_set_text(entry, "preview", url);
+    entry->preview = arena_text(&action->texts, url);
     return NULL;
 }
 
-static struct error *bundle_runs(struct action *action, const char *side, const profile_parts *runs,
-                                 size_t count)
+static struct error *start_assessment(struct action *action, struct assessment *assessment)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *path = action_text(action, "%s/%s-%zu.flame",
-                                       action_artifact_path(action, BUNDLE_SUFFIX), side, i + 1);
-        TRY(output_write(path, &runs->items[i], &action->inputs.reading.view,
-                         &action->inputs.picture));
-    }
-    return NULL;
-}
-
-/* For gather.c, which follows it. */
-static json_t *make_recipe(const struct action *action, const struct subject *subject)
-{
-    json_t *recipe = schema_write(&outcome_schema, &action->state.outcome);
-    field_set_count(recipe, "head", subject->base.count ? subject->head.count - 1 : 0);
-    field_set_count(recipe, "base", subject->base.count);
-    field_set_count(recipe, "workload", subject->workload);
-    field_set_count(recipe, "split_limit", subject->view.split_limit);
-    field_set_flag(recipe, "split", subject->view.split);
-    field_set_flag(recipe, "flamechart", subject->picture.flamechart);
-    if (subject->view.sample_index)
-        field_set_text(recipe, "sample_index", subject->view.sample_index);
-    if (subject->picture.title)
-        field_set_text(recipe, "title", subject->picture.title);
-    json_object_set(recipe, "sources", subject->sources);
-    return recipe;
-}
-
-static struct error *complete_bundle(struct action *action, const struct subject *subject)
-{
-    const char *bundle = action_artifact_path(action, BUNDLE_SUFFIX);
-    json_auto_t *entry = json_copy(subject->entry);
-    json_object_set_new(entry, "recipe", make_recipe(action, subject));
-    TRY(bundle_runs(action, "head", &subject->head, field_count(entry, "recipe.head")));
-    TRY(bundle_runs(action, "base", &subject->base, subject->base.count));
-    return write_json(action_text(action, "%s/" ENTRY_FILE, bundle), entry);
-}
-
-static json_t *make_entry(const struct action *action)
-{
-    json_t *entry = json_object();
-    field_set_text(entry, "key", action->state.key);
-    field_set_text(entry, "commit", action->state.commit);
-    field_set_count(entry, "attempt", action->run.attempt);
-    field_set_count(entry, "run", action->run.own_id);
-    if (action->inputs.merge)
-        field_set_text(entry, "absorbs", action->inputs.merge);
-    if (!action->inputs.comment)
-        field_set_flag(entry, "quiet", true);
-    return entry;
-}
-
-static struct error *load_subject(struct action *action, struct subject *subject)
-{
-    subject->view = action->inputs.reading.view;
-    subject->picture = action->inputs.picture;
-    subject->workload = action->inputs.workload;
-    subject->entry = make_entry(action);
-    subject_set_outcome(subject, &action->state.outcome);
+    const struct action_inputs *inputs = &action->inputs;
+    AUTO_FREE char *root = checkout_root();
+    const char *checkout = arena_text(&action->texts, root) ?: getenv("GITHUB_WORKSPACE");
+    *assessment = (struct assessment){
+        .arena = &action->texts,
+        .entry.key = action->state.key,
+        .entry.commit = action->state.commit,
+        .entry.attempt = action->run.attempt,
+        .entry.run = action->run.own_id,
+        .entry.ending = action->state.outcome,
+        .entry.absorbs = inputs->merge,
+        .entry.quiet = !inputs->comment,
+        .options.view = inputs->reading.view,
+        .options.workload = inputs->workload,
+        .options.checkouts = {action->state.base_checkout ?: checkout, checkout},
+        .gate = inputs->gate,
+        .picture = inputs->picture,
+    };
     for (uint64_t number = 1; number <= action->state.head; number++)
         TRY(action_load(action, action_recording_path(action, "head", number),
-                        runs_add(&subject->head)));
+                        runs_add(&assessment->head)));
     return NULL;
 }
 
-static struct error *assess_profile(struct action *action, json_t *entries, struct gallery *gallery)
+static const char *verdict_output(const struct action *action, const struct table_row *row)
 {
-    AUTO_SUBJECT subject = {0};
-    TRY(load_subject(action, &subject));
-    TRY(log_profile(&subject));
-    find_source_code(action, &subject);
-    TRY(subject_describe(&subject, &action->run, gallery));
-    if (action->inputs.compare)
-        compare(action, &subject);
-    TRY(runner_set_output("verdict", field_text(subject.entry, "verdict")));
-    runner_warn_of(add_preview(action, subject.entry));
-    json_object_set(entries, field_text(subject.entry, "key"), subject.entry);
-    return complete_bundle(action, &subject);
+    if (!action->inputs.compare)
+        return "";
+    return row->is_compared ? verdict_name(row->comparison.verdict) : "no-baseline";
+}
+
+static struct error *assess_profile(struct action *action, entry_list *entries,
+                                    struct gallery *gallery)
+{
+    AUTO_ASSESSMENT assessment = {0};
+    TRY(start_assessment(action, &assessment));
+    TRY(log_profile(&assessment));
+    const char *base_label = action->inputs.compare ? find_base(action, &assessment) : NULL;
+    find_sources(action, &assessment);
+    TRY(assessment_describe(&assessment, gallery));
+    if (base_label)
+        compare(action, &assessment, base_label);
+    TRY(runner_set_output("verdict", verdict_output(action, &assessment.entry.row)));
+    runner_warn_of(add_preview(action, &assessment.entry));
+    arena_push(&action->texts, entries, assessment.entry);
+    return bundle_complete(action, &assessment);
 }
 
 struct error *action_assess(struct action *action)
 {
-    json_auto_t *entries = json_object();
+    entry_list entries = {0};
     AUTO(gallery_deinit) struct gallery gallery = {0};
     action_find_pulls(action);
-    runner_warn_of(assess_profile(action, entries, &gallery));
+    runner_warn_of(assess_profile(action, &entries, &gallery));
     TRY(action_save(action));
-    TRY(action_add_entries(action, entries));
+    TRY(action_add_entries(action, &entries));
     return action_offer_gallery(action, &gallery);
 }

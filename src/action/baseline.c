@@ -10,7 +10,7 @@
 #include "github/comment.h"
 #include "stream/reader.h"
 
-enum { MOST_BASELINES = 3 };
+enum { MOST_BASELINES = 5 };
 
 bool action_leaves_baseline(const struct action *action)
 {
@@ -34,78 +34,102 @@ static void drop_last(profile_parts *runs)
     profile_deinit(&runs->items[--runs->count]);
 }
 
-static struct error *load(struct action *action, struct subject *subject, const char *path)
+static struct error *load(struct action *action, const char *path, profile_parts *runs)
 {
-    struct error *error = action_load(action, path, runs_add(&subject->base));
+    struct error *error = action_load(action, path, runs_add(runs));
     if (error)
-        drop_last(&subject->base);
+        drop_last(runs);
     return error;
 }
 
-static const char *runs_remark(struct action *action, const struct subject *subject)
+bool action_runs_base(const struct action *action)
 {
-    return subject->base.count > 1 ? action_text(action, " (%zu runs)", subject->base.count) : "";
+    return action->inputs.base_run || action_inputs_pair(&action->inputs);
 }
 
-static struct error *load_base_runs(struct action *action, struct subject *subject)
+static struct error *load_own_runs(struct action *action, struct assessment *assessment)
 {
-    for (uint64_t number = 1; number <= action->state.base; number++)
-        TRY(load(action, subject, action_recording_path(action, "base", number)));
-    field_set_text(subject->entry, "note",
-                   action_text(action, "Compared with base-run on the same runner%s.",
-                               runs_remark(action, subject)));
-    return subject->base.count ? NULL : error_new("base-run left no profile");
+    const struct action_state *state = &action->state;
+    for (uint64_t number = 1; number <= state->base; number++)
+        TRY(load(action, action_recording_path(action, "base", number), &assessment->base));
+    for (uint64_t number = 1; number <= state->compared_head; number++)
+        TRY(load(action, action_recording_path(action, "compared-head", number),
+                 &assessment->compared_head));
+    if (state->timings)
+        TRY(timings_from_json(state->timings, &assessment->timings));
+    return assessment->base.count ? NULL : error_new("the base left no profile");
 }
 
-static struct error *load_files(struct action *action, struct subject *subject)
+static struct error *load_files(struct action *action, profile_parts *base, const char **label)
 {
     AUTO_WORDS paths = {0};
     TRY(find_files(action->inputs.baseline, &paths));
     array_for_each (path, &paths)
-        TRY(load(action, subject, *path));
-    field_set_text(subject->entry, "note",
-                   action_text(action, "Compared with %s%s.", path_base_name(paths.items[0]),
-                               runs_remark(action, subject)));
+        TRY(load(action, *path, base));
+    *label = action_text(action, "%s", path_base_name(paths.items[0]));
     return NULL;
 }
 
-static struct error *load_artifact(struct action *action, struct subject *subject,
-                                   const json_t *artifact)
+static struct error *load_artifact(struct action *action, const json_t *artifact,
+                                   profile_parts *base)
 {
-    const char *path = action_recording_path(action, "base", subject->base.count + 1);
+    const char *path = action_recording_path(action, "base", base->count + 1);
     AUTO_BUFFER contents = {0};
     TRY(artifact_download(&action->api, field_count(artifact, "id"), &contents));
     TRY(file_replace(path, contents.data, contents.size, NULL));
     if (!stream_recognise(contents.data, contents.size))
         return error_new("it is not a profile");
-    TRY(load(action, subject, path));
-    const struct profile *loaded = &subject->base.items[subject->base.count - 1];
+    TRY(load(action, path, base));
+    const struct profile *loaded = &base->items[base->count - 1];
     if (!loaded->facts[FACT_FINISHED].known || loaded->facts[FACT_FINISHED].value)
         return NULL;
-    drop_last(&subject->base);
+    drop_last(base);
     return error_new("it is cut short");
 }
 
-static struct error *load_artifacts(struct action *action, struct subject *subject,
-                                    const json_t *found)
+/* Each costs a request, so they get those that the job's other work leaves. */
+static size_t most_baselines(const struct action *action)
 {
-    size_t most = action_job_count(action) > MOST_COMMENTING_JOBS ? 1 : MOST_BASELINES;
+    enum { REQUESTS_OF_JOB = 10, FOR_LIST_AND_DIFF = 2, FOR_COMMENT = 4 };
+    if (action_job_count(action) > MOST_COMMENTING_JOBS)
+        return 1;
+    size_t others = FOR_LIST_AND_DIFF + !field(action->run.event, "pull_request") +
+                    (action->inputs.comment && action_first_pull(action) ? FOR_COMMENT : 0) +
+                    (action->inputs.accept_label != NULL);
+    return MIN(REQUESTS_OF_JOB - others, MOST_BASELINES);
+}
+
+/* The older ones only show how runs vary, so they must not cost the comparison. */
+static bool measures_the_same(const struct profile *newest, const struct profile *older)
+{
+    bool is_same = newest->metrics.count == older->metrics.count;
+    for (size_t i = 0; is_same && i < newest->metrics.count; i++)
+        is_same = !strcmp(profile_text(newest, newest->metrics.items[i].name),
+                          profile_text(older, older->metrics.items[i].name));
+    return is_same;
+}
+
+static struct error *load_artifacts(struct action *action, const json_t *found, profile_parts *base,
+                                    const char **label)
+{
     const json_t *first_run = NULL;
     struct error *error = NULL;
-    for (size_t i = 0; i < MIN(json_array_size(found), most); i++) {
+    for (size_t i = 0; i < MIN(json_array_size(found), most_baselines(action)); i++) {
         error_destroy(error);
-        error = load_artifact(action, subject, json_array_get(found, i));
+        error = load_artifact(action, json_array_get(found, i), base);
         if (error)
             continue;
         first_run = first_run ?: field(json_array_get(found, i), "workflow_run");
+        if (!measures_the_same(base->items, &base->items[base->count - 1])) {
+            drop_last(base);
+            break;
+        }
     }
     if (!first_run)
         return error_context(error, "the base branch's profile cannot be read");
     error_destroy(error);
-    field_set_text(subject->entry, "note",
-                   action_text(action, "Compared with %s at %.*s%s.",
-                               field_text(first_run, "head_branch"), SHORT_COMMIT,
-                               field_text(first_run, "head_sha"), runs_remark(action, subject)));
+    *label = action_text(action, "%s at %.*s", field_text(first_run, "head_branch"), SHORT_COMMIT,
+                         field_text(first_run, "head_sha"));
     return NULL;
 }
 
@@ -117,7 +141,8 @@ static char *base_of_merge(const struct action *action)
     return is_own_merge ? checkout_merged_into(action->run.commit) : NULL;
 }
 
-static struct error *load_from_base_branch(struct action *action, struct subject *subject)
+static struct error *load_from_base_branch(struct action *action, profile_parts *base,
+                                           const char **label)
 {
     const struct pull pull =
         action->state.pulls.count ? action->state.pulls.items[0] : (struct pull){0, "", ""};
@@ -132,17 +157,21 @@ static struct error *load_from_base_branch(struct action *action, struct subject
         return error_remedy(error, "give the job the permission actions: read");
     TRY(error);
     if (json_array_size(found))
-        return load_artifacts(action, subject, found);
+        return load_artifacts(action, found, base, label);
     if (strcmp(query.branch, action->run.default_branch) != 0)
         return error_new("only the default branch leaves one, and the base is %s", query.branch);
     return error_new("the next run of this workflow on %s will leave one", query.branch);
 }
 
-struct error *action_load_baseline(struct action *action, struct subject *subject)
+struct error *action_load_base(struct action *action, struct assessment *assessment,
+                               const char **label)
 {
-    if (action->inputs.base_run)
-        return load_base_runs(action, subject);
+    if (action_runs_base(action)) {
+        *label = action->state.base_label ?: "base-run on the same runner";
+        return load_own_runs(action, assessment);
+    }
     if (action->inputs.baseline)
-        return load_files(action, subject);
-    return load_from_base_branch(action, subject);
+        return load_files(action, &assessment->base, label);
+    assessment->has_older_baselines = true;
+    return load_from_base_branch(action, &assessment->base, label);
 }

@@ -2,14 +2,20 @@
 #ifndef FLAME_ACTION_BASELINE_H
 #define FLAME_ACTION_BASELINE_H
 
-#include "action/subject.h"
+#include "action/action.h"
+#include "action/assessment.h"
 
 /* Whether this use's profile is to become a baseline. */
 bool action_leaves_baseline(const struct action *action);
 struct error *action_offer_baseline(struct action *action);
 
-/* Fills the subject's `base` from `base-run`, `baseline` or the base branch's artifacts, and says
- * which in the entry's note. The error says why there is none. */
-struct error *action_load_baseline(struct action *action, struct subject *subject);
+/* Whether the base was to run here, so that no baseline is needed. */
+bool action_runs_base(const struct action *action);
+
+/* Fills the assessment's `base`: with what ran on this runner, and then also `compared_head` and
+ * the timings; or with `baseline`; or with the base branch's artifacts, newest first. `*label` says
+ * which, as in "main at 1a2b3c4". The error says why there is none. */
+struct error *action_load_base(struct action *action, struct assessment *assessment,
+                               const char **label);
 
 #endif

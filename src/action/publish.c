@@ -1,4 +1,4 @@
-/* The last stages, once everything is uploaded: the summary, the comment, and the gate. */
+/* The stage that writes the summary and the comment, once everything is uploaded. */
 #include "action/action.h"
 #include "base/log.h"
 #include "github/comment.h"
@@ -31,46 +31,47 @@ uint64_t action_first_pull(const struct action *action)
     return action->state.pulls.count ? action->state.pulls.items[0].number : 0;
 }
 
-static json_t *read_entries(struct action *action)
+static entry_list read_entries(struct action *action)
 {
-    json_t *entries = NULL;
-    error_destroy(read_json(action_path(action, ENTRIES_FILE), &entries));
-    return entries ?: json_object();
+    json_auto_t *stored = NULL;
+    error_destroy(read_json(action_path(action, ENTRIES_FILE), &stored));
+    return entries_from_json(stored, &action->texts);
 }
 
-struct error *action_add_entries(struct action *action, json_t *entries)
+struct error *action_add_entries(struct action *action, const entry_list *entries)
 {
-    json_auto_t *all = read_entries(action);
-    json_object_update(all, entries);
+    const entry_list earlier = read_entries(action);
+    json_auto_t *all = entries_to_json(&earlier);
+    json_object_update_new(all, entries_to_json(entries));
     return write_json(action_path(action, ENTRIES_FILE), all);
 }
 
-static void link_uploads(struct action *action, json_t *entries)
+static void link_uploads(struct action *action, entry_list *entries)
 {
-    json_t *own = json_object_get(entries, action->state.key);
-    field_set_count(own, "graph", runner_count("FLAME_ACTION_GRAPH"));
-    field_set_count(own, "difference", runner_count("FLAME_ACTION_DIFFERENCE"));
-    field_set_count(own, "bundle", runner_count("FLAME_ACTION_BUNDLE"));
-    const char *key;
-    json_t *entry;
-    json_object_foreach (entries, key, entry)
+    /* A report that merged nothing may share its name with a job's entry. */
+    struct entry *own = action->state.head ? entries_find(entries, action->state.key) : NULL;
+    array_for_each (entry, entries)
         if (entry == own || action->run.is_other_run)
-            field_set_count(entry, "gallery", runner_count("FLAME_ACTION_GALLERY"));
-    AUTO_FREE char *url =
-        run_artifact_url(&action->run, action->run.own_id, field_count(own, "graph"));
+            entry->gallery = runner_count("FLAME_ACTION_GALLERY");
+    if (!own)
+        return;
+    own->graph = runner_count("FLAME_ACTION_GRAPH");
+    own->difference = runner_count("FLAME_ACTION_DIFFERENCE");
+    own->bundle = runner_count("FLAME_ACTION_BUNDLE");
+    AUTO_FREE char *url = run_artifact_url(&action->run, action->run.own_id, own->graph);
     if (url)
         log_note("the graph: %s", url);
 }
 
-static struct error *write_summary(const struct action *action, json_t *entries)
+static struct error *write_summary(struct action *action, const entry_list *entries)
 {
-    json_auto_t *shown = json_deep_copy(entries);
-    const char *key;
-    json_t *entry;
-    json_object_foreach (shown, key, entry)
-        json_object_del(entry, "quiet");
+    entry_list shown = {0};
+    array_for_each (entry, entries) {
+        arena_push(&action->texts, &shown, *entry);
+        shown.items[shown.count - 1].quiet = false;
+    }
     AUTO_BUFFER summary = {0};
-    page_write(&(struct page){&action->run, shown, LARGEST_SUMMARY}, &summary);
+    page_write(&(struct page){&action->run, &shown, LARGEST_SUMMARY}, &summary);
     return runner_add_summary(&summary);
 }
 
@@ -86,7 +87,7 @@ static struct error *explain(const struct action *action, struct error *error, b
         error, "give the job the permission 'pull-requests: write', or set 'comment: false'");
 }
 
-static struct error *comment(struct action *action, const json_t *entries)
+static struct error *comment(struct action *action, const entry_list *entries)
 {
     const struct action_state *state = &action->state;
     uint64_t jobs = action_job_count(action);
@@ -117,19 +118,11 @@ static struct error *comment(struct action *action, const json_t *entries)
 
 struct error *action_publish(struct action *action)
 {
-    json_auto_t *entries = read_entries(action);
-    if (!json_object_size(entries))
+    entry_list entries = read_entries(action);
+    if (!entries.count)
         return NULL;
-    link_uploads(action, entries);
+    link_uploads(action, &entries);
     if (action->inputs.summary)
-        runner_warn_of(write_summary(action, entries));
-    return action->inputs.comment ? comment(action, entries) : NULL;
-}
-
-struct error *action_gate(struct action *action)
-{
-    if (!action->state.regression)
-        return NULL;
-    return error_new("%s. That is past 'fail-on-regression: %g%%'", action->state.regression,
-                     100 * action->inputs.gate.sampled.change);
+        runner_warn_of(write_summary(action, &entries));
+    return action->inputs.comment ? comment(action, &entries) : NULL;
 }

@@ -55,6 +55,7 @@ struct function_change {
     uint32_t line;           /* 0 where unknown */
 };
 
+/* A member that describe.h reads must also be in the tables of github/stored_comparison.c. */
 struct comparison {
     enum verdict verdict;
     struct estimate measures[MEASURE_COUNT];

@@ -27,6 +27,11 @@ char *checkout_commit(void)
     return ask_git_for_line("HEAD");
 }
 
+char *checkout_root(void)
+{
+    return ask_git_for_line("--show-toplevel");
+}
+
 /* From the commit's own text, because a shallow clone hides parents from rev-parse. */
 char *checkout_merged_into(const char *commit)
 {
@@ -52,17 +57,9 @@ static char *path_from_root(const char *root, const char *file)
     return is_inside ? xstrdup(real + strlen(root) + 1) : NULL;
 }
 
-json_t *checkout_sources(const struct profile *profile)
+static void add_sources(const struct profile *profile, const char *root, const json_t *tracked,
+                        json_t *sources)
 {
-    json_t *sources = json_object();
-    AUTO_FREE char *root = ask_git_for_line("--show-toplevel");
-    AUTO_BUFFER listing = {0};
-    if (!root || !ask_git(root, "ls-files", "-z", NULL, &listing))
-        return sources;
-    json_auto_t *tracked = json_object();
-    for (const char *path = buffer_text(&listing); *path; path += strlen(path) + 1)
-        field_set_flag(tracked, path, true);
-
     AUTO_FREE bool *seen = xcalloc(profile->strings.count, sizeof *seen);
     array_for_each (function, &profile->functions) {
         if (!function->file || seen[function->file])
@@ -73,6 +70,21 @@ json_t *checkout_sources(const struct profile *profile)
         if (path && json_object_get(tracked, path))
             json_object_set_new(sources, file, json_string(path));
     }
+}
+
+json_t *checkout_sources(const struct profile *profiles, size_t count)
+{
+    json_t *sources = json_object();
+    AUTO_FREE char *root = checkout_root();
+    AUTO_BUFFER listing = {0};
+    if (!root || !ask_git(root, "ls-files", "-z", NULL, &listing))
+        return sources;
+    json_auto_t *tracked = json_object();
+    for (const char *path = buffer_text(&listing); *path; path += strlen(path) + 1)
+        field_set_flag(tracked, path, true);
+
+    for (size_t i = 0; i < count; i++)
+        add_sources(&profiles[i], root, tracked, sources);
     return sources;
 }
 
@@ -109,7 +121,7 @@ static json_t *find_lines(const char *path, json_t *changed)
 
 void checkout_find_lines(const json_t *sources, json_t *changed_lines)
 {
-    AUTO_FREE char *root = ask_git_for_line("--show-toplevel");
+    AUTO_FREE char *root = checkout_root();
     json_auto_t *found = json_object();
     const char *file;
     json_t *source;

@@ -21,10 +21,11 @@ struct publisher {
     struct api *api;
     const struct comment_request *request;
     char *marker;
-    char *login;       /* null until it is needed; empty for an app, which cannot ask for its own */
-    json_t *entries;   /* all that we know of, by key */
-    json_t *artifacts; /* the run's, as they were after our last write */
-    json_t *fetched;   /* the names of bundles that need not be fetched again */
+    char *login; /* null until it is needed; empty for an app, which cannot ask for its own */
+    struct arena arena;
+    entry_list entries; /* all that we know of */
+    json_t *artifacts;  /* the run's, as they were after our last write */
+    json_t *fetched;    /* the names of bundles that need not be fetched again */
     bool must_write;
     unsigned failed_writes;
 };
@@ -35,7 +36,7 @@ struct publisher {
 struct sighting {
     ARRAY(uint64_t) ids;
     uint64_t oldest;
-    json_t *shown;          /* the entries of the oldest, if it is of this run */
+    entry_list shown;       /* the entries of the oldest, if it is of this run */
     const char *newer_body; /* of the newest run, if that is newer than ours */
     uint64_t newer_id, newer_run;
     bool is_full; /* it is of this run, and had no room for its state */
@@ -46,7 +47,7 @@ static void publisher_deinit(struct publisher *publisher)
 {
     free(publisher->marker);
     free(publisher->login);
-    json_decref(publisher->entries);
+    arena_deinit(&publisher->arena);
     json_decref(publisher->artifacts);
     json_decref(publisher->fetched);
 }
@@ -54,7 +55,6 @@ static void publisher_deinit(struct publisher *publisher)
 static void sighting_deinit(struct sighting *sighting)
 {
     free(sighting->ids.items);
-    json_decref(sighting->shown);
     json_decref(sighting->comments);
 }
 
@@ -74,25 +74,26 @@ static bool is_ours(struct publisher *publisher, const json_t *comment)
                              : field_is(comment, "user.type", "Bot");
 }
 
-static void learn(struct publisher *publisher, json_t *entry)
+static void learn(struct publisher *publisher, const struct entry *entry)
 {
-    const char *key = field_text(entry, "key");
-    const json_t *known = json_object_get(publisher->entries, key);
-    if (*key && (!known || entry_is_newer(entry, known)))
-        json_object_set(publisher->entries, key, entry);
+    struct entry *known = entries_find(&publisher->entries, entry->key);
+    if (known && entry_is_newer(entry, known))
+        *known = *entry;
+    else if (!known && *entry->key)
+        arena_push(&publisher->arena, &publisher->entries, *entry);
 }
 
 static void take_in(struct publisher *publisher, const json_t *comment, struct sighting *sighting)
 {
     uint64_t id = field_count(comment, "id");
-    struct comment_state state = comment_state_read(field_text(comment, "body"));
-    json_auto_t *entries = state.entries;
+    struct comment_state state = comment_state_read(field_text(comment, "body"), &publisher->arena);
     bool is_of_this_run = state.run == publisher->request->run->id;
+    if (!is_of_this_run)
+        state.entries.count = 0;
     array_push(&sighting->ids, id);
     if (!sighting->oldest || id < sighting->oldest) {
         sighting->oldest = id;
-        json_decref(sighting->shown);
-        sighting->shown = is_of_this_run ? json_incref(entries) : NULL;
+        sighting->shown = state.entries;
         sighting->is_full = is_of_this_run && state.is_full;
     }
     if (state.run > MAX(publisher->request->run->id, sighting->newer_run)) {
@@ -100,9 +101,7 @@ static void take_in(struct publisher *publisher, const json_t *comment, struct s
         sighting->newer_id = id;
         sighting->newer_body = field_text(comment, "body");
     }
-    const char *key;
-    json_t *entry;
-    json_object_foreach (is_of_this_run ? entries : NULL, key, entry)
+    array_for_each (entry, &state.entries)
         learn(publisher, entry);
 }
 
@@ -121,13 +120,14 @@ static struct error *fetch_entry(struct publisher *publisher, uint64_t bundle)
 {
     AUTO_BUFFER zip = {0};
     AUTO_BUFFER text = {0};
-    json_auto_t *entry = NULL;
+    json_auto_t *stored = NULL;
     TRY(artifact_download(publisher->api, bundle, &zip));
     TRY(zip_read(&zip, ENTRY_FILE, LARGEST_ENTRY_FILE, &text));
-    TRY(parse_json(&text, ENTRY_FILE, &entry));
-    json_object_del(entry, "recipe");
-    entry_link(entry, publisher->artifacts);
-    learn(publisher, entry);
+    TRY(parse_json(&text, ENTRY_FILE, &stored));
+    struct entry entry = {0};
+    schema_read(&entry_schema, stored, &publisher->arena, &entry);
+    entry_link(&entry, publisher->artifacts);
+    learn(publisher, &entry);
     return NULL;
 }
 
@@ -140,8 +140,9 @@ static bool fetch_missing_entries(struct publisher *publisher)
     json_object_foreach (publisher->artifacts, name, id) {
         AUTO_FREE char *key = key_of_bundle(name);
         uint64_t bundle = (uint64_t)json_integer_value(id);
+        const struct entry *known = key ? entries_find(&publisher->entries, key) : NULL;
         if (!key || json_object_get(publisher->fetched, name) ||
-            field_count(json_object_get(publisher->entries, key), "bundle") >= bundle ||
+            (known && known->bundle >= bundle) ||
             json_object_size(publisher->fetched) == MOST_COMMENTING_JOBS)
             continue;
         field_set_flag(publisher->fetched, name, true);
@@ -152,10 +153,8 @@ static bool fetch_missing_entries(struct publisher *publisher)
 
 static bool shows_all(const struct publisher *publisher, const struct sighting *sighting)
 {
-    const char *key;
-    json_t *entry;
-    json_object_foreach (publisher->entries, key, entry) {
-        const json_t *shown = json_object_get(sighting->shown, key);
+    array_for_each (entry, &publisher->entries) {
+        const struct entry *shown = entries_find(&sighting->shown, entry->key);
         if (!shown || entry_is_newer(entry, shown))
             return sighting->is_full;
     }
@@ -164,10 +163,8 @@ static bool shows_all(const struct publisher *publisher, const struct sighting *
 
 static bool is_worth_a_comment(const struct publisher *publisher)
 {
-    const char *key;
-    json_t *entry;
-    json_object_foreach (publisher->entries, key, entry)
-        if (entry_has_changed(entry))
+    array_for_each (entry, &publisher->entries)
+        if (entry_has_news(entry))
             return true;
     return !publisher->request->only_on_change;
 }
@@ -196,7 +193,7 @@ static struct error *write_entries(struct publisher *publisher, const struct sig
     AUTO_BUFFER body = {0};
     buffer_printf(&body, "%s\n", publisher->marker);
     page_write(
-        &(struct page){run, publisher->entries, LARGEST_COMMENT - body.size, comment_state_write},
+        &(struct page){run, &publisher->entries, LARGEST_COMMENT - body.size, comment_state_write},
         &body);
     struct error *error = write_comment(publisher, sighting->oldest, buffer_text(&body));
     bool was_deleted = sighting->oldest && publisher->api->status == 404;
@@ -256,11 +253,12 @@ struct error *comment_publish(struct api *api, const struct comment_request *req
         .api = api,
         .request = request,
         .marker = xasprintf("<!-- flame-action %s -->", workflow),
-        .entries = json_copy((json_t *)request->entries),
         .artifacts = json_object(),
         .fetched = json_object(),
         .must_write = true,
     };
+    array_for_each (entry, request->entries)
+        learn(&publisher, entry);
     /* Every comment that is created sends mail, even if it is deleted as a duplicate. */
     api_pause(PAUSE_PER_RIVAL * request->rivals);
     bool is_settled = false;

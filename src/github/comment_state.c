@@ -10,19 +10,23 @@
 
 /* Many times what a full comment holds. */
 enum { LARGEST_JSON = 2 << 20 };
+/* More than are shown, and digits do not compress. */
+enum { DIGITS = 6 };
 
-static void append_packed(const json_t *entries, struct buffer *out)
+static void append_packed(const entry_list *entries, struct buffer *out)
 {
-    AUTO_BUFFER json = {0};
-    append_json(&json, entries);
-    uLongf size = compressBound(json.size);
+    json_auto_t *stored = entries_to_json(entries);
+    AUTO_FREE char *json = json_dumps(stored, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
+    if (!json)
+        memory_exhausted();
+    uLongf size = compressBound(strlen(json));
     AUTO_FREE Bytef *deflated = xmalloc(size);
-    if (compress(deflated, &size, (const Bytef *)json.data, json.size) != Z_OK)
+    if (compress(deflated, &size, (const Bytef *)json, strlen(json)) != Z_OK)
         memory_exhausted();
     base64_append(out, deflated, size);
 }
 
-void comment_state_write(const struct run *run, const json_t *entries, struct buffer *out)
+void comment_state_write(const struct run *run, const entry_list *entries, struct buffer *out)
 {
     buffer_printf(out, OPENING "%" PRIu64 " ", run->id);
     if (entries)
@@ -38,11 +42,10 @@ static json_t *unpack(const char *text)
     int deflated_size = b64_pton(text, deflated, strlen(text) + 1);
     if (deflated_size <= 0 || uncompress(json, &size, deflated, (uLong)deflated_size) != Z_OK)
         return NULL;
-    json_auto_t *entries = json_loadb((const char *)json, size, 0, NULL);
-    return json_is_object(entries) ? json_incref(entries) : NULL;
+    return json_loadb((const char *)json, size, 0, NULL);
 }
 
-struct comment_state comment_state_read(const char *body)
+struct comment_state comment_state_read(const char *body, struct arena *arena)
 {
     /* No name can start a line, so none can pass for the state. */
     const char *line = strstr(body, OPENING);
@@ -51,5 +54,6 @@ struct comment_state comment_state_read(const char *body)
     char *end;
     uint64_t run = strtoull(line + strlen(OPENING), &end, 10);
     AUTO_FREE char *data = xstrndup(end, strcspn(end, "-"));
-    return (struct comment_state){run, unpack(data), !data[strspn(data, " ")]};
+    json_auto_t *stored = unpack(data);
+    return (struct comment_state){run, entries_from_json(stored, arena), !data[strspn(data, " ")]};
 }

@@ -2,68 +2,98 @@
 
 #include <fnmatch.h>
 
-#include "compare/describe.h"
 #include "github/names.h"
-#include "github/row.h"
 
-enum { MOST_CHANGED_FUNCTIONS = 6 };
+static const struct member entry_members[] = {
+    FLAT_MEMBER(struct entry, row, table_row_schema),
+    ARRAY_MEMBER(struct entry, parts, table_row_schema),
+    TEXT_MEMBER(struct entry, key),
+    TEXT_MEMBER(struct entry, commit),
+    MEMBER(struct entry, attempt),
+    FLAT_MEMBER(struct entry, ending, outcome_schema),
+    MEMBER(struct entry, note),
+    MEMBER(struct entry, pairing_choice),
+    MEMBER(struct entry, parts_note),
+    MEMBER(struct entry, accept_label),
+    MEMBER(struct entry, is_accepted),
+    MEMBER(struct entry, run),
+    MEMBER(struct entry, graph),
+    MEMBER(struct entry, difference),
+    MEMBER(struct entry, gallery),
+    MEMBER(struct entry, bundle),
+    MEMBER(struct entry, difference_figure),
+    MEMBER(struct entry, preview),
+    MEMBER(struct entry, quiet),
+    MEMBER(struct entry, absorbs),
+};
+const struct schema entry_schema = SCHEMA(struct entry, entry_members);
 
-static void write_change(const struct comparison *comparison, struct buffer *out)
+json_t *entries_to_json(const entry_list *entries)
 {
-    buffer_append_text(out, verdict_name(comparison->verdict));
-    if (!verdict_is_change(comparison->verdict))
-        return;
-    /* A function's change would read as the test's. */
-    if (comparison->whole.verdict == comparison->verdict)
-        buffer_printf(out, " %+.0f%%", 100 * comparison->whole.change);
+    json_t *stored = json_object();
+    array_for_each (entry, entries)
+        json_object_set_new(stored, entry->key, schema_write(&entry_schema, entry));
+    return stored;
 }
 
-void entry_add_comparison(json_t *entry, const struct comparison *comparison)
+entry_list entries_from_json(const json_t *stored, struct arena *arena)
 {
-    AUTO_BUFFER change = {0};
-    AUTO_BUFFER headline = {0};
-    AUTO_BUFFER changes = {0};
-    write_change(comparison, &change);
-    comparison_headline(comparison, true, &headline);
-    comparison_write_markdown(comparison, MOST_CHANGED_FUNCTIONS, &changes);
-    field_set_text(entry, "verdict", verdict_name(comparison->verdict));
-    row_set_markdown(entry, "change", &change);
-    row_set_markdown(entry, "headline", &headline);
-    row_set_markdown(entry, "changes", &changes);
-}
-
-void entry_link(json_t *entry, const json_t *artifact_ids)
-{
-    static const struct {
-        const char *key, *suffix;
-    } links[] = {
-        {"graph", GRAPH_SUFFIX},
-        {"difference", DIFFERENCE_SUFFIX},
-        {"gallery", GALLERY_SUFFIX},
-        {"bundle", BUNDLE_SUFFIX},
-    };
-    for (size_t i = 0; i < LENGTH_OF(links); i++) {
-        AUTO_FREE char *name = xasprintf("%s.%s%s", field_text(entry, "key"),
-                                         field_text(entry, "commit"), links[i].suffix);
-        json_t *id = json_object_get(artifact_ids, name);
-        if (id)
-            json_object_set(entry, links[i].key, id);
+    entry_list entries = {0};
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)stored, key, value) {
+        struct entry entry = {0};
+        schema_read(&entry_schema, value, arena, &entry);
+        if (!strcmp(entry.key, key))
+            arena_push(arena, &entries, entry);
     }
+    return entries;
 }
 
-bool entry_has_changed(const json_t *entry)
+struct entry *entries_find(const entry_list *entries, const char *key)
 {
-    return field_is(entry, "verdict", "slower") || field_is(entry, "verdict", "faster");
+    array_for_each (entry, entries)
+        if (!strcmp(entry->key, key))
+            return entry;
+    return NULL;
 }
 
-bool entry_is_newer(const json_t *entry, const json_t *other)
+static uint64_t find_artifact(const struct entry *entry, const char *suffix, const json_t *ids)
 {
-    int by_attempt = COMPARE(field_count(entry, "attempt"), field_count(other, "attempt"));
-    return (by_attempt ?: COMPARE(field_count(entry, "bundle"), field_count(other, "bundle"))) > 0;
+    AUTO_FREE char *name = xasprintf("%s.%s%s", entry->key, entry->commit, suffix);
+    return (uint64_t)json_integer_value(json_object_get(ids, name));
 }
 
-bool entry_matches(const json_t *entry, const char *pattern)
+void entry_link(struct entry *entry, const json_t *artifact_ids)
 {
-    return !fnmatch(pattern, field_text(entry, "name"), 0) ||
-           !fnmatch(pattern, field_text(entry, "key"), 0);
+    entry->graph = find_artifact(entry, GRAPH_SUFFIX, artifact_ids);
+    entry->difference = find_artifact(entry, DIFFERENCE_SUFFIX, artifact_ids);
+    entry->gallery = find_artifact(entry, GALLERY_SUFFIX, artifact_ids);
+    entry->bundle = find_artifact(entry, BUNDLE_SUFFIX, artifact_ids);
+}
+
+bool entry_has_news(const struct entry *entry)
+{
+    array_for_each (part, &entry->parts)
+        if (row_has_news(part))
+            return true;
+    return row_has_news(&entry->row);
+}
+
+bool entry_is_past_limit(const struct entry *entry)
+{
+    array_for_each (part, &entry->parts)
+        if (part->past_limit)
+            return true;
+    return entry->row.past_limit;
+}
+
+bool entry_is_newer(const struct entry *entry, const struct entry *other)
+{
+    return (COMPARE(entry->attempt, other->attempt) ?: COMPARE(entry->bundle, other->bundle)) > 0;
+}
+
+bool entry_matches(const struct entry *entry, const char *pattern)
+{
+    return !fnmatch(pattern, entry->row.name, 0) || !fnmatch(pattern, entry->key, 0);
 }

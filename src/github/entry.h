@@ -1,43 +1,67 @@
-/* All that one use of the action has to tell. An entry is a row (row.h) with more keys:
- *
- *   key, commit, attempt   which use it is, and which re-run
- *   status                 the command's; `outcome` is the same as a table cell
- *   parts                  rows, under `split`
- *   verdict                and, in Markdown: change (a cell), headline (a line), changes
- *   note                   plain text: what it was compared with, or why it was not
- *   run                    the run that holds its pictures
- *   graph, difference,     the ids of its artifacts
- *     gallery, bundle
- *   figure,                where its pictures are in the gallery, if not in artifacts of their own;
- *     difference_figure    each part has a figure too
- *   preview                the URL of a picture to show inline
- *   quiet                  it is not to be shown
- *   absorbs                a pattern: it stands for the entries of those names, merged
- *
- * The bundle holds it as ENTRY_FILE, with a `recipe` for making it again from the bundle's
- * profiles, and the comment holds those of the whole run. */
+/* All that one use of the action has to tell, as figures and plain text. Like a row, an entry lives
+ * in an arena, and text that it does not have is null. The bundle holds it as ENTRY_FILE, and the
+ * comment holds those of the whole run. */
 #ifndef FLAME_GITHUB_ENTRY_H
 #define FLAME_GITHUB_ENTRY_H
 
-#include "compare/compare.h"
-#include "github/json.h"
+#include "github/outcome.h"
+#include "github/row.h"
 
 #define ENTRY_FILE "result.json"
-#define NO_BASELINE "no-baseline"
 
 enum { LARGEST_ENTRY_FILE = 16 << 20 };
 
-void entry_add_comparison(json_t *entry, const struct comparison *comparison);
+struct entry {
+    struct table_row row;
+    ARRAY(struct table_row) parts; /* under `split` */
+    const char *key, *commit;
+    uint64_t attempt;
+    struct outcome ending;
+
+    /* Sentences. */
+    const char *note;           /* what it was compared with, or why it was not */
+    const char *pairing_choice; /* why the runs were paired as they were */
+    const char *parts_note;     /* which parts the comparison of the whole leaves out */
+
+    /* Only where a row is past its limit. */
+    const char *accept_label;
+    bool is_accepted; /* the pull request has that label */
+
+    uint64_t run;                                /* that holds its artifacts */
+    uint64_t graph, difference, gallery, bundle; /* their ids, or 0 */
+    uint64_t difference_figure;                  /* in the gallery, instead of `difference` */
+    const char *preview;                         /* the URL of a picture to show inline */
+
+    bool quiet;          /* it is not to be shown */
+    const char *absorbs; /* a pattern: it stands for the entries of those names, merged */
+};
+
+typedef ARRAY(struct entry) entry_list;
+
+extern const struct schema entry_schema;
+
+/* A new object, by key. */
+json_t *entries_to_json(const entry_list *entries);
+/* `stored` may be anything. */
+entry_list entries_from_json(const json_t *stored, struct arena *arena);
+struct entry *entries_find(const entry_list *entries, const char *key);
 
 /* Finds its artifacts in artifacts_of_run(). */
-void entry_link(json_t *entry, const json_t *artifact_ids);
+void entry_link(struct entry *entry, const json_t *artifact_ids);
 
-/* Whether it is slower or faster. */
-bool entry_has_changed(const json_t *entry);
+/* Each is true if it holds for the entry's row or for a part's. */
+bool entry_has_news(const struct entry *entry);
+bool entry_is_past_limit(const struct entry *entry);
+
+static inline bool entry_fails_gate(const struct entry *entry)
+{
+    return entry_is_past_limit(entry) && !entry->is_accepted;
+}
+
 /* Of two with one key: whether the first replaces the second. */
-bool entry_is_newer(const json_t *entry, const json_t *other);
+bool entry_is_newer(const struct entry *entry, const struct entry *other);
 
 /* Whether the name or the key fits a pattern that may hold `*`. */
-bool entry_matches(const json_t *entry, const char *pattern);
+bool entry_matches(const struct entry *entry, const char *pattern);
 
 #endif

@@ -19,6 +19,7 @@ struct outline {
     const struct call *calls;
     struct line lines[MOST_LINES + 1];
     size_t count;
+    uint64_t least_weight;
 };
 
 static bool has_line(const struct outline *outline, call_id call)
@@ -72,7 +73,7 @@ static bool add_heaviest_line(struct outline *outline)
             caller = i;
         }
     }
-    if (!best ||
+    if (!best || calls[best].total < outline->least_weight ||
         (outline->count > 1 && (double)calls[best].total < LEAST_SHARE * (double)calls[0].total))
         return false;
     struct line line = make_line(outline, best, outline->lines[caller].depth + 1);
@@ -123,9 +124,9 @@ static void write_names(const struct call_tree *tree, const struct line *line, s
     }
 }
 
-void hot_path_write(const struct call_tree *tree, struct buffer *out)
+void hot_path_write(const struct call_tree *tree, uint64_t least_weight, struct buffer *out)
 {
-    struct outline outline = {tree->calls.items, .count = 1};
+    struct outline outline = {tree->calls.items, .count = 1, least_weight};
     if (!outline.calls[0].total)
         return;
     while (outline.count < LENGTH_OF(outline.lines) && add_heaviest_line(&outline))

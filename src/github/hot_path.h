@@ -10,7 +10,8 @@
 
 #include "profile/call_tree.h"
 
-/* Every line starts with its bar, so no name can end a fenced block around them. */
-void hot_path_write(const struct call_tree *tree, struct buffer *out);
+/* Every line starts with its bar, so no name can end a fenced block around them. A branch that
+ * weighs less than `least_weight` is left out. */
+void hot_path_write(const struct call_tree *tree, uint64_t least_weight, struct buffer *out);
 
 #endif

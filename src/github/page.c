@@ -1,101 +1,79 @@
 #include "github/page.h"
 
-#include "github/entry.h"
 #include "github/page_layout.h"
 
 /* How much a page holds. Each count is of the most important entries. */
 struct extent {
-    size_t with_details, with_parts, with_hottest, shown;
+    size_t with_details, with_parts, with_all_cells, shown;
     bool has_state;
 };
 
 struct fitting {
     const struct page *page;
-    ARRAY(json_t *) ranked; /* the entries that can be shown */
-    json_t *hidden;         /* the others, by key */
+    entry_list ranked; /* the entries that can be shown */
+    entry_list hidden; /* the others */
 };
 
-static int urgency(const json_t *entry)
+static int urgency(const struct entry *entry)
 {
-    if (field_is(entry, "verdict", "slower"))
+    if (entry_fails_gate(entry))
+        return 4;
+    if (row_verdict(&entry->row) == VERDICT_MORE)
         return 3;
-    return field_count(entry, "status") ? 2 : entry_has_changed(entry);
+    return entry->ending.status.value ? 2 : entry_has_news(entry);
 }
 
 static int by_importance(const void *left, const void *right)
 {
-    const json_t *a = *(json_t *const *)left;
-    const json_t *b = *(json_t *const *)right;
-    return urgency(b) - urgency(a) ?: strverscmp(field_text(a, "name"), field_text(b, "name"));
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return urgency(b) - urgency(a) ?: strverscmp(a->row.name, b->row.name);
 }
 
-static bool is_absorbed(json_t *entries, const json_t *entry)
+static bool is_absorbed(const entry_list *entries, const struct entry *entry)
 {
-    const char *key;
-    json_t *other;
-    json_object_foreach (entries, key, other)
-        if (field(other, "absorbs") && entry_matches(entry, field_text(other, "absorbs")))
-            return !field(entry, "absorbs");
+    array_for_each (other, entries)
+        if (other->absorbs && entry_matches(entry, other->absorbs))
+            return !entry->absorbs;
     return false;
 }
 
-static void drop_details(json_t *row)
+/* A part that is past its limit stays, since it is why the job failed. */
+static struct entry abridge(const struct entry *entry, size_t rank, const struct extent *extent,
+                            struct arena *arena)
 {
-    if (!json_object_del(row, "details"))
-        field_set_flag(row, "abridged", true);
-    json_object_del(row, "changes");
-    json_object_del(row, "preview");
-    if (!entry_has_changed(row)) {
-        json_object_del(row, "headline");
-        json_object_del(row, "touched");
-    }
-}
-
-static json_t *abridge(const json_t *entry, size_t rank, const struct extent *extent)
-{
-    json_t *copy = json_deep_copy(entry);
+    struct entry copy = *entry;
+    copy.parts.count = copy.parts.capacity = 0;
+    array_for_each (part, &entry->parts)
+        if (rank < extent->with_parts || part->past_limit)
+            arena_push(arena, &copy.parts, *part);
     if (rank >= extent->with_details) {
-        drop_details(copy);
-        json_for_each (part, field(copy, "parts"))
-            drop_details(part);
+        copy.preview = NULL;
+        row_drop_details(&copy.row);
+        array_for_each (part, &copy.parts)
+            row_drop_details(part);
     }
-    if (rank >= extent->with_parts)
-        json_object_del(copy, "parts");
-    if (rank >= extent->with_hottest)
-        json_object_del(copy, "hottest");
     return copy;
-}
-
-static void rank_entries(struct fitting *fitting)
-{
-    json_t *entries = (json_t *)fitting->page->entries;
-    const char *key;
-    json_t *entry;
-    json_object_foreach (entries, key, entry) {
-        if (field(entry, "quiet") || is_absorbed(entries, entry))
-            json_object_set_new(fitting->hidden, key, abridge(entry, 0, &(struct extent){0}));
-        else
-            array_push(&fitting->ranked, entry);
-    }
-    array_sort(&fitting->ranked, by_importance);
 }
 
 static bool fits(const struct fitting *fitting, const struct extent *extent, struct buffer *out)
 {
     const struct page *page = fitting->page;
-    json_auto_t *entries = json_array();
-    json_auto_t *state = json_copy(fitting->hidden);
-    struct layout layout = {page->run, entries, extent->shown};
+    AUTO(arena_deinit) struct arena arena = {0};
+    struct layout layout = {page->run, .shown = extent->shown, extent->with_all_cells};
     for (size_t rank = 0; rank < fitting->ranked.count; rank++) {
-        json_t *entry = abridge(fitting->ranked.items[rank], rank, extent);
-        layout.is_abridged |= field(entry, "abridged") != NULL;
-        json_array_append_new(entries, entry);
-        json_object_set(state, field_text(entry, "key"), entry);
+        arena_push(&arena, &layout.entries,
+                   abridge(&fitting->ranked.items[rank], rank, extent, &arena));
+        layout.is_abridged |= layout.entries.items[rank].row.abridged;
     }
     out->size = 0;
     page_lay_out(&layout, out);
-    if (page->write_state && out->size <= page->limit)
-        page->write_state(page->run, extent->has_state ? state : NULL, out);
+    if (!page->write_state || out->size > page->limit)
+        return out->size <= page->limit;
+    entry_list state = layout.entries;
+    array_for_each (entry, &fitting->hidden)
+        arena_push(&arena, &state, abridge(entry, 0, &(struct extent){0}, &arena));
+    page->write_state(page->run, extent->has_state ? &state : NULL, out);
     return out->size <= page->limit;
 }
 
@@ -124,17 +102,21 @@ static void fit(const struct fitting *fitting, struct buffer *out)
         shrink(fitting, &extent, &extent.with_parts, out))
         return;
     extent.has_state = false;
-    if (!fits(fitting, &extent, out) && !shrink(fitting, &extent, &extent.with_hottest, out))
+    if (!fits(fitting, &extent, out) && !shrink(fitting, &extent, &extent.with_all_cells, out))
         shrink(fitting, &extent, &extent.shown, out);
 }
 
 void page_write(const struct page *page, struct buffer *out)
 {
-    json_auto_t *hidden = json_object();
-    struct fitting fitting = {page, .hidden = hidden};
+    AUTO(arena_deinit) struct arena arena = {0};
+    struct fitting fitting = {page};
+    array_for_each (entry, page->entries) {
+        bool is_hidden = entry->quiet || is_absorbed(page->entries, entry);
+        entry_list *list = is_hidden ? &fitting.hidden : &fitting.ranked;
+        arena_push(&arena, list, *entry);
+    }
+    array_sort(&fitting.ranked, by_importance);
     AUTO_BUFFER text = {0};
-    rank_entries(&fitting);
     fit(&fitting, &text);
     buffer_append(out, text.data, text.size);
-    free(fitting.ranked.items);
 }

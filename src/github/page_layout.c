@@ -3,27 +3,24 @@
 #include <inttypes.h>
 
 #include "base/markdown.h"
-#include "github/entry.h"
+#include "compare/describe.h"
 #include "github/names.h"
+#include "github/row_markdown.h"
 
 /* How many of each are in plain sight. */
-enum { MOST_HEADLINES = 4, MOST_OPEN_ROWS = 15, MOST_OPEN_DETAILS = 4, MOST_OPEN_PREVIEWS = 2 };
-enum { MOST_NOTES = 3, LONGEST_NAME = 90, LONGEST_NOTE = 300 };
+enum { MOST_LEADS = 4, MOST_OPEN_ROWS = 15, MOST_OPEN_DETAILS = 4, MOST_OPEN_PREVIEWS = 2 };
+enum { MOST_NOTES = 3, MOST_REMEDIES = 2 };
 
-/* A column is left out if no entry has its key. */
-static const struct column {
-    const char *key, *title, *alignment;
-} columns[] = {
-    {"change", "Change", ":--"},  {"wall", "Wall", "--:"},
-    {"cpu", "CPU", "--:"},        {"hottest", "Hottest function", ":--"},
-    {"outcome", "Status", ":--"},
+struct line {
+    struct shown_row shown;
+    bool leads; /* its headline is at the top */
 };
 
 struct writer {
     const struct layout *layout;
     struct buffer *out;
-    bool has_column[LENGTH_OF(columns)];
-    size_t rows;
+    ARRAY(struct line) lines; /* of the table */
+    bool has_column[COLUMN_COUNT];
 };
 
 static void write_text(const struct writer *writer, const char *text)
@@ -31,64 +28,77 @@ static void write_text(const struct writer *writer, const char *text)
     buffer_append_text(writer->out, text);
 }
 
-static void write_name(const struct writer *writer, const json_t *row)
+static void write_sentence(const struct writer *writer, const char *sentence)
 {
-    markdown_text(writer->out, field_text(row, "name"), LONGEST_NAME);
+    if (!sentence)
+        return;
+    markdown_text(writer->out, sentence, LONGEST_SENTENCE);
+    write_text(writer, " ");
 }
 
-static const char *mark_of(const json_t *entry)
+static bool is_part(const struct line *line)
 {
-    if (!entry_has_changed(entry))
-        return "";
-    return field_is(entry, "verdict", "slower") ? "🔴 " : "🟢 ";
+    return line->shown.row != &line->shown.entry->row;
 }
 
-/* A picture is a figure in the entry's gallery, or else an artifact of its own. */
-static char *picture_url(const struct writer *writer, const json_t *entry, uint64_t figure,
-                         uint64_t artifact)
+static bool is_alone(const struct writer *writer)
 {
-    AUTO_FREE char *url = run_artifact_url(writer->layout->run, field_count(entry, "run"),
-                                           figure ? field_count(entry, "gallery") : artifact);
-    return url && figure ? xasprintf("%s#%" PRIu64, url, figure) : TAKE(url);
+    return writer->layout->entries.count == 1;
 }
 
-static char *graph_url(const struct writer *writer, const json_t *entry, const json_t *row)
+/* A part leads only with what its entry's headline does not tell. */
+static bool deserves_lead(const struct writer *writer, const struct line *line)
 {
-    return picture_url(writer, entry, field_count(row, "figure"), field_count(row, "graph"));
+    const struct table_row *row = line->shown.row;
+    if (!row_has_headline(row))
+        return false;
+    if (!is_part(line))
+        return row_has_news(row) || is_alone(writer);
+    return row->past_limit ||
+           (row_has_news(row) && row_verdict(row) != row_verdict(&line->shown.entry->row));
 }
 
-static char *difference_url(const struct writer *writer, const json_t *entry)
+static void list_lines(struct writer *writer)
 {
-    return picture_url(writer, entry, field_count(entry, "difference_figure"),
-                       field_count(entry, "difference"));
-}
-
-static size_t count_verdicts(const json_t *entries, const char *verdict)
-{
+    const struct layout *layout = writer->layout;
+    for (size_t i = 0; i < layout->shown; i++) {
+        const struct entry *entry = &layout->entries.items[i];
+        bool is_terse = i >= layout->with_all_cells;
+        array_push(&writer->lines, {{layout->run, entry, &entry->row, is_terse}});
+        array_for_each (part, &entry->parts)
+            array_push(&writer->lines, {{layout->run, entry, part, is_terse}});
+    }
     size_t count = 0;
-    json_for_each (entry, entries)
-        count += field_is(entry, "verdict", verdict);
-    return count;
+    array_for_each (line, &writer->lines)
+        line->leads = deserves_lead(writer, line) && count++ < MOST_LEADS;
 }
 
-static void write_headline(const struct writer *writer, const json_t *entry)
+struct tally {
+    size_t verdicts[VERDICT_LESS + 1];
+    size_t compared, with_news, larger, failed;
+};
+
+static struct tally tally_entries(const entry_list *entries)
 {
-    AUTO_FREE char *url = difference_url(writer, entry);
-    write_text(writer, field_text(entry, "headline"));
-    if (url)
-        buffer_printf(writer->out, " · [differential graph](%s)", url);
+    struct tally tally = {0};
+    array_for_each (entry, entries) {
+        tally.verdicts[row_verdict(&entry->row)]++;
+        tally.compared += row_was_compared(&entry->row);
+        tally.with_news += entry_has_news(entry);
+        tally.larger += row_memory_verdict(&entry->row) == VERDICT_MORE;
+        tally.failed += entry_fails_gate(entry);
+    }
+    return tally;
 }
 
 static void write_heading(const struct writer *writer)
 {
-    const json_t *entries = writer->layout->entries;
-    size_t all = json_array_size(entries);
-    size_t slower = count_verdicts(entries, "slower");
-    size_t faster = count_verdicts(entries, "faster");
-    size_t same = count_verdicts(entries, "same");
-    size_t compared = slower + faster + same + count_verdicts(entries, "inconclusive");
+    size_t all = writer->layout->entries.count;
+    const struct tally tally = tally_entries(&writer->layout->entries);
+    size_t slower = tally.verdicts[VERDICT_MORE];
+    size_t faster = tally.verdicts[VERDICT_LESS];
     /* Its headline says more. */
-    if (all == 1 && (slower || faster))
+    if (is_alone(writer) && tally.with_news)
         return;
     write_text(writer, "### 🔥 ");
     if (slower || faster) {
@@ -96,159 +106,200 @@ static void write_heading(const struct writer *writer)
                       slower ?: faster, all);
         if (slower && faster)
             buffer_printf(writer->out, ", faster in %zu", faster);
-    } else if (compared) {
-        write_text(writer, same == all ? "No change in speed" : "No clear change in speed");
+    } else if (tally.compared) {
+        write_text(writer, tally.verdicts[VERDICT_SAME] == all ? "No change in speed"
+                                                               : "No clear change in speed");
+        write_text(writer, tally.with_news > tally.larger ? " overall" : "");
     } else {
         write_text(writer, all == 1 ? "Flame graph" : "Flame graphs");
     }
+    if (tally.larger)
+        buffer_printf(writer->out, ", more memory in %zu", tally.larger);
+    if (tally.failed)
+        buffer_printf(writer->out, ", %zu past the limit", tally.failed);
     write_text(writer, "\n\n");
 }
 
-static bool leads(const struct writer *writer, const json_t *entry)
+static void write_lead(const struct writer *writer, const struct line *line)
 {
-    return entry_has_changed(entry) || json_array_size(writer->layout->entries) == 1;
-}
-
-static void write_leads(const struct writer *writer)
-{
-    for (size_t i = 0, count = 0; i < writer->layout->shown; i++) {
-        const json_t *entry = json_array_get(writer->layout->entries, i);
-        if (!leads(writer, entry) || !field(entry, "headline") || count++ >= MOST_HEADLINES)
-            continue;
-        write_text(writer, mark_of(entry));
-        if (json_array_size(writer->layout->entries) > 1) {
-            write_text(writer, "<b>");
-            write_name(writer, entry);
-            write_text(writer, "</b> · ");
-        }
-        write_headline(writer, entry);
-        if (field(entry, "touched"))
-            buffer_printf(writer->out, "<br>%s", field_text(entry, "touched"));
+    write_text(writer, row_mark(line->shown.row));
+    if (!is_alone(writer) || is_part(line)) {
+        write_text(writer, "<b>");
+        row_write_name(line->shown.row, writer->out);
+        write_text(writer, "</b> · ");
+    }
+    row_write_headline(&line->shown, writer->out);
+    write_text(writer, "\n\n");
+    row_write_gate(&line->shown, writer->out);
+    if (!is_part(line) && line->shown.entry->parts_note) {
+        markdown_text(writer->out, line->shown.entry->parts_note, LONGEST_SENTENCE);
         write_text(writer, "\n\n");
     }
 }
 
-static void write_change(const struct writer *writer, const json_t *entry)
+/* Returns whether `text` is new to the set `seen`, and there is room for it. */
+static bool take_once(json_t *seen, const char *text, size_t most)
 {
-    const char *change = field(entry, "change") ? field_text(entry, "change") : "not compared";
-    AUTO_FREE char *url = entry_has_changed(entry) ? difference_url(writer, entry) : NULL;
-    write_text(writer, mark_of(entry));
-    if (url)
-        buffer_printf(writer->out, "[%s](%s)", change, url);
-    else
-        write_text(writer, change);
+    if (!text || !*text || json_object_size(seen) == most || json_object_get(seen, text))
+        return false;
+    field_set_flag(seen, text, true);
+    return true;
+}
+
+static size_t count_reason(const struct writer *writer, const char *reason)
+{
+    size_t count = 0;
+    array_for_each (line, &writer->lines)
+        count += !strcmp(line->shown.row->comparison.reason ?: "", reason);
+    return count;
+}
+
+/* A row that leads has its remedy in its headline. */
+static void write_remedies(const struct writer *writer)
+{
+    json_auto_t *seen = json_object();
+    array_for_each (line, &writer->lines) {
+        const struct table_row *row = line->shown.row;
+        bool follows_entry =
+            is_part(line) && row_verdict(&line->shown.entry->row) == VERDICT_INCONCLUSIVE;
+        if (row_verdict(row) != VERDICT_INCONCLUSIVE || follows_entry ||
+            !take_once(seen, row->comparison.reason, MOST_REMEDIES) || line->leads)
+            continue;
+        write_text(writer, "<b>");
+        row_write_name(row, writer->out);
+        write_text(writer, "</b>");
+        size_t others = count_reason(writer, row->comparison.reason) - 1;
+        if (others)
+            buffer_printf(writer->out, " and %zu more", others);
+        write_text(writer, " · ");
+        comparison_describe_whole(&row->comparison, true, writer->out);
+        write_text(writer, "\n\n");
+    }
 }
 
 static void write_table_head(const struct writer *writer)
 {
     write_text(writer, "|Flame graph|");
-    for (size_t i = 0; i < LENGTH_OF(columns); i++)
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
         if (writer->has_column[i])
-            buffer_printf(writer->out, "%s|", columns[i].title);
+            buffer_printf(writer->out, "%s|", row_columns[i].title);
     write_text(writer, "\n|:--|");
-    for (size_t i = 0; i < LENGTH_OF(columns); i++)
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
         if (writer->has_column[i])
-            buffer_printf(writer->out, "%s|", columns[i].alignment);
+            buffer_printf(writer->out, "%s|", row_columns[i].alignment);
     write_text(writer, "\n");
 }
 
-static void write_row(struct writer *writer, const json_t *entry, const json_t *row)
+static void write_row(const struct writer *writer, const struct line *line)
 {
-    AUTO_FREE char *url = graph_url(writer, entry, row);
-    buffer_printf(writer->out, "|%s%s", row == entry ? "" : "↳ ", url ? "[" : "");
-    write_name(writer, row);
-    if (url)
-        buffer_printf(writer->out, "](%s)", url);
     write_text(writer, "|");
-    for (size_t i = 0; i < LENGTH_OF(columns); i++) {
+    row_write_linked_name(&line->shown, writer->out);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
         if (!writer->has_column[i])
             continue;
-        if (row == entry && !strcmp(columns[i].key, "change"))
-            write_change(writer, entry);
-        else
-            write_text(writer, field_text(row, columns[i].key));
         write_text(writer, "|");
+        size_t start = writer->out->size;
+        row_columns[i].write(&line->shown, writer->out);
+        if (writer->out->size == start && !is_part(line))
+            write_text(writer, row_columns[i].otherwise ?: "");
     }
-    write_text(writer, "\n");
-    writer->rows++;
+    write_text(writer, "|\n");
 }
 
-static void write_table(struct writer *writer)
+/* A column is left out if no row has anything to say in it. */
+static void choose_columns(struct writer *writer)
 {
-    const struct layout *layout = writer->layout;
-    json_for_each (entry, layout->entries)
-        for (size_t i = 0; i < LENGTH_OF(columns); i++)
-            writer->has_column[i] |= field(entry, columns[i].key) != NULL;
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        AUTO_BUFFER cell = {0};
+        for (size_t line = 0; line < writer->lines.count && !cell.size; line++)
+            row_columns[i].write(&writer->lines.items[line].shown, &cell);
+        writer->has_column[i] = cell.size;
+    }
+}
+
+static void write_table(const struct writer *writer)
+{
     write_table_head(writer);
+    size_t entries_left = writer->layout->shown;
     bool is_folded = false;
-    for (size_t i = 0; i < layout->shown; i++) {
-        const json_t *entry = json_array_get(layout->entries, i);
-        if (!is_folded && writer->rows >= MOST_OPEN_ROWS && layout->shown - i > 1) {
+    array_for_each (line, &writer->lines) {
+        if (!is_folded && !is_part(line) && line - writer->lines.items >= MOST_OPEN_ROWS &&
+            entries_left > 1) {
             is_folded = true;
-            buffer_printf(writer->out, "\n<details><summary>%zu more</summary>\n\n",
-                          layout->shown - i);
+            buffer_printf(writer->out, "\n<details><summary>%zu more</summary>\n\n", entries_left);
             write_table_head(writer);
         }
-        write_row(writer, entry, entry);
-        json_for_each (part, field(entry, "parts"))
-            write_row(writer, entry, part);
+        write_row(writer, line);
+        entries_left -= !is_part(line);
     }
     write_text(writer, is_folded ? "\n</details>\n\n" : "\n");
 }
 
-static void write_preview(const struct writer *writer, const json_t *entry)
+static void write_preview(const struct writer *writer, const struct line *line)
 {
-    if (!field(entry, "preview"))
+    if (is_part(line) || !line->shown.entry->preview)
         return;
     write_text(writer, "![Flame graph of ");
-    write_name(writer, entry);
-    buffer_printf(writer->out, "](%s)\n\n", field_text(entry, "preview"));
+    row_write_name(line->shown.row, writer->out);
+    buffer_printf(writer->out, "](%s)\n\n", line->shown.entry->preview);
 }
 
-static void write_block(const struct writer *writer, const json_t *row, const char *key)
+static bool has_details(const struct line *line)
 {
-    if (field(row, key))
-        buffer_printf(writer->out, "%s\n\n", field_text(row, key));
+    return line->shown.row->quality || line->shown.row->rendered.details;
 }
 
-static void write_details(const struct writer *writer, const json_t *row, bool has_preview)
+static void write_details(const struct writer *writer, const struct line *line, bool has_preview)
 {
-    if (!field(row, "details"))
+    if (!has_details(line))
         return;
-    bool has_led = leads(writer, row) && field(row, "headline");
     write_text(writer, "<details><summary>Where the time goes in <b>");
-    write_name(writer, row);
+    row_write_name(line->shown.row, writer->out);
     write_text(writer, "</b></summary>\n\n");
-    if (field(row, "headline") && !has_led) {
-        write_headline(writer, row);
-        write_text(writer, "\n\n");
-    }
-    write_block(writer, row, "changes");
-    if (!has_led)
-        write_block(writer, row, "touched");
     if (has_preview)
-        write_preview(writer, row);
-    write_block(writer, row, "details");
-    write_text(writer, "</details>\n\n");
+        write_preview(writer, line);
+    row_write_details(&line->shown, line->leads, writer->out);
+    if (!is_part(line) && !is_alone(writer)) {
+        write_sentence(writer, line->shown.entry->pairing_choice);
+        write_sentence(writer, line->leads ? NULL : line->shown.entry->parts_note);
+    }
+    write_text(writer, "\n\n</details>\n\n");
 }
 
 static void write_all_details(const struct writer *writer)
 {
-    const struct layout *layout = writer->layout;
-    bool shows_previews = layout->shown <= MOST_OPEN_PREVIEWS;
-    bool is_folded =
-        writer->rows > MOST_OPEN_DETAILS && field(json_array_get(layout->entries, 0), "details");
-    for (size_t i = 0; shows_previews && i < layout->shown; i++)
-        write_preview(writer, json_array_get(layout->entries, i));
+    bool shows_previews = writer->layout->shown <= MOST_OPEN_PREVIEWS;
+    bool is_folded = writer->lines.count > MOST_OPEN_DETAILS && has_details(writer->lines.items);
+    array_for_each (line, &writer->lines)
+        if (shows_previews)
+            write_preview(writer, line);
     write_text(writer,
                is_folded ? "<details><summary>Details of each</summary><blockquote>\n\n" : "");
-    for (size_t i = 0; i < layout->shown; i++) {
-        const json_t *entry = json_array_get(layout->entries, i);
-        write_details(writer, entry, !shows_previews);
-        json_for_each (part, field(entry, "parts"))
-            write_details(writer, part, false);
-    }
+    array_for_each (line, &writer->lines)
+        write_details(writer, line, !shows_previews);
     write_text(writer, is_folded ? "</blockquote></details>\n\n" : "");
+}
+
+/* Of several entries, the details of each say how its runs were paired, and why. */
+static void write_pairing(const struct writer *writer, enum pairing pairing, const char *words)
+{
+    size_t fewest = SIZE_MAX;
+    size_t most = 0;
+    array_for_each (entry, &writer->layout->entries) {
+        if (entry->row.comparison.pairing == pairing) {
+            fewest = MIN(fewest, entry->row.comparison.pairs);
+            most = MAX(most, entry->row.comparison.pairs);
+        }
+    }
+    if (!most)
+        return;
+    write_text(writer, "Measured in ");
+    if (fewest < most)
+        buffer_printf(writer->out, "%zu to ", fewest);
+    buffer_printf(writer->out, "%zu pair%s of runs", most, most == 1 ? "" : "s");
+    const char *choice = is_alone(writer) ? writer->layout->entries.items[0].pairing_choice : NULL;
+    buffer_printf(writer->out, choice ? ". " : ", %s. ", words);
+    write_sentence(writer, choice);
 }
 
 static void write_footer(const struct writer *writer)
@@ -257,21 +308,18 @@ static void write_footer(const struct writer *writer)
     const struct run *run = layout->run;
     json_auto_t *notes = json_object();
     write_text(writer, "<sub>");
-    for (size_t i = 0; i < layout->shown; i++) {
-        const char *note = field_text(json_array_get(layout->entries, i), "note");
-        if (*note && json_object_size(notes) < MOST_NOTES && !json_object_get(notes, note)) {
-            field_set_flag(notes, note, true);
-            markdown_text(writer->out, note, LONGEST_NOTE);
-            write_text(writer, " ");
-        }
-    }
-    if (layout->shown < json_array_size(layout->entries))
+    array_for_each (line, &writer->lines)
+        if (take_once(notes, line->shown.entry->note, MOST_NOTES))
+            write_sentence(writer, line->shown.entry->note);
+    write_pairing(writer, PAIRING_TOGETHER, "side by side on one CPU");
+    write_pairing(writer, PAIRING_TURNS, "taken in turns");
+    if (layout->shown < layout->entries.count)
         buffer_printf(writer->out, "%zu more rows did not fit. ",
-                      json_array_size(layout->entries) - layout->shown);
+                      layout->entries.count - layout->shown);
     if (layout->is_abridged)
         write_text(writer, "Each job's summary has its details. ");
     write_text(writer, "From [");
-    markdown_text(writer->out, run->workflow, LONGEST_NAME);
+    markdown_text(writer->out, run->workflow, LONGEST_ROW_NAME);
     buffer_printf(writer->out, "](%s/%s/actions/runs/%" PRIu64 ") at ", run->server_url,
                   run->repository, run->id);
     const char *commit =
@@ -283,9 +331,15 @@ static void write_footer(const struct writer *writer)
 void page_lay_out(const struct layout *layout, struct buffer *out)
 {
     struct writer writer = {layout, out};
+    list_lines(&writer);
+    choose_columns(&writer);
     write_heading(&writer);
-    write_leads(&writer);
+    array_for_each (line, &writer.lines)
+        if (line->leads)
+            write_lead(&writer, line);
     write_table(&writer);
+    write_remedies(&writer);
     write_all_details(&writer);
     write_footer(&writer);
+    free(writer.lines.items);
 }

@@ -2,12 +2,14 @@
 #ifndef FLAME_GITHUB_PAGE_LAYOUT_H
 #define FLAME_GITHUB_PAGE_LAYOUT_H
 
+#include "github/entry.h"
 #include "github/run.h"
 
 struct layout {
     const struct run *run;
-    const json_t *entries; /* an array, the most important first */
+    entry_list entries;    /* the most important first */
     size_t shown;          /* the rest are only counted */
+    size_t with_all_cells; /* the rest lack the hottest function and the base's figures */
     bool is_abridged;
 };
 

@@ -2,27 +2,28 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 enum { MOST_PULLS = 3 };
 
 static const struct member members[] = {
     MEMBER(struct pull, number),
-    MEMBER(struct pull, base),
-    MEMBER(struct pull, base_commit),
+    TEXT_MEMBER(struct pull, base),
+    TEXT_MEMBER(struct pull, base_commit),
 };
 
 const struct schema pull_schema = SCHEMA(struct pull, members);
 
 struct found_pulls {
     pull_list *list;
-    struct arena *texts;
+    struct arena *arena;
 };
 
 static void add_pull(struct found_pulls pulls, const json_t *pull, uint64_t number)
 {
-    const char *base = field_text(pull, "base.ref");
-    const char *commit = field_text(pull, "base.sha");
-    array_push(pulls.list, {number, arena_copy_text(pulls.texts, base, strlen(base)),
-                            arena_copy_text(pulls.texts, commit, strlen(commit))});
+    arena_push(pulls.arena, pulls.list,
+               {number, arena_text(pulls.arena, field_text(pull, "base.ref")),
+                arena_text(pulls.arena, field_text(pull, "base.sha"))});
 }
 
 /* A commit is also part of every pull request that is stacked on its own. And anyone can open a
@@ -82,9 +83,9 @@ static struct error *find_by_commit(struct api *api, const struct run *run,
 }
 
 struct error *pulls_find(struct api *api, const struct run *run, uint64_t number,
-                         struct arena *texts, pull_list *list)
+                         struct arena *arena, pull_list *list)
 {
-    const struct found_pulls pulls = {list, texts};
+    const struct found_pulls pulls = {list, arena};
     const json_t *from_event = field(run->event, "pull_request");
     uint64_t event_number = field_count(from_event, "number");
     if (!number && field(run->event, "issue.pull_request"))
@@ -101,6 +102,40 @@ struct error *pulls_find(struct api *api, const struct run *run, uint64_t number
     }
     return !strcmp(run->event_name, "push") && *run->branch ? find_by_commit(api, run, pulls)
                                                             : NULL;
+}
+
+/* A merge queue's branch is called gh-readonly-queue/<base>/pr-<number>-<commit>. */
+static uint64_t number_in_merge_queue(const struct run *run)
+{
+    const char *name = strrchr(field_text(run->event, "merge_group.head_ref"), '/') ?: "";
+    return text_starts_with(name, "/pr-") ? strtoull(name + strlen("/pr-"), NULL, 10) : 0;
+}
+
+static bool has_label(const json_t *pull, const char *label)
+{
+    json_for_each (given, field(pull, "labels"))
+        if (!strcasecmp(field_text(given, "name"), label))
+            return true;
+    return false;
+}
+
+struct error *pull_has_label(struct api *api, const struct run *run, uint64_t number,
+                             const char *label, bool *found)
+{
+    *found = false;
+    number = number ?: number_in_merge_queue(run);
+    if (number) {
+        json_auto_t *pull = NULL;
+        TRY(api_get(api, &pull, "pulls/%" PRIu64, number));
+        *found = has_label(pull, label);
+    } else if (run_is_on_default_branch(run)) {
+        AUTO_FREE char *commit = url_encode(run->commit);
+        json_auto_t *pulls = json_array();
+        TRY(api_list(api, (struct listing){pulls}, "commits/%s/pulls", commit));
+        json_for_each (pull, pulls)
+            *found |= field_is(pull, "merge_commit_sha", run->commit) && has_label(pull, label);
+    }
+    return NULL;
 }
 
 /* A hunk starts with "@@ -12,3 +14,5 @@", where 14 is the number of its first line. */

@@ -6,7 +6,12 @@
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as the structs nest, whatever the input */
 
+enum { MOST_ITEMS = 10000 };
+
 typedef ARRAY(char) any_array;
+
+static const struct member text_members[] = {{"text", 0, MEMBER_TEXT}};
+const struct schema text_schema = SCHEMA(const char *, text_members);
 
 /* By copying, since the member's own type is another. */
 static any_array array_at(const void *place)
@@ -41,6 +46,8 @@ static json_t *write_member(const struct member *member, const void *place)
     switch (member->type) {
     case MEMBER_FLAG:
         return *(const bool *)place ? json_true() : NULL;
+    case MEMBER_SMALL_COUNT:
+        return *(const uint32_t *)place ? count_to_json(*(const uint32_t *)place) : NULL;
     case MEMBER_COUNT:
         return *(const uint64_t *)place ? count_to_json(*(const uint64_t *)place) : NULL;
     case MEMBER_OPTIONAL_COUNT: {
@@ -49,8 +56,11 @@ static json_t *write_member(const struct member *member, const void *place)
     }
     case MEMBER_NUMBER:
         return isnormal(*(const double *)place) ? json_real(*(const double *)place) : NULL;
-    case MEMBER_TEXT: {
+    case MEMBER_TEXT:
+    case MEMBER_OPTIONAL_TEXT: {
         const char *text = *(const char *const *)place;
+        if (text && !*text && member->type == MEMBER_TEXT)
+            return NULL;
         return text ? json_string(text) ?: json_printable(text) : NULL;
     }
     case MEMBER_JSON:
@@ -73,7 +83,9 @@ json_t *schema_write(const struct schema *schema, const void *value)
     for (size_t i = 0; i < schema->count; i++) {
         const struct member *member = &schema->members[i];
         json_t *written = write_member(member, (const char *)value + member->offset);
-        if (written)
+        if (written && !member->key)
+            json_object_update_new(object, written);
+        else if (written)
             json_object_set_new(object, member->key, written);
     }
     return object;
@@ -87,23 +99,28 @@ static unsigned read_choice(const char *const *names, const json_t *stored)
     return 0;
 }
 
-static void read_array(const struct schema *schema, const json_t *stored, struct arena *texts,
+static void read_array(const struct schema *schema, const json_t *stored, struct arena *arena,
                        void *place)
 {
-    size_t count = json_array_size(stored);
-    any_array array = {count ? xcalloc(count, schema->size) : NULL, count, count};
+    size_t count = MIN(json_array_size(stored), MOST_ITEMS);
+    any_array array = {NULL, count, count};
+    if (count)
+        array.items = memset(arena_allocate(arena, count * schema->size), 0, count * schema->size);
     for (size_t i = 0; i < count; i++)
-        schema_read(schema, json_array_get(stored, i), texts, array.items + i * schema->size);
+        schema_read(schema, json_array_get(stored, i), arena, array.items + i * schema->size);
     memcpy(place, &array, sizeof array);
 }
 
-static void read_member(const struct member *member, json_t *stored, struct arena *texts,
+static void read_member(const struct member *member, json_t *stored, struct arena *arena,
                         void *place)
 {
     uint64_t count = (uint64_t)MAX(json_integer_value(stored), 0);
     switch (member->type) {
     case MEMBER_FLAG:
         *(bool *)place = json_is_true(stored);
+        break;
+    case MEMBER_SMALL_COUNT:
+        *(uint32_t *)place = (uint32_t)MIN(count, UINT32_MAX);
         break;
     case MEMBER_COUNT:
         *(uint64_t *)place = count;
@@ -115,9 +132,10 @@ static void read_member(const struct member *member, json_t *stored, struct aren
         *(double *)place = json_number_value(stored);
         break;
     case MEMBER_TEXT:
-        if (json_is_string(stored))
-            *(const char **)place =
-                arena_copy_text(texts, json_string_value(stored), json_string_length(stored));
+        *(const char **)place = arena_text(arena, json_string_value(stored)) ?: "";
+        break;
+    case MEMBER_OPTIONAL_TEXT:
+        *(const char **)place = arena_text(arena, json_string_value(stored));
         break;
     case MEMBER_JSON:
         *(json_t **)place = json_incref(stored);
@@ -126,22 +144,21 @@ static void read_member(const struct member *member, json_t *stored, struct aren
         *(unsigned *)place = read_choice(member->names, stored);
         break;
     case MEMBER_STRUCT:
-        schema_read(member->schema, stored, texts, place);
+        schema_read(member->schema, stored, arena, place);
         break;
     case MEMBER_ARRAY:
-        read_array(member->schema, stored, texts, place);
+        read_array(member->schema, stored, arena, place);
         break;
     }
 }
 
-void schema_read(const struct schema *schema, const json_t *object, struct arena *texts,
+void schema_read(const struct schema *schema, const json_t *object, struct arena *arena,
                  void *value)
 {
     for (size_t i = 0; i < schema->count; i++) {
         const struct member *member = &schema->members[i];
-        json_t *stored = json_object_get(object, member->key);
-        if (stored)
-            read_member(member, stored, texts, (char *)value + member->offset);
+        read_member(member, member->key ? json_object_get(object, member->key) : (json_t *)object,
+                    arena, (char *)value + member->offset);
     }
 }
 
@@ -154,13 +171,16 @@ void schema_release(const struct schema *schema, void *value)
             json_decref(*(json_t **)place);
         if (member->type == MEMBER_STRUCT)
             schema_release(member->schema, place);
-        if (member->type == MEMBER_ARRAY) {
-            any_array array = array_at(place);
-            for (size_t item = 0; item < array.count; item++)
-                schema_release(member->schema, array.items + item * member->schema->size);
-            free(array.items);
-        }
     }
 }
 
 /* NOLINTEND(misc-no-recursion) */
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = 2 * count + 1;
+    void *grown = arena_allocate(arena, *capacity * size);
+    return count ? memcpy(grown, items, count * size) : grown;
+}

@@ -2,7 +2,8 @@
  * A member that is zero, null or empty is not written, and one that is missing or of another type
  * reads as that. So a release can add members, and still read what others wrote.
  *
- * Such a struct owns its arrays and its JSON values, and borrows its text. */
+ * The text and the arrays of such a struct live in an arena. It owns only its JSON values, and
+ * without any it can be copied freely. */
 #ifndef FLAME_GITHUB_SCHEMA_H
 #define FLAME_GITHUB_SCHEMA_H
 
@@ -12,10 +13,12 @@
 
 enum member_type {
     MEMBER_FLAG,
+    MEMBER_SMALL_COUNT,
     MEMBER_COUNT,
     MEMBER_OPTIONAL_COUNT,
     MEMBER_NUMBER,
-    MEMBER_TEXT,
+    MEMBER_TEXT,          /* never null once it is read */
+    MEMBER_OPTIONAL_TEXT, /* null where it is missing */
     MEMBER_JSON,
     MEMBER_CHOICE, /* an enum, stored by name */
     MEMBER_STRUCT,
@@ -43,34 +46,50 @@ struct schema {
 
 /* The rows of a table. A member is stored under its own name, so renaming one changes the format.
  */
-#define MEMBER(type, name)                                                                   \
-    {                                                                                        \
-#name, offsetof(type, name),                                                               \
-     _Generic(((type *)0)->name, bool: MEMBER_FLAG, uint64_t: MEMBER_COUNT,                     \
-         struct fact: MEMBER_OPTIONAL_COUNT, double: MEMBER_NUMBER, const char *: MEMBER_TEXT, \
-         json_t *: MEMBER_JSON) \
-    }
-#define CHOICE_MEMBER(type, name, names)                        \
-    {                                                           \
-#name, offsetof(type, name), MEMBER_CHOICE, NULL, names \
-    }
-#define STRUCT_MEMBER(type, name, schema)                     \
-    {                                                         \
-#name, offsetof(type, name), MEMBER_STRUCT, &(schema) \
-    }
-#define ARRAY_MEMBER(type, name, schema)                     \
-    {                                                        \
-#name, offsetof(type, name), MEMBER_ARRAY, &(schema) \
-    }
+/* clang-format off */
+#define MEMBER(type, name) {#name, offsetof(type, name), _Generic(((type *)0)->name, \
+    bool: MEMBER_FLAG,                                                               \
+    uint32_t: MEMBER_SMALL_COUNT,                                                    \
+    uint64_t: MEMBER_COUNT,                                                          \
+    struct fact: MEMBER_OPTIONAL_COUNT,                                              \
+    double: MEMBER_NUMBER,                                                           \
+    const char *: MEMBER_OPTIONAL_TEXT,                                              \
+    json_t *: MEMBER_JSON)}
+#define TEXT_MEMBER(type, name) {#name, offsetof(type, name), MEMBER_TEXT}
+#define CHOICE_MEMBER(type, name, names) {#name, offsetof(type, name), MEMBER_CHOICE, NULL, names}
+#define STRUCT_MEMBER(type, name, schema) {#name, offsetof(type, name), MEMBER_STRUCT, &(schema)}
+#define ARRAY_MEMBER(type, name, schema) {#name, offsetof(type, name), MEMBER_ARRAY, &(schema)}
+/* A struct whose members are stored among those of the struct around it. */
+#define FLAT_MEMBER(type, name, schema) {NULL, offsetof(type, name), MEMBER_STRUCT, &(schema)}
+/* clang-format on */
+
+/* For the items of an ARRAY(const char *). */
+extern const struct schema text_schema;
 
 /* A new object. Text is kept as it is if that is UTF-8, and else made printable. */
 json_t *schema_write(const struct schema *schema, const void *value);
 
-/* `value` is zeroed beforehand. Its text is copied into `texts`. `object` may be anything. */
-void schema_read(const struct schema *schema, const json_t *object, struct arena *texts,
+/* Sets every member that the schema lists. `object` may be anything. */
+void schema_read(const struct schema *schema, const json_t *object, struct arena *arena,
                  void *value);
 
-/* Frees what the struct owns. */
+/* Lets go of the JSON values. Those in arrays are not looked for. */
 void schema_release(const struct schema *schema, void *value);
+
+static inline const char *arena_text(struct arena *arena, const char *text)
+{
+    return text ? arena_copy_text(arena, text, strlen(text)) : NULL;
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+
+/* array_push() for an array that lives in an arena. */
+#define arena_push(arena, array, ...)                                                             \
+    do {                                                                                          \
+        __typeof__(*(array)->items) pushed = __VA_ARGS__;                                         \
+        (array)->items =                                                                          \
+            arena_grow(arena, (array)->items, (array)->count, &(array)->capacity, sizeof pushed); \
+        (array)->items[(array)->count++] = pushed;                                                \
+    } while (0)
 
 #endif

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 from action.rig.github import NO_PERMISSION, NOT_FOUND, REPOSITORY_ID, Reply, Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
+from support.flame import WORKLOADS
+from support.tools import require
 
 BASE = "b" * 40
 SLOWER = {"parse": 6000}
@@ -34,19 +37,22 @@ def test_the_comment_leads_with_what_got_slower(job, github, leave):
     use = job().comment(input=folded(**SLOWER))
     page = Page(github.comment)
     assert use.outputs["verdict"] == "slower"
-    assert re.match(r"🔴 Slower: parse \+100% \(", page.text.lstrip())
+    lead = "🔴 Slower: 10,000 → 13,000 samples (+30%). parse takes 3,000 samples more."
+    assert page.text.lstrip().startswith(lead)
+    row = page.rows["test"]
+    assert (row["Change"], row["Total"]) == ("🔴 slower +30%", "10,000 → 13,000")
     (difference,) = github.named(r".*\.diff\.svg")
     assert page.links["differential graph"] == difference.url and b"parse" in difference.data
     assert "Compared with main at bbbbbbb." in page.text
     assert not github.named("baseline.*", 1000)
 
 
-@pytest.mark.parametrize("event", ["pull_request", "push"])
-def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event):
+@pytest.mark.parametrize(("event", "runs"), [("pull_request", 4), ("push", 3)])
+def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event, runs):
     for number in range(5):
         leave(Run(900 + number, "main", BASE))
     use = job(event, jobs=4).comment(input=folded())
-    assert "(3 runs)" in github.comment and use.outputs["verdict"] != "no-baseline"
+    assert f"({runs} runs)" in github.comment and use.outputs["verdict"] != "no-baseline"
     assert len(github.requests) <= 9  # and one for the changed files, where there are sources
 
 
@@ -86,7 +92,8 @@ def test_the_base_commits_profile_serves_and_no_strangers(job, github, leave, ev
     github.artifacts.reverse()
     github.page_size = 2
     use = job(event).use(input=folded(**SLOWER))
-    assert use.outputs["verdict"] == "slower" and "main at bbbbbbb." in use.summary
+    assert Page(use.summary).rows["test"]["Total"] == "10,000 → 13,000"
+    assert "main at bbbbbbb (2 runs)." in use.summary
 
 
 def test_a_merge_is_compared_with_the_commit_that_it_was_made_on(job, leave, commit):
@@ -102,7 +109,8 @@ def test_a_merge_is_compared_with_the_commit_that_it_was_made_on(job, leave, com
     merge = subprocess.check_output(store, input=text, text=True).strip()
     Path(".git/HEAD").write_text(f"{merge}\n")
     use = job(environment={"GITHUB_SHA": merge}).use(input=folded(**SLOWER))
-    assert use.outputs["verdict"] == "same" and "main at ccccccc." in use.summary
+    assert Page(use.summary).rows["test"]["Total"] == "13,000 → 13,000"
+    assert "main at ccccccc (2 runs)." in use.summary
 
 
 def test_the_newest_serves_where_the_base_commit_left_none(job, leave):
@@ -162,7 +170,8 @@ def test_a_second_run_compares_with_the_first_ones_profile(job, program):
     first = runner.use(run=f"{program} 5", name="before")
     second = runner.use(run=f"{program} 5 120", name="after", baseline=first.outputs["profile"])
     assert second.outputs["verdict"] == "slower"
-    assert re.search(r"🔴 .*(medium|inlined_step) \+", Page(second.summary).text)
+    assert re.search(r"🔴 .*(medium|inlined_step) takes .* more", Page(second.summary).text)
+    assert "this pull request" not in second.summary
 
 
 def test_on_change_is_silent_until_something_changes_and_then_keeps_up(job, github, commit):
@@ -182,7 +191,8 @@ def test_base_run_takes_turns_and_only_the_last_head_run_counts(job):
     use = job().use(run=script("head"), base_run=script("base"), repeat=3)
     assert Path("../order").read_text().split() == ["base", "head", "head", "base", "base", "head"]
     assert json.loads(use.outputs["command-outputs"]) == {"head6": "1"}
-    assert use.outputs["verdict"] == "inconclusive" and "(3 runs)" in use.summary
+    assert use.outputs["verdict"] == "inconclusive"
+    assert "3 pairs of runs, taken in turns" in Page(use.summary).in_sight
 
 
 def test_base_run_settles_a_uniform_slowdown(job, program):
@@ -213,3 +223,66 @@ def test_hot_lines_that_the_pull_request_touched_are_marked(job, github, program
     (share,) = re.findall(rf"touched: split\.c:{hot} \((\d+)%\)$", page.text, re.MULTILINE)
     assert abs(int(share) - 60) < 15
     assert page.links[f"split.c:{hot}"].endswith(f"/src/split.c#L{hot}")
+
+
+@pytest.fixture
+def changes(commit):
+    """changes(macro) builds changes.c of the checkout, and gives the command that runs it."""
+    shutil.copy(WORKLOADS / "changes.c", "src")
+    subprocess.run(["git", "add", "src"], check=True)
+
+    def build(macro):
+        flags = ["-O2", "-g", "-falign-functions=64", f"-D{macro}", "-o", f"../{macro}"]
+        subprocess.run([require("gcc"), *flags, "src/changes.c"], check=True)
+        return f"../{macro} 25"
+
+    return build
+
+
+def patch_of(path, text):
+    """The number of the first line that holds the text, and a diff that changes it."""
+    number, line = next(
+        each for each in enumerate(Path(path).read_text().splitlines(), 1) if text in each[1]
+    )
+    return number, [{"filename": path, "patch": f"@@ -{number} +{number} @@\n-old\n+{line}"}]
+
+
+def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, github, changes):
+    line, github.changed_files = patch_of("src/changes.c", "i < strlen(text)")
+    use = job().use(run=changes("STRLEN"), base_run=changes("BASE"), pairing="together", repeat=2)
+    page = Page(use.summary)
+    time = r"[\d.]+ m?s"
+    whole = rf"🔴 Slower: CPU time ({time} → {time}) \((\+\d+%)\)\."
+    cause = rf"quote spends {time} more in strlen, at changes\.c:{line}"
+    lead = re.match(rf"{whole} {cause}, which this pull request changed\.", page.text.lstrip())
+    assert lead and page.links[f"changes.c:{line}"].endswith(f"/src/changes.c#L{line}")
+    row = page.rows["test"]
+    assert (row["CPU"], row["Change"]) == (lead[1], f"🔴 slower {lead[2]}")
+    assert re.search("Measured in 2 pairs of runs.* on one CPU", page.in_sight)
+
+    assert Page(job().use("report").summary).in_sight == page.in_sight
+    for text, ending in (("size_t length = 0", ", in a function which"), ("qsort(", ". ")):
+        _, github.changed_files = patch_of("src/changes.c", text)
+        assert f"at changes.c:{line}{ending}" in Page(job().use("report").summary).in_sight
+
+
+def test_more_memory_is_news_whatever_the_time_did(job, github, changes):
+    before = job().use(run=changes("BASE"), name="before", compare=False).outputs["profile"]
+    github.artifacts.clear()
+    inputs = {"run": changes("PEAK"), "baseline": before, "fail_on_regression": "peak-memory 10%"}
+    job().comment(comment="on-change", status=1, **inputs)
+    page = Page(github.comment)
+    assert re.match(r"[🔴🟡] .* Peak memory [\d.]+ MiB → [\d.]+ MiB", page.text.lstrip())
+    assert re.fullmatch(r"🔴 [\d.]+ MiB → [\d.]+ MiB", page.rows["test"]["Peak memory"])
+    assert re.search("peak memory grew by .* limit of 10%", page.in_sight)
+
+
+def test_the_remedy_for_inconclusive_is_in_sight_among_other_rows(job, github):
+    job().use(input=folded(parse=6000, emit=12000, check=2000), baseline=folded("base"), name="all")
+    job().use(input=folded(), name="other")
+    assert re.search("all · Inconclusive: .*'build'", Page(job().use("report").summary).in_sight)
+
+
+def test_a_handful_of_samples_names_no_function(job):
+    use = job().use(run="for i in {1..1000}; do :; done")
+    assert "Hottest function" not in use.summary and "█" not in use.summary

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from pathlib import Path
 
 import pytest
@@ -18,8 +17,8 @@ FORK = "fan/widget"
 
 def test_256_rows_fit_in_a_comment(job, github, commit):
     words = random.Random(1)
-    job().use(input=folded(), name="seed")
-    graph, bundle = github.artifacts
+    job().use(input=folded(), name="seed", baseline=folded("base"))
+    graph, _, bundle = github.artifacts
     files, entry = bundle.files, json.loads(bundle.files["result.json"])
     github.artifacts.clear()
     urls = {}
@@ -100,7 +99,7 @@ def test_a_fork_gets_a_comment_whose_pictures_are_drawn_again(fork, github):
     assert page.links["bench"] == f"{gallery.url}#1"
     assert page.links["differential graph"] == f"{gallery.url}#2"
     assert all("<title>parse (" in picture for picture in figures(gallery).values())
-    assert re.search(r"parse \+100%", page.text)
+    assert "parse takes 3,000 samples more" in page.in_sight
 
 
 def test_a_forks_merged_shards_never_become_a_baseline(fork, github):
@@ -114,6 +113,7 @@ def test_nothing_that_a_fork_wrote_is_passed_on(fork, github, commit, tmp_path):
     entry = json.loads(files["result.json"])
     lure = "[click](https://example.com) @octocat"
     entry |= dict.fromkeys(["details", "headline", "hottest", "preview", "note", "outcome"], lure)
+    entry |= dict.fromkeys(["hot_path", "quality", "past_limit", "pairing_choice", "change"], lure)
     entry |= {"graph": 1, "run": 1, "commit": "../../evil", "key": "other"}
     files |= {"result.json": json.dumps(entry), "../../escaped": "", f"{tmp_path}/escaped": ""}
     bundle.data = zip_of(files)
@@ -135,6 +135,12 @@ def test_a_bad_bundle_costs_only_its_own_row(fork, github, commit):
         "larger than the limit": zip_of(good.files | {profile: bytes(65 << 20)}),
         "its profile": zip_of(good.files | {profile: b"junk"}),
     }
+    entry = json.loads(good.files["result.json"])
+    for key in ("timings", "limits"):
+        recipe = entry["recipe"] | {key: "junk"}
+        bad[f"its {key}"] = zip_of(
+            good.files | {"result.json": json.dumps(entry | {"recipe": recipe})}
+        )
     for number, data in enumerate(bad.values()):
         github.add_artifact(f"bad{number}.{commit}.profile", data, good.run)
     warnings = fork().warnings

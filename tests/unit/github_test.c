@@ -26,14 +26,20 @@ static void a_silent_server_is_given_up_on(void **state)
     assert_true(api.may_pass);
 }
 
-static json_t *random_row(uint64_t *seed, unsigned number)
+static struct entry random_entry(uint64_t *seed, unsigned number, struct arena *arena)
 {
     AUTO_FREE char *name = xasprintf("row%u.", number);
     AUTO_BUFFER details = {0};
     for (uint64_t left = random_below(seed, 2000) + 1; left; left--)
         buffer_append_byte(&details, (char)('a' + random_below(seed, 26)));
-    return json_pack("{ss ss ss ss}", "key", name, "name", name, "hottest", "`some_function` 50%",
-                     "details", buffer_text(&details));
+    buffer_append_byte(&details, '\n');
+    return (struct entry){
+        .key = arena_text(arena, name),
+        .row = {.name = arena_text(arena, name),
+                .hottest_function = {"some_function", 0.5},
+                .quality = "",
+                .hot_path = arena_text(arena, buffer_text(&details))},
+    };
 }
 
 static void a_page_fits_any_limit_and_drops_rows_last(void **state)
@@ -42,26 +48,24 @@ static void a_page_fits_any_limit_and_drops_rows_last(void **state)
         .server_url = "", .repository = "", .workflow = "ci", .commit = "", .id = 7};
     uint64_t seed = 1;
     for (int trial = 0; trial < 60; trial++) {
-        json_auto_t *entries = json_object();
+        AUTO(arena_deinit) struct arena arena = {0};
+        entry_list entries = {0};
         unsigned count = (unsigned)random_below(&seed, 80) + 1;
-        for (unsigned number = 0; number < count; number++) {
-            json_t *row = random_row(&seed, number);
-            json_object_set_new(entries, field_text(row, "key"), row);
-        }
+        for (unsigned number = 0; number < count; number++)
+            arena_push(&arena, &entries, random_entry(&seed, number, &arena));
         size_t limit = 400 + random_below(&seed, UINT64_C(100) << random_below(&seed, 10));
         AUTO_BUFFER page = {0};
-        page_write(&(struct page){&run, entries, limit, comment_state_write}, &page);
+        page_write(&(struct page){&run, &entries, limit, comment_state_write}, &page);
         assert_in_range(page.size, 1, limit);
 
-        struct comment_state kept = comment_state_read(buffer_text(&page));
-        json_auto_t *kept_entries = kept.entries;
+        struct comment_state kept = comment_state_read(buffer_text(&page), &arena);
         AUTO_FREE char *last_row = xasprintf("|row%u.|", count - 1);
         assert_int_equal(kept.run, run.id);
-        assert_int_equal(json_object_size(kept_entries), kept_entries ? count : 0);
+        assert_int_equal(kept.entries.count, kept.is_full ? 0 : count);
         if (!strstr(page.data, last_row)) {
             assert_non_null(strstr(page.data, "did not fit"));
             assert_null(strstr(page.data, "some_function"));
-            assert_null(kept_entries);
+            assert_true(kept.is_full);
         }
     }
 }

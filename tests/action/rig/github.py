@@ -322,6 +322,9 @@ class GitHub:
             )
         }
 
+    def label(self, name):
+        return self.make("label", name=name, description="")
+
     def describe_pull(self, pull, schema):
         blank = self.make(schema)
         return blank | pull | {side: blank[side] | pull[side] for side in ("head", "base")}

@@ -13,14 +13,15 @@ def to_html(markdown):
 
 
 class Page(HTMLParser):
-    """`rows` are the cells' texts in the tables of graphs, `links` the addresses by their text, and
-    `prose` the text in which GitHub looks for mentions."""
+    """`rows` are the cells' texts in the tables of graphs, `links` the addresses by their text,
+    `in_sight` the text that is not folded away, and `prose` that in which GitHub looks for
+    mentions."""
 
     def __init__(self, markdown):
         super().__init__()
         self.tags, self.open = set(), []
         self.tables, self.links = [], {}
-        self.text = self.prose = self.link_text = ""
+        self.text = self.in_sight = self.prose = self.link_text = ""
         self.feed(to_html(markdown))
         assert not self.open
         tables = [table for table in self.tables if table[0][0] == "Flame graph"]
@@ -50,7 +51,8 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if not {"code", "a"} & set(self.open):
             self.prose += data
-        data = data.replace("\u200b", "")
+        data = data.replace("\u200b", "").replace("\u00a0", " ")
+        self.in_sight += "" if "details" in self.open else data
         self.text += data
         self.link_text += data
         if {"td", "th"} & set(self.open):

@@ -1,0 +1,96 @@
+#include "github/stored_comparison.h"
+
+static const char *const verdicts[] = {[VERDICT_INCONCLUSIVE] = "inconclusive",
+                                       [VERDICT_SAME] = "same",
+                                       [VERDICT_MORE] = "more",
+                                       [VERDICT_LESS] = "less",
+                                       NULL};
+static const char *const presences[] = {
+    [PRESENT_IN_BOTH] = "both", [PRESENT_IN_HEAD] = "head", [PRESENT_IN_BASE] = "base", NULL};
+static const char *const pairings[] = {
+    [PAIRING_NONE] = "none", [PAIRING_TOGETHER] = "together", [PAIRING_TURNS] = "turns", NULL};
+static const char *const kinds[] = {[METRIC_KIND_TIME] = "time",
+                                    [METRIC_KIND_BYTES] = "bytes",
+                                    [METRIC_KIND_COUNT] = "count",
+                                    NULL};
+static const char *const measures[] = {[MEASURE_CPU] = "cpu",
+                                       [MEASURE_WALL] = "wall",
+                                       [MEASURE_PEAK_MEMORY] = "peak_memory",
+                                       [MEASURE_ALLOCATIONS] = "allocations",
+                                       [MEASURE_ALLOCATED_BYTES] = "allocated_bytes",
+                                       [MEASURE_COUNT] = "whole",
+                                       NULL};
+
+static const struct member estimate_members[] = {
+    CHOICE_MEMBER(struct estimate, verdict, verdicts),
+    MEMBER(struct estimate, change),
+    MEMBER(struct estimate, low),
+    MEMBER(struct estimate, high),
+    MEMBER(struct estimate, base),
+    MEMBER(struct estimate, head),
+};
+static const struct schema estimate_schema = SCHEMA(struct estimate, estimate_members);
+
+static const struct member function_members[] = {
+    TEXT_MEMBER(struct function_change, name),
+    STRUCT_MEMBER(struct function_change, inclusive, estimate_schema),
+    STRUCT_MEMBER(struct function_change, self, estimate_schema),
+    CHOICE_MEMBER(struct function_change, presence, presences),
+    MEMBER(struct function_change, moved),
+    MEMBER(struct function_change, explained_by),
+    MEMBER(struct function_change, benchmark),
+    MEMBER(struct function_change, blamed),
+    STRUCT_MEMBER(struct function_change, finding, estimate_schema),
+    MEMBER(struct function_change, excess),
+    MEMBER(struct function_change, through),
+    MEMBER(struct function_change, file),
+    MEMBER(struct function_change, line),
+};
+static const struct schema function_schema = SCHEMA(struct function_change, function_members);
+
+#define MEASURE_MEMBER(key, measure)                                                         \
+    {                                                                                        \
+        key, offsetof(struct comparison, measures[measure]), MEMBER_STRUCT, &estimate_schema \
+    }
+
+static const struct member comparison_members[] = {
+    CHOICE_MEMBER(struct comparison, verdict, verdicts),
+    MEASURE_MEMBER("cpu", MEASURE_CPU),
+    MEASURE_MEMBER("wall", MEASURE_WALL),
+    MEASURE_MEMBER("peak_memory", MEASURE_PEAK_MEMORY),
+    MEASURE_MEMBER("allocations", MEASURE_ALLOCATIONS),
+    MEASURE_MEMBER("allocated_bytes", MEASURE_ALLOCATED_BYTES),
+    STRUCT_MEMBER(struct comparison, whole, estimate_schema),
+    CHOICE_MEMBER(struct comparison, whole_is, measures),
+    TEXT_MEMBER(struct comparison, unit),
+    CHOICE_MEMBER(struct comparison, kind, kinds),
+    CHOICE_MEMBER(struct comparison, decided_by, measures),
+    MEMBER(struct comparison, ruled_out),
+    MEMBER(struct comparison, machine_factor),
+    CHOICE_MEMBER(struct comparison, pairing, pairings),
+    MEMBER(struct comparison, pairs),
+    MEMBER(struct comparison, base_runs),
+    MEMBER(struct comparison, head_runs),
+    MEMBER(struct comparison, timed),
+    MEMBER(struct comparison, waiting_changed),
+    MEMBER(struct comparison, more_blocked),
+    ARRAY_MEMBER(struct comparison, functions, function_schema),
+    TEXT_MEMBER(struct comparison, reason),
+    ARRAY_MEMBER(struct comparison, notes, text_schema),
+};
+const struct schema comparison_schema = SCHEMA(struct comparison, comparison_members);
+
+struct comparison comparison_excerpt(const struct comparison *comparison, struct arena *arena)
+{
+    struct comparison chosen = *comparison;
+    struct function_change functions[MOST_CHANGED_FUNCTIONS];
+    chosen.functions.items = functions;
+    chosen.functions.count = 0;
+    array_for_each (function, &comparison->functions)
+        if (chosen.functions.count < LENGTH_OF(functions) && function->blamed)
+            functions[chosen.functions.count++] = *function;
+    json_auto_t *stored = schema_write(&comparison_schema, &chosen);
+    struct comparison excerpt = {0};
+    schema_read(&comparison_schema, stored, arena, &excerpt);
+    return excerpt;
+}
