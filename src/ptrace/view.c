@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/procfs.h"
+#include "base/remote_memory.h"
 
 enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
 
@@ -136,14 +136,7 @@ struct process_memory thread_view_process_memory(struct thread_view *view)
 
 size_t thread_view_read(const struct thread_view *view, uint64_t address, void *bytes, size_t size)
 {
-    const struct iovec here = {bytes, size};
-    const struct iovec there = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
-    ssize_t length = process_vm_readv(view->tid, &here, 1, &there, 1, 0);
-    /* Some seccomp filters allow ptrace without this faster call. */
-    if (length < 0 && errno != EFAULT) {
-        AUTO_CLOSE int memory = open_file(view->tid, "mem");
-        length = pread(memory, bytes, size, (off_t)address);
-    }
+    ssize_t length = remote_memory_read(view->tid, address, bytes, size);
     return (size_t)MAX(length, 0);
 }
 

@@ -1,11 +1,10 @@
 #include "stacks/live.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/uio.h>
 
+#include "base/remote_memory.h"
 #include "base/text.h"
 
 enum {
@@ -48,11 +47,9 @@ static bool move_window(struct live_reader *reader, uint64_t address)
     if (reader->window_count++ >= MOST_WINDOWS)
         return false;
     uint64_t start = address - WINDOW_MARGIN;
-    const struct iovec ours = {reader->bytes, sizeof reader->bytes};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const struct iovec theirs = {(void *)start, sizeof reader->bytes};
-    ssize_t size = process_vm_readv((pid_t)reader->tid, &ours, 1, &theirs, 1, 0);
-    reader->refused = size < 0 && errno != EFAULT;
+    ssize_t size =
+        remote_memory_read((pid_t)reader->tid, start, reader->bytes, sizeof reader->bytes);
+    reader->refused = size < 0;
     reader->window = (struct stack_copy){start, reader->bytes, (size_t)MAX(size, 0)};
     reader->copied_bytes += reader->window.size;
     return size >= WINDOW_MARGIN + WORD_SIZE;
