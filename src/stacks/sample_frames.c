@@ -28,11 +28,11 @@ static void add_kernel_frames(struct image_set *images, const struct sample *sam
 }
 
 /* A chain does not say why it ends, so only the plain cases count as cut. */
-static void take_chain(const struct address_space *space, const struct sample *sample,
-                       struct sample_frames *frames)
+static void take_chain(const struct sample_unwinder *tools, const struct address_space *space,
+                       const struct sample *sample, struct sample_frames *frames)
 {
     struct chain chain = chain_part(sample, (uint64_t)PERF_CONTEXT_USER);
-    chain_append(&chain, space, &frames->user);
+    chain_append(&chain, tools->unwinder, space, &frames->user);
     if (sample->in_kernel && frames->user.count && !frames->user.items[0].code.image)
         frames->user.count = 0; /* inside execve() */
     frames->is_whole = !sample->chain_length || (!chain.is_full && frames->user.count != 1);
@@ -78,7 +78,7 @@ void sample_unwind(const struct sample_unwinder *tools, const struct address_spa
         unwind_copy(tools, space, sample, frames, walk);
         return;
     }
-    take_chain(space, sample, frames);
+    take_chain(tools, space, sample, frames);
     /* Nothing here can tell whether a 32-bit program's chain is sound. */
     if (can_unwind && sample->register_abi == REGISTERS_32 && frames->user.count) {
         frames->user.count = 1;

@@ -121,6 +121,7 @@ const struct architecture architecture_aarch64 = {
     .frame_pointer = X29,
     .return_address = X30,
     .callee_saved = (1U << X30) - (1U << X19),
+    .caller_saved = (1U << X19) - 1,
     .has_link_register = true,
     .address_mask = (UINT64_C(1) << 48) - 1,
     .perf_registers = all_registers,
@@ -132,6 +133,7 @@ const struct architecture architecture_aarch64 = {
     .signal_register_count = LENGTH_OF(all_registers),
     /* ldp x1, x0, [sp], #16; blr x1 */
     .thread_start = CODE_PATTERN("\xe1\x03\xc1\xa8\x20\x00\x3f\xd6"),
+    .direct_call_size = INSTRUCTION_SIZE,
     .ends_with_call = ends_with_call,
     .decode = decode,
 };

@@ -24,7 +24,7 @@ struct architecture {
 
     /* DWARF register numbers. */
     uint8_t stack_pointer, frame_pointer, return_address;
-    uint32_t callee_saved; /* a bit for each */
+    uint32_t callee_saved, caller_saved; /* a bit for each */
     /* A call leaves its return address in a register, and the caller's stack pointer cannot be told
      * from where a frame pointer points. */
     bool has_link_register;
@@ -43,6 +43,7 @@ struct architecture {
     /* musl's clone() has no unwind table. This ends with its call of the thread's function. */
     struct code_pattern thread_start;
 
+    size_t direct_call_size;
     /* Whether the last instruction of these bytes could be a call. */
     bool (*ends_with_call)(const uint8_t *code, size_t size);
     struct instruction (*decode)(const uint8_t *code, size_t size);

@@ -2,10 +2,12 @@
 
 #include "unwind/rule_cache.h"
 
-void chain_append(const struct chain *chain, const struct address_space *space, frame_array *frames)
+void chain_append(const struct chain *chain, const struct unwinder *unwinder,
+                  const struct address_space *space, frame_array *frames)
 {
+    uint64_t mask = unwinder ? unwinder->architecture->address_mask : UINT64_MAX;
     for (size_t i = 0; i < chain->length; i++) {
-        uint64_t runtime_address = chain->addresses[i] - (i > 0);
+        uint64_t runtime_address = (chain->addresses[i] & mask) - (i > 0);
         const struct mapping *mapping = address_space_find(space, runtime_address);
         if (!mapping) {
             if (i == 0)

@@ -11,9 +11,10 @@ struct chain {
     bool is_full; /* the kernel may have stopped at its limit */
 };
 
-/* Appends the chain's frames on trust, as far as they are code. */
-void chain_append(const struct chain *chain, const struct address_space *space,
-                  frame_array *frames);
+/* Appends the chain's frames on trust, as far as they are code. `unwinder` is null for an unknown
+ * machine; otherwise return addresses lose their pointer authentication code. */
+void chain_append(const struct chain *chain, const struct unwinder *unwinder,
+                  const struct address_space *space, frame_array *frames);
 
 /* Carries on a walk from `start` that has stopped at `end`, for as long as each function is known
  * to keep a frame pointer. Returns whether it reached the root. */

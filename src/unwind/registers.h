@@ -12,6 +12,8 @@ struct registers {
     uint64_t pc;
     uint64_t values[REGISTER_COUNT]; /* by DWARF number */
     uint32_t known;                  /* a bit for each value */
+    /* Likewise, for values that a callee was free to overwrite and may have left alone. */
+    uint32_t unconfirmed;
 };
 
 static inline bool registers_has(const struct registers *registers, uint64_t number)

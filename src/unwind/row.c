@@ -68,36 +68,76 @@ struct rule row_reduce(const struct architecture *architecture, Dwarf_Frame *row
     return rule;
 }
 
-static enum evaluation keep_register(const struct registers *registers, unsigned number,
-                                     uint64_t *value)
+/* libdw calls some callee-saved registers lost when they were never touched. */
+static bool is_described(const struct location *location)
 {
-    if (!registers_has(registers, number))
-        return EVALUATION_LACKS_REGISTER;
-    *value = registers->values[number];
-    return EVALUATED;
+    return location->operations && location->count;
 }
 
-static enum evaluation recover_register(Dwarf_Frame *row, unsigned number,
-                                        const struct expression_context *context, uint64_t *value,
-                                        uint64_t *address)
+static enum evaluation evaluate_location(const struct location *location,
+                                         const struct expression_context *context, uint64_t *value,
+                                         uint64_t *address)
 {
     *address = 0;
-    struct location location;
-    if (!find_location(row, number, &location))
-        return EVALUATION_INVALID;
-    /* libdw calls some callee-saved registers lost when they were never touched. */
-    if (!location.operations || !location.count)
-        return keep_register(context->registers, number, value);
-
     enum evaluation status =
-        expression_evaluate(location.operations, location.count, context, value);
-    uint8_t last = location.operations[location.count - 1].atom;
+        expression_evaluate(location->operations, location->count, context, value);
+    uint8_t last = location->operations[location->count - 1].atom;
     if (status == EVALUATED && (last == DW_OP_stack_value || last == DW_OP_regx))
         return EVALUATED;
     *address = *value;
     if (status != EVALUATED)
         return status;
     return stack_copy_read(context->stack, *address, value) ? EVALUATED : EVALUATION_LACKS_MEMORY;
+}
+
+static enum evaluation recover_return_address(Dwarf_Frame *row,
+                                              const struct expression_context *context,
+                                              struct row_result *result)
+{
+    unsigned number = (unsigned)dwarf_frame_info(row, NULL, NULL, NULL);
+    struct location location;
+    if (!find_location(row, number, &location))
+        return EVALUATION_INVALID;
+    if (is_described(&location))
+        return evaluate_location(&location, context, &result->caller.pc, &result->address);
+    if (!registers_has(context->registers, number))
+        return EVALUATION_LACKS_REGISTER;
+    result->address = 0;
+    result->caller.pc = context->registers->values[number];
+    return EVALUATED;
+}
+
+static void recover_other_registers(const struct architecture *architecture, Dwarf_Frame *row,
+                                    const struct expression_context *context,
+                                    struct registers *caller)
+{
+    const struct registers *callee = context->registers;
+    uint64_t sp = callee->values[architecture->stack_pointer];
+    for (uint32_t left = architecture->callee_saved | architecture->caller_saved; left;
+         left &= left - 1) {
+        unsigned number = (unsigned)__builtin_ctz(left);
+        uint32_t bit = 1U << number;
+        struct location location;
+        if (!find_location(row, number, &location))
+            continue;
+        bool is_unchanged = !is_described(&location);
+        if (!is_unchanged) {
+            uint64_t value;
+            uint64_t address;
+            enum evaluation status = evaluate_location(&location, context, &value, &address);
+            if (status == EVALUATED)
+                registers_set(caller, number, value);
+            /* Tables go on naming a register's place after the epilogue has popped it. */
+            is_unchanged = status == EVALUATION_LACKS_MEMORY && address < sp;
+        }
+        if (!is_unchanged)
+            continue;
+        caller->values[number] = callee->values[number];
+        if (callee->known & architecture->callee_saved & bit)
+            caller->known |= bit;
+        else
+            caller->unconfirmed |= (callee->known | callee->unconfirmed) & bit;
+    }
 }
 
 enum evaluation row_evaluate(const struct architecture *architecture, Dwarf_Frame *row,
@@ -119,23 +159,11 @@ enum evaluation row_evaluate(const struct architecture *architecture, Dwarf_Fram
         return status;
     context.cfa = result->address;
 
-    unsigned return_column = (unsigned)dwarf_frame_info(row, NULL, NULL, NULL);
-    status = recover_register(row, return_column, &context, &result->caller.pc, &result->address);
+    status = recover_return_address(row, &context, result);
     if (status != EVALUATED)
         return status;
 
-    uint64_t sp = registers->values[architecture->stack_pointer];
-    for (uint32_t left = architecture->callee_saved; left; left &= left - 1) {
-        unsigned number = (unsigned)__builtin_ctz(left);
-        uint64_t value;
-        uint64_t address;
-        status = recover_register(row, number, &context, &value, &address);
-        /* Tables go on naming a register's place after the epilogue has popped it. */
-        if (status == EVALUATION_LACKS_MEMORY && address < sp)
-            status = keep_register(registers, number, &value);
-        if (status == EVALUATED)
-            registers_set(&result->caller, number, value);
-    }
+    recover_other_registers(architecture, row, &context, &result->caller);
     registers_set(&result->caller, architecture->stack_pointer, context.cfa);
     return EVALUATED;
 }

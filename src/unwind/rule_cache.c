@@ -3,6 +3,7 @@
 #include "base/id_map.h"
 #include "unwind/infer.h"
 #include "unwind/row.h"
+#include "unwind/trace.h"
 
 enum {
     MOST_BYTES = 96 << 20,
@@ -23,9 +24,15 @@ struct cached_rule {
 
 enum { KEY_SIZE = offsetof(struct cached_rule, rule) };
 
+struct cached_call {
+    uint32_t caller, callee; /* rule ids, and the key */
+    bool is_possible;
+};
+
 struct rule_cache {
     const struct architecture *architecture;
     TABLE(struct cached_rule) rules;
+    TABLE(struct cached_call) calls;
     struct id_map tables; /* by image index */
     struct id_map rows;   /* by rule id; only those that were asked for */
     size_t bytes, walk_count;
@@ -47,6 +54,7 @@ static void forget_all(struct rule_cache *cache)
     id_map_deinit(&cache->rows);
     id_map_deinit(&cache->tables);
     table_deinit(&cache->rules);
+    table_deinit(&cache->calls);
     *cache = (struct rule_cache){.architecture = cache->architecture};
 }
 
@@ -182,4 +190,21 @@ bool rule_cache_is_return_address(struct rule_cache *cache, const struct code_pl
         entry->is_return_address = is ? ANSWER_YES : ANSWER_NO;
     }
     return entry->is_return_address == ANSWER_YES;
+}
+
+bool rule_cache_may_call(struct rule_cache *cache, const struct code_place *caller,
+                         const struct code_place *callee)
+{
+    if (!has_readable_code(cache, caller->image))
+        return true;
+    const size_t key_size = offsetof(struct cached_call, is_possible);
+    struct cached_call call = {find_rule(cache, caller), find_rule(cache, callee)};
+    uint32_t id = table_find(&cache->calls, &call, key_size);
+    if (id == TABLE_ABSENT) {
+        call.is_possible = rule_cache_is_return_address(cache, caller) &&
+                           trace_may_reach(cache->architecture, caller, callee);
+        cache->bytes += BYTES_PER_RULE;
+        id = table_intern(&cache->calls, &call, key_size);
+    }
+    return cache->calls.items[id].is_possible;
 }

@@ -24,6 +24,10 @@ struct rule rule_cache_rule(struct rule_cache *cache, const struct code_place *p
 Dwarf_Frame *rule_cache_row(struct rule_cache *cache, const struct code_place *place);
 /* Whether a function could return there. True where the code cannot be read. */
 bool rule_cache_is_return_address(struct rule_cache *cache, const struct code_place *place);
+/* Whether the call before the return address `caller` can lead to `callee`, directly or through
+ * tail calls. True for a call whose target the code does not show. */
+bool rule_cache_may_call(struct rule_cache *cache, const struct code_place *caller,
+                         const struct code_place *callee);
 
 /* Call before each walk. Forgets everything if the cache has outgrown its bound. */
 void rule_cache_trim(struct rule_cache *cache);

@@ -6,7 +6,6 @@ enum {
     MOST_OPEN_PATHS = 64,
     MOST_CALLS = 8,
     WINDOW_SIZE = 1024,
-    DIRECT_CALL_SIZE = 5,
     LARGEST_OFFSET = 1 << 30,
 };
 
@@ -40,6 +39,8 @@ struct trace {
     const struct architecture *architecture;
     const struct image *image;
     size_t instruction_count;
+    uint64_t goal;       /* an address to look out for, or 0 */
+    bool may_reach_goal; /* a path came to it, or could not be followed to a return */
 
     struct path open_paths[MOST_OPEN_PATHS];
     size_t open_count;
@@ -99,8 +100,10 @@ static void open_path(struct trace *trace, struct path path, uint64_t target)
     for (size_t i = 0; i < trace->target_count; i++)
         if (trace->targets[i] == target)
             return;
-    if (trace->target_count == MOST_TARGETS || trace->open_count == MOST_OPEN_PATHS)
+    if (trace->target_count == MOST_TARGETS || trace->open_count == MOST_OPEN_PATHS) {
+        trace->may_reach_goal = true;
         return;
+    }
     trace->targets[trace->target_count++] = target;
     path.pc = target;
     trace->open_paths[trace->open_count++] = path;
@@ -126,6 +129,7 @@ static void start_trace(struct trace *trace, const struct architecture *architec
 static enum flow follow_path(struct trace *trace, struct path *path)
 {
     while (trace->instruction_count++ < MOST_INSTRUCTIONS) {
+        trace->may_reach_goal |= path->pc == trace->goal;
         struct instruction instruction = decode_at(trace, path->pc);
         for (size_t i = 0; i < instruction.effect_count; i++)
             apply(path, &instruction.effects[i]);
@@ -151,6 +155,7 @@ static enum flow next_exit(struct trace *trace, struct path *path)
     while (trace->open_count) {
         *path = trace->open_paths[--trace->open_count];
         enum flow flow = follow_path(trace, path);
+        trace->may_reach_goal |= flow == FLOW_END || flow == FLOW_TAIL_CALL;
         if (flow == FLOW_RETURN || flow == FLOW_TAIL_CALL)
             return flow;
     }
@@ -214,11 +219,12 @@ static bool has_left_its_function(const struct trace *trace, const struct path *
 static struct call find_call_before(const struct architecture *architecture,
                                     const struct code_place *place)
 {
-    uint8_t code[DIRECT_CALL_SIZE];
-    uint64_t start = place->pc - sizeof code;
+    uint8_t code[LONGEST_INSTRUCTION];
+    size_t size = architecture->direct_call_size;
+    uint64_t start = place->pc - size;
     struct instruction call =
-        architecture->decode(code, image_read_code(place->image, start, code, sizeof code));
-    bool is_direct = call.flow == FLOW_CALL && call.size == sizeof code && call.distance;
+        architecture->decode(code, image_read_code(place->image, start, code, size));
+    bool is_direct = call.flow == FLOW_CALL && call.size == size && call.distance;
     return (struct call){is_direct ? start + (uint64_t)call.distance : 0};
 }
 
@@ -241,4 +247,19 @@ struct rule trace_to_return(const struct architecture *architecture, const struc
             otherwise = RULE_OPAQUE;
     }
     return (struct rule){.kind = otherwise};
+}
+
+bool trace_may_reach(const struct architecture *architecture, const struct code_place *caller,
+                     const struct code_place *callee)
+{
+    uint64_t function = find_call_before(architecture, caller).target;
+    if (!function)
+        return true;
+    AUTO_FREE struct trace *trace = xmalloc(sizeof *trace);
+    start_trace(trace, architecture, caller->image, function, NULL);
+    trace->goal = callee->image == caller->image ? callee->pc : 0;
+    struct path path;
+    while (!trace->may_reach_goal && next_exit(trace, &path) != FLOW_END)
+        continue;
+    return trace->may_reach_goal;
 }

@@ -9,4 +9,9 @@
 struct rule trace_to_return(const struct architecture *architecture, const struct code_place *place,
                             enum runtime runtime);
 
+/* False if the instruction before the return address `caller` is a direct call, and every path from
+ * its target returns without passing `callee`. */
+bool trace_may_reach(const struct architecture *architecture, const struct code_place *caller,
+                     const struct code_place *callee);
+
 #endif

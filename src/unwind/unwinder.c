@@ -146,6 +146,10 @@ static inline enum step step_by_offsets(struct walk *walk, const struct rule *ru
     if (step != STEPPED)
         return step;
     registers->pc = pc;
+    /* A function that has not touched the stack has had nowhere to save a register, so it has left
+     * alone those that its caller needs. */
+    bool is_frameless = walk->keeps_all_registers && cfa - registers->values[architecture->stack_pointer] <= WORD_SIZE;
+    registers->unconfirmed = is_frameless ? registers->known | registers->unconfirmed : 0;
     registers->known &= 1U << architecture->frame_pointer;
     registers_set(registers, architecture->stack_pointer, cfa);
     if (restores_fp)
@@ -156,6 +160,19 @@ static inline enum step step_by_offsets(struct walk *walk, const struct rule *ru
     return STEPPED;
 }
 
+/* Hand-written code may keep its CFA in a register such as rax across a call to a routine that
+ * leaves it alone. No table promises that, so the caller that such a register leads to has to be
+ * one that can have called this function. */
+static bool is_confirmed_caller(struct walk *walk, const struct code_place *callee,
+                                const struct registers *caller)
+{
+    unsigned sp = walk->architecture->stack_pointer;
+    struct code_place place;
+    return caller->values[sp] > walk->position->registers.values[sp] &&
+           find_place(walk, caller->pc, false, &place) &&
+           rule_cache_may_call(walk->rules, &place, callee);
+}
+
 static enum step step_by_row(struct walk *walk, const struct code_place *place)
 {
     const struct architecture *architecture = walk->architecture;
@@ -164,7 +181,15 @@ static enum step step_by_row(struct walk *walk, const struct code_place *place)
     if (!row)
         return FOUND_NO_CALLER;
     struct row_result result;
-    switch (row_evaluate(architecture, row, &position->registers, walk->stack, &result)) {
+    enum evaluation status =
+        row_evaluate(architecture, row, &position->registers, walk->stack, &result);
+    bool needs_confirmation = status == EVALUATION_LACKS_REGISTER && position->registers.unconfirmed;
+    if (needs_confirmation) {
+        struct registers registers = position->registers;
+        registers.known |= registers.unconfirmed;
+        status = row_evaluate(architecture, row, &registers, walk->stack, &result);
+    }
+    switch (status) {
     case EVALUATED:
         break;
     case EVALUATION_LACKS_MEMORY:
@@ -176,6 +201,8 @@ static enum step step_by_row(struct walk *walk, const struct code_place *place)
         return FOUND_NO_CALLER;
     }
     result.caller.pc &= architecture->address_mask;
+    if (needs_confirmation && !is_confirmed_caller(walk, place, &result.caller))
+        return FOUND_NO_CALLER;
     enum step step = check_caller(walk, result.caller.pc,
                                   result.caller.values[architecture->stack_pointer], false);
     if (step == STEPPED)

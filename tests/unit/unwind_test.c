@@ -4,7 +4,7 @@
 #include "unwind/chain.h"
 #include "unwind/expression.h"
 
-enum { RBX = 3, RBP = 6, RSP = 7, RIP = 16, X29 = 29, X30 = 30, SP = 31 };
+enum { RAX = 0, RBX = 3, RBP = 6, RSP = 7, RIP = 16, X29 = 29, X30 = 30, SP = 31 };
 enum { UNCOVERED = CODE_ADDRESS + COVERED_SIZE };
 
 #define AUTO_PROCESS AUTO(made_process_deinit) struct made_process
@@ -52,6 +52,38 @@ static void a_caller_may_keep_its_frame_in_any_saved_register(void **state)
     assert_int_equal(process.frames.count, 3);
 }
 
+/* The leaf is at 0, and the function that keeps its CFA in rax at 32. Its caller is at 96. */
+static void a_cfa_in_a_caller_saved_register_has_to_lead_to_a_true_caller(void **state)
+{
+    enum { CALL = 0xe8, JUMP = 0xeb, RET = 0xc3 };
+    struct made_file file = made_file(EM_X86_64);
+    SET_BYTES(file.table.instructions, DW_CFA_def_cfa, RSP, 8, DW_CFA_offset | RIP, 1,
+              DW_CFA_advance_loc | 32, DW_CFA_def_cfa, RAX, 8, DW_CFA_advance_loc | 32,
+              DW_CFA_def_cfa, RSP, 8);
+    SET_BYTES(file.code, RET);
+    SET_BYTES(file.code + 32, CALL, (uint8_t)-37, 0xff, 0xff, 0xff, RET);
+    SET_BYTES(file.code + 64, JUMP, (uint8_t)-34);
+    SET_BYTES(file.code + 96, CALL, (uint8_t)-69, 0xff, 0xff, 0xff);   /* the function */
+    SET_BYTES(file.code + 112, CALL, (uint8_t)-53, 0xff, 0xff, 0xff);  /* the jump to it */
+    SET_BYTES(file.code + 120, CALL, (uint8_t)-125, 0xff, 0xff, 0xff); /* the leaf */
+    SET_BYTES(file.code + COVERED_SIZE, RET);
+    AUTO_PROCESS process = made_process(&file);
+    const struct {
+        uint64_t leaf, return_offset;
+        size_t frame_count;
+    } cases[] = {
+        {CODE_ADDRESS, 101, 4}, {CODE_ADDRESS, 117, 4}, {UNCOVERED, 101, 4},
+        {CODE_ADDRESS, 125, 2}, {CODE_ADDRESS, 200, 2},
+    };
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        struct registers start = registers_at(cases[i].leaf, RSP);
+        registers_set(&start, RAX, STACK_ADDRESS + 16);
+        WALK(&process, &start, CODE_ADDRESS + 37, 0, CODE_ADDRESS + cases[i].return_offset,
+             ROOT_ADDRESS);
+        assert_int_equal(process.frames.count, cases[i].frame_count);
+    }
+}
+
 static void a_table_that_leads_in_circles_ends_the_walk(void **state)
 {
     struct made_file file = made_file(EM_X86_64);
@@ -89,6 +121,16 @@ static void a_signed_return_address_loses_its_signature(void **state)
     struct registers start = registers_at(CODE_ADDRESS, SP);
     registers_set(&start, X30, ROOT_ADDRESS | UINT64_C(0x5a) << 48);
     assert_int_equal(WALK(&process, &start, 0), STOP_ROOT);
+    assert_int_equal(process.frames.items[1].code.address, ROOT_ADDRESS - 1);
+}
+
+static void a_frame_pointer_chain_loses_its_signatures(void **state)
+{
+    const struct made_file file = made_file(EM_AARCH64);
+    AUTO_PROCESS process = made_process(&file);
+    const struct chain chain = {(uint64_t[]){CODE_ADDRESS, ROOT_ADDRESS | UINT64_C(0x5a) << 48}, 2};
+    chain_append(&chain, process.unwinder, process.space, &process.frames);
+    assert_int_equal(process.frames.count, 2);
     assert_int_equal(process.frames.items[1].code.address, ROOT_ADDRESS - 1);
 }
 
@@ -179,6 +221,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_root_is_told_from_a_cut),
         cmocka_unit_test(a_caller_may_keep_its_frame_in_any_saved_register),
+        cmocka_unit_test(a_cfa_in_a_caller_saved_register_has_to_lead_to_a_true_caller),
+        cmocka_unit_test(a_frame_pointer_chain_loses_its_signatures),
         cmocka_unit_test(a_table_that_leads_in_circles_ends_the_walk),
         cmocka_unit_test(a_table_that_names_register_100000_is_not_read_again),
         cmocka_unit_test(a_signed_return_address_loses_its_signature),
