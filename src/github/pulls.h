@@ -15,11 +15,11 @@ typedef ARRAY(struct pull) pull_list;
 
 extern const struct schema pull_schema;
 
-/* Appends to `pulls`, which lives in `arena`; most runs have one or
+/* Appends to `list`, which lives in `arena`; most runs have one or
  * none. A `number` other than 0 is the user's choice. For a run that is not our own, every pull
  * request is confirmed against the run's commit. */
 struct error *pulls_find(struct api *api, const struct run *run, uint64_t number,
-                         struct arena *arena, pull_list *pulls);
+                         struct arena *arena, pull_list *list);
 
 /* Asks GitHub, because the event of a re-run is the old one. With a `number` of 0, it is the pull
  * request that a merge queue is testing, or that the default branch's commit merged. */

@@ -26,6 +26,11 @@ static json_t *count_to_json(uint64_t count)
     return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
+static double bounded(double number)
+{
+    return isnan(number) ? 0 : copysign(fmin(fabs(number), (double)INT64_MAX), number);
+}
+
 static json_t *write_array(const struct schema *schema, any_array array)
 {
     json_t *items = array.count ? json_array() : NULL;
@@ -55,7 +60,10 @@ static json_t *write_member(const struct member *member, const void *place)
         return count->known ? count_to_json(count->value) : NULL;
     }
     case MEMBER_NUMBER:
-        return isnormal(*(const double *)place) ? json_real(*(const double *)place) : NULL;
+    case MEMBER_AMOUNT: {
+        double number = bounded(*(const double *)place);
+        return number ? json_real(number) : NULL;
+    }
     case MEMBER_TEXT:
     case MEMBER_OPTIONAL_TEXT: {
         const char *text = *(const char *const *)place;
@@ -129,7 +137,10 @@ static void read_member(const struct member *member, json_t *stored, struct aren
         *(struct fact *)place = (struct fact){.known = json_is_integer(stored), .value = count};
         break;
     case MEMBER_NUMBER:
-        *(double *)place = json_number_value(stored);
+        *(double *)place = bounded(json_number_value(stored));
+        break;
+    case MEMBER_AMOUNT:
+        *(double *)place = fmax(bounded(json_number_value(stored)), 0);
         break;
     case MEMBER_TEXT:
         *(const char **)place = arena_text(arena, json_string_value(stored)) ?: "";

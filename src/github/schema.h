@@ -16,7 +16,8 @@ enum member_type {
     MEMBER_SMALL_COUNT,
     MEMBER_COUNT,
     MEMBER_OPTIONAL_COUNT,
-    MEMBER_NUMBER,
+    MEMBER_NUMBER,        /* at most as large as a count */
+    MEMBER_AMOUNT,        /* a number that is not negative */
     MEMBER_TEXT,          /* never null once it is read */
     MEMBER_OPTIONAL_TEXT, /* null where it is missing */
     MEMBER_JSON,
@@ -55,6 +56,7 @@ struct schema {
     double: MEMBER_NUMBER,                                                           \
     const char *: MEMBER_OPTIONAL_TEXT,                                              \
     json_t *: MEMBER_JSON)}
+#define AMOUNT_MEMBER(type, name) {#name, offsetof(type, name), MEMBER_AMOUNT}
 #define TEXT_MEMBER(type, name) {#name, offsetof(type, name), MEMBER_TEXT}
 #define CHOICE_MEMBER(type, name, names) {#name, offsetof(type, name), MEMBER_CHOICE, NULL, names}
 #define STRUCT_MEMBER(type, name, schema) {#name, offsetof(type, name), MEMBER_STRUCT, &(schema)}

@@ -26,8 +26,8 @@ static const struct member estimate_members[] = {
     MEMBER(struct estimate, change),
     MEMBER(struct estimate, low),
     MEMBER(struct estimate, high),
-    MEMBER(struct estimate, base),
-    MEMBER(struct estimate, head),
+    AMOUNT_MEMBER(struct estimate, base),
+    AMOUNT_MEMBER(struct estimate, head),
 };
 static const struct schema estimate_schema = SCHEMA(struct estimate, estimate_members);
 

@@ -109,7 +109,7 @@ def test_a_matrix_is_compared_commented_on_and_merged(act, github, commit):
     page = Page(github.comment)
     assert list(page.rows) == ["test (1)", "merged"]
     assert page.links["test (1)"] == github.named(rf"test-1\.{commit}\.svg")[0].url
-    assert page.links["slower"] == github.named(r"test-1\..*\.diff\.svg")[0].url
+    assert page.links["differential graph"] == github.named(r"test-1\..*\.diff\.svg")[0].url
     assert page.links["merged"] == github.named(r"merged\..*\.svg")[0].url
 
 
