@@ -3,7 +3,7 @@
 #include "action/part_verdict.h"
 #include "action/parts.h"
 #include "base/markdown.h"
-#include "cli/diff.h"
+#include "files/diff_picture.h"
 #include "github/row_making.h"
 
 void assessment_deinit(struct assessment *assessment)

@@ -1,6 +1,6 @@
 #include "action/bundle.h"
 
-#include "cli/output.h"
+#include "files/output.h"
 #include "github/artifacts.h"
 #include "github/names.h"
 #include "stream/reader.h"

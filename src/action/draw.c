@@ -7,12 +7,12 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "cli/doctor.h"
-#include "cli/output.h"
+#include "files/output.h"
 #include "github/names.h"
 #include "github/runner.h"
 #include "profile/quality.h"
 #include "profile/weighing.h"
+#include "record/doctor.h"
 
 static struct error *set_count_output(struct action *action, const char *name, uint64_t count)
 {

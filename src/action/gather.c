@@ -3,7 +3,7 @@
 #include "action/bundle.h"
 #include "action/gate.h"
 #include "base/file.h"
-#include "cli/output.h"
+#include "files/output.h"
 #include "github/artifacts.h"
 #include "github/names.h"
 #include "github/pulls.h"

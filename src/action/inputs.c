@@ -5,8 +5,9 @@
 
 #include "action/script.h"
 #include "base/clock.h"
-#include "cli/record_options.h"
-#include "cli/render_options.h"
+#include "options/input_options.h"
+#include "options/record_options.h"
+#include "options/render_options.h"
 #include "pairing/pairing.h"
 
 #define FIELD(name) offsetof(struct action_inputs, name)

@@ -3,8 +3,8 @@
 #define FLAME_ACTION_INPUTS_H
 
 #include "action/words.h"
-#include "cli/input.h"
 #include "compare/gate.h"
+#include "files/input.h"
 #include "github/json.h"
 #include "record/record.h"
 #include "render/render.h"

@@ -6,7 +6,7 @@
 #include "action/files.h"
 #include "action/paired.h"
 #include "action/turns.h"
-#include "cli/output.h"
+#include "files/output.h"
 
 /* Stands in for a recording. The filters are tried now, while a failure can still fail the step. */
 static struct error *import_profiles(struct action *action)

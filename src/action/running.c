@@ -1,8 +1,8 @@
 #include "action/running.h"
 
 #include "base/units.h"
-#include "cli/record_options.h"
 #include "github/runner.h"
+#include "options/record_options.h"
 
 enum { SIGNAL_STATUS = 128 };
 

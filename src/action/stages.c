@@ -1,6 +1,6 @@
-/* `flame action STAGE`: runs one step of action.yml or report/action.yml. */
+#include "action/stages.h"
+
 #include "action/action.h"
-#include "cli/command.h"
 #include "github/runner.h"
 
 struct stage {
@@ -38,24 +38,12 @@ static int run_stage(const struct stage *stage)
     return status;
 }
 
-extern const struct command action_command;
-
-static int run_action(int argc, char **argv)
+struct error *action_run_stage(const char *name, int *status)
 {
-    AUTO_FREE string_list operands = {0};
-    int status;
-    if (!command_parse(&action_command, argc, argv, NULL, &operands, &status))
-        return status;
     for (size_t i = 0; i < LENGTH_OF(stages); i++)
-        if (operands.count == 1 && !strcmp(operands.items[0], stages[i].name))
-            return run_stage(&stages[i]);
-    return command_finish(error_usage("give one of the stages that action.yml names"));
+        if (!strcmp(name, stages[i].name)) {
+            *status = run_stage(&stages[i]);
+            return NULL;
+        }
+    return error_usage("give one of the stages that action.yml names");
 }
-
-const struct command action_command = {
-    .name = "action",
-    .operands = "STAGE",
-    .summary = "Run one step of the GitHub Action; only action.yml needs this",
-    .groups = (const struct option_group[]){{0}},
-    .run = run_action,
-};

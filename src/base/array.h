@@ -44,6 +44,9 @@ static inline void *array_grow(void *items, size_t *capacity, size_t wanted, siz
     for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The list does not own its strings. */
+typedef ARRAY(const char *) string_list;
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

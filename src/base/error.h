@@ -8,6 +8,9 @@
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
 
+/* The exit status for a usage error. */
+enum { EXIT_USAGE = 2 };
+
 struct error {
     char *message;
     int system_code; /* the errno behind it, or 0 */

@@ -1,7 +1,8 @@
 /* `flame collapse`: folded stacks, with the flags of stackcollapse-perf.pl. */
 #include "cli/command.h"
-#include "cli/input.h"
+#include "files/input.h"
 #include "format/folded_writer.h"
+#include "options/input_options.h"
 
 struct collapse_settings {
     struct input_options input;

@@ -2,9 +2,7 @@
 #ifndef FLAME_CLI_COMMAND_H
 #define FLAME_CLI_COMMAND_H
 
-#include "cli/options.h"
-
-enum { EXIT_USAGE = 2 };
+#include "options/options.h"
 
 struct command {
     const char *name;
@@ -18,6 +16,10 @@ struct command {
     /* Instead, for a command with exit statuses of its own: gets the arguments after its name. */
     int (*run)(int argc, char **argv);
 };
+
+extern const struct command record_command, render_command, collapse_command, convert_command,
+    top_command, info_command, diff_command, compare_command, doctor_command, action_command,
+    sudo_helper_command, root_helper_command;
 
 /* Gets the arguments after the command's name, and returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);

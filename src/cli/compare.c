@@ -7,11 +7,12 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/diff.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/record_options.h"
-#include "cli/render_options.h"
 #include "cli/work_folder.h"
+#include "files/input.h"
+#include "files/output.h"
+#include "options/input_options.h"
+#include "options/record_options.h"
+#include "options/render_options.h"
 #include "pairing/base_checkout.h"
 #include "pairing/jobs.h"
 #include "pairing/pairing.h"
@@ -298,8 +299,6 @@ static struct error *check(struct compare_settings *settings, const string_list 
     TRY(outputs_check(&settings->head_outputs));
     return diff_report_check(&settings->report);
 }
-
-extern const struct command compare_command;
 
 static void settings_deinit(struct compare_settings *settings)
 {

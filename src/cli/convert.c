@@ -1,8 +1,9 @@
 /* `flame convert`: any format to any other. */
 #include "cli/command.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/render_options.h"
+#include "files/input.h"
+#include "files/output.h"
+#include "options/input_options.h"
+#include "options/render_options.h"
 
 struct convert_settings {
     string_list outputs;

@@ -2,9 +2,11 @@
 #include "cli/diff.h"
 
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/render_options.h"
 #include "compare/describe.h"
+#include "files/diff_picture.h"
+#include "files/output.h"
+#include "options/input_options.h"
+#include "options/render_options.h"
 #include "pairing/base_checkout.h"
 #include "profile/split.h"
 
@@ -56,30 +58,6 @@ static struct error *load_runs(const struct input_options *options, const string
         TRY(input_load(options, *path, &profiles->items[profiles->count - 1]));
     }
     return NULL;
-}
-
-struct error *diff_write_picture(const char *path, struct runs base, struct runs head,
-                                 const struct view_options *view,
-                                 const struct comparison *comparison,
-                                 const struct render_options *picture)
-{
-    AUTO_PROFILE profile;
-    profile_init(&profile);
-    TRY(differential_profile(base, head, view,
-                             &(struct differential_options){.comparison = comparison}, &profile));
-    AUTO_ARRAY(const char *) changed = {0};
-    array_for_each (function, &comparison->functions)
-        if (verdict_is_change(function->inclusive.verdict))
-            array_push(&changed, function->name);
-    array_for_each (note, &comparison->notes)
-        profile_add_note(&profile, *note);
-    AUTO_BUFFER headline = {0};
-    comparison_headline(comparison, false, &headline);
-
-    struct render_options options = *picture;
-    options.subtitle = options.subtitle ?: buffer_text(&headline);
-    options.findings = (struct findings){true, changed.items, changed.count};
-    return output_write(path, &profile, &(struct view_options){0}, &options);
 }
 
 static struct error *write_folded(const char *path, struct runs base, struct runs head,

@@ -2,9 +2,10 @@
 #ifndef FLAME_CLI_DIFF_H
 #define FLAME_CLI_DIFF_H
 
-#include "cli/input.h"
 #include "compare/differential.h"
 #include "compare/gate.h"
+#include "files/input.h"
+#include "options/options.h"
 #include "render/render.h"
 
 struct diff_report_options {
@@ -29,12 +30,5 @@ struct compare_options diff_report_compare_options(const struct diff_report_opti
 /* Writes the outputs and prints the result. Then it fails if the gate does. */
 struct error *diff_report(const struct evidence *evidence, struct comparison *comparison,
                           const struct diff_report_options *options);
-
-/* Writes the differential picture of a comparison to an .svg or .html file, with the headline as
- * its subtitle. */
-struct error *diff_write_picture(const char *path, struct runs base, struct runs head,
-                                 const struct view_options *view,
-                                 const struct comparison *comparison,
-                                 const struct render_options *picture);
 
 #endif

@@ -3,7 +3,8 @@
 #include "base/json_text.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/input.h"
+#include "files/input.h"
+#include "options/input_options.h"
 #include "profile/quality.h"
 #include "profile/weighing.h"
 

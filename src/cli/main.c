@@ -3,10 +3,6 @@
 #include "cli/command.h"
 #include "cli/launcher.h"
 
-extern const struct command record_command, render_command, collapse_command, convert_command,
-    top_command, info_command, diff_command, compare_command, doctor_command, action_command,
-    sudo_helper_command, root_helper_command;
-
 static const struct command *const commands[] = {
     &record_command,
     &render_command,

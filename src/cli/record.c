@@ -7,10 +7,11 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/record_options.h"
-#include "cli/render_options.h"
+#include "files/input.h"
+#include "files/output.h"
+#include "options/input_options.h"
+#include "options/record_options.h"
+#include "options/render_options.h"
 #include "perf/catalogue.h"
 #include "profile/quality.h"
 
@@ -184,8 +185,6 @@ static void settings_deinit(struct record_settings *settings)
     record_options_deinit(&settings->record);
     free(settings->outputs.items);
 }
-
-extern const struct command record_command;
 
 static int run(int argc, char **argv)
 {

@@ -1,8 +1,9 @@
 /* `flame render`: an SVG on standard output, with the flags of flamegraph.pl. */
 #include "cli/command.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/render_options.h"
+#include "files/input.h"
+#include "files/output.h"
+#include "options/input_options.h"
+#include "options/render_options.h"
 
 struct render_settings {
     struct input_options input;

@@ -1,7 +1,8 @@
 /* `flame top`: the heaviest functions. */
 #include "cli/command.h"
-#include "cli/input.h"
+#include "files/input.h"
 #include "format/top_table.h"
+#include "options/input_options.h"
 #include "profile/split.h"
 
 enum { ROWS_ON_A_TERMINAL = 20 };

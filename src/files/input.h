@@ -1,9 +1,8 @@
 /* Loads the profiles that a command is given, in any format, with the options that all readers
  * share. */
-#ifndef FLAME_CLI_INPUT_H
-#define FLAME_CLI_INPUT_H
+#ifndef FLAME_FILES_INPUT_H
+#define FLAME_FILES_INPUT_H
 
-#include "cli/options.h"
 #include "profile/call_tree.h"
 #include "profile/filter.h"
 
@@ -21,13 +20,6 @@ struct input_options {
     bool is_only_viewed; /* through `view`, so addresses that it does not show can go */
     bool shows_quality;  /* the caller does, so loading need not warn of it */
 };
-
-/* They fill a `struct input_options`. */
-extern const struct option_spec input_option_specs[];
-#define INPUT_OPTIONS(settings, field)                           \
-    {                                                            \
-        "Reading", input_option_specs, offsetof(settings, field) \
-    }
 
 /* Makes the chosen event the default, so that quality and advice speak of what is shown. Fails if
  * the profile has no such event. Loading does this too. */

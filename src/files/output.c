@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "files/output.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,7 @@
 /* Writes a profile to files, each in the format that its suffix names. */
-#ifndef FLAME_CLI_OUTPUT_H
-#define FLAME_CLI_OUTPUT_H
+#ifndef FLAME_FILES_OUTPUT_H
+#define FLAME_FILES_OUTPUT_H
 
-#include "cli/options.h"
 #include "render/render.h"
 
 enum output_format {

@@ -2,15 +2,13 @@
  *
  * Long names ignore letter case and may be shortened while they stay unique. A value follows after
  * `=` or as the next argument. Parsed text points into argv. */
-#ifndef FLAME_CLI_OPTIONS_H
-#define FLAME_CLI_OPTIONS_H
+#ifndef FLAME_OPTIONS_OPTIONS_H
+#define FLAME_OPTIONS_OPTIONS_H
 
 #include <stdint.h>
 
 #include "base/array.h"
 #include "base/buffer.h"
-
-typedef ARRAY(const char *) string_list;
 
 struct option_spec;
 /* Stores `value` (null for a flag) in `field`, or returns a usage error. */

@@ -1,4 +1,4 @@
-#include "cli/record_options.h"
+#include "options/record_options.h"
 
 #include <fcntl.h>
 

@@ -1,8 +1,8 @@
 /* The options of `flame record` that fill a `struct record_options`; the action shares them. */
-#ifndef FLAME_CLI_RECORD_OPTIONS_H
-#define FLAME_CLI_RECORD_OPTIONS_H
+#ifndef FLAME_OPTIONS_RECORD_OPTIONS_H
+#define FLAME_OPTIONS_RECORD_OPTIONS_H
 
-#include "cli/options.h"
+#include "options/options.h"
 #include "record/record.h"
 
 extern const struct option_spec record_option_specs[];

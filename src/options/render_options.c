@@ -1,4 +1,4 @@
-#include "cli/render_options.h"
+#include "options/render_options.h"
 
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* The options of every command that can draw a picture. */
-#ifndef FLAME_CLI_RENDER_OPTIONS_H
-#define FLAME_CLI_RENDER_OPTIONS_H
+#ifndef FLAME_OPTIONS_RENDER_OPTIONS_H
+#define FLAME_OPTIONS_RENDER_OPTIONS_H
 
-#include "cli/options.h"
+#include "options/options.h"
 #include "render/render.h"
 
 /* They fill a `struct render_options`. */

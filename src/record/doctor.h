@@ -1,6 +1,6 @@
 /* What this machine lets flame do, found by trying each thing. */
-#ifndef FLAME_CLI_DOCTOR_H
-#define FLAME_CLI_DOCTOR_H
+#ifndef FLAME_RECORD_DOCTOR_H
+#define FLAME_RECORD_DOCTOR_H
 
 #include "base/buffer.h"
 
