@@ -141,7 +141,7 @@ def test_a_push_is_compared_with_what_came_before_and_leaves_a_baseline(project,
         ("workflow_dispatch", {}, "has no base commit"),
     ],
 )
-def test_without_a_base_head_runs_once(project, github, event, payload, reason):
+def test_without_a_base_head_runs_once(project, event, payload, reason):
     job = project.check_out(project.head).job(event, payload=payload)
     use = job.use(build=NOTE_VERSION, run=f"{SPIN}; echo ran >>$OUT/built", repeat=5)
     assert project.lines("built") == ["head", "ran"]
@@ -149,12 +149,19 @@ def test_without_a_base_head_runs_once(project, github, event, payload, reason):
 
 
 @pytest.mark.parametrize("failing", ["build", "run"])
-def test_a_base_that_fails_is_one_calm_line(project, github, failing):
+def test_a_base_that_fails_is_one_calm_line(project, failing):
     script = "grep -q head version || { echo ::add-mask::x1; echo ::error::no; echo why; exit 7; }"
     use = project.check_out().job().use(**{"build": "true", "run": "true", failing: script})
     assert_only_head_is_shown(use, "status 7")
     assert "::error::" not in use.log
     assert use.log.index("\n::add-mask::x1\n") < use.log.index("\n| why\n")
+
+
+def test_a_base_without_the_working_directory_is_one_calm_line(project):
+    project.open_pull({}, {"new/kept": ""})
+    use = project.check_out().job().use(build="true", run=SPIN, working_directory="new")
+    assert_only_head_is_shown(use, "The base did not build")
+    assert "widget/new" in use.log.partition("::group::")[2]
 
 
 def test_heads_build_fails_the_step_with_its_status(project, github):
@@ -231,7 +238,7 @@ def test_the_token_fetches_the_base_and_its_submodule_and_is_left_nowhere(projec
     assert not [path for path, data in files.items() if any(each in data for each in secrets)]
 
 
-def test_the_token_does_not_go_to_a_submodules_other_host(project, serve, github):
+def test_the_token_does_not_go_to_a_submodules_other_host(project, serve):
     server, other = serve(), serve()
     url = f"{other.url}/octo/library"
     library, new = with_submodule(project, url, url)
@@ -240,6 +247,27 @@ def test_the_token_does_not_go_to_a_submodules_other_host(project, serve, github
     use = project.job(environment={"GITHUB_SERVER_URL": server.url}).use(build="true", run=SPIN)
     assert other.requests and not other.passwords
     assert_only_head_is_shown(use, "submodule lib")
+
+
+def test_the_token_does_not_follow_a_redirect_to_another_host(project, serve):
+    server, other = serve(), serve()
+    server.moved_to = other.url
+    project.check_out(origin=f"{server.url}/octo/widget")
+    project.build(project.job(environment={"GITHUB_SERVER_URL": server.url}))
+    assert other.requests and not other.passwords and project.lines("built") == ["head"]
+
+
+def test_a_submodule_that_head_removed_is_fetched_though_its_address_is_for_ssh(project, serve):
+    server = serve()
+    library = Repository(project.folder / "server/octo/library")
+    listed = {"lib": ("git@127.0.0.1:octo/library", library.commit({"version": "library\n"}))}
+    base = project.origin.commit({}, listed)
+    git(project.origin.folder, "rm", "lib")
+    project.merge = project.origin.merge(base, project.origin.commit({}))
+    project.check_out(origin=f"{server.url}/octo/widget")
+    job = project.job(environment={"GITHUB_SERVER_URL": server.url, "GIT_SSH_COMMAND": "false"})
+    project.build(job, build="cat lib/version >>$OUT/built || true")
+    assert project.lines("built") == ["library"]
 
 
 def test_credentials_that_the_checkout_kept_are_used(project, serve):

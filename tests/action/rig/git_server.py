@@ -12,6 +12,7 @@ class GitServer:
 
     def __init__(self, root, password):
         self.root, self.password, self.passwords, self.requests = root, password, set(), 0
+        self.moved_to = None  # an address that each request is sent on to
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.owner = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
@@ -34,6 +35,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if moved_to := self.server.owner.moved_to:
+            self.wfile.write(
+                f"HTTP/1.0 302 Found\r\nLocation: {moved_to}{self.path}\r\n\r\n".encode()
+            )
+            return
         if not self.is_allowed():
             self.wfile.write(b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic\r\n\r\n")
             return
