@@ -118,7 +118,7 @@ def test_the_base_is_fetched_built_and_paired(act, github, tmp_path, monkeypatch
     base, head = (origin.commit({"version": f"{side}\n"}) for side in ("base", "head"))
     github.open_pull(7, head=head, base=base)
     monkeypatch.chdir(origin.check_out(head, tmp_path / "widget"))
-    act(
+    log = act(
         """
         test:
           runs-on: ubuntu-latest
@@ -133,7 +133,7 @@ def test_the_base_is_fetched_built_and_paired(act, github, tmp_path, monkeypatch
         """,
         run=Run(sha=head),
     )
-    assert (tmp_path / "built").read_text() == "base\nhead\n"
+    assert (tmp_path / "built").read_text() == "base\nhead\n", log
     assert not any(text in (tmp_path / "environment").read_text() for text in (TOKEN, "INPUT_"))
     assert f"main at {base[:7]}" in github.comment
 

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+MERGE_REF = "refs/remotes/pull/7/merge"
 
 
 def git(folder, *arguments):
@@ -39,7 +40,7 @@ class Repository:
     def check_out(self, commit, folder, origin=None, depth=1):
         """Leaves no credentials."""
         git(".", "init", "--template=", folder)
-        git(folder, "fetch", f"--depth={depth}", f"file://{self.folder}", commit)
+        git(folder, "fetch", f"--depth={depth}", f"file://{self.folder}", f"{commit}:{MERGE_REF}")
         git(folder, "checkout", commit)
         git(folder, "remote", "add", "origin", origin or f"file://{self.folder}")
         return Path(folder).resolve()
