@@ -17,7 +17,7 @@ from support.flame import WORKLOADS
 from support.running import wait_until
 from support.tools import require
 
-SPIN = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
+SPIN = "i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done"
 NOTE_VERSION = "cat version >>$OUT/built"
 
 
@@ -87,11 +87,11 @@ def assert_only_head_is_shown(use, reason):
 def test_the_first_pull_request_gets_a_verdict_and_fails_the_gate(project, github):
     source = (WORKLOADS / "split.c").read_text()
     files = {"split.c": source, "burn.h": (WORKLOADS / "burn.h").read_text()}
-    project.open_pull(files, {"split.c": source.replace("burn(60)", "burn(160)")})
+    project.open_pull(files, {"split.c": source.replace("burn(60)", "burn(130)")})
     job = project.check_out().job()
     use = job.comment(
         build=f"{require('gcc')} -O2 -g -falign-functions=64 split.c -o split",
-        run="./split 1",
+        run="./split 1 0",
         fail_on_regression="cpu 5%",
         status=1,
     )
