@@ -11,7 +11,7 @@ enum {
     LARGEST_OWN_STACK = 64 << 20,
     FIRST_FRAME_ROOM = 512,
     /* For a stack of unknown extent, such as a goroutine's in the middle of the heap. */
-    BLIND_STACK_COPY = 128 << 10,
+    DEFAULT_STACK_COPY = 128 << 10,
 };
 
 struct map_comparison {
@@ -44,15 +44,15 @@ static void queue_if_new(void *context, const struct event *event)
     array_push(&comparison->now, map);
 }
 
-void capture_mappings(struct known_memory *known, struct thread_view *view,
-                      const struct event *event, struct event_queue *queue)
+void capture_mappings(struct known_memory *known, struct proc_task *task, const struct event *event,
+                      struct event_queue *queue)
 {
     /* New code cannot run without a page fault, and counting those is cheaper than listing. */
-    struct process_memory summary = thread_view_process_memory(view);
+    struct process_memory summary = proc_task_process_memory(task);
     if (summary.page_faults && summary.page_faults == known->summary.page_faults)
         return;
     struct map_comparison comparison = {&known->maps, .queue = queue};
-    target_describe_mappings((pid_t)event->pid, view->tid, event->time,
+    target_describe_mappings((pid_t)event->pid, task->tid, event->time,
                              &(struct event_sink){queue_if_new, &comparison});
     array_sort(&comparison.now, compare_starts);
     free(known->maps.items);
@@ -65,7 +65,7 @@ static size_t wanted_stack(const struct sampler_options *options, uint64_t sp, u
         return options->stack_bytes;
     uint64_t depth = stack_top - sp;
     return depth < LARGEST_OWN_STACK ? MIN(depth + FIRST_FRAME_ROOM, LARGEST_STACK_COPY)
-                                     : BLIND_STACK_COPY;
+                                     : DEFAULT_STACK_COPY;
 }
 
 /* As the kernel does for perf: each frame holds its caller's, and then the return address. */
@@ -90,14 +90,14 @@ static size_t follow_frame_pointers(struct capture *capture, size_t stack_size,
 }
 
 struct sample capture_sample(struct capture *capture, const struct sampler_options *options,
-                             const struct thread_view *view,
-                             const struct ptrace_registers *registers, uint64_t stack_top)
+                             const struct proc_task *task, const struct ptrace_registers *registers,
+                             uint64_t stack_top)
 {
     struct sample sample = {.address = registers->pc};
     if (options->no_call_chain)
         return sample;
-    size_t stack_size = thread_view_read(view, registers->sp, capture->stack,
-                                         wanted_stack(options, registers->sp, stack_top));
+    size_t stack_size = proc_task_read(task, registers->sp, capture->stack,
+                                       wanted_stack(options, registers->sp, stack_top));
     sample.chain = capture->chain;
     sample.chain_length = follow_frame_pointers(capture, stack_size, registers);
     if (registers->is_32_bit)

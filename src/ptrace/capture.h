@@ -4,7 +4,7 @@
 #define FLAME_PTRACE_CAPTURE_H
 
 #include "ptrace/queue.h"
-#include "ptrace/view.h"
+#include "ptrace/task.h"
 #include "sample/sampler.h"
 
 enum { LARGEST_STACK_COPY = 1 << 20, LONGEST_CHAIN = 127 };
@@ -25,13 +25,13 @@ struct known_memory {
 };
 
 /* Queues the executable mappings that are new. `event` gives their process, thread and time. */
-void capture_mappings(struct known_memory *known, struct thread_view *view,
-                      const struct event *event, struct event_queue *queue);
+void capture_mappings(struct known_memory *known, struct proc_task *task, const struct event *event,
+                      struct event_queue *queue);
 
 /* The sample points into `capture`, and has no weight yet. `stack_top` is where the thread's own
  * stack begins, or 0. */
 struct sample capture_sample(struct capture *capture, const struct sampler_options *options,
-                             const struct thread_view *view,
-                             const struct ptrace_registers *registers, uint64_t stack_top);
+                             const struct proc_task *task, const struct ptrace_registers *registers,
+                             uint64_t stack_top);
 
 #endif

@@ -11,7 +11,7 @@
 #include "base/procfs.h"
 #include "base/text.h"
 
-static enum conflict judge_symbols(Elf *elf, Elf_Scn *section, size_t names)
+static enum conflict inspect_symbols(Elf *elf, Elf_Scn *section, size_t names)
 {
     enum conflict conflict = CONFLICT_NONE;
     Elf_Data *symbols = elf_getdata(section, NULL);
@@ -29,7 +29,7 @@ static enum conflict judge_symbols(Elf *elf, Elf_Scn *section, size_t names)
     return conflict;
 }
 
-static enum conflict judge_file(const char *path)
+static enum conflict inspect_file(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
@@ -40,7 +40,7 @@ static enum conflict judge_file(const char *path)
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
             continue;
-        enum conflict found = judge_symbols(elf, section, header.sh_link);
+        enum conflict found = inspect_symbols(elf, section, header.sh_link);
         conflict = MAX(conflict, found);
     }
     elf_end(elf);
@@ -102,13 +102,13 @@ enum conflict conflict_find(program_table *programs, pid_t pid)
     if (was_denied_privilege(pid, path, &file))
         return CONFLICT_PRIVILEGE;
 
-    struct judged_program program = {file.st_dev, file.st_ino,
-                                     (uint64_t)file.st_ctim.tv_sec * SECOND +
-                                         (uint64_t)file.st_ctim.tv_nsec};
+    struct inspected_program program = {file.st_dev, file.st_ino,
+                                        (uint64_t)file.st_ctim.tv_sec * SECOND +
+                                            (uint64_t)file.st_ctim.tv_nsec};
     size_t known = programs->count;
-    uint32_t id = table_intern(programs, &program, offsetof(struct judged_program, conflict));
+    uint32_t id = table_intern(programs, &program, offsetof(struct inspected_program, conflict));
     if (id == known)
-        programs->items[id].conflict = judge_file(path);
+        programs->items[id].conflict = inspect_file(path);
     enum conflict conflict = programs->items[id].conflict;
     if (checks_leaks(pid, conflict == CONFLICT_LEAK_CHECKER))
         return CONFLICT_LEAK_CHECKER;
@@ -117,24 +117,24 @@ enum conflict conflict_find(program_table *programs, pid_t pid)
 
 /* The new stack holds the count of the arguments, their addresses, a null, and the environment's.
  * What we write goes with the rest of the process's memory when the exec succeeds. */
-bool conflict_repeat_exec(const struct thread_view *view)
+bool conflict_repeat_exec(const struct proc_task *task)
 {
-    AUTO_FREE char *link = xasprintf("/proc/%d/exe", view->tid);
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", task->tid);
     char path[PATH_MAX] = "";
     ssize_t length = readlink(link, path, sizeof path - 1);
     struct ptrace_registers registers;
     uint64_t count;
-    if (length < 0 || !ptrace_registers_read(view->tid, &registers) || registers.is_32_bit ||
-        thread_view_read(view, registers.sp, &count, sizeof count) != sizeof count)
+    if (length < 0 || !ptrace_registers_read(task->tid, &registers) || registers.is_32_bit ||
+        proc_task_read(task, registers.sp, &count, sizeof count) != sizeof count)
         return false;
     size_t path_size = roundup((size_t)length + 1, sizeof(long));
     uint64_t arguments = registers.sp + sizeof count;
     uint64_t code[EXEC_CODE_WORDS];
     ptrace_registers_prepare_exec(&registers, registers.sp - path_size, arguments,
                                   arguments + (count + 1) * sizeof count, code);
-    return thread_view_write(view, registers.sp - path_size, path, path_size) &&
-           thread_view_write(view, registers.pc, code, sizeof code) &&
-           ptrace_registers_write(view->tid, &registers);
+    return proc_task_write(task, registers.sp - path_size, path, path_size) &&
+           proc_task_write(task, registers.pc, code, sizeof code) &&
+           ptrace_registers_write(task->tid, &registers);
 }
 
 char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided)

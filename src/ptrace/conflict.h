@@ -3,7 +3,7 @@
 #define FLAME_PTRACE_CONFLICT_H
 
 #include "base/table.h"
-#include "ptrace/view.h"
+#include "ptrace/task.h"
 
 enum conflict {
     CONFLICT_NONE,
@@ -13,19 +13,19 @@ enum conflict {
     CONFLICT_COUNT
 };
 
-struct judged_program {
+struct inspected_program {
     uint64_t device, inode, changed; /* the key */
     enum conflict conflict;
 };
 
 /* Saves reading a program's symbols at every exec. */
-typedef TABLE(struct judged_program) program_table;
+typedef TABLE(struct inspected_program) program_table;
 
 /* The process is stopped at the end of an exec. */
 enum conflict conflict_find(program_table *programs, pid_t pid);
 
 /* Sets up a process with CONFLICT_PRIVILEGE to repeat its exec as soon as it is detached. */
-bool conflict_repeat_exec(const struct thread_view *view);
+bool conflict_repeat_exec(const struct proc_task *task);
 
 /* A sentence for the profile, which the caller frees. */
 char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided);

@@ -9,8 +9,8 @@ enum { URGENT_BYTES = 1 << 20, FULL_BYTES = 16 << 20 };
 struct error *event_queue_init(struct event_queue *queue)
 {
     *queue = (struct event_queue){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (queue->bell < 0)
+                                  .wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    if (queue->wakeup_fd < 0)
         return error_remedy(error_system(errno, "cannot start the tracer"), "raise 'ulimit -n'");
     return NULL;
 }
@@ -24,7 +24,7 @@ static void release(struct queued_events *queued)
 void event_queue_deinit(struct event_queue *queue)
 {
     release(&queue->queued);
-    close_descriptor(&queue->bell);
+    close_descriptor(&queue->wakeup_fd);
 }
 
 static const void *keep(struct queued_events *queued, const void *bytes, size_t size)
@@ -72,14 +72,14 @@ void event_queue_push(struct event_queue *queue, const struct event *event)
     pthread_mutex_unlock(&queue->lock);
 }
 
-void event_queue_announce(struct event_queue *queue, bool always)
+void event_queue_wake_reader(struct event_queue *queue, bool always)
 {
     pthread_mutex_lock(&queue->lock);
-    bool rings = always || queue->queued.is_urgent;
+    bool wakes = always || queue->queued.is_urgent;
     queue->queued.is_urgent = false;
     pthread_mutex_unlock(&queue->lock);
-    if (rings)
-        eventfd_write(queue->bell, 1);
+    if (wakes)
+        eventfd_write(queue->wakeup_fd, 1);
 }
 
 bool event_queue_is_full(struct event_queue *queue)
@@ -92,7 +92,7 @@ bool event_queue_is_full(struct event_queue *queue)
 
 void event_queue_drain(struct event_queue *queue, const struct event_sink *sink)
 {
-    eventfd_read(queue->bell, &(eventfd_t){0});
+    eventfd_read(queue->wakeup_fd, &(eventfd_t){0});
     pthread_mutex_lock(&queue->lock);
     struct queued_events taken = queue->queued;
     queue->queued = (struct queued_events){0};

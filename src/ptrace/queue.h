@@ -19,7 +19,7 @@ struct queued_events {
 struct event_queue {
     pthread_mutex_t lock;
     struct queued_events queued;
-    int bell; /* an eventfd, readable when the queue should be drained at once */
+    int wakeup_fd; /* an eventfd, readable when the queue should be drained at once */
 };
 
 /* Even after a failure, the queue is fit for event_queue_deinit(). */
@@ -28,8 +28,8 @@ void event_queue_deinit(struct event_queue *queue);
 
 /* Copies the event and all that it points to. */
 void event_queue_push(struct event_queue *queue, const struct event *event);
-/* Rings the bell if something in the queue cannot wait, or with `always`. */
-void event_queue_announce(struct event_queue *queue, bool always);
+/* Wakes the reader if something in the queue cannot wait, or with `always`. */
+void event_queue_wake_reader(struct event_queue *queue, bool always);
 /* Whether the reader is so far behind that sampling should pause. */
 bool event_queue_is_full(struct event_queue *queue);
 

@@ -21,7 +21,7 @@ struct ptrace_sampler {
     bool has_thread;
     sem_t attached;
     struct error *attach_error;
-    _Atomic bool has_left;
+    _Atomic bool has_detached;
 };
 
 static void do_nothing(int signal)
@@ -58,9 +58,9 @@ static void *trace(void *context)
     sem_post(&self->attached);
     if (!error)
         tracer_run(&self->tracer);
-    tracer_leave(&self->tracer);
-    self->has_left = true;
-    event_queue_announce(&self->queue, true);
+    tracer_detach(&self->tracer);
+    self->has_detached = true;
+    event_queue_wake_reader(&self->queue, true);
     return NULL;
 }
 
@@ -68,7 +68,7 @@ static void end_thread(struct ptrace_sampler *self)
 {
     if (!self->has_thread)
         return;
-    self->tracer.should_leave = true;
+    self->tracer.should_detach = true;
     pthread_kill(self->thread, TRACER_ALARM);
     pthread_join(self->thread, NULL);
     self->has_thread = false;
@@ -78,18 +78,19 @@ static void poll_queue(struct sampler *sampler, int wake_fd, uint64_t deadline,
                        const struct event_sink *sink)
 {
     struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
-    struct pollfd waits[] = {{wake_fd, POLLIN}, {self->queue.bell, POLLIN}};
+    struct pollfd waits[] = {{wake_fd, POLLIN}, {self->queue.wakeup_fd, POLLIN}};
     const struct timespec timeout = clock_until(deadline);
     ppoll(waits, LENGTH_OF(waits), &timeout, NULL);
     event_queue_drain(&self->queue, sink);
-    sampler->targets_ended = self->has_left;
+    sampler->targets_ended = self->has_detached;
 }
 
-static void note_missed_time(const struct tariff *tariff, const struct event_sink *sink)
+static void note_missed_time(const struct shared_account *shared_account,
+                             const struct event_sink *sink)
 {
-    if (tariff->leftover < NOTABLE_PERIODS * tariff->period)
+    if (shared_account->leftover < NOTABLE_PERIODS * shared_account->period)
         return;
-    uint64_t percent = 100 * (uint64_t)tariff->leftover / tariff->cpu_time;
+    uint64_t percent = 100 * (uint64_t)shared_account->leftover / shared_account->cpu_time;
     AUTO_FREE char *text =
         xasprintf("%d%% of the CPU time is in no sample: threads slept or ended before the ptrace "
                   "sampler caught them running. Raise --frequency, or allow perf events.",
@@ -104,8 +105,8 @@ static struct sampler_usage stop(struct sampler *sampler, const struct event_sin
     struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
     end_thread(self);
     event_queue_drain(&self->queue, sink);
-    note_missed_time(&self->tracer.tracees.tariff, sink);
-    return (struct sampler_usage){.cpu_time = self->tracer.tracees.tariff.cpu_time};
+    note_missed_time(&self->tracer.tracees.shared_account, sink);
+    return (struct sampler_usage){.cpu_time = self->tracer.tracees.shared_account.cpu_time};
 }
 
 static void destroy(struct sampler *sampler)
@@ -149,7 +150,7 @@ struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t 
     self->tracer.command = command;
     self->tracer.tracees.options = options;
     self->tracer.tracees.queue = &self->queue;
-    self->tracer.tracees.tariff.period = (int64_t)self->base.period;
+    self->tracer.tracees.shared_account.period = (int64_t)self->base.period;
     struct error *error = start_thread(self);
     if (error) {
         destroy(&self->base);

@@ -5,14 +5,14 @@
 
 #include "base/clock.h"
 
-/* A thread skips a look for each such time that we took over its last sample. */
+/* A thread skips a poll for each such time that we took over its last sample. */
 #define AFFORDABLE_CAPTURE (150 * MICROSECOND)
 /* More CPU time than waking up and going back to sleep takes. */
 #define BRIEF_RUN (500 * MICROSECOND)
 
 static struct event event_of(const struct tracee *tracee, enum event_kind kind, uint64_t time)
 {
-    return (struct event){kind, (uint32_t)tracee->process->pid, (uint32_t)tracee->view.tid, time};
+    return (struct event){kind, (uint32_t)tracee->process->pid, (uint32_t)tracee->task.tid, time};
 }
 
 static void queue_plain(struct tracees *tracees, const struct tracee *tracee, enum event_kind kind,
@@ -26,20 +26,21 @@ static void end_wait(struct tracees *tracees, struct tracee *tracee,
                      const struct thread_clocks *clocks, uint64_t now)
 {
     if (tracee->is_waiting)
-        queue_plain(tracees, tracee, EVENT_RESUME, ledger_end_sleep(&tracee->ledger, clocks, now));
-    tracee->is_waiting = tracee->is_going_back_to_bed = false;
+        queue_plain(tracees, tracee, EVENT_RESUME,
+                    account_end_sleep(&tracee->account, clocks, now));
+    tracee->is_waiting = tracee->is_restarting_sleep = false;
 }
 
 struct tracee *tracees_add(struct tracees *tracees, pid_t tid)
 {
-    struct tracee model = {.view = thread_view_of(tid)};
-    if (!thread_view_status(&model.view, &model.status) ||
-        !thread_view_clocks(&model.view, &model.seen)) {
-        thread_view_close(&model.view);
+    struct tracee model = {.task = proc_task_of(tid)};
+    if (!proc_task_status(&model.task, &model.status) ||
+        !proc_task_clocks(&model.task, &model.seen)) {
+        proc_task_close(&model.task);
         return NULL;
     }
-    model.ledger = ledger_open(&tracees->tariff, &model.seen, clock_now());
-    model.seen.arrivals--; /* as if it had just run, so that the first look does not pass it by */
+    model.account = account_open(&tracees->shared_account, &model.seen, clock_now());
+    model.seen.timeslices--; /* as if it had just run, so that the first poll does not pass it by */
     model.process = id_map_get(&tracees->processes, (uint64_t)model.status.pid);
     if (!model.process) {
         model.process = xmalloc(sizeof *model.process);
@@ -58,9 +59,9 @@ static void destroy(struct tracees *tracees, struct tracee *tracee,
 {
     uint64_t now = clock_now();
     end_wait(tracees, tracee, clocks, now);
-    if (!tracee->is_dormant)
-        ledger_close(&tracee->ledger, &tracees->tariff, clocks);
-    if (tracee->is_introduced)
+    if (!tracee->is_before_exec)
+        account_close(&tracee->account, &tracees->shared_account, clocks);
+    if (tracee->is_synthesized)
         queue_plain(tracees, tracee, EVENT_EXIT, now);
     struct traced_process *process = tracee->process;
     if (!--process->thread_count) {
@@ -69,15 +70,15 @@ static void destroy(struct tracees *tracees, struct tracee *tracee,
         free(process->memory.maps.items);
         free(process);
     }
-    id_map_remove(&tracees->threads, (uint64_t)tracee->view.tid);
-    thread_view_close(&tracee->view);
+    id_map_remove(&tracees->threads, (uint64_t)tracee->task.tid);
+    proc_task_close(&tracee->task);
     free(tracee);
 }
 
 void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 {
     struct thread_clocks clocks = tracee->seen;
-    thread_view_clocks(&tracee->view, &clocks);
+    proc_task_clocks(&tracee->task, &clocks);
     destroy(tracees, tracee, &clocks);
 }
 
@@ -108,43 +109,44 @@ struct tracee *tracees_exec(struct tracees *tracees, pid_t pid, pid_t former_tid
 
 static bool has_run(const struct tracee *tracee, const struct thread_clocks *clocks)
 {
-    return clocks->cpu != tracee->seen.cpu || clocks->arrivals != tracee->seen.arrivals;
+    return clocks->cpu != tracee->seen.cpu || clocks->timeslices != tracee->seen.timeslices;
 }
 
 static bool has_only_woken(const struct tracee *tracee, const struct thread_clocks *clocks)
 {
-    return clocks->arrivals - tracee->seen.arrivals <= 1 &&
+    return clocks->timeslices - tracee->seen.timeslices <= 1 &&
            clocks->cpu - tracee->seen.cpu < BRIEF_RUN;
 }
 
 static void interrupt(struct tracee *tracee, enum wanted_stack wanted)
 {
-    if (!ptrace(PTRACE_INTERRUPT, tracee->view.tid, 0L, 0L))
+    if (!ptrace(PTRACE_INTERRUPT, tracee->task.tid, 0L, 0L))
         tracee->wanted = wanted;
 }
 
-void tracee_look(struct tracees *tracees, struct tracee *tracee, uint64_t now)
+void tracee_poll(struct tracees *tracees, struct tracee *tracee, uint64_t now)
 {
-    if (tracee->looks_to_skip) {
-        tracee->looks_to_skip--;
+    if (tracee->ticks_to_skip) {
+        tracee->ticks_to_skip--;
         return;
     }
     struct thread_clocks clocks;
     struct thread_status status;
-    if (tracee->is_dormant || tracee->wanted || !thread_view_clocks(&tracee->view, &clocks) ||
-        !has_run(tracee, &clocks) || !thread_view_status(&tracee->view, &status))
+    if (tracee->is_before_exec || tracee->wanted || !proc_task_clocks(&tracee->task, &clocks) ||
+        !has_run(tracee, &clocks) || !proc_task_status(&tracee->task, &status))
         return;
-    uint64_t former_sp = tracee->site.sp;
-    bool is_asleep = !status.is_runnable && thread_view_sleep_site(&tracee->view, &tracee->site);
-    bool sleeps_on = is_asleep && tracee->is_going_back_to_bed && tracee->site.sp == former_sp &&
-                     has_only_woken(tracee, &clocks);
+    uint64_t former_sp = tracee->blocked_at.sp;
+    bool is_asleep =
+        !status.is_runnable && proc_task_blocked_at(&tracee->task, &tracee->blocked_at);
+    bool is_same_sleep = is_asleep && tracee->is_restarting_sleep &&
+                         tracee->blocked_at.sp == former_sp && has_only_woken(tracee, &clocks);
     tracee->may_be_waking = status.preemptions == tracee->status.preemptions;
     tracee->is_renamed |= strcmp(status.name, tracee->status.name) != 0;
     tracee->status = status;
     tracee->seen = clocks;
-    tracee->is_going_back_to_bed = false;
+    tracee->is_restarting_sleep = false;
     tracee->asleep_since = is_asleep ? now : 0;
-    if (sleeps_on)
+    if (is_same_sleep)
         return;
     end_wait(tracees, tracee, &clocks, now);
     if (status.is_runnable)
@@ -157,41 +159,41 @@ const struct system_call *tracee_woken_from(struct tracee *tracee,
                                             const struct ptrace_registers *registers)
 {
     struct thread_clocks clocks;
-    bool is_there = tracee->asleep_since && registers->sp == tracee->site.sp &&
-                    registers->pc == tracee->site.pc && tracee->site.call.number >= 0 &&
-                    thread_view_clocks(&tracee->view, &clocks) && has_only_woken(tracee, &clocks);
-    return is_there ? &tracee->site.call : NULL;
+    bool is_there = tracee->asleep_since && registers->sp == tracee->blocked_at.sp &&
+                    registers->pc == tracee->blocked_at.pc && tracee->blocked_at.call.number >= 0 &&
+                    proc_task_clocks(&tracee->task, &clocks) && has_only_woken(tracee, &clocks);
+    return is_there ? &tracee->blocked_at.call : NULL;
 }
 
-static void introduce(struct tracees *tracees, struct tracee *tracee, uint64_t time)
+static void synthesize_task(struct tracees *tracees, struct tracee *tracee, uint64_t time)
 {
     struct traced_process *process = tracee->process;
     struct event event = event_of(tracee, EVENT_EXEC, time);
-    if (process->is_introduced && !tracee->is_introduced) {
+    if (process->is_synthesized && !tracee->is_synthesized) {
         event.kind = EVENT_FORK;
         event.parent.pid = event.parent.tid = event.pid;
         event_queue_push(tracees->queue, &event);
     }
-    if (!tracee->is_introduced || tracee->is_renamed) {
-        event.kind = process->is_introduced ? EVENT_NAME : EVENT_EXEC;
+    if (!tracee->is_synthesized || tracee->is_renamed) {
+        event.kind = process->is_synthesized ? EVENT_NAME : EVENT_EXEC;
         event.name = tracee->status.name;
         event_queue_push(tracees->queue, &event);
     }
-    process->is_introduced = tracee->is_introduced = true;
+    process->is_synthesized = tracee->is_synthesized = true;
     tracee->is_renamed = false;
-    capture_mappings(&process->memory, &tracee->view, &event, tracees->queue);
+    capture_mappings(&process->memory, &tracee->task, &event, tracees->queue);
 }
 
-static struct event capture(struct tracees *tracees, struct tracee *tracee,
-                            const struct ptrace_registers *registers, uint64_t now)
+static struct event stack_event(struct tracees *tracees, struct tracee *tracee,
+                                const struct ptrace_registers *registers, uint64_t now)
 {
-    introduce(tracees, tracee, now);
-    uint64_t stack_top = tracee->view.tid == tracee->process->pid
+    synthesize_task(tracees, tracee, now);
+    uint64_t stack_top = tracee->task.tid == tracee->process->pid
                              ? tracee->process->memory.summary.stack_top
                              : tracee->stack_top;
     struct event event = event_of(tracee, EVENT_WAIT, now);
     event.sample =
-        capture_sample(&tracees->capture, tracees->options, &tracee->view, registers, stack_top);
+        capture_sample(&tracees->capture, tracees->options, &tracee->task, registers, stack_top);
     event.sample.count = 1;
     return event;
 }
@@ -199,14 +201,15 @@ static struct event capture(struct tracees *tracees, struct tracee *tracee,
 static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
                                const struct ptrace_registers *registers, uint64_t now)
 {
-    uint32_t count = ledger_take_periods(&tracee->ledger, &tracees->tariff, &tracee->seen);
-    struct span delay = {0};
+    uint32_t count =
+        account_take_periods(&tracee->account, &tracees->shared_account, &tracee->seen);
+    struct time_range delay = {0};
     if (tracees->options->off_cpu)
-        delay = ledger_take_delay(&tracee->ledger, &tracees->tariff, &tracee->seen, now);
+        delay = account_take_delay(&tracee->account, &tracees->shared_account, &tracee->seen, now);
     if (!count && delay.start == delay.end)
         return;
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    struct event event = capture(tracees, tracee, registers, now);
+    struct event event = stack_event(tracees, tracee, registers, now);
     if (delay.start != delay.end) {
         event.time = delay.start;
         event_queue_push(tracees->queue, &event);
@@ -215,20 +218,20 @@ static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
     event.kind = EVENT_SAMPLE;
     event.time = now;
     event.sample.count = count;
-    event.sample.period = count * (uint64_t)tracees->tariff.period;
+    event.sample.period = count * (uint64_t)tracees->shared_account.period;
     if (count)
         event_queue_push(tracees->queue, &event);
-    tracee->looks_to_skip =
+    tracee->ticks_to_skip =
         (unsigned)((clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before) / AFFORDABLE_CAPTURE);
 }
 
 static void take_sleeping_stack(struct tracees *tracees, struct tracee *tracee,
                                 const struct ptrace_registers *registers, uint64_t now)
 {
-    struct event event = capture(tracees, tracee, registers, now);
-    event.time = ledger_begin_sleep(&tracee->ledger, &tracee->seen, now);
+    struct event event = stack_event(tracees, tracee, registers, now);
+    event.time = account_begin_sleep(&tracee->account, &tracee->seen, now);
     event_queue_push(tracees->queue, &event);
-    tracee->is_waiting = tracee->is_going_back_to_bed = true;
+    tracee->is_waiting = tracee->is_restarting_sleep = true;
 }
 
 void tracee_take_stack(struct tracees *tracees, struct tracee *tracee,
@@ -238,20 +241,21 @@ void tracee_take_stack(struct tracees *tracees, struct tracee *tracee,
     tracee->wanted = WANT_NOTHING;
     tracee->asleep_since = 0;
     struct thread_clocks clocks;
-    if ((!wanted && !tracee->is_waiting) || !thread_view_clocks(&tracee->view, &clocks))
+    if ((!wanted && !tracee->is_waiting) || !proc_task_clocks(&tracee->task, &clocks))
         return;
     /* Then it is still where it slept, which is not where it used the CPU. */
-    bool was_waking = tracee->may_be_waking && clocks.arrivals != tracee->seen.arrivals;
-    bool is_at_site = registers->sp == tracee->site.sp;
-    bool sleeps_on = tracee->is_waiting && is_at_site && has_only_woken(tracee, &clocks);
+    bool was_waking = tracee->may_be_waking && clocks.timeslices != tracee->seen.timeslices;
+    bool is_where_it_blocked = registers->sp == tracee->blocked_at.sp;
+    bool is_same_sleep =
+        tracee->is_waiting && is_where_it_blocked && has_only_woken(tracee, &clocks);
     tracee->seen = clocks;
     uint64_t now = clock_now();
-    if (sleeps_on)
-        tracee->is_going_back_to_bed = true;
+    if (is_same_sleep)
+        tracee->is_restarting_sleep = true;
     else
         end_wait(tracees, tracee, &clocks, now);
     if (wanted == WANT_RUNNING && !was_waking)
         take_running_stack(tracees, tracee, registers, now);
-    else if (wanted == WANT_SLEEPING && is_at_site)
+    else if (wanted == WANT_SLEEPING && is_where_it_blocked)
         take_sleeping_stack(tracees, tracee, registers, now);
 }

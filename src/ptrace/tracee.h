@@ -3,15 +3,15 @@
 #define FLAME_PTRACE_TRACEE_H
 
 #include "base/id_map.h"
+#include "ptrace/accounting.h"
 #include "ptrace/capture.h"
-#include "ptrace/ledger.h"
-#include "ptrace/mend.h"
+#include "ptrace/restart.h"
 
 /* All the traced threads. */
 struct tracees {
     const struct sampler_options *options;
     struct event_queue *queue;
-    struct tariff tariff;
+    struct shared_account shared_account;
     struct id_map threads, processes;
     struct capture capture;
 };
@@ -19,7 +19,7 @@ struct tracees {
 struct traced_process {
     pid_t pid;
     size_t thread_count;
-    bool is_introduced; /* a process or thread that is never sampled makes no events */
+    bool is_synthesized; /* a process or thread that is never sampled makes no events */
     struct known_memory memory;
 };
 
@@ -27,26 +27,26 @@ struct traced_process {
 enum wanted_stack { WANT_NOTHING, WANT_RUNNING, WANT_SLEEPING };
 
 struct tracee {
-    struct thread_view view;
+    struct proc_task task;
     struct traced_process *process;
-    bool is_dormant; /* the command, before its exec */
-    bool is_introduced;
+    bool is_before_exec; /* the command, before its exec */
+    bool is_synthesized;
     bool is_renamed; /* since its last event */
     uint64_t stack_top;
 
-    struct thread_status status; /* at the last look */
-    struct thread_clocks seen;   /* at the last look or stop */
-    unsigned looks_to_skip;
+    struct thread_status status; /* at the last poll */
+    struct thread_clocks seen;   /* at the last poll or stop */
+    unsigned ticks_to_skip;
     enum wanted_stack wanted;
     bool may_be_waking; /* runnable, but not because it was preempted */
 
-    struct sleep_site site;
-    uint64_t asleep_since;     /* when it was seen at `site`; 0 if it has moved on */
-    bool is_waiting;           /* EVENT_WAIT has gone out, and EVENT_RESUME has not */
-    bool is_going_back_to_bed; /* we woke it, so its next run is not the end of its sleep */
+    struct blocked_at blocked_at;
+    uint64_t asleep_since;    /* when it was seen at `blocked_at`; 0 if it has moved on */
+    bool is_waiting;          /* EVENT_WAIT has gone out, and EVENT_RESUME has not */
+    bool is_restarting_sleep; /* we woke it, so its next run is not the end of its sleep */
 
-    struct ledger ledger;
-    struct mend mend;
+    struct thread_account account;
+    struct syscall_restart restart;
 };
 
 /* Null if the thread has gone. */
@@ -59,7 +59,7 @@ void tracees_clear(struct tracees *tracees);
 struct tracee *tracees_exec(struct tracees *tracees, pid_t pid, pid_t former_tid);
 
 /* Interrupts the thread if it is running, or, for --off-cpu, has begun a new sleep. */
-void tracee_look(struct tracees *tracees, struct tracee *tracee, uint64_t now);
+void tracee_poll(struct tracees *tracees, struct tracee *tracee, uint64_t now);
 
 /* At any stop, first: the call that the thread has just been woken from, if we saw it there. */
 const struct system_call *tracee_woken_from(struct tracee *tracee,

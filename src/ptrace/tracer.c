@@ -11,13 +11,13 @@
 #include "sample/targets.h"
 
 #define LONGEST_TICK (50 * MILLISECOND)
-#define LONGEST_LEAVING (500 * MILLISECOND)
-#define SETTLING_PAUSE (200 * MICROSECOND)
+#define DETACH_TIMEOUT (500 * MILLISECOND)
+#define DETACH_PAUSE (200 * MICROSECOND)
 
 enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
-    /* With very many threads, looking at them all takes at most this share of a CPU. */
-    LOOKING_PERCENT = 10,
+    /* With very many threads, polling them all takes at most this share of a CPU. */
+    POLLING_PERCENT = 10,
     OUR_TRACEES = WEXITED | __WALL | __WNOTHREAD,
 };
 
@@ -74,7 +74,7 @@ struct error *tracer_attach(struct tracer *tracer)
     if (!command)
         return error_new(
             "cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
-    command->is_dormant = true;
+    command->is_before_exec = true;
     return NULL;
 }
 
@@ -99,7 +99,7 @@ static void handle_exec(struct tracer *tracer, pid_t pid)
     enum conflict conflict = tracee ? conflict_find(&tracer->programs, pid) : CONFLICT_NONE;
     if (conflict)
         note_conflict(tracer, tracee, conflict,
-                      conflict != CONFLICT_PRIVILEGE || conflict_repeat_exec(&tracee->view));
+                      conflict != CONFLICT_PRIVILEGE || conflict_repeat_exec(&tracee->task));
     if (conflict == CONFLICT_LEAK_CHECKER || conflict == CONFLICT_PRIVILEGE) {
         tracees_remove(&tracer->tracees, tracee);
         ptrace(PTRACE_DETACH, pid, 0L, 0L);
@@ -117,37 +117,37 @@ static bool ignores(struct tracee *tracee, int signal)
     uint64_t bit = UINT64_C(1) << (signal - 1);
     bool by_default =
         signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
-    return signal != SIGPIPE && thread_view_status(&tracee->view, &status) &&
+    return signal != SIGPIPE && proc_task_status(&tracee->task, &status) &&
            !(status.caught_signals & bit) && (by_default || (status.ignored_signals & bit));
 }
 
 /* Why a thread has stopped. */
 struct stop {
-    int event;      /* PTRACE_EVENT_*, or 0 */
-    int signal;     /* that it is about to get, or 0 */
-    bool is_call;   /* it enters or leaves a system call */
-    bool is_paused; /* by job control */
+    int event;            /* PTRACE_EVENT_*, or 0 */
+    int signal;           /* that it is about to get, or 0 */
+    bool is_syscall_stop; /* it enters or leaves a system call */
+    bool is_group_stop;   /* by job control */
 };
 
 static struct stop decode_stop(int status)
 {
     int signal = status & 0xff;
-    struct stop stop = {.event = status >> 8, .is_call = signal == SYSTEM_CALL_STOP};
-    stop.signal = stop.event || stop.is_call ? 0 : signal;
-    stop.is_paused = stop.event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    struct stop stop = {.event = status >> 8, .is_syscall_stop = signal == SYSTEM_CALL_STOP};
+    stop.signal = stop.event || stop.is_syscall_stop ? 0 : signal;
+    stop.is_group_stop = stop.event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     return stop;
 }
 
 static void hide_stop(struct tracee *tracee, struct stop stop,
                       const struct ptrace_registers *registers)
 {
-    if (stop.is_call)
-        mend_step(&tracee->mend, &tracee->view, registers);
-    else if (stop.is_paused || (stop.signal && !ignores(tracee, stop.signal)))
-        mend_cancel(&tracee->mend, &tracee->view);
+    if (stop.is_syscall_stop)
+        restart_step(&tracee->restart, &tracee->task, registers);
+    else if (stop.is_group_stop || (stop.signal && !ignores(tracee, stop.signal)))
+        restart_cancel(&tracee->restart, &tracee->task);
     else if (stop.signal || stop.event == PTRACE_EVENT_STOP)
-        mend_begin(&tracee->mend, &tracee->view, registers, tracee_woken_from(tracee, registers),
-                   tracee->asleep_since);
+        restart_begin(&tracee->restart, &tracee->task, registers,
+                      tracee_woken_from(tracee, registers), tracee->asleep_since);
 }
 
 static void handle_stop(struct tracer *tracer, pid_t tid, struct stop stop)
@@ -162,14 +162,14 @@ static void handle_stop(struct tracer *tracer, pid_t tid, struct stop stop)
             tracee->stack_top = registers.sp;
         else
             hide_stop(tracee, stop, &registers);
-        if (tracer->should_leave)
-            mend_settle(&tracee->mend, &tracee->view);
+        if (tracer->should_detach)
+            restart_finish(&tracee->restart, &tracee->task);
         tracee_take_stack(&tracer->tracees, tracee, &registers);
     }
-    if (stop.is_paused)
+    if (stop.is_group_stop)
         ptrace(PTRACE_LISTEN, tid, 0L, 0L);
     else
-        ptrace(tracee && tracee->mend.state ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0L,
+        ptrace(tracee && tracee->restart.state ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0L,
                (long)stop.signal);
 }
 
@@ -182,7 +182,7 @@ static void handle_change(struct tracer *tracer, siginfo_t *change)
             handle_exec(tracer, tid);
         else
             handle_stop(tracer, tid, stop);
-        event_queue_announce(tracer->tracees.queue, false);
+        event_queue_wake_reader(tracer->tracees.queue, false);
         return;
     }
     struct tracee *tracee = find(tracer, tid);
@@ -190,20 +190,20 @@ static void handle_change(struct tracer *tracer, siginfo_t *change)
         tracees_remove(&tracer->tracees, tracee);
     /* Collecting an exit passes it on to the parent, and the command's parent is this process. */
     if (tid == tracer->command)
-        tracer->should_leave = true;
+        tracer->should_detach = true;
     else
         waitid(P_PID, (id_t)tid, change, OUR_TRACEES | WNOHANG);
 }
 
 /* Returns the CPU time that it took. */
-static uint64_t look_at_all(struct tracees *tracees, uint64_t now)
+static uint64_t poll_all(struct tracees *tracees, uint64_t now)
 {
     if (event_queue_is_full(tracees->queue))
         return 0;
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     for (size_t i = 0; i < tracees->threads.capacity; i++)
         if (tracees->threads.slots[i].value)
-            tracee_look(tracees, tracees->threads.slots[i].value, now);
+            tracee_poll(tracees, tracees->threads.slots[i].value, now);
     return clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
 }
 
@@ -213,55 +213,55 @@ static void set_alarm(uint64_t interval)
     setitimer(ITIMER_REAL, &(struct itimerval){time, time}, NULL);
 }
 
-/* An alarm that comes just before the wait is missed, which costs a look and no weight. */
+/* An alarm that comes just before the wait is missed, which costs a poll and no weight. */
 void tracer_run(struct tracer *tracer)
 {
-    uint64_t period = (uint64_t)tracer->tracees.tariff.period;
+    uint64_t period = (uint64_t)tracer->tracees.shared_account.period;
     uint64_t tick = MIN(period - period % MICROSECOND, LONGEST_TICK);
-    uint64_t next_look = clock_now() + tick;
+    uint64_t next_tick = clock_now() + tick;
     set_alarm(tick);
-    while (!tracer->should_leave) {
+    while (!tracer->should_detach) {
         siginfo_t change;
         if (!waitid(P_ALL, 0, &change, OUR_TRACEES | WNOWAIT))
             handle_change(tracer, &change);
         else if (errno != EINTR)
             return;
         uint64_t now = clock_now();
-        if (now < next_look)
+        if (now < next_tick)
             continue;
-        uint64_t pause = look_at_all(&tracer->tracees, now) * 100 / LOOKING_PERCENT;
-        next_look += ((now + pause - next_look) / tick + 1) * tick;
+        uint64_t pause = poll_all(&tracer->tracees, now) * 100 / POLLING_PERCENT;
+        next_tick += ((now + pause - next_tick) / tick + 1) * tick;
     }
 }
 
 /* Sees to the threads that we have interrupted or whose call we have changed, and returns whether
  * there were any. Each is asked by its id: the command's exit would be reported for ever. */
-static bool settle_threads(struct tracer *tracer)
+static bool finish_threads(struct tracer *tracer)
 {
-    AUTO_FREE pid_list unsettled = {0};
+    AUTO_FREE pid_list unfinished = {0};
     const struct id_map *threads = &tracer->tracees.threads;
     for (size_t i = 0; i < threads->capacity; i++) {
         const struct tracee *tracee = threads->slots[i].value;
-        if (tracee && tracee->mend.state)
-            ptrace(PTRACE_INTERRUPT, tracee->view.tid, 0L, 0L);
-        if (tracee && (tracee->mend.state || tracee->wanted))
-            array_push(&unsettled, tracee->view.tid);
+        if (tracee && tracee->restart.state)
+            ptrace(PTRACE_INTERRUPT, tracee->task.tid, 0L, 0L);
+        if (tracee && (tracee->restart.state || tracee->wanted))
+            array_push(&unfinished, tracee->task.tid);
     }
-    array_for_each (tid, &unsettled) {
+    array_for_each (tid, &unfinished) {
         siginfo_t change = {0};
         if (!waitid(P_PID, (id_t)*tid, &change, OUR_TRACEES | WNOWAIT | WNOHANG) && change.si_pid)
             handle_change(tracer, &change);
     }
-    return unsettled.count;
+    return unfinished.count;
 }
 
-void tracer_leave(struct tracer *tracer)
+void tracer_detach(struct tracer *tracer)
 {
     set_alarm(0);
-    tracer->should_leave = true;
-    uint64_t deadline = clock_now() + LONGEST_LEAVING;
-    while (settle_threads(tracer) && clock_now() < deadline)
-        usleep(SETTLING_PAUSE / MICROSECOND);
+    tracer->should_detach = true;
+    uint64_t deadline = clock_now() + DETACH_TIMEOUT;
+    while (finish_threads(tracer) && clock_now() < deadline)
+        usleep(DETACH_PAUSE / MICROSECOND);
     tracees_clear(&tracer->tracees);
     table_deinit(&tracer->programs);
 }

@@ -19,16 +19,16 @@ struct tracer {
     pid_t command; /* which is traced unless the options attach to something */
     program_table programs;
     bool has_noted[CONFLICT_COUNT][2]; /* one example of each will do */
-    _Atomic bool should_leave;
+    _Atomic bool should_detach;
 };
 
 /* Starts tracing the command, or what the options name. */
 struct error *tracer_attach(struct tracer *tracer);
 
-/* Samples until it should leave, the command has exited, or nothing is traced any more. */
+/* Samples until it should detach, the command has exited, or nothing is traced any more. */
 void tracer_run(struct tracer *tracer);
 
 /* Finishes with every thread and frees what the tracer holds. The thread must end next. */
-void tracer_leave(struct tracer *tracer);
+void tracer_detach(struct tracer *tracer);
 
 #endif

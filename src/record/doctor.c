@@ -1,7 +1,7 @@
-/* `flame doctor`: puts the trials' findings into words. */
+/* `flame doctor`: puts the probes' findings into words. */
 #include "record/doctor.h"
 
-#include "record/trial.h"
+#include "record/probe.h"
 
 /* A remedy that stands alone holds anywhere. */
 struct remedies {
@@ -57,7 +57,7 @@ static const struct remedies remedies[OBSTACLE_COUNT] = {
                                 "run flame outside any debugger, or pass --root"},
 };
 
-struct examination {
+struct checklist {
     struct buffer *report;
     bool has_remedied[OBSTACLE_COUNT];
 };
@@ -72,47 +72,47 @@ static void report_remedies(const struct remedies *remedy, struct buffer *report
     buffer_printf(report, line, "laptop:", remedy->laptop);
 }
 
-/* Returns whether it passed. One obstacle often fails several trials, and is remedied once. */
-static bool report_trial(struct examination *examination, const char *subject, const char *use,
-                         struct trial trial)
+/* Returns whether it passed. One obstacle often fails several probes, and is remedied once. */
+static bool report_probe(struct checklist *checklist, const char *name, const char *use,
+                         struct probe probe)
 {
-    buffer_printf(examination->report, "%s  %-18s %s\n", trial.obstacle ? "no" : "ok", subject,
-                  trial.obstacle ? trial.cause : use);
-    if (trial.obstacle && !examination->has_remedied[trial.obstacle])
-        report_remedies(&remedies[trial.obstacle], examination->report);
-    examination->has_remedied[trial.obstacle] = true;
-    return !trial.obstacle;
+    buffer_printf(checklist->report, "%s  %-18s %s\n", probe.obstacle ? "no" : "ok", name,
+                  probe.obstacle ? probe.cause : use);
+    if (probe.obstacle && !checklist->has_remedied[probe.obstacle])
+        report_remedies(&remedies[probe.obstacle], checklist->report);
+    checklist->has_remedied[probe.obstacle] = true;
+    return !probe.obstacle;
 }
 
 /* Returns whether the kernel can be sampled. */
-static bool examine_perf_extras(struct examination *examination)
+static bool examine_perf_extras(struct checklist *checklist)
 {
     bool sees_kernel =
-        report_trial(examination, "kernel stacks", "time in the kernel is seen", trial_kernel());
+        report_probe(checklist, "kernel stacks", "time in the kernel is seen", probe_kernel());
     if (sees_kernel)
-        report_trial(examination, "kernel names", "/proc/kallsyms shows addresses",
-                     trial_kernel_names());
-    report_trial(examination, "locked memory", "rings have their full size", trial_locked_memory());
-    report_trial(examination, "whole machine", "--all-cpus is allowed", trial_whole_machine());
-    report_trial(examination, "hardware counters", "-e cycles gives samples",
-                 trial_hardware_counter());
+        report_probe(checklist, "kernel names", "/proc/kallsyms shows addresses",
+                     probe_kernel_names());
+    report_probe(checklist, "locked memory", "rings have their full size", probe_locked_memory());
+    report_probe(checklist, "whole machine", "--all-cpus is allowed", probe_whole_machine());
+    report_probe(checklist, "hardware counters", "-e cycles gives samples",
+                 probe_hardware_counter());
     return sees_kernel;
 }
 
 bool doctor_examine(bool may_use_sudo, struct buffer *report)
 {
-    struct examination examination = {report};
+    struct checklist checklist = {report};
     bool has_perf =
-        report_trial(&examination, "perf events", "cpu-clock gives samples", trial_user_space());
-    bool sees_kernel = has_perf && examine_perf_extras(&examination);
-    bool has_sudo = may_use_sudo && geteuid() &&
-                    report_trial(&examination, "sudo", "--sudo gets perf events, kernel included",
-                                 trial_sudo());
-    bool has_ptrace = report_trial(&examination, "ptrace", "a command can be sampled without perf",
-                                   trial_ptrace_command());
+        report_probe(&checklist, "perf events", "cpu-clock gives samples", probe_user_space());
+    bool sees_kernel = has_perf && examine_perf_extras(&checklist);
+    bool has_sudo =
+        may_use_sudo && geteuid() &&
+        report_probe(&checklist, "sudo", "--sudo gets perf events, kernel included", probe_sudo());
+    bool has_ptrace = report_probe(&checklist, "ptrace", "a command can be sampled without perf",
+                                   probe_ptrace_command());
     if (has_ptrace)
-        report_trial(&examination, "ptrace attach", "so can a running process",
-                     trial_ptrace_attach());
+        report_probe(&checklist, "ptrace attach", "so can a running process",
+                     probe_ptrace_attach());
 
     const char *outcome = "Nothing can be sampled here.";
     if (sees_kernel)

@@ -11,9 +11,9 @@
 #include "base/log.h"
 #include "record/census.h"
 #include "record/dispatcher.h"
-#include "record/ladder.h"
 #include "record/launch.h"
 #include "record/meter.h"
+#include "record/select_sampler.h"
 #include "record/writer_thread.h"
 #include "sample/host.h"
 #include "track/tracker.h"
@@ -132,7 +132,7 @@ static struct error *prepare(struct recorder *recorder)
     const struct record_options *options = recorder->options;
     raise_descriptor_limit();
     TRY(open_child_signals(recorder));
-    TRY(ladder_start_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
+    TRY(select_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
 
     profile_init(&recorder->profile);
     describe_recording(recorder);

@@ -1,7 +1,7 @@
 /* Tries each way of sampling on this process or on children of its own, to find what stands in the
- * way. A successful open proves little, so a trial passes only when a sample has arrived. */
-#ifndef FLAME_RECORD_TRIAL_H
-#define FLAME_RECORD_TRIAL_H
+ * way. A successful open proves little, so a probe passes only when a sample has arrived. */
+#ifndef FLAME_RECORD_PROBE_H
+#define FLAME_RECORD_PROBE_H
 
 #include <stdbool.h>
 
@@ -25,20 +25,20 @@ enum obstacle {
     OBSTACLE_COUNT
 };
 
-struct trial {
+struct probe {
     enum obstacle obstacle;
     char cause[400]; /* in words, with the values that were found */
 };
 
-struct trial trial_user_space(void);
-struct trial trial_kernel(void);
-struct trial trial_whole_machine(void);
-struct trial trial_hardware_counter(void);
-struct trial trial_locked_memory(void);
-struct trial trial_kernel_names(void);
-struct trial trial_sudo(void);
+struct probe probe_user_space(void);
+struct probe probe_kernel(void);
+struct probe probe_whole_machine(void);
+struct probe probe_hardware_counter(void);
+struct probe probe_locked_memory(void);
+struct probe probe_kernel_names(void);
+struct probe probe_sudo(void);
 /* These two fork, so the caller has one thread. */
-struct trial trial_ptrace_command(void);
-struct trial trial_ptrace_attach(void);
+struct probe probe_ptrace_command(void);
+struct probe probe_ptrace_attach(void);
 
 #endif

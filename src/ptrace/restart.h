@@ -5,17 +5,17 @@
  * they have moved part of their data. Then we send the thread back to make the call again, for what
  * is left of its time or its data, and at the end give it the registers and the result that the
  * whole call would have. */
-#ifndef FLAME_PTRACE_MEND_H
-#define FLAME_PTRACE_MEND_H
+#ifndef FLAME_PTRACE_RESTART_H
+#define FLAME_PTRACE_RESTART_H
 
-#include "ptrace/view.h"
+#include "ptrace/task.h"
 
-/* Unless it is MEND_IDLE, resume the thread with PTRACE_SYSCALL. */
-enum mend_state { MEND_IDLE, MEND_REWOUND, MEND_IN_CALL };
+/* Unless it is RESTART_IDLE, resume the thread with PTRACE_SYSCALL. */
+enum restart_state { RESTART_IDLE, RESTART_REWOUND, RESTART_IN_CALL };
 
 /* Zeroed, it is idle. */
-struct mend {
-    enum mend_state state;
+struct syscall_restart {
+    enum restart_state state;
     struct ptrace_registers interrupted; /* as the thread's own call left them */
     struct system_call call;
     int64_t result;    /* so far: a count of bytes, or -EINTR */
@@ -24,15 +24,15 @@ struct mend {
 
 /* At a stop that an untraced thread would have slept through. `asleep_in` is the call that it was
  * seen blocked in, at `since`, or null. */
-void mend_begin(struct mend *mend, const struct thread_view *view,
-                const struct ptrace_registers *registers, const struct system_call *asleep_in,
-                uint64_t since);
+void restart_begin(struct syscall_restart *restart, const struct proc_task *task,
+                   const struct ptrace_registers *registers, const struct system_call *asleep_in,
+                   uint64_t since);
 /* At a stop on entering or leaving a system call. */
-void mend_step(struct mend *mend, const struct thread_view *view,
-               const struct ptrace_registers *registers);
+void restart_step(struct syscall_restart *restart, const struct proc_task *task,
+                  const struct ptrace_registers *registers);
 /* For a real signal, which does cut the call short. */
-void mend_cancel(struct mend *mend, const struct thread_view *view);
+void restart_cancel(struct syscall_restart *restart, const struct proc_task *task);
 /* Before detaching: leaves a stopped thread in a state that needs nothing more from us. */
-void mend_settle(struct mend *mend, const struct thread_view *view);
+void restart_finish(struct syscall_restart *restart, const struct proc_task *task);
 
 #endif

@@ -1,4 +1,4 @@
-#include "record/trial.h"
+#include "record/probe.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -24,17 +24,17 @@
 
 enum { FREQUENCY = 997, USUAL_RING = 8 << 20, SMALL_STACK_COPY = 512 };
 
-static PRINTF_LIKE(2) struct trial failure(enum obstacle obstacle, const char *format, ...)
+static PRINTF_LIKE(2) struct probe failure(enum obstacle obstacle, const char *format, ...)
 {
-    struct trial trial = {obstacle};
+    struct probe probe = {obstacle};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(trial.cause, sizeof trial.cause, format, arguments);
+    vsnprintf(probe.cause, sizeof probe.cause, format, arguments);
     va_end(arguments);
-    return trial;
+    return probe;
 }
 
-static struct trial blocked_call(const char *call, int code, enum obstacle filtered,
+static struct probe blocked_call(const char *call, int code, enum obstacle filtered,
                                  enum obstacle missing)
 {
     if (procfs_status_number(getpid(), "Seccomp") > 0)
@@ -56,7 +56,7 @@ static struct perf_request clock_request(uint32_t flags)
     };
 }
 
-static struct trial perf_refused(int code, const struct perf_request *request)
+static struct probe perf_refused(int code, const struct perf_request *request)
 {
     if (perf_call_is_blocked())
         return blocked_call("perf_event_open", code, OBSTACLE_PERF_FILTERED, OBSTACLE_PERF_MISSING);
@@ -76,7 +76,7 @@ static struct trial perf_refused(int code, const struct perf_request *request)
                    strerror(code));
 }
 
-static struct trial short_of_locked_memory(const char *wanted)
+static struct probe short_of_locked_memory(const char *wanted)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
@@ -103,7 +103,7 @@ static bool fires(struct perf_ring *ring)
 }
 
 /* Takes over `opened`, which is a descriptor or a negative errno. */
-static struct trial try_event(int opened, const struct perf_request *request)
+static struct probe try_event(int opened, const struct perf_request *request)
 {
     AUTO_CLOSE int fd = opened;
     if (fd < 0)
@@ -112,28 +112,28 @@ static struct trial try_event(int opened, const struct perf_request *request)
     if (!perf_ring_map(&ring, fd, request))
         return short_of_locked_memory("any ring");
     if (fires(&ring))
-        return (struct trial){0};
+        return (struct probe){0};
     bool is_clock = request->type == PERF_TYPE_SOFTWARE;
     return failure(is_clock ? OBSTACLE_SILENT_CLOCK : OBSTACLE_SILENT_COUNTER,
                    "%s opens but never fires", is_clock ? "cpu-clock" : "cycles");
 }
 
-static struct trial try_request(struct perf_request request)
+static struct probe try_request(struct perf_request request)
 {
     return try_event(perf_request_open(&request), &request);
 }
 
-struct trial trial_user_space(void)
+struct probe probe_user_space(void)
 {
     return try_request(clock_request(0));
 }
 
-struct trial trial_kernel(void)
+struct probe probe_kernel(void)
 {
     return try_request(clock_request(PERF_WITH_KERNEL));
 }
 
-struct trial trial_hardware_counter(void)
+struct probe probe_hardware_counter(void)
 {
     struct perf_request request = clock_request(0);
     request.type = PERF_TYPE_HARDWARE;
@@ -141,37 +141,37 @@ struct trial trial_hardware_counter(void)
     return try_request(request);
 }
 
-/* Opening is enough: other people's processes are not ours to sample for a trial. */
-struct trial trial_whole_machine(void)
+/* Opening is enough: other people's processes are not ours to sample for a probe. */
+struct probe probe_whole_machine(void)
 {
     struct perf_request request = clock_request(PERF_WITH_KERNEL);
     request.tid = -1;
     request.cpu = sched_getcpu();
     AUTO_CLOSE int fd = perf_request_open(&request);
-    return fd < 0 ? perf_refused(-fd, &request) : (struct trial){0};
+    return fd < 0 ? perf_refused(-fd, &request) : (struct probe){0};
 }
 
-struct trial trial_locked_memory(void)
+struct probe probe_locked_memory(void)
 {
     AUTO_FREE cpu_list cpus = {0};
     host_online_cpus(&cpus);
     AUTO_FREE struct perf_ring *rings = xcalloc(cpus.count, sizeof *rings);
     struct perf_request request = clock_request(0);
     request.ring_pages = USUAL_RING / (uint32_t)getpagesize();
-    struct trial trial = {0};
-    for (size_t i = 0; i < cpus.count && !trial.obstacle; i++) {
+    struct probe probe = {0};
+    for (size_t i = 0; i < cpus.count && !probe.obstacle; i++) {
         AUTO_CLOSE int fd = perf_request_open(&request);
         if (fd < 0)
-            trial = perf_refused(-fd, &request);
+            probe = perf_refused(-fd, &request);
         else if (!perf_ring_map(&rings[i], fd, &request))
-            trial = short_of_locked_memory("8 MiB on each CPU");
+            probe = short_of_locked_memory("8 MiB on each CPU");
     }
     for (size_t i = 0; i < cpus.count; i++)
         perf_ring_unmap(&rings[i]);
-    return trial;
+    return probe;
 }
 
-struct trial trial_kernel_names(void)
+struct probe probe_kernel_names(void)
 {
     FILE *symbols = fopen("/proc/kallsyms", "re");
     if (!symbols)
@@ -182,7 +182,7 @@ struct trial trial_kernel_names(void)
         has_address = strtoull(line, NULL, 16);
     fclose(symbols);
     if (has_address)
-        return (struct trial){0};
+        return (struct probe){0};
     return failure(OBSTACLE_HIDDEN_ADDRESSES,
                    "/proc/kallsyms shows no addresses: kernel.kptr_restrict is %ld, and "
                    "kernel.perf_event_paranoid is %ld",
@@ -190,7 +190,7 @@ struct trial trial_kernel_names(void)
                    host_kernel_setting("perf_event_paranoid", 0));
 }
 
-struct trial trial_sudo(void)
+struct probe probe_sudo(void)
 {
     const struct perf_request request = clock_request(PERF_WITH_KERNEL | PERF_RING_OF_HELPER);
     if (perf_call_is_blocked())
@@ -200,9 +200,9 @@ struct trial trial_sudo(void)
     struct error *error = perf_helper_start(&helper, false, &kallsyms);
     if (!error)
         return try_event(perf_helper_open(&helper, &request), &request);
-    struct trial trial = failure(OBSTACLE_SUDO, "%s", error->message);
+    struct probe probe = failure(OBSTACLE_SUDO, "%s", error->message);
     error_destroy(error);
-    return trial;
+    return probe;
 }
 
 /* A child that spins until its parent kills it or ends. */
@@ -223,7 +223,7 @@ static void end_spinner(pid_t pid)
         waitpid(pid, NULL, 0);
 }
 
-static struct trial ptrace_refused(const struct error *error, pid_t target)
+static struct probe ptrace_refused(const struct error *error, pid_t target)
 {
     if (ptrace_call_is_blocked())
         return blocked_call("ptrace", errno, OBSTACLE_PTRACE_FILTERED, OBSTACLE_PTRACE_MISSING);
@@ -239,7 +239,7 @@ static void notice_stack(void *has_stack, const struct event *event)
     *(bool *)has_stack |= event->kind == EVENT_SAMPLE && event->sample.stack_size;
 }
 
-static struct trial try_tracing(pid_t target)
+static struct probe try_tracing(pid_t target)
 {
     sigset_t all;
     sigfillset(&all);
@@ -248,28 +248,28 @@ static struct trial try_tracing(pid_t target)
     struct sampler *sampler;
     struct error *error = ptrace_sampler_start(&options, 0, &sampler);
     if (error) {
-        struct trial trial = ptrace_refused(error, target);
+        struct probe probe = ptrace_refused(error, target);
         error_destroy(error);
-        return trial;
+        return probe;
     }
     bool has_stack = false;
     const struct event_sink sink = {notice_stack, &has_stack};
     for (uint64_t end = clock_now() + LONGEST_TRACING; !has_stack && clock_now() < end;)
         sampler->operations->poll(sampler, -1, clock_now() + MILLISECOND, &sink);
     sampler->operations->destroy(sampler);
-    return has_stack ? (struct trial){0}
+    return has_stack ? (struct probe){0}
                      : failure(OBSTACLE_PTRACE_DENIED, "it attaches, but no stack can be read");
 }
 
 /* The sampler changes its process's signals, so a child runs it. Yama tells a tracer's own children
  * from other processes, such as its sibling. */
-static struct trial trace_in_child(bool of_sibling)
+static struct probe trace_in_child(bool of_sibling)
 {
-    struct trial *shared =
+    struct probe *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         memory_exhausted();
-    *shared = failure(OBSTACLE_PTRACE_DENIED, "the trial's process was killed, or did not start");
+    *shared = failure(OBSTACLE_PTRACE_DENIED, "the probe's process was killed, or did not start");
     pid_t sibling = of_sibling ? start_spinner() : 0;
     pid_t tracer = fork();
     if (!tracer) {
@@ -282,17 +282,17 @@ static struct trial trace_in_child(bool of_sibling)
     if (tracer > 0)
         waitpid(tracer, NULL, 0);
     end_spinner(sibling);
-    struct trial trial = *shared;
+    struct probe probe = *shared;
     munmap(shared, sizeof *shared);
-    return trial;
+    return probe;
 }
 
-struct trial trial_ptrace_command(void)
+struct probe probe_ptrace_command(void)
 {
     return trace_in_child(false);
 }
 
-struct trial trial_ptrace_attach(void)
+struct probe probe_ptrace_attach(void)
 {
     return trace_in_child(true);
 }

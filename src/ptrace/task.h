@@ -1,22 +1,22 @@
 /* What /proc and its memory tell of one thread. Its files are read hundreds of times a second, so
  * they stay open. The thread may end at any moment, which gives false or zeroes. */
-#ifndef FLAME_PTRACE_VIEW_H
-#define FLAME_PTRACE_VIEW_H
+#ifndef FLAME_PTRACE_TASK_H
+#define FLAME_PTRACE_TASK_H
 
 #include "ptrace/registers.h"
 
-enum { VIEW_FILE_COUNT = 5, THREAD_NAME_SIZE = 16 };
+enum { TASK_FILE_COUNT = 5, THREAD_NAME_SIZE = 16 };
 
-struct thread_view {
+struct proc_task {
     pid_t tid;
-    int files[VIEW_FILE_COUNT];
+    int files[TASK_FILE_COUNT];
 };
 
 /* Cheap to read. The times lag by up to a scheduler tick while the thread is on a CPU. */
 struct thread_clocks {
     uint64_t cpu;
-    uint64_t delay;    /* ready to run, with no CPU to run on */
-    uint64_t arrivals; /* how often it has come onto a CPU */
+    uint64_t run_delay;  /* ready to run, with no CPU to run on */
+    uint64_t timeslices; /* how often it has come onto a CPU */
 };
 
 struct thread_status {
@@ -27,7 +27,7 @@ struct thread_status {
     uint64_t ignored_signals, caught_signals; /* bit 0 is signal 1 */
 };
 
-struct sleep_site {
+struct blocked_at {
     struct system_call call; /* its number is -1 outside any call, as in a page fault */
     uint64_t sp, pc;
 };
@@ -37,19 +37,19 @@ struct process_memory {
     uint64_t stack_top;   /* of its first */
 };
 
-struct thread_view thread_view_of(pid_t tid);
-void thread_view_close(struct thread_view *view);
+struct proc_task proc_task_of(pid_t tid);
+void proc_task_close(struct proc_task *task);
 
-bool thread_view_clocks(struct thread_view *view, struct thread_clocks *clocks);
-bool thread_view_status(struct thread_view *view, struct thread_status *status);
+bool proc_task_clocks(struct proc_task *task, struct thread_clocks *clocks);
+bool proc_task_status(struct proc_task *task, struct thread_status *status);
 /* False while it is runnable. */
-bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site);
-struct process_memory thread_view_process_memory(struct thread_view *view);
+bool proc_task_blocked_at(struct proc_task *task, struct blocked_at *site);
+struct process_memory proc_task_process_memory(struct proc_task *task);
 
 /* Copies up to the first unreadable page, and returns how many bytes that is. */
-size_t thread_view_read(const struct thread_view *view, uint64_t address, void *bytes, size_t size);
+size_t proc_task_read(const struct proc_task *task, uint64_t address, void *bytes, size_t size);
 /* The thread must be stopped. Writes whole words, to read-only memory too. */
-bool thread_view_write(const struct thread_view *view, uint64_t address, const void *words,
-                       size_t size);
+bool proc_task_write(const struct proc_task *task, uint64_t address, const void *words,
+                     size_t size);
 
 #endif

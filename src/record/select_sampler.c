@@ -1,4 +1,4 @@
-#include "record/ladder.h"
+#include "record/select_sampler.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "ptrace/sampler.h"
 #include "sample/targets.h"
 
-static bool ptrace_may_stand_in(const struct sampler_options *options)
+static bool can_fall_back_to_ptrace(const struct sampler_options *options)
 {
     struct perf_event_choice event = {0};
     error_destroy(perf_catalogue_find(options->event, &event));
@@ -17,14 +17,14 @@ static bool ptrace_may_stand_in(const struct sampler_options *options)
            !options->all_cpus;
 }
 
-struct error *ladder_start_sampler(const struct sampler_options *options, pid_t command,
-                                   struct sampler **sampler)
+struct error *select_sampler(const struct sampler_options *options, pid_t command,
+                             struct sampler **sampler)
 {
     TRY(targets_check(options));
     if (options->choice == SAMPLER_PTRACE)
         return ptrace_sampler_start(options, command, sampler);
     struct error *refusal = perf_sampler_start(options, command, sampler);
-    if (!refusal || !ptrace_may_stand_in(options))
+    if (!refusal || !can_fall_back_to_ptrace(options))
         return refusal;
 
     struct error *error = ptrace_sampler_start(options, command, sampler);

@@ -1,4 +1,4 @@
-#include "ptrace/view.h"
+#include "ptrace/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include "base/procfs.h"
 #include "base/remote_memory.h"
 
-enum file { CLOCKS, STATUS, SLEEP_SITE, THREAD_STAT, PROCESS_STAT };
+enum file { CLOCKS, STATUS, SYSCALL, THREAD_STAT, PROCESS_STAT };
 
 /* Fields of stat, as proc(5) counts them. */
 enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15, STACK_TOP = 28 };
@@ -20,17 +20,17 @@ struct text {
     char bytes[LONGEST_TEXT];
 };
 
-struct thread_view thread_view_of(pid_t tid)
+struct proc_task proc_task_of(pid_t tid)
 {
-    struct thread_view view = {tid};
-    memset(view.files, -1, sizeof view.files);
-    return view;
+    struct proc_task task = {tid};
+    memset(task.files, -1, sizeof task.files);
+    return task;
 }
 
-void thread_view_close(struct thread_view *view)
+void proc_task_close(struct proc_task *task)
 {
-    for (size_t i = 0; i < LENGTH_OF(view->files); i++)
-        close_descriptor(&view->files[i]);
+    for (size_t i = 0; i < LENGTH_OF(task->files); i++)
+        close_descriptor(&task->files[i]);
 }
 
 static int open_file(pid_t tid, const char *name)
@@ -39,14 +39,14 @@ static int open_file(pid_t tid, const char *name)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static bool read_text(struct thread_view *view, enum file file, struct text *text)
+static bool read_text(struct proc_task *task, enum file file, struct text *text)
 {
-    static const char *const names[VIEW_FILE_COUNT] = {"schedstat", "status", "syscall", "stat",
+    static const char *const names[TASK_FILE_COUNT] = {"schedstat", "status", "syscall", "stat",
                                                        "../../stat"};
-    int *fd = &view->files[file];
+    int *fd = &task->files[file];
     bool is_new = *fd < 0;
     if (is_new)
-        *fd = open_file(view->tid, names[file]);
+        *fd = open_file(task->tid, names[file]);
     ssize_t length = pread(*fd, text->bytes, sizeof text->bytes - 1, 0);
     /* However many threads there are, half of the descriptors are left to others. */
     if (is_new && *fd > getdtablesize() / 2)
@@ -61,18 +61,18 @@ static uint64_t stat_field(const struct text *text, int field)
     return (uint64_t)MAX(value, 0);
 }
 
-bool thread_view_clocks(struct thread_view *view, struct thread_clocks *clocks)
+bool proc_task_clocks(struct proc_task *task, struct thread_clocks *clocks)
 {
     struct text text;
-    if (read_text(view, CLOCKS, &text)) {
+    if (read_text(task, CLOCKS, &text)) {
         char *next = text.bytes;
         clocks->cpu = strtoull(next, &next, 10);
-        clocks->delay = strtoull(next, &next, 10);
-        clocks->arrivals = strtoull(next, &next, 10);
+        clocks->run_delay = strtoull(next, &next, 10);
+        clocks->timeslices = strtoull(next, &next, 10);
         return true;
     }
     /* A kernel without CONFIG_SCHED_INFO counts only in hundredths of a second. */
-    if (!read_text(view, THREAD_STAT, &text))
+    if (!read_text(task, THREAD_STAT, &text))
         return false;
     uint64_t ticks = stat_field(&text, USER_TICKS) + stat_field(&text, SYSTEM_TICKS);
     *clocks = (struct thread_clocks){.cpu = ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK))};
@@ -93,10 +93,10 @@ static void status_name(const struct text *text, char name[THREAD_NAME_SIZE])
         name[i] = (char)(*next == '\\' && *++next == 'n' ? '\n' : *next);
 }
 
-bool thread_view_status(struct thread_view *view, struct thread_status *status)
+bool proc_task_status(struct proc_task *task, struct thread_status *status)
 {
     struct text text;
-    if (!read_text(view, STATUS, &text))
+    if (!read_text(task, STATUS, &text))
         return false;
     *status = (struct thread_status){
         .is_runnable = strstr(text.bytes, "\nState:\tR"),
@@ -110,10 +110,10 @@ bool thread_view_status(struct thread_view *view, struct thread_status *status)
 }
 
 /* "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC". */
-bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site)
+bool proc_task_blocked_at(struct proc_task *task, struct blocked_at *site)
 {
     struct text text;
-    if (!read_text(view, SLEEP_SITE, &text) || *text.bytes == 'r')
+    if (!read_text(task, SYSCALL, &text) || *text.bytes == 'r')
         return false;
     char *next = text.bytes;
     site->call.number = strtol(next, &next, 10);
@@ -124,29 +124,28 @@ bool thread_view_sleep_site(struct thread_view *view, struct sleep_site *site)
     return site->sp;
 }
 
-struct process_memory thread_view_process_memory(struct thread_view *view)
+struct process_memory proc_task_process_memory(struct proc_task *task)
 {
     struct text text;
-    read_text(view, PROCESS_STAT, &text);
+    read_text(task, PROCESS_STAT, &text);
     return (struct process_memory){
         stat_field(&text, MINOR_FAULTS) + stat_field(&text, MAJOR_FAULTS),
         stat_field(&text, STACK_TOP),
     };
 }
 
-size_t thread_view_read(const struct thread_view *view, uint64_t address, void *bytes, size_t size)
+size_t proc_task_read(const struct proc_task *task, uint64_t address, void *bytes, size_t size)
 {
-    ssize_t length = remote_memory_read(view->tid, address, bytes, size);
+    ssize_t length = remote_memory_read(task->tid, address, bytes, size);
     return (size_t)MAX(length, 0);
 }
 
-bool thread_view_write(const struct thread_view *view, uint64_t address, const void *words,
-                       size_t size)
+bool proc_task_write(const struct proc_task *task, uint64_t address, const void *words, size_t size)
 {
     for (size_t done = 0; done < size; done += sizeof(long)) {
         long word;
         memcpy(&word, (const char *)words + done, sizeof word);
-        if (ptrace(PTRACE_POKEDATA, view->tid, address + done, word))
+        if (ptrace(PTRACE_POKEDATA, task->tid, address + done, word))
             return false;
     }
     return true;
