@@ -13,8 +13,8 @@
 #define DELETED_FILES_BUDGET MEBIBYTES(64)
 /* Memory for the perf maps of all processes together. */
 #define PERF_MAPS_BUDGET MEBIBYTES(32)
-/* Memory for the profile's tables of stacks, locations and weights. */
-#define PROFILE_TABLES_BUDGET MEBIBYTES(64)
+/* Memory for the profile's tables of stacks, locations and weights, given --max-size. */
+#define PROFILE_TABLES_BUDGET(max_size) (MEBIBYTES(16) + (max_size) + (max_size) / 2)
 
 struct budget {
     uint64_t limit;

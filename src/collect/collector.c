@@ -54,6 +54,8 @@ void collector_add(const struct collector *collector, struct batch *batch)
     array_for_each (sample, &batch->samples) {
         add_sample(collector, sample, sample->new_frames ? &batch->frames.items[next_frame] : NULL);
         next_frame += sample->new_frames;
+        if (collector->writer)
+            stream_writer_bound_memory(collector->writer, profile);
     }
     for (enum fact_id fact = 0; fact < FACT_COUNT; fact++)
         if (batch->tallies[fact])

@@ -3,12 +3,14 @@
 #define FLAME_COLLECT_COLLECTOR_H
 
 #include "naming/namer.h"
+#include "stream/writer.h"
 #include "track/batch.h"
 
 struct collector {
     struct profile *profile;
     struct namer *namer;
-    uint64_t start_time; /* the events' time at which the timeline begins */
+    uint64_t start_time;          /* the events' time at which the timeline begins */
+    struct stream_writer *writer; /* keeps the profile within its memory; may be null */
 };
 
 /* Leaves the batch empty. */

@@ -14,6 +14,7 @@
 /* The rest of a sleeper's deep stack can be read only while it still sleeps. */
 #define WAIT_POLL_TIMEOUT (20 * MILLISECOND)
 #define LOAD_WINDOW (100 * MILLISECOND)
+#define HURRIED_REPLAY (1500 * MILLISECOND)
 #define RAW_FLUSH_INTERVAL (400 * MILLISECOND)
 
 enum {
@@ -32,6 +33,7 @@ struct dispatcher {
     struct raw_writer *raw; /* null unless the profile takes raw samples */
     uint64_t next_raw_flush;
     bool told_of_spool;
+    uint64_t hurry_deadline, hurry_bytes;
 
     uint64_t window_start, window_cpu_time;
     unsigned stride;
@@ -174,6 +176,27 @@ uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher)
     if (tracker_wants_fresh_samples(dispatcher->tracker))
         return EAGER_POLL_TIMEOUT / 2 + hash_mix(0, clock_now()) % EAGER_POLL_TIMEOUT;
     return dispatcher->options->sampler.off_cpu ? WAIT_POLL_TIMEOUT : USUAL_POLL_TIMEOUT;
+}
+
+void dispatcher_hurry(struct dispatcher *dispatcher)
+{
+    const struct spool *spool = dispatcher->spool;
+    if (!spool || spool->replayed >= spool->written)
+        return;
+    uint64_t now = clock_now();
+    if (!dispatcher->hurry_deadline) {
+        dispatcher->hurry_deadline = now + HURRIED_REPLAY;
+        dispatcher->hurry_bytes = spool->written - spool->replayed;
+    }
+    double bytes_left =
+        (double)(spool->written - spool->replayed) / (double)dispatcher->hurry_bytes;
+    bool is_late = now + (uint64_t)(bytes_left * HURRIED_REPLAY) > dispatcher->hurry_deadline;
+    dispatcher->stride =
+        is_late ? MIN(2 * dispatcher->stride, LONGEST_STRIDE) : MAX(dispatcher->stride / 2, 1);
+    tracker_thin(dispatcher->tracker, dispatcher->stride);
+    if (is_late)
+        batch_note(dispatcher->batch, "The recording was stopped by a signal, which left no time "
+                                      "to unwind every sample; leave out --post-unwind.");
 }
 
 bool dispatcher_finish(struct dispatcher *dispatcher, uint64_t end_time)

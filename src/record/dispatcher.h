@@ -22,6 +22,10 @@ void dispatcher_advance(struct dispatcher *dispatcher, uint64_t time);
 /* How long the next drain may wait for a ring to fill. */
 uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher);
 
+/* Call between slices when the job is being cancelled. It thins the spool's samples as much as it
+ * takes to reach the last of them in time; all of them still count. */
+void dispatcher_hurry(struct dispatcher *dispatcher);
+
 /* Works off what is still held, a slice at a time; true once all of it is in the batch. */
 bool dispatcher_finish(struct dispatcher *dispatcher, uint64_t end_time);
 

@@ -149,8 +149,9 @@ static struct error *prepare(struct recorder *recorder)
         .kallsyms_fd = recorder->sampler->kallsyms_fd,
     };
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
-    recorder->collector = (struct collector){
-        &recorder->profile, namer_create(&naming, &recorder->profile), clock_now()};
+    recorder->collector =
+        (struct collector){&recorder->profile, namer_create(&naming, &recorder->profile),
+                           clock_now(), recorder->writer};
     recorder->dispatcher = dispatcher_create(options, recorder->images, &recorder->batch,
                                              recorder->collector.start_time);
     return writer_thread_start(&recorder->collector, recorder->writer, &recorder->writer_thread);
@@ -294,8 +295,11 @@ static struct error *finish(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
     read_meter(recorder, end_time);
-    while (!dispatcher_finish(recorder->dispatcher, end_time))
+    while (!dispatcher_finish(recorder->dispatcher, end_time)) {
+        if (recorder->control->stop_signal)
+            dispatcher_hurry(recorder->dispatcher);
         writer_thread_offer(recorder->writer_thread, &recorder->batch);
+    }
     writer_thread_offer(recorder->writer_thread, &recorder->batch);
     /* With --duration the command runs on, and its status is part of the profile. */
     await_command(recorder);

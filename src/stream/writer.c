@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "profile/coarsen.h"
@@ -14,15 +15,13 @@
 /* Short runs stay below this, and are spared the page faults that saving memory costs. */
 #define FILL_OF_LONG_RUN 0.25
 
-enum {
-    LEAST_MEMORY = 16 << 20,
-    STRINGS_PER_BOUND = 64, /* no one string may take more of the file than this part */
-};
+enum { STRINGS_PER_BOUND = 64 }; /* no one string may take more of the file than this part */
 
 struct stream_writer {
     char *path;
     uint64_t max_size;
     struct coarsening coarsening;
+    bool is_long_run;
 
     /* What the file holds, if `fd` is open. */
     int fd;
@@ -60,7 +59,21 @@ void stream_writer_destroy(struct stream_writer *writer)
 
 static double memory_in_use(const struct stream_writer *writer, const struct profile *profile)
 {
-    return (double)profile_footprint(profile) / (LEAST_MEMORY + 1.5 * (double)writer->max_size);
+    return (double)profile_footprint(profile) / (double)PROFILE_TABLES_BUDGET(writer->max_size);
+}
+
+void stream_writer_bound_memory(struct stream_writer *writer, struct profile *profile)
+{
+    double in_use = memory_in_use(writer, profile);
+    if (in_use > FILL_OF_LONG_RUN && !writer->is_long_run) {
+        writer->is_long_run = true;
+        memory_favour_size();
+    }
+    if (in_use <= 1)
+        return;
+    while (in_use > FILL_AFTER_REWRITE &&
+           profile_coarsen(profile, &writer->coarsening, in_use / FILL_AFTER_REWRITE))
+        in_use = memory_in_use(writer, profile);
 }
 
 /* Raw events cannot be coarsened, so the profile's part is of the room that they leave. */
@@ -109,8 +122,8 @@ static bool can_append(const struct stream_writer *writer, const struct profile 
 
 static struct error *write_out(struct stream_writer *writer, struct profile *profile, bool is_last)
 {
-    if (memory_in_use(writer, profile) > FILL_OF_LONG_RUN)
-        memory_favour_size();
+    if (!is_last)
+        stream_writer_bound_memory(writer, profile);
     bool appends = can_append(writer, profile);
     profile_round_times(profile, appends ? writer->encoder.written[SECTION_MOMENTS] : 0,
                         FINEST_TIME_STEP);
@@ -124,8 +137,6 @@ static struct error *write_out(struct stream_writer *writer, struct profile *pro
     struct error *error = file_write_all(writer->fd, writer->path, chunks.data, chunks.size);
     if (error)
         close_descriptor(&writer->fd);
-    else if (!is_last && memory_in_use(writer, profile) > 1)
-        error = rewrite(writer, profile, FILL_AFTER_REWRITE, false);
     return error;
 }
 

@@ -24,6 +24,11 @@ void stream_writer_destroy(struct stream_writer *writer);
  * be written; the next flush then tries to write it whole. */
 struct error *stream_writer_flush(struct stream_writer *writer, struct profile *profile);
 
+/* Coarsens the profile in place if its tables have outgrown their budget (base/budget.h), and
+ * touches no file. Call it after every sample: deep stacks that vary fill the budget several times
+ * a second. */
+void stream_writer_bound_memory(struct stream_writer *writer, struct profile *profile);
+
 /* The last flush. It also writes the file again if its path has gone. */
 struct error *stream_writer_finish(struct stream_writer *writer, struct profile *profile);
 
