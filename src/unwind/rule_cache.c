@@ -2,7 +2,6 @@
 
 #include "base/id_map.h"
 #include "unwind/infer.h"
-#include "unwind/row.h"
 #include "unwind/trace.h"
 
 enum {
@@ -87,14 +86,19 @@ static struct unwind_tables *tables_of(struct rule_cache *cache, const struct im
     return tables;
 }
 
-static Dwarf_Frame *look_up_row(struct rule_cache *cache, const struct code_place *place,
-                                uint32_t *region)
+static uint64_t address_inside(const struct code_place *place)
+{
+    return place->pc - !place->interrupted;
+}
+
+static bool look_up_rule(struct rule_cache *cache, const struct code_place *place,
+                         struct rule *rule)
 {
     struct unwind_tables *tables = tables_of(cache, place->image);
     size_t bytes_before = unwind_tables_bytes(tables);
-    Dwarf_Frame *row = unwind_tables_row(tables, place->pc - !place->interrupted, region);
+    bool is_covered = unwind_tables_rule(tables, cache->architecture, address_inside(place), rule);
     cache->bytes += unwind_tables_bytes(tables) - bytes_before;
-    return row;
+    return is_covered;
 }
 
 /* Go's tables know nothing of its roots, its changes of stack or its frame pointer, but
@@ -115,28 +119,28 @@ static bool is_made_up_return(struct rule_cache *cache, const struct code_place 
 {
     if (place->interrupted)
         return false;
-    uint32_t region;
-    AUTO_FREE Dwarf_Frame *row =
-        look_up_row(cache, &(struct code_place){place->image, place->pc, true}, &region);
-    return row && !infer_follows_call(cache->architecture, place);
+    struct rule rule;
+    return look_up_rule(cache, &(struct code_place){place->image, place->pc, true}, &rule) &&
+           !infer_follows_call(cache->architecture, place);
 }
 
 static struct rule make_rule(struct rule_cache *cache, const struct code_place *place)
 {
     const struct architecture *architecture = cache->architecture;
-    uint32_t region = 0;
-    AUTO_FREE Dwarf_Frame *row = look_up_row(cache, place, &region);
+    struct rule rule;
+    bool is_covered = look_up_rule(cache, place, &rule);
+    uint32_t region = rule.region;
     enum runtime runtime = unwind_tables_runtime(tables_of(cache, place->image), region);
     /* AArch64's vDSO has had wrong tables for its signal return. */
     bool may_lack_signal_table =
-        !row || runtime == RUNTIME_GO || !strcmp(place->image->path, IMAGE_PATH_VDSO);
+        !is_covered || runtime == RUNTIME_GO || !strcmp(place->image->path, IMAGE_PATH_VDSO);
     if (may_lack_signal_table && infer_is_signal_return(architecture, place))
         return (struct rule){.kind = RULE_SIGNAL};
-    if (!row && is_made_up_return(cache, place))
+    if (!is_covered && is_made_up_return(cache, place))
         return (struct rule){.kind = RULE_ROOT};
 
-    struct rule rule =
-        row ? row_reduce(architecture, row) : infer_rule(architecture, place, runtime);
+    if (!is_covered)
+        rule = infer_rule(architecture, place, runtime);
     if (runtime == RUNTIME_GO)
         rule = go_rule(architecture, rule, place);
     rule.runtime = runtime;
@@ -170,7 +174,8 @@ Dwarf_Frame *rule_cache_row(struct rule_cache *cache, const struct code_place *p
     uint32_t id = find_rule(cache, place);
     Dwarf_Frame *row = id_map_get(&cache->rows, id);
     uint32_t region;
-    if (!row && (row = look_up_row(cache, place, &region))) {
+    if (!row &&
+        (row = unwind_tables_row(tables_of(cache, place->image), address_inside(place), &region))) {
         id_map_put(&cache->rows, id, row);
         cache->bytes += BYTES_PER_ROW;
     }

@@ -3,14 +3,14 @@
 #include <dwarf.h>
 #include <malloc.h>
 
-#include "base/cursor.h"
+#include "unwind/eh_frame.h"
+#include "unwind/row.h"
 
 enum table_source { EH_FRAME, DEBUG_FRAME, SEPARATE_DEBUG_FRAME, SOURCE_COUNT };
 
 enum {
     HANDLE_BYTES = 32 << 10, /* libelf's and libdw's own state for one file */
     LARGEST_ROW = 64 << 10,
-    LIST_ENTRY_SIZE = 8,
 };
 
 #define DEBUG_FRAME_REGION (1U << 31)
@@ -27,9 +27,7 @@ struct unwind_tables {
     enum runtime runtime;
     struct table tables[SOURCE_COUNT];
     size_t loaded_count, bytes;
-    /* `.eh_frame_hdr`'s sorted list of functions, which libdw keeps to itself. */
-    struct cursor functions;
-    uint64_t functions_base;
+    struct eh_frame eh_frame;
 };
 
 static void table_deinit(struct table *table)
@@ -76,23 +74,6 @@ static Elf_Scn *read_eh_frame(const struct elf_file *file, struct table *table)
     return section;
 }
 
-static void find_function_list(struct unwind_tables *tables, const struct elf_file *file)
-{
-    static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                           DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
-    const Elf_Data *data = elf_rawdata(section, NULL);
-    GElf_Shdr header;
-    if (!data || !gelf_getshdr(section, &header))
-        return;
-    struct cursor cursor = cursor_over(data->d_buf, data->d_size);
-    const void *start = cursor_bytes(&cursor, sizeof usual_header + sizeof(int32_t));
-    if (!start || memcmp(start, usual_header, sizeof usual_header) != 0)
-        return;
-    tables->functions = cursor_slice(&cursor, (uint64_t)cursor_u32(&cursor) * LIST_ENTRY_SIZE);
-    tables->functions_base = header.sh_addr;
-}
-
 static enum runtime find_runtime(const struct elf_file *file)
 {
     if (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".note.go.buildid"))
@@ -117,7 +98,7 @@ static void load_next_table(struct unwind_tables *tables)
         return;
     }
     if (source == EH_FRAME)
-        find_function_list(tables, &file);
+        tables->eh_frame = eh_frame_read(&file);
     const Elf_Data *data = elf_getdata(section, NULL);
     tables->bytes += HANDLE_BYTES + (data ? data->d_size : file.version.size);
     elf_cntl(file.elf, ELF_C_FDDONE);
@@ -151,22 +132,6 @@ static Dwarf_Frame *table_row(struct table *table, uint64_t elf_address)
     return table->is_damaged ? NULL : TAKE(row);
 }
 
-/* Counts from 1. */
-static uint32_t find_function(const struct unwind_tables *tables, uint64_t elf_address)
-{
-    struct cursor list = tables->functions;
-    size_t low = 0;
-    for (size_t high = list.size / LIST_ENTRY_SIZE; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        cursor_seek(&list, middle * LIST_ENTRY_SIZE);
-        if (tables->functions_base + (uint64_t)(int32_t)cursor_u32(&list) <= elf_address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
-}
-
 Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address, uint32_t *region)
 {
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
@@ -177,12 +142,25 @@ Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_addres
             continue;
         Dwarf_Addr row_end;
         dwarf_frame_info(row, NULL, &row_end, NULL);
-        bool is_listed = i == EH_FRAME && tables->functions.size;
-        *region = is_listed ? find_function(tables, elf_address) : row_end % DEBUG_FRAME_REGION;
+        bool is_listed = i == EH_FRAME && tables->eh_frame.index.size;
+        *region = is_listed ? eh_frame_find_function(&tables->eh_frame, elf_address)
+                            : row_end % DEBUG_FRAME_REGION;
         *region |= i == EH_FRAME ? 0 : DEBUG_FRAME_REGION;
         return row;
     }
     return NULL;
+}
+
+bool unwind_tables_rule(struct unwind_tables *tables, const struct architecture *architecture,
+                        uint64_t elf_address, struct rule *rule)
+{
+    if (eh_frame_find_rule(&tables->eh_frame, architecture, elf_address, rule))
+        return true;
+    uint32_t region = 0;
+    AUTO_FREE Dwarf_Frame *row = unwind_tables_row(tables, elf_address, &region);
+    *rule = row ? row_reduce(architecture, row) : (struct rule){.kind = RULE_NONE};
+    rule->region = region;
+    return row;
 }
 
 enum runtime unwind_tables_runtime(const struct unwind_tables *tables, uint32_t region)

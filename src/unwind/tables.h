@@ -6,6 +6,8 @@
 #include <elfutils/libdw.h>
 
 #include "image/image.h"
+#include "unwind/architecture.h"
+#include "unwind/rule.h"
 
 /* Runtimes whose frames their tables do not describe. */
 enum runtime { RUNTIME_NONE, RUNTIME_GO, RUNTIME_PYTHON };
@@ -19,6 +21,11 @@ void unwind_tables_destroy(struct unwind_tables *tables);
  * that get the same `region` are in one function. */
 Dwarf_Frame *unwind_tables_row(struct unwind_tables *tables, uint64_t elf_address,
                                uint32_t *region);
+
+/* The same row as a rule, which is much cheaper. False, with a rule of kind RULE_NONE, if no table
+ * covers the address. */
+bool unwind_tables_rule(struct unwind_tables *tables, const struct architecture *architecture,
+                        uint64_t elf_address, struct rule *rule);
 
 /* `region` is 0 for code that no table covers. */
 enum runtime unwind_tables_runtime(const struct unwind_tables *tables, uint32_t region);

@@ -1,8 +1,12 @@
 #include "unit.h"
 
+#include <dlfcn.h>
+
 #include "made_image.h"
 #include "unwind/chain.h"
+#include "unwind/eh_frame.h"
 #include "unwind/expression.h"
+#include "unwind/row.h"
 
 enum { RAX = 0, RBX = 3, RBP = 6, RSP = 7, RIP = 16, X29 = 29, X30 = 30, SP = 31 };
 enum { UNCOVERED = CODE_ADDRESS + COVERED_SIZE };
@@ -182,6 +186,49 @@ static void the_chain_goes_on_from_the_entry_of_the_last_frame(void **state)
     assert_int_equal(process.frames.count, 4);
 }
 
+static void assert_rules_are_libdws(const char *path)
+{
+    enum { STRIDE = 13 };
+    AUTO_ELF_FILE file = elf_file_adopt(open_regular_file(path), ELF_COPIED);
+    GElf_Ehdr header;
+    GElf_Shdr text;
+    assert_non_null(gelf_getehdr(file.elf, &header));
+    assert_non_null(gelf_getshdr(elf_file_section(&file, ".text"), &text));
+    const struct architecture *architecture =
+        header.e_machine == EM_X86_64 ? &architecture_x86_64 : &architecture_aarch64;
+    const struct eh_frame table = eh_frame_read(&file);
+    Dwarf_CFI *cfi = dwarf_getcfi_elf(file.elf);
+
+    size_t covered = 0;
+    size_t answered = 0;
+    for (uint64_t address = text.sh_addr; address < text.sh_addr + text.sh_size;
+         address += STRIDE) {
+        AUTO_FREE Dwarf_Frame *row = NULL;
+        covered += !dwarf_cfi_addrframe(cfi, address, &row);
+        struct rule rule;
+        if (!eh_frame_find_rule(&table, architecture, address, &rule))
+            continue;
+        answered++;
+        assert_non_null(row);
+        const struct rule expected = row_reduce(architecture, row);
+        assert_int_equal(rule.kind, expected.kind);
+        assert_int_equal(rule.base_is_frame_pointer, expected.base_is_frame_pointer);
+        assert_int_equal(rule.cfa_offset, expected.cfa_offset);
+        assert_int_equal(rule.return_address_offset, expected.return_address_offset);
+        assert_int_equal(rule.frame_pointer_offset, expected.frame_pointer_offset);
+    }
+    dwarf_cfi_end(cfi);
+    assert_true(answered > covered / 10 * 9);
+}
+
+static void rules_read_without_libdw_are_the_same_as_with_it(void **state)
+{
+    Dl_info library;
+    assert_true(dladdr(dlsym(RTLD_NEXT, "fputs"), &library));
+    assert_rules_are_libdws(library.dli_fname);
+    assert_rules_are_libdws("/proc/self/exe");
+}
+
 static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64_t *result)
 {
     static const uint64_t words[] = {0x1122334455667788};
@@ -229,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_leaf_without_a_table_keeps_its_caller),
         cmocka_unit_test(a_frame_pointer_has_to_lead_to_a_call),
         cmocka_unit_test(the_chain_goes_on_from_the_entry_of_the_last_frame),
+        cmocka_unit_test(rules_read_without_libdw_are_the_same_as_with_it),
         cmocka_unit_test(expressions_give_their_value_or_what_they_lack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
