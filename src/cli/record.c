@@ -154,14 +154,15 @@ static int record(struct record_settings *settings)
 /* Tries the choice of event on an empty recording, lest a whole run be lost to a misspelling. */
 static struct error *check_shown_event(const struct record_settings *settings)
 {
-    struct perf_event_choice event;
-    TRY(perf_catalogue_find(settings->record.sampler.event, &event));
+    struct perf_event_list events;
+    TRY(perf_catalogue_parse(settings->record.sampler.events, &events));
     AUTO_PROFILE empty;
     profile_init(&empty);
-    struct metric metric = {profile_string(&empty, event.name), .count_is_known = true};
-    profile_metric(&empty, &metric);
+    array_for_each (event, &events)
+        profile_metric(
+            &empty, &(struct metric){profile_string(&empty, event->name), .count_is_known = true});
     if (settings->record.sampler.off_cpu)
-        profile_metric(&empty, &(struct metric){profile_string(&empty, WAITING_EVENT_NAME)});
+        profile_metric(&empty, &(struct metric){profile_string(&empty, OFF_CPU_METRIC.name)});
     return input_choose_event(&settings->input, &empty);
 }
 

@@ -10,11 +10,20 @@
 
 enum { LARGEST_PID = 1 << 22, SMALLEST_STACK_COPY = 512 };
 
-static struct error *parse_event(const struct option_spec *spec, const char *value, void *field)
+/* As in perf, each -e adds to the list. */
+static struct error *parse_events(const struct option_spec *spec, const char *value, void *field)
 {
-    struct perf_event_choice choice;
-    TRY(perf_catalogue_find(value, &choice));
-    return option_text(spec, value, field);
+    struct sampler_options *options = field;
+    if (!*value)
+        return error_usage("the name is empty; give an event, such as cpu-clock");
+    AUTO_FREE char *list = xasprintf("%s,%s", options->events, value);
+    struct perf_event_list events;
+    TRY(perf_catalogue_parse(list, &events));
+    if (strlen(list) >= sizeof options->events)
+        return error_usage("the list of events is longer than %zu bytes; name each event once",
+                           sizeof options->events);
+    memcpy(options->events, list, strlen(list) + 1);
+    return NULL;
 }
 
 static struct error *parse_call_graph(const struct option_spec *spec, const char *value,
@@ -83,8 +92,8 @@ static struct error *parse_descriptor(const struct option_spec *spec, const char
 const struct option_spec record_option_specs[] = {
     {"frequency|F|freq", "HZ", option_count, FIELD(sampler.frequency),
      "Samples for each second of CPU time (default: 997; with ptrace, 199)", 1, 100000},
-    {"event|e", "NAME", parse_event, FIELD(sampler.event),
-     "What to sample: cpu-clock (the default), page-faults, cycles and others"},
+    {"event|e", "NAME,...", parse_events, FIELD(sampler),
+     "What to sample: cpu-clock (the default), page-faults, cycles and others; may be repeated"},
     {"max-size", "SIZE", option_bytes, FIELD(max_size),
      "The profile gets coarser rather than larger than this (default: 16M)", STREAM_SMALLEST_BOUND,
      UINT64_C(1) << 30},
@@ -148,12 +157,15 @@ struct error *record_options_check(const struct record_options *options)
         return error_usage("--all-cpus already covers every process; drop it, or --pid and --tid");
     if (options->jit && !options->command)
         return error_usage("--jit sets the environment of a command; give one, or drop the flag");
-    struct perf_event_choice event;
-    TRY(perf_catalogue_find(sampler->event, &event));
-    if (sampler->off_cpu && !event.is_clock)
-        return error_usage("--off-cpu adds waiting time to CPU time, and %s is not time; drop -e",
-                           event.name);
-    if (sampler->choice == SAMPLER_PTRACE && (!event.is_clock || sampler->all_cpus))
+    struct perf_event_list events;
+    TRY(perf_catalogue_parse(sampler->events, &events));
+    const struct perf_event_choice *timer = perf_event_list_timer(&events);
+    if (sampler->off_cpu && !timer->is_clock)
+        return error_usage("--off-cpu adds waiting time to CPU time, and %s is not time; add "
+                           "-e cpu-clock, or drop -e",
+                           timer->name);
+    if (sampler->choice == SAMPLER_PTRACE &&
+        (!perf_event_list_is_one_clock(&events) || sampler->all_cpus))
         return error_usage("the ptrace sampler cannot do %s; use --sampler perf",
                            sampler->all_cpus ? "--all-cpus" : "events other than cpu-clock");
     return NULL;

@@ -1,6 +1,7 @@
 #include "perf/catalogue.h"
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 
@@ -40,9 +41,8 @@ static struct error *unknown_event(const char *text)
                        buffer_text(&names));
 }
 
-struct error *perf_catalogue_find(const char *text, struct perf_event_choice *choice)
+static struct error *find_event(const char *text, struct perf_event_choice *choice)
 {
-    text = text ?: catalogue[0].name;
     size_t length = strcspn(text, ":");
     AUTO_FREE char *name = xstrndup(text, length);
     bool user_only = !strcasecmp(text + length, ":u");
@@ -54,16 +54,71 @@ struct error *perf_catalogue_find(const char *text, struct perf_event_choice *ch
             strcasecmp(name, entry->alias ?: entry->name) != 0)
             continue;
         *choice = (struct perf_event_choice){
-            .name = entry->name,
             .type = entry->type,
             .config = entry->config,
             .is_clock = perf_catalogue_is_clock(entry->type, entry->config),
             .user_only = user_only,
             .kernel_only = kernel_only,
         };
+        snprintf(choice->name, sizeof choice->name, "%s", entry->name);
         return NULL;
     }
     return unknown_event(text);
+}
+
+static bool is_same_counter(const struct perf_event_choice *a, const struct perf_event_choice *b)
+{
+    return a->type == b->type && a->config == b->config;
+}
+
+static struct error *add_event(struct perf_event_list *events, struct perf_event_choice event)
+{
+    array_for_each (known, events)
+        if (is_same_counter(known, &event) && known->user_only == event.user_only &&
+            known->kernel_only == event.kernel_only)
+            return NULL;
+    if (events->count == PERF_MOST_EVENTS)
+        return error_usage(
+            "one recording takes at most %d events; record the others in a second run",
+            PERF_MOST_EVENTS);
+    events->items[events->count++] = event;
+    return NULL;
+}
+
+static void tell_names_apart(struct perf_event_list *events)
+{
+    array_for_each (event, events) {
+        const char *modifier = event->user_only ? ":u" : event->kernel_only ? ":k" : "";
+        array_for_each (other, events)
+            if (other != event && is_same_counter(event, other))
+                snprintf(event->name, sizeof event->name, "%s%s",
+                         perf_catalogue_name(event->type, event->config), modifier);
+    }
+}
+
+struct error *perf_catalogue_parse(const char *text, struct perf_event_list *events)
+{
+    static const char separators[] = ", \t\r\n";
+    events->count = 0;
+    const char *next = *text ? text + strspn(text, separators) : catalogue[0].name;
+    do {
+        size_t length = strcspn(next, separators);
+        AUTO_FREE char *word = xstrndup(next, length);
+        struct perf_event_choice event = {0};
+        TRY(find_event(word, &event));
+        TRY(add_event(events, event));
+        next += length + strspn(next + length, separators);
+    } while (*next);
+    tell_names_apart(events);
+    return NULL;
+}
+
+const struct perf_event_choice *perf_event_list_timer(const struct perf_event_list *events)
+{
+    array_for_each (event, events)
+        if (event->is_clock)
+            return event;
+    return &events->items[0];
 }
 
 bool perf_catalogue_is_clock(uint32_t type, uint64_t config)

@@ -62,22 +62,23 @@ static uint32_t stack_copy(const struct attempt *attempt)
     return MIN(wanted_stack_copy(options), MAX(room, SMALLEST_STACK_COPY));
 }
 
-static struct perf_request make_request(const struct attempt *attempt, enum perf_purpose purpose)
+static struct perf_request make_request(const struct attempt *attempt,
+                                        const struct perf_channel *channel)
 {
+    enum perf_purpose purpose = channel->purpose;
     const struct perf_plan *plan = attempt->plan;
     const struct sampler_options *options = plan->options;
-    bool is_sample = purpose == PERF_FOR_SAMPLES;
     struct perf_request request = {
-        .type = plan->event.type,
-        .config = plan->event.config,
+        .type = channel->event.type,
+        .config = channel->event.config,
         .purpose = purpose,
         .frequency = plan->frequency,
         .stack_bytes = stack_copy(attempt),
         .ring_pages = attempt->ring_pages,
     };
-    if (!(is_sample && plan->event.kernel_only))
+    if (!channel->event.kernel_only)
         request.flags |= PERF_WITH_USER;
-    if (plan->with_kernel && !(is_sample && plan->event.user_only))
+    if (plan->with_kernel && !channel->event.user_only)
         request.flags |= PERF_WITH_KERNEL;
     if (!options->no_call_chain)
         request.flags |= PERF_WITH_CHAIN;
@@ -114,17 +115,28 @@ static int open_event(struct attempt *attempt, struct perf_request request, size
     return 0;
 }
 
+const struct perf_channel *perf_events_channel(const struct perf_events *events,
+                                               const struct perf_plan *plan, size_t ring)
+{
+    return &plan->channels.items[ring * plan->channels.count / events->ring_count];
+}
+
 static int open_task(struct attempt *attempt, pid_t tid)
 {
-    /* Task records first, so that no sample precedes the mappings that it needs. */
-    static const enum perf_purpose purposes[] = {PERF_FOR_TASKS, PERF_FOR_SAMPLES, PERF_FOR_WAITS};
+    const struct perf_plan *plan = attempt->plan;
     for (size_t ring = 0; ring < attempt->events->ring_count; ring++) {
+        const struct perf_channel *channel = perf_events_channel(attempt->events, plan, ring);
         size_t cpu = ring % attempt->cpus.count;
-        struct perf_request request = make_request(attempt, purposes[ring / attempt->cpus.count]);
+        struct perf_request request = make_request(attempt, channel);
         request.tid = tid;
         request.cpu = attempt->cpus.items[cpu];
+        attempt->events->last_channel = (size_t)(channel - plan->channels.items);
         int code = open_event(attempt, request, ring);
-        if (code && !(code == ENODEV && cpu))
+        /* The first CPU is surely there. Another may be offline, or exist only in a made-up /sys.
+         */
+        bool is_absent =
+            cpu && (code == ENODEV || code == EINVAL) && !attempt->events->rings[ring].page;
+        if (code && !is_absent)
             return code;
     }
     return 0;
@@ -134,7 +146,7 @@ static int open_running_tasks(struct attempt *attempt)
 {
     const struct sampler_options *options = attempt->plan->options;
     AUTO(id_map_deinit) struct id_map seen = {0};
-    bool attached = false;
+    struct perf_events *events = attempt->events;
     for (int round = 0; round < MOST_ATTACH_ROUNDS; round++) {
         size_t known = seen.count;
         AUTO_FREE pid_list tids = {0};
@@ -143,22 +155,25 @@ static int open_running_tasks(struct attempt *attempt)
             if (id_map_put(&seen, (uint64_t)*tid, attempt))
                 continue;
             int code = open_task(attempt, *tid);
-            if (code && code != ESRCH)
+            if (!code)
+                array_push(&events->threads, *tid);
+            else if ((code == EACCES || code == EPERM) && !targets_name_thread(options, *tid))
+                events->refused_thread = *tid;
+            else if (code != ESRCH)
                 return code;
-            attached |= !code;
-            attempt->events->may_overlap |= round > 0 || options->threads.count;
+            events->may_overlap |= round > 0 || options->threads.count;
         }
         if (seen.count == known)
             break;
     }
-    return attached ? 0 : ESRCH;
+    return events->threads.count ? 0 : ESRCH;
 }
 
 static int open_all(struct attempt *attempt)
 {
     const struct sampler_options *options = attempt->plan->options;
     struct perf_events *events = attempt->events;
-    events->ring_count = attempt->cpus.count * (options->off_cpu ? 3 : 2);
+    events->ring_count = attempt->cpus.count * attempt->plan->channels.count;
     events->rings = xcalloc(events->ring_count, sizeof *events->rings);
     int code;
     if (options->all_cpus)
@@ -207,7 +222,8 @@ void perf_events_close(struct perf_events *events)
         close(descriptor->fd);
     free(events->rings);
     free(events->descriptors.items);
-    *events = (struct perf_events){0};
+    free(events->threads.items);
+    *events = (struct perf_events){.last_channel = events->last_channel};
 }
 
 void perf_events_disable(const struct perf_events *events)

@@ -12,7 +12,7 @@ enum { FORMAT_LOST = 1 << 4 }; /* PERF_FORMAT_LOST, which older headers lack */
 enum perf_decoding { PERF_DECODED, PERF_IGNORED, PERF_MALFORMED };
 
 struct perf_record {
-    struct event event;     /* points into the record's bytes; `sample.source` is left 0 */
+    struct event event;     /* points into the record's bytes; `sample.metric` is left 0 */
     uint64_t id;            /* of the perf event, where the layout has one */
     struct cursor counters; /* a sample's PERF_SAMPLE_READ part */
 };

@@ -12,7 +12,6 @@ bool perf_ring_map(struct perf_ring *ring, int fd, const struct perf_request *re
         return false;
     *ring = (struct perf_ring){
         .fd = fd,
-        .purpose = request->purpose,
         .attributes = perf_request_attributes(request),
         .page = page,
         .pages = request->ring_pages,
@@ -24,7 +23,7 @@ void perf_ring_unmap(struct perf_ring *ring)
 {
     if (ring->page)
         munmap(ring->page, perf_ring_mapping_size(ring->pages));
-    free(ring->seam);
+    free(ring->wrapped_record);
     *ring = (struct perf_ring){0};
 }
 
@@ -41,9 +40,9 @@ static const struct perf_event_header *oldest_record(struct perf_ring *ring)
     const struct perf_event_header *header = (const void *)(data + offset);
     if (header->size <= before_end)
         return header;
-    ring->seam = ring->seam ?: xmalloc(UINT16_MAX);
-    memcpy(mempcpy(ring->seam, header, before_end), data, header->size - before_end);
-    return ring->seam;
+    ring->wrapped_record = ring->wrapped_record ?: xmalloc(UINT16_MAX);
+    memcpy(mempcpy(ring->wrapped_record, header, before_end), data, header->size - before_end);
+    return ring->wrapped_record;
 }
 
 bool perf_ring_peek(struct perf_ring *ring)

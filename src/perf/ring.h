@@ -6,8 +6,7 @@
 #include "perf/request.h"
 
 struct perf_ring {
-    int fd; /* borrowed */
-    enum perf_purpose purpose;
+    int fd;                            /* borrowed */
     struct perf_event_attr attributes; /* of every event that writes here */
     struct perf_event_mmap_page *page;
     uint32_t pages;
@@ -15,8 +14,10 @@ struct perf_ring {
 
     struct perf_record record; /* the oldest one, after perf_ring_peek() */
     uint16_t record_size;      /* 0 while none is decoded */
-    void *seam;                /* holds a record that wraps around the end */
-    uint64_t reported_lost;
+    void *wrapped_record;      /* a copy of one that wraps around the end */
+
+    /* For the sampler. */
+    uint64_t samples, lost_records, reported_lost;
 };
 
 /* False when locked memory is short. */

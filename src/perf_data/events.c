@@ -92,7 +92,7 @@ static void add_sample(struct perf_file_events *self, struct perf_file_event *so
         array_for_each (known, &self->header->events)
             if (!is_dummy(&(*known)->attributes))
                 metric_of(self->profile, *known);
-    event->sample.source = metric_of(self->profile, source);
+    event->sample.metric = metric_of(self->profile, source);
     self->first_time = MIN(self->first_time ?: event->time, event->time);
     self->last_time = MAX(self->last_time, event->time);
     event_order_add(&self->order, event);

@@ -158,6 +158,10 @@ struct error *weighing_choose(const struct profile *profile, const char *sample_
     *weighing = (struct weighing){profile->default_metric, profile->default_weight, "samples"};
     if (!profile->metrics.count)
         return NULL;
+    /* Waiting adds only to an event that is time. */
+    if (weighing->weight == WEIGH_BY_WALL_MICROSECONDS &&
+        !metric_nanoseconds_per_unit(profile, &profile->metrics.items[weighing->metric]))
+        weighing->weight = WEIGH_BY_COUNT;
     if (sample_index && !strcasecmp(sample_index, "samples") &&
         profile->metrics.items[weighing->metric].count_is_known) {
         weighing->weight = WEIGH_BY_COUNT;

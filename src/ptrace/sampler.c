@@ -140,17 +140,19 @@ struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t 
     self->base = (struct sampler){
         .operations = &operations,
         .name = "ptrace",
-        .event_name = "cpu-clock",
-        .unit = "nanoseconds",
         .frequency = frequency,
-        .period = SECOND / frequency,
         .sees_kernel = true,
         .kallsyms_fd = -1,
     };
     self->tracer.command = command;
     self->tracer.tracees.options = options;
     self->tracer.tracees.queue = &self->queue;
-    self->tracer.tracees.shared_account.period = (int64_t)self->base.period;
+    const struct metric_declaration cpu = {"cpu-clock", "nanoseconds",
+                                           .period = SECOND / frequency};
+    self->tracer.tracees.shared_account.period = (int64_t)cpu.period;
+    self->tracer.tracees.cpu_metric = metrics_declare(&self->base.metrics, cpu);
+    if (options->off_cpu)
+        self->tracer.tracees.off_cpu_metric = metrics_declare(&self->base.metrics, OFF_CPU_METRIC);
     struct error *error = start_thread(self);
     if (error) {
         destroy(&self->base);

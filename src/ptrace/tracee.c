@@ -194,6 +194,7 @@ static struct event stack_event(struct tracees *tracees, struct tracee *tracee,
     struct event event = event_of(tracee, EVENT_WAIT, now);
     event.sample =
         capture_sample(&tracees->capture, tracees->options, &tracee->task, registers, stack_top);
+    event.sample.metric = tracees->off_cpu_metric;
     event.sample.count = 1;
     return event;
 }
@@ -217,6 +218,7 @@ static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
     }
     event.kind = EVENT_SAMPLE;
     event.time = now;
+    event.sample.metric = tracees->cpu_metric;
     event.sample.count = count;
     event.sample.period = count * (uint64_t)tracees->shared_account.period;
     if (count)

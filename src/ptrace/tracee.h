@@ -11,6 +11,7 @@
 struct tracees {
     const struct sampler_options *options;
     struct event_queue *queue;
+    uint32_t cpu_metric, off_cpu_metric; /* as the sampler declared them */
     struct shared_account shared_account;
     struct id_map threads, processes;
     struct capture capture;

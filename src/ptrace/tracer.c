@@ -46,7 +46,12 @@ static struct error *seize(struct tracer *tracer, pid_t tid)
     if (!ptrace_call_is_blocked() &&
         (!procfs_is_alive(tid) || procfs_status_number(tid, "TracerPid") == gettid()))
         return NULL;
-    return ptrace_refusal_explain(code, tid);
+    const struct sampler_options *options = tracer->tracees.options;
+    if (!sampler_options_attach(options) || targets_name_thread(options, tid))
+        return ptrace_refusal_explain(code, tid);
+    AUTO_FREE char *note = targets_describe_refused(tid);
+    event_queue_push(tracer->tracees.queue, &(struct event){EVENT_NOTE, .name = note});
+    return NULL;
 }
 
 static struct error *seize_running(struct tracer *tracer)

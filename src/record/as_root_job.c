@@ -82,7 +82,6 @@ static void cross_options(struct crossing *crossing, struct record_options *opti
     options->profile_path = cross_text(crossing, options->profile_path);
     options->name = cross_text(crossing, options->name);
     options->symbol_directory = cross_text(crossing, options->symbol_directory);
-    options->sampler.event = cross_text(crossing, options->sampler.event);
     cross_pids(crossing, &options->sampler.processes);
     cross_pids(crossing, &options->sampler.threads);
 }

@@ -11,18 +11,11 @@
 
 #define USUAL_POLL_TIMEOUT SECOND
 #define EAGER_POLL_TIMEOUT (2 * MILLISECOND)
-/* The rest of a sleeper's deep stack can be read only while it still sleeps. */
-#define WAIT_POLL_TIMEOUT (20 * MILLISECOND)
 #define LOAD_WINDOW (100 * MILLISECOND)
 #define HURRIED_REPLAY (1500 * MILLISECOND)
 #define RAW_FLUSH_INTERVAL (400 * MILLISECOND)
 
-enum {
-    OVERLOADED_PERCENT = 80,
-    RELAXED_PERCENT = 30,
-    LONGEST_STRIDE = 64,
-    LARGEST_BACKLOG = 32 << 20
-};
+enum { LARGEST_BACKLOG = 32 << 20 };
 
 struct dispatcher {
     const struct record_options *options;
@@ -36,7 +29,6 @@ struct dispatcher {
     uint64_t hurry_deadline, hurry_bytes;
 
     uint64_t window_start, window_cpu_time;
-    unsigned stride;
     bool told_of_setuid;
 };
 
@@ -74,7 +66,7 @@ static bool keep_raw(struct dispatcher *dispatcher, const struct event *event,
                      const struct image *image)
 {
     if (raw_writer_add(dispatcher->raw, event, image))
-        return event->kind == EVENT_SAMPLE || event->kind == EVENT_WAIT;
+        return event_has_sample(event);
     raw_writer_destroy(TAKE(dispatcher->raw));
     batch_note(dispatcher->batch,
                "Raw samples filled their half of --max-size, so the later ones were "
@@ -135,8 +127,7 @@ struct event_sink dispatcher_sink(struct dispatcher *dispatcher)
     return (struct event_sink){deliver, dispatcher};
 }
 
-/* A full ring drops whatever comes next, which favours some code; thinning is even. */
-static void adapt_to_load(struct dispatcher *dispatcher, uint64_t time)
+static void report_load(struct dispatcher *dispatcher, uint64_t time)
 {
     if (time < dispatcher->window_start + LOAD_WINDOW)
         return;
@@ -144,11 +135,7 @@ static void adapt_to_load(struct dispatcher *dispatcher, uint64_t time)
     uint64_t now = clock_now();
     uint64_t percent =
         100 * (cpu_time - dispatcher->window_cpu_time) / (now - dispatcher->window_start);
-    if (percent > OVERLOADED_PERCENT)
-        dispatcher->stride = MIN(2 * dispatcher->stride, LONGEST_STRIDE);
-    else if (percent < RELAXED_PERCENT)
-        dispatcher->stride = MAX(dispatcher->stride / 2, 1);
-    tracker_thin(dispatcher->tracker, dispatcher->stride);
+    tracker_report_load(dispatcher->tracker, (unsigned)percent);
     dispatcher->window_start = now;
     dispatcher->window_cpu_time = cpu_time;
 }
@@ -165,7 +152,7 @@ void dispatcher_advance(struct dispatcher *dispatcher, uint64_t time)
         dispatcher->next_raw_flush = time + RAW_FLUSH_INTERVAL;
     }
     tracker_advance(dispatcher->tracker, time);
-    adapt_to_load(dispatcher, time);
+    report_load(dispatcher, time);
 }
 
 uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher)
@@ -175,7 +162,7 @@ uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher)
     /* Uneven, or readings of the live stack could fall in step with a loop of the program's. */
     if (tracker_wants_fresh_samples(dispatcher->tracker))
         return EAGER_POLL_TIMEOUT / 2 + hash_mix(0, clock_now()) % EAGER_POLL_TIMEOUT;
-    return dispatcher->options->sampler.off_cpu ? WAIT_POLL_TIMEOUT : USUAL_POLL_TIMEOUT;
+    return USUAL_POLL_TIMEOUT;
 }
 
 void dispatcher_hurry(struct dispatcher *dispatcher)
@@ -191,9 +178,7 @@ void dispatcher_hurry(struct dispatcher *dispatcher)
     double bytes_left =
         (double)(spool->written - spool->replayed) / (double)dispatcher->hurry_bytes;
     bool is_late = now + (uint64_t)(bytes_left * HURRIED_REPLAY) > dispatcher->hurry_deadline;
-    dispatcher->stride =
-        is_late ? MIN(2 * dispatcher->stride, LONGEST_STRIDE) : MAX(dispatcher->stride / 2, 1);
-    tracker_thin(dispatcher->tracker, dispatcher->stride);
+    tracker_report_load(dispatcher->tracker, is_late ? 100 : 0);
     if (is_late)
         batch_note(dispatcher->batch, "The recording was stopped by a signal, which left no time "
                                       "to unwind every sample; leave out --post-unwind.");
@@ -225,7 +210,6 @@ struct dispatcher *dispatcher_create(const struct record_options *options, struc
         .batch = batch,
         .images = images,
         .tracker = tracker_create(&stacks, images, batch),
-        .stride = 1,
     };
     if (options->unwind_time == UNWIND_AFTERWARDS) {
         dispatcher->spool = xmalloc(sizeof *dispatcher->spool);

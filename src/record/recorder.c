@@ -9,11 +9,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "profile/weighing.h"
 #include "record/census.h"
 #include "record/dispatcher.h"
 #include "record/launch.h"
 #include "record/meter.h"
 #include "record/select_sampler.h"
+#include "record/sources.h"
 #include "record/writer_thread.h"
 #include "sample/host.h"
 #include "track/tracker.h"
@@ -32,6 +34,7 @@ struct recorder {
     int gate, child_signals;
 
     struct sampler *sampler;
+    struct sources *sources;
     struct sampler_usage usage; /* once it has stopped */
     struct image_set *images;
     struct dispatcher *dispatcher;
@@ -60,6 +63,7 @@ static void recorder_deinit(struct recorder *recorder)
     profile_deinit(&recorder->profile);
     if (recorder->images)
         image_set_destroy(recorder->images);
+    sources_destroy(recorder->sources);
     if (recorder->sampler)
         recorder->sampler->operations->destroy(recorder->sampler);
     close_descriptor(&recorder->gate);
@@ -88,21 +92,6 @@ static void describe_recording(struct recorder *recorder)
     const struct record_options *options = recorder->options;
     const struct sampler *sampler = recorder->sampler;
     struct profile *profile = &recorder->profile;
-    struct metric metric = {
-        .name = profile_string(profile, sampler->event_name),
-        .unit = profile_string(profile, sampler->unit),
-        .period = sampler->period,
-        .count_is_known = true,
-    };
-    profile_metric(profile, &metric);
-    profile->default_weight = WEIGH_BY_COUNT;
-    if (options->sampler.off_cpu) {
-        metric.name = profile_string(profile, WAITING_EVENT_NAME);
-        metric.role = METRIC_WAITING;
-        metric.period = 0;
-        profile_metric(profile, &metric);
-        profile->default_weight = WEIGH_BY_WALL_MICROSECONDS;
-    }
     AUTO_FREE char *cpu_model = host_cpu_model();
     if (cpu_model)
         profile_set_text_fact(profile, FACT_CPU_MODEL, cpu_model);
@@ -135,6 +124,7 @@ static struct error *prepare(struct recorder *recorder)
     TRY(select_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
 
     profile_init(&recorder->profile);
+    recorder->sources = sources_create(recorder->sampler, &recorder->profile);
     describe_recording(recorder);
     recorder->writer = stream_writer_create(options->profile_path, options->max_size);
     struct error *failure = stream_writer_flush(recorder->writer, &recorder->profile);
@@ -174,8 +164,8 @@ static bool is_orphaned(const struct recorder *recorder)
 static bool is_over(struct recorder *recorder)
 {
     const struct control *control = recorder->control;
-    struct signalfd_siginfo ring;
-    if (read(recorder->child_signals, &ring, sizeof ring) > 0 && control->command)
+    struct signalfd_siginfo signal;
+    if (read(recorder->child_signals, &signal, sizeof signal) > 0 && control->command)
         recorder->command_ended =
             launch_has_ended(control->command, &recorder->status, &recorder->command_usage);
     if (is_orphaned(recorder))
@@ -198,7 +188,6 @@ static void name_command(const struct recorder *recorder, const struct event_sin
 
 static void sample(struct recorder *recorder)
 {
-    struct sampler *sampler = recorder->sampler;
     const struct event_sink sink = dispatcher_sink(recorder->dispatcher);
     name_command(recorder, &sink);
     uint64_t now = clock_now();
@@ -209,7 +198,7 @@ static void sample(struct recorder *recorder)
         uint64_t due = now + dispatcher_poll_timeout(recorder->dispatcher);
         uint64_t deadline = MIN(due, MIN(next_handover, end));
         uint64_t drained_to = now;
-        sampler->operations->poll(sampler, recorder->child_signals, deadline, &sink);
+        sources_poll(recorder->sources, recorder->child_signals, deadline, &sink);
         dispatcher_advance(recorder->dispatcher, drained_to);
         now = clock_now();
         if (now >= next_handover || batch_size(&recorder->batch) >= HANDOVER_BYTES) {
@@ -218,7 +207,7 @@ static void sample(struct recorder *recorder)
             next_handover = now + interval;
         }
     } while (!is_over(recorder) && now < end);
-    recorder->usage = sampler->operations->stop(sampler, &sink);
+    recorder->usage = sources_stop(recorder->sources, &sink);
 }
 
 static void await_command(struct recorder *recorder)
@@ -307,6 +296,8 @@ static struct error *finish(struct recorder *recorder)
     collector_add(&recorder->collector, &recorder->batch);
     name_the_rest(recorder);
     describe_ending(recorder, end_time);
+    if (recorder->profile.default_weight == WEIGH_BY_COUNT)
+        profile_choose_default_event(&recorder->profile);
     struct error *error = stream_writer_finish(recorder->writer, &recorder->profile);
     if (error)
         return rescue(recorder, error);

@@ -11,10 +11,10 @@
 
 static bool can_fall_back_to_ptrace(const struct sampler_options *options)
 {
-    struct perf_event_choice event = {0};
-    error_destroy(perf_catalogue_find(options->event, &event));
-    return options->choice == SAMPLER_AUTO && event.is_clock && !event.kernel_only &&
-           !options->all_cpus;
+    struct perf_event_list events = {0};
+    error_destroy(perf_catalogue_parse(options->events, &events));
+    return options->choice == SAMPLER_AUTO && perf_event_list_is_one_clock(&events) &&
+           !events.items[0].kernel_only && !options->all_cpus;
 }
 
 struct error *select_sampler(const struct sampler_options *options, pid_t command,

@@ -2,10 +2,10 @@
 
 #include <zstd.h>
 
+#include "profile/weighing.h"
 #include "replay/replay.h"
 #include "sample/event_codec.h"
 #include "sample/host.h"
-#include "track/tracker.h"
 
 enum {
     FRAME_SIZE = 1 << 20,
@@ -114,14 +114,34 @@ struct raw_reader {
     bool damaged;
 };
 
-static void deliver(void *context, const struct event *event)
+/* The id is past the last metric if the profile has no such one. */
+static metric_id off_cpu_metric(const struct profile *profile)
+{
+    metric_id id = 0;
+    while (id < profile->metrics.count && profile->metrics.items[id].role != METRIC_WAITING)
+        id++;
+    return id;
+}
+
+static bool has_known_metrics(const struct profile *profile, const struct sample *sample)
+{
+    for (size_t i = 0; i < sample->extra_value_count; i++)
+        if (sample->extra_values[i].metric >= profile->metrics.count)
+            return false;
+    return sample->metric < profile->metrics.count;
+}
+
+static void deliver(void *context, const struct event *stored)
 {
     struct raw_reader *reader = context;
-    size_t metrics = reader->profile->metrics.count;
-    reader->damaged |= (event->kind == EVENT_SAMPLE && event->sample.source >= metrics) ||
-                       (event->kind == EVENT_WAIT && WAITING_METRIC >= metrics);
+    struct event event = *stored;
+    /* The waits of older files do not name their metric. */
+    if (event.kind == EVENT_WAIT && !event.sample.metric)
+        event.sample.metric = off_cpu_metric(reader->profile);
+    if (event_has_sample(&event) && !has_known_metrics(reader->profile, &event.sample))
+        reader->damaged = true;
     if (!reader->damaged)
-        replay_deliver(reader->replay, event);
+        replay_deliver(reader->replay, &event);
 }
 
 static void start_replay(struct raw_reader *reader, const struct preamble *preamble)
@@ -191,7 +211,7 @@ struct error *raw_events_unwind(struct profile *profile, const char *symbol_dire
     size_t live_moments = profile->timeline.count;
     bool has_timeline = live_moments || !profile->rows.count;
     /* The recorder has counted these already. */
-    const enum fact_id losses[] = {FACT_LOST, FACT_LOST_MAPPINGS, FACT_THROTTLED};
+    const enum fact_id losses[] = {FACT_LOST, FACT_LOST_WAITS, FACT_LOST_MAPPINGS, FACT_THROTTLED};
     struct fact facts[FACT_COUNT];
     memcpy(facts, profile->facts, sizeof facts);
 
@@ -203,6 +223,8 @@ struct error *raw_events_unwind(struct profile *profile, const char *symbol_dire
 
     for (size_t i = 0; i < LENGTH_OF(losses); i++)
         profile->facts[losses[i]] = facts[losses[i]];
+    if (raw.size && profile->default_weight == WEIGH_BY_COUNT)
+        profile_choose_default_event(profile);
     if (!has_timeline)
         profile->timeline.count = 0;
     else if (raw.size)

@@ -1,5 +1,5 @@
 /* Turns events of the past, from a `perf.data` file or a profile's raw events, into stacks of a
- * profile, on the calling thread. A sample's `source` is the id of a metric that the caller has
+ * profile, on the calling thread. A sample's `metric` is the id of a metric that the caller has
  * added to the profile. */
 #ifndef FLAME_REPLAY_REPLAY_H
 #define FLAME_REPLAY_REPLAY_H

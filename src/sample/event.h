@@ -1,5 +1,5 @@
-/* What a sampler, a spool or a `perf.data` file delivers: raw events in time order. Every pointer
- * in an event is borrowed until the sink returns. */
+/* What a source of samples, a spool or a `perf.data` file delivers: raw events in time order. Every
+ * pointer in an event is borrowed until the sink returns. */
 #ifndef FLAME_SAMPLE_EVENT_H
 #define FLAME_SAMPLE_EVENT_H
 
@@ -22,12 +22,28 @@ enum event_kind {
     EVENT_THROTTLE,
     EVENT_COMMAND_LINE, /* of the process; only where it was asked for */
     EVENT_NOTE,         /* a sentence for the user, which travels with the profile */
+    EVENT_LOST_WAITS,
 };
 
 enum register_abi { REGISTERS_NONE, REGISTERS_32, REGISTERS_64 };
 
+struct sample_value {
+    uint32_t metric, count;
+    uint64_t total;
+};
+
+/* A frame that has no machine address, such as a call of a Python function. */
+struct interpreted_frame {
+    const char *name, *file;
+    uint32_t line, start_line; /* 0 where unknown */
+    bool is_library;           /* not the user's own code */
+    /* Any address in the stack frame of the native function that runs it, which places it among the
+     * native frames. With 0 it goes below all those of user space. */
+    uint64_t stack_address;
+};
+
 struct sample {
-    uint32_t source;  /* which of the recording's events */
+    uint32_t metric;  /* see sample/metrics.h */
     uint32_t count;   /* how many samples this stands for; usually 1 */
     uint64_t period;  /* of them all */
     uint64_t address; /* the interrupted instruction */
@@ -46,6 +62,14 @@ struct sample {
     /* The user stack from the stack pointer up. */
     const uint8_t *stack;
     size_t stack_size;
+
+    /* Values of other metrics for the same stack, at most one for each: the calls beside the bytes
+     * of an allocation, for example. */
+    const struct sample_value *extra_values;
+    size_t extra_value_count;
+
+    const struct interpreted_frame *interpreted_frames; /* leaf first */
+    size_t interpreted_frame_count;
 };
 
 struct map_event {
@@ -73,6 +97,11 @@ struct event {
         uint64_t lost;      /* LOST_* */
     };
 };
+
+static inline bool event_has_sample(const struct event *event)
+{
+    return event->kind == EVENT_SAMPLE || event->kind == EVENT_WAIT;
+}
 
 struct event_sink {
     void (*deliver)(void *context, const struct event *event);

@@ -1,6 +1,11 @@
 #include "sample/event_codec.h"
 
-enum { WORD = sizeof(uint64_t) };
+#include "sample/metrics.h"
+
+enum { WORD = sizeof(uint64_t), MOST_INTERPRETED_FRAMES = 1 << 15 };
+enum sample_flag { IN_KERNEL = 1 << 0, HAS_VALUES = 1 << 1, HAS_INTERPRETED_FRAMES = 1 << 2 };
+
+typedef ARRAY(struct interpreted_frame) interpreted_frame_array;
 
 static void put_word(struct buffer *out, uint64_t word)
 {
@@ -45,23 +50,62 @@ static size_t register_bytes(const struct sample *sample)
     return sample->register_abi ? WORD * (size_t)__builtin_popcountll(sample->register_mask) : 0;
 }
 
+static void put_interpreted_frames(struct buffer *out, const struct sample *sample)
+{
+    size_t count = MIN(sample->interpreted_frame_count, MOST_INTERPRETED_FRAMES);
+    put_word(out, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct interpreted_frame *frame = &sample->interpreted_frames[i];
+        put_text(out, frame->name);
+        put_text(out, frame->file);
+        put_pair(out, frame->line, frame->start_line);
+        put_word(out, frame->is_library);
+        put_word(out, frame->stack_address);
+    }
+}
+
+static void get_interpreted_frames(struct cursor *cursor, interpreted_frame_array *frames)
+{
+    uint64_t count = cursor_u64(cursor);
+    cursor->failed |= count > MOST_INTERPRETED_FRAMES;
+    while (frames->count < count && !cursor->failed) {
+        struct interpreted_frame frame = {.name = get_text(cursor)};
+        frame.file = get_text(cursor);
+        frame.line = cursor_u32(cursor);
+        frame.start_line = cursor_u32(cursor);
+        frame.is_library = cursor_u64(cursor);
+        frame.stack_address = cursor_u64(cursor);
+        array_push(frames, frame);
+    }
+}
+
 static void put_sample(struct buffer *out, const struct sample *sample)
 {
-    put_pair(out, sample->source, sample->count);
-    put_pair(out, sample->in_kernel, sample->register_abi);
+    uint32_t flags = (sample->in_kernel ? IN_KERNEL : 0) |
+                     (sample->extra_value_count ? HAS_VALUES : 0) |
+                     (sample->interpreted_frame_count ? HAS_INTERPRETED_FRAMES : 0);
+    put_pair(out, sample->metric, sample->count);
+    put_pair(out, flags, sample->register_abi);
     put_word(out, sample->period);
     put_word(out, sample->address);
     put_word(out, sample->register_mask);
     buffer_append(out, sample->registers, register_bytes(sample));
     put_bytes(out, sample->chain, sample->chain_length * WORD);
     put_bytes(out, sample->stack, sample->stack_size);
+    if (flags & HAS_VALUES)
+        put_bytes(out, sample->extra_values,
+                  sample->extra_value_count * sizeof(struct sample_value));
+    if (flags & HAS_INTERPRETED_FRAMES)
+        put_interpreted_frames(out, sample);
 }
 
-static void get_sample(struct cursor *cursor, struct sample *sample)
+static void get_sample(struct cursor *cursor, struct sample *sample,
+                       interpreted_frame_array *frames)
 {
-    sample->source = cursor_u32(cursor);
+    sample->metric = cursor_u32(cursor);
     sample->count = cursor_u32(cursor);
-    sample->in_kernel = cursor_u32(cursor);
+    uint32_t flags = cursor_u32(cursor);
+    sample->in_kernel = flags & IN_KERNEL;
     uint32_t abi = cursor_u32(cursor);
     cursor->failed |= abi > REGISTERS_64;
     sample->register_abi = abi;
@@ -72,6 +116,16 @@ static void get_sample(struct cursor *cursor, struct sample *sample)
     sample->chain = get_bytes(cursor, &sample->chain_length);
     sample->chain_length /= WORD;
     sample->stack = get_bytes(cursor, &sample->stack_size);
+    if (flags & HAS_VALUES) {
+        sample->extra_values = get_bytes(cursor, &sample->extra_value_count);
+        sample->extra_value_count /= sizeof(struct sample_value);
+        cursor->failed |= sample->extra_value_count > MOST_DECLARED_METRICS;
+    }
+    frames->count = 0;
+    if (flags & HAS_INTERPRETED_FRAMES)
+        get_interpreted_frames(cursor, frames);
+    sample->interpreted_frames = frames->items;
+    sample->interpreted_frame_count = frames->count;
 }
 
 static void put_map(struct buffer *out, const struct map_event *map)
@@ -125,6 +179,7 @@ void event_encode(const struct event *event, struct buffer *out)
         put_text(out, event->name);
         break;
     case EVENT_LOST_SAMPLES:
+    case EVENT_LOST_WAITS:
     case EVENT_LOST_MAPPINGS:
         put_word(out, event->lost);
         break;
@@ -135,7 +190,8 @@ void event_encode(const struct event *event, struct buffer *out)
     }
 }
 
-static bool event_decode(struct cursor *cursor, struct event *event)
+static bool event_decode(struct cursor *cursor, struct event *event,
+                         interpreted_frame_array *frames)
 {
     uint64_t kind = cursor_u64(cursor);
     event->kind = (enum event_kind)kind;
@@ -145,7 +201,7 @@ static bool event_decode(struct cursor *cursor, struct event *event)
     switch (kind) {
     case EVENT_SAMPLE:
     case EVENT_WAIT:
-        get_sample(cursor, &event->sample);
+        get_sample(cursor, &event->sample, frames);
         break;
     case EVENT_MAP:
         get_map(cursor, &event->map);
@@ -162,6 +218,7 @@ static bool event_decode(struct cursor *cursor, struct event *event)
         event->name = get_text(cursor);
         break;
     case EVENT_LOST_SAMPLES:
+    case EVENT_LOST_WAITS:
     case EVENT_LOST_MAPPINGS:
         event->lost = cursor_u64(cursor);
         break;
@@ -177,9 +234,10 @@ static bool event_decode(struct cursor *cursor, struct event *event)
 
 bool events_decode(struct cursor *cursor, const struct event_sink *sink)
 {
+    AUTO_FREE interpreted_frame_array frames = {0};
     while (cursor_remaining(cursor)) {
         struct event event = {0};
-        if (!event_decode(cursor, &event))
+        if (!event_decode(cursor, &event, &frames))
             return false;
         sink->deliver(sink->context, &event);
     }

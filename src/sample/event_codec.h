@@ -1,5 +1,6 @@
-/* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so it never
- * changes (docs/file-format.md). A sample keeps only the valid part of its stack copy. */
+/* Events as bytes, for the spool and for `--no-unwind`. Profiles hold this form, so what it says
+ * today keeps its meaning (docs/file-format.md). A sample keeps only the valid part of its stack
+ * copy. */
 #ifndef FLAME_SAMPLE_EVENT_CODEC_H
 #define FLAME_SAMPLE_EVENT_CODEC_H
 

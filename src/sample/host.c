@@ -10,20 +10,57 @@
 
 #define SHORT_SLICE (300 * MICROSECOND)
 
-enum { RESET_ON_FORK = 1 };
+enum { RESET_ON_FORK = 1, MOST_CPUS = 8192 };
+
+struct cpu_mask {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+};
+
+/* A command may widen the affinity that it inherits, as far as its cpuset allows. The kernel tells
+ * how far that is to a thread that asks for every CPU. */
+static struct cpu_mask reachable_cpus(void)
+{
+    struct cpu_mask own = {0};
+    struct cpu_mask widest;
+    memset(&widest, 0xff, sizeof widest);
+    if (sched_getaffinity(0, sizeof own, own.sets) ||
+        sched_setaffinity(0, sizeof widest, widest.sets))
+        return own;
+    sched_getaffinity(0, sizeof widest, widest.sets);
+    sched_setaffinity(0, sizeof own, own.sets);
+    return widest;
+}
 
 void host_online_cpus(cpu_list *cpus)
 {
-    /* "0-3,8-11". A chroot may have no /sys; CPUs that turn out to be offline are skipped later. */
+    /* In a container, lxcfs numbers the CPUs from 0 in /sys, whichever they are. */
+    const struct cpu_mask reachable = reachable_cpus();
+    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof reachable, reachable.sets))
+            array_push(cpus, (int)cpu);
+
+    /* "0-3,8-11". A chroot may have no /sys. */
     AUTO_FREE char *ranges = procfs_read("/sys/devices/system/cpu/online")
                                  ?: xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
     char *next = ranges;
     do {
-        long first = strtol(next, &next, 10);
-        long last = *next == '-' ? strtol(next + 1, &next, 10) : first;
-        for (long cpu = first; cpu <= last; cpu++)
-            array_push(cpus, (int)cpu);
+        size_t first = strtoul(next, &next, 10);
+        size_t last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
+        for (size_t cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+            if (!CPU_ISSET_S(cpu, sizeof reachable, reachable.sets))
+                array_push(cpus, (int)cpu);
     } while (*next++ == ',');
+}
+
+int64_t host_monotonic_offset(void)
+{
+    /* "monotonic -100 0". It describes our children's namespace, which since our fork is ours. */
+    AUTO_FREE char *text = procfs_read("/proc/self/timens_offsets");
+    char *next = text ? strstr(text, "monotonic") : NULL;
+    if (!next)
+        return 0;
+    int64_t seconds = strtoll(next + strlen("monotonic"), &next, 10);
+    return seconds * (int64_t)SECOND + strtoll(next, NULL, 10);
 }
 
 char *host_cpu_model(void)

@@ -9,18 +9,24 @@
 #if defined(__x86_64__)
 #define HOST_MACHINE EM_X86_64
 #define HOST_ARCHITECTURE "x86_64"
+#define HOST_SP_AND_PC_MASK UINT64_C(0x180)   /* PERF_REG_X86_SP, _IP */
 #define HOST_REGISTER_MASK UINT64_C(0xff01ff) /* PERF_REG_X86_AX to _IP, and _R8 to _R15 */
 #elif defined(__aarch64__)
 #define HOST_MACHINE EM_AARCH64
 #define HOST_ARCHITECTURE "aarch64"
-#define HOST_REGISTER_MASK UINT64_C(0x1ffffffff) /* PERF_REG_ARM64_X0 to _PC */
+#define HOST_SP_AND_PC_MASK UINT64_C(0x180000000) /* PERF_REG_ARM64_SP, _PC */
+#define HOST_REGISTER_MASK UINT64_C(0x1ffffffff)  /* PERF_REG_ARM64_X0 to _PC */
 #else
 #error "flame records on x86-64 and AArch64"
 #endif
 
 typedef ARRAY(int) cpu_list;
 
+/* Those that we can run on come first. The others are as /sys lists them, and may not exist. */
 void host_online_cpus(cpu_list *cpus);
+
+/* How far our time namespace puts CLOCK_MONOTONIC ahead of the kernel's own, in nanoseconds. */
+int64_t host_monotonic_offset(void);
 
 /* The caller frees it. Null where the kernel does not say. */
 char *host_cpu_model(void);

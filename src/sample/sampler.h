@@ -7,13 +7,14 @@
 
 #include "base/procfs.h"
 #include "sample/event.h"
+#include "sample/metrics.h"
 
 enum sampler_choice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE };
 
 /* Zeroed options ask for the defaults. */
 struct sampler_options {
     enum sampler_choice choice;
-    const char *event;
+    char events[256]; /* as `-e` names them, with commas between */
     uint64_t frequency;
     uint64_t ring_pages;
     uint64_t stack_bytes; /* to copy with each sample */
@@ -42,9 +43,8 @@ struct sampler_usage {
 struct sampler {
     const struct sampler_operations *operations;
     const char *name;
-    const char *event_name, *unit;
+    struct declared_metrics metrics;
     uint64_t frequency;
-    uint64_t period; /* 0 where it varies */
     bool sees_kernel;
     int kallsyms_fd;    /* opened with privilege, or -1; the sampler closes it */
     pid_t tracer;       /* our thread that stops the sampled ones, or 0 */

@@ -2,12 +2,69 @@
 
 #include <limits.h>
 
+static bool contains(const pid_list *pids, pid_t wanted)
+{
+    array_for_each (pid, pids)
+        if (*pid == wanted)
+            return true;
+    return false;
+}
+
+static pid_t process_of(pid_t tid)
+{
+    return (pid_t)procfs_status_number(tid, "Tgid");
+}
+
+static void list_process_trees(const struct sampler_options *options, pid_list *pids)
+{
+    AUTO_FREE pid_list descendants = {0};
+    array_for_each (pid, &options->processes) {
+        array_push(pids, *pid);
+        if (!options->no_inherit)
+            procfs_list_descendants(*pid, &descendants);
+    }
+    if (!descendants.count)
+        return;
+    /* The target may be the shell that started us. The caller's parent is flame's supervisor. */
+    AUTO_FREE pid_list ours = {0};
+    array_push(&ours, getppid());
+    procfs_list_descendants(getppid(), &ours);
+    array_for_each (pid, &descendants)
+        if (!contains(&ours, *pid) && !contains(&options->processes, *pid))
+            array_push(pids, *pid);
+}
+
 void targets_list_threads(const struct sampler_options *options, pid_list *tids)
 {
     array_for_each (tid, &options->threads)
         array_push(tids, *tid);
-    array_for_each (pid, &options->processes)
+    AUTO_FREE pid_list pids = {0};
+    list_process_trees(options, &pids);
+    array_for_each (pid, &pids)
         procfs_list_threads(*pid, tids);
+}
+
+void targets_list_processes(const struct sampler_options *options, pid_list *pids)
+{
+    if (options->all_cpus)
+        procfs_list_processes(pids);
+    array_for_each (tid, &options->threads)
+        array_push(pids, process_of(*tid));
+    list_process_trees(options, pids);
+}
+
+bool targets_name_thread(const struct sampler_options *options, pid_t tid)
+{
+    return contains(&options->threads, tid) || contains(&options->processes, process_of(tid));
+}
+
+char *targets_describe_refused(pid_t tid)
+{
+    AUTO_FREE char *name = procfs_read("/proc/%d/comm", tid) ?: xstrdup("one that has ended");
+    return xasprintf(
+        "Not every child of the process could be sampled: %.*s belongs to another user, "
+        "is protected, or is being debugged. --root helps with the first two.",
+        (int)strcspn(name, "\n"), name);
 }
 
 /* "start-end perms offset major:minor inode path". False unless it is executable. */

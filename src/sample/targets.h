@@ -12,7 +12,16 @@ enum { MOST_ATTACH_ROUNDS = 20 };
 struct error *targets_check(const struct sampler_options *options);
 /* The error for when they have all ended since. */
 struct error *targets_ended_error(void);
+
+/* A process stands for its descendants too, unless `no_inherit`, but never for flame and its
+ * command. What the options name comes first. */
 void targets_list_threads(const struct sampler_options *options, pid_list *tids);
+void targets_list_processes(const struct sampler_options *options, pid_list *pids);
+
+/* Whether the options name the thread or its process. If they do not, it is a descendant's, and a
+ * sampler that may not attach to it goes on without it and leaves this note. */
+bool targets_name_thread(const struct sampler_options *options, pid_t tid);
+char *targets_describe_refused(pid_t tid); /* the caller frees it */
 
 /* Delivers a running process as the events that would have led to it: a name for each thread, and
  * its executable mappings, the program's first. */

@@ -35,6 +35,7 @@ static void take_chain(const struct sample_unwinder *tools, const struct address
     chain_append(&chain, tools->unwinder, space, &frames->user);
     if (sample->in_kernel && frames->user.count && !frames->user.items[0].code.image)
         frames->user.count = 0; /* inside execve() */
+    frames->stop = chain.is_full ? STOP_TOO_DEEP : STOP_NO_CALLER;
     frames->is_whole = !sample->chain_length || (!chain.is_full && frames->user.count != 1);
 }
 
@@ -54,6 +55,7 @@ static void unwind_copy(const struct sample_unwinder *tools, const struct addres
     enum stop_reason reason =
         unwinder_walk(tools->unwinder, space, &walk->stack, &walk->end, &frames->user);
     walk->frame_count = frames->user.count;
+    frames->stop = reason;
     frames->is_whole = reason == STOP_ROOT;
     if (reason != STOP_END_OF_COPY || !tools->options->joiner)
         return;

@@ -6,6 +6,7 @@
 
 struct sample_frames {
     frame_array kernel, user; /* leaf first */
+    enum stop_reason stop;
     bool is_whole;
     bool is_joined; /* it took more than the stack copy */
     bool can_join;  /* it is cut only because the copy ended */

@@ -183,6 +183,8 @@ static void give_out(struct thread_stacks *thread, struct taken_sample *sample)
         *next++ = frame->code;
     sample->stack.frames = builder->addresses.items;
     sample->stack.frame_count = frames->kernel.count + frames->user.count;
+    sample->stack.user_frames = &frames->user;
+    sample->stack.stop = frames->stop;
     sample->stack.truncated = !frames->is_whole;
     sample->stack.joined = frames->is_joined;
     builder->callback(builder->context, thread->owner, &sample->stack);
@@ -324,8 +326,7 @@ void thread_stacks_add(struct thread_stacks *thread, const struct address_space 
     thread->visit += sample->frames.is_whole || thread->loss_count != builder->loss_count;
     thread->loss_count = builder->loss_count;
 
-    sample->stack = (struct built_stack){event->kind, event->sample.source, event->sample.count,
-                                         event->time, event->sample.period};
+    sample->stack = (struct built_stack){event->time};
     sample->visit = thread->visit;
     sample->loss_count = thread->loss_count;
     sample->read_count = thread->read_count;

@@ -1,7 +1,7 @@
 /* Turns samples into stacks: kernel frames, unwinding, and completing what the stack copy cut off.
  * A cut stack may have to wait for a later sample of its thread, so stacks come out through a
- * callback, in order within each thread. All of it runs on the thread that drains the rings, and a
- * warm sample allocates nothing. */
+ * callback, one for each sample and in order within each thread. All of it runs on the thread that
+ * drains the rings, and a warm sample allocates nothing. */
 #ifndef FLAME_STACKS_STACKS_H
 #define FLAME_STACKS_STACKS_H
 
@@ -19,15 +19,14 @@ struct stack_options {
 };
 
 struct built_stack {
-    /* From the event. */
-    enum event_kind kind;
-    uint32_t source, count;
-    uint64_t time, period;
+    uint64_t time; /* of the sample */
 
     const struct code_address *frames; /* leaf first; borrowed until the callback returns */
     size_t frame_count;
-    bool truncated; /* it does not reach the thread's first frame */
-    bool joined;    /* it does, thanks to more than its own sample */
+    const frame_array *user_frames; /* the last of those, with their stack pointers */
+    enum stop_reason stop;          /* why the sample's own frames end */
+    bool truncated;                 /* it does not reach the thread's first frame */
+    bool joined;                    /* it does, thanks to more than its own sample */
 };
 
 struct stack_builder;

@@ -1,5 +1,7 @@
 #include "track/tasks.h"
 
+#include "base/array.h"
+
 static char *copy_text(const char *text)
 {
     return text ? xstrdup(text) : NULL;

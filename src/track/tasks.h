@@ -3,7 +3,8 @@
 #define FLAME_TRACK_TASKS_H
 
 #include "base/id_map.h"
-#include "track/batch.h"
+#include "image/address_space.h"
+#include "sample/event.h"
 
 /* One program image of a process: an exec starts a new one. Its threads share it. */
 struct process {
@@ -17,17 +18,8 @@ struct task {
     uint32_t tid;
     struct process *process;
     char *name;
-    uint64_t exit_time; /* 0 while it lives */
-
-    /* The rest is the tracker's. */
-    struct thread_stacks *stacks;
-    struct lane *lane;
-    ARRAY(struct code_address) last_stack; /* root first */
-    size_t frames_in_lane;                 /* how many of those the lane's last stack shares */
-    bool last_truncated;
-    bool is_waiting, wait_is_counted;
-    uint64_t waiting_since;      /* the start of the part that is not in a batch yet */
-    struct batch_sample skipped; /* samples that thinning did not unwind */
+    uint64_t exit_time;             /* 0 while it lives */
+    struct thread_samples *samples; /* the tracker's; null until the first one */
 };
 
 struct tasks {
@@ -39,7 +31,7 @@ struct tasks {
 
 void tasks_deinit(struct tasks *tasks);
 
-/* The event's thread, which is created if this is the first word of it. */
+/* The event's thread, which is created if this is its first event. */
 struct task *tasks_get(struct tasks *tasks, const struct event *event);
 void tasks_fork(struct tasks *tasks, const struct event *event);
 void tasks_exec(struct tasks *tasks, const struct event *event);

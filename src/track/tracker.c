@@ -1,7 +1,7 @@
 #include "track/tracker.h"
 
 #include "base/clock.h"
-#include "track/tasks.h"
+#include "track/thread_samples.h"
 
 #define SWEEP_INTERVAL (100 * MILLISECOND)
 /* Short enough for a killed recording to hold all but its last two seconds. */
@@ -9,133 +9,18 @@
 
 struct tracker {
     struct image_set *images;
-    struct batch *batch;
-    struct stack_builder *builder;
+    struct sample_pipeline pipeline;
     struct tasks tasks;
-    unsigned stride;
     uint64_t now, last_sweep;
 };
 
-static struct lane *lane_create(const struct task *task)
-{
-    const struct process *process = task->process;
-    struct lane *lane = xmalloc(sizeof *lane);
-    *lane = (struct lane){
-        .pid = process->pid,
-        .tid = task->tid,
-        .name = task->name ? xstrdup(task->name) : NULL,
-        .executable = xstrdup(process->executable ?: ""),
-        .command = xstrdup(process->command ?: ""),
-    };
-    return lane;
-}
-
-/* Queues a sample of the task's last stack. */
-static void queue(struct tracker *tracker, struct task *task, struct batch_sample sample)
-{
-    struct batch *batch = tracker->batch;
-    if (!task->lane) {
-        task->lane = lane_create(task);
-        task->frames_in_lane = 0;
-    }
-    sample.lane = task->lane;
-    sample.truncated = task->last_truncated;
-    sample.kept_frames = (uint32_t)task->frames_in_lane;
-    sample.new_frames = (uint32_t)(task->last_stack.count - task->frames_in_lane);
-    while (task->frames_in_lane < task->last_stack.count)
-        array_push(&batch->frames, task->last_stack.items[task->frames_in_lane++]);
-    array_push(&batch->samples, sample);
-}
-
-static void replace_last_stack(struct task *task, const struct built_stack *stack)
-{
-    size_t depth = stack->frame_count;
-    size_t comparable =
-        stack->truncated == task->last_truncated ? MIN(depth, task->frames_in_lane) : 0;
-    array_reserve(&task->last_stack, depth);
-    struct code_address *last = task->last_stack.items;
-    size_t kept = 0;
-    while (kept < comparable &&
-           !memcmp(&last[kept], &stack->frames[depth - 1 - kept], sizeof *last))
-        kept++;
-    for (size_t i = kept; i < depth; i++)
-        last[i] = stack->frames[depth - 1 - i];
-    task->last_stack.count = depth;
-    task->last_truncated = stack->truncated;
-    task->frames_in_lane = kept;
-}
-
-static void take_stack(void *context, void *owner, const struct built_stack *stack)
-{
-    struct tracker *tracker = context;
-    struct task *task = owner;
-    replace_last_stack(task, stack);
-    /* A wait is queued once its length is known. */
-    if (stack->kind == EVENT_WAIT)
-        return;
-    queue(tracker, task,
-          (struct batch_sample){NULL, stack->time, stack->period, stack->source, stack->count});
-    tracker->batch->tallies[FACT_TRUNCATED] += stack->truncated ? stack->count : 0;
-    tracker->batch->tallies[FACT_JOINED] += stack->joined ? stack->count : 0;
-}
-
-/* Queues the waiting up to `time`. A long wait goes in several parts, and counts once. */
-static void queue_wait(struct tracker *tracker, struct task *task, uint64_t time)
-{
-    if (!task->is_waiting || time <= task->waiting_since)
-        return;
-    thread_stacks_flush(task->stacks);
-    queue(tracker, task,
-          (struct batch_sample){NULL, task->waiting_since, time - task->waiting_since,
-                                WAITING_METRIC, !task->wait_is_counted});
-    task->waiting_since = time;
-    task->wait_is_counted = true;
-}
-
-static void queue_skipped(struct tracker *tracker, struct task *task)
-{
-    if (!task->skipped.count)
-        return;
-    thread_stacks_flush(task->stacks);
-    queue(tracker, task, task->skipped);
-    tracker->batch->tallies[FACT_TRUNCATED] += task->last_truncated ? task->skipped.count : 0;
-    task->skipped = (struct batch_sample){0};
-}
-
-/* What follows goes under the task's new name or program. */
-static void end_lane(struct tracker *tracker, struct task *task)
-{
-    if (task->stacks)
-        thread_stacks_flush(task->stacks);
-    queue_skipped(tracker, task);
-    if (task->lane)
-        array_push(&tracker->batch->ended_lanes, TAKE(task->lane));
-}
-
 static void end_task(void *context, struct task *task)
 {
-    struct tracker *tracker = context;
-    queue_wait(tracker, task, tracker->now);
-    end_lane(tracker, task);
-    if (task->stacks)
-        thread_stacks_destroy(task->stacks);
-    free(task->last_stack.items);
-}
-
-/* Under overload, all but one in `stride` samples count under the stack of that one. */
-static bool skip_sample(struct tracker *tracker, struct task *task, const struct event *event)
-{
-    if (event->kind != EVENT_SAMPLE || !task->last_stack.count ||
-        task->skipped.count + 1 >= tracker->stride) {
-        queue_skipped(tracker, task);
-        return false;
-    }
-    task->skipped.time = event->time;
-    task->skipped.metric = event->sample.source;
-    task->skipped.count += event->sample.count;
-    task->skipped.total += event->sample.period;
-    tracker->batch->tallies[FACT_THINNED] += event->sample.count;
-    return true;
+    const struct tracker *tracker = context;
+    if (!task->samples)
+        return;
+    thread_samples_end_wait(task->samples, tracker->now);
+    thread_samples_destroy(task->samples);
 }
 
 static void add_sample(struct tracker *tracker, const struct event *event)
@@ -143,24 +28,16 @@ static void add_sample(struct tracker *tracker, const struct event *event)
     struct task *task = tasks_get(&tracker->tasks, event);
     if (event->kind == EVENT_WAIT && task->exit_time)
         return;
-    /* If it was still waiting, the record of its waking was lost, and the length with it. */
-    task->is_waiting = event->kind == EVENT_WAIT;
-    task->waiting_since = event->time;
-    task->wait_is_counted = false;
-    if (skip_sample(tracker, task, event))
-        return;
-    task->stacks = task->stacks ?: thread_stacks_create(tracker->builder, task);
-    thread_stacks_add(task->stacks, task->process->space, event);
+    task->samples = task->samples ?: thread_samples_create(&tracker->pipeline, task);
+    thread_samples_add(task->samples, event);
 }
 
-static void stop_waiting(struct tracker *tracker, const struct event *event)
+static void end_wait(struct tracker *tracker, const struct event *event)
 {
     struct task *task = id_map_get(&tracker->tasks.threads, event->tid);
-    if (!task)
-        return;
-    queue_wait(tracker, task, event->time);
-    task->is_waiting = false;
-    if (event->kind == EVENT_EXIT)
+    if (task && task->samples)
+        thread_samples_end_wait(task->samples, event->time);
+    if (task && event->kind == EVENT_EXIT)
         task->exit_time = MAX(event->time, 1);
 }
 
@@ -183,11 +60,12 @@ struct mapped_file tracker_mapped_file(const struct event *event)
     };
 }
 
-static void set_text(struct tracker *tracker, struct task *task, char **field, const char *text)
+static void set_text(struct task *task, char **field, const char *text)
 {
     if (*field && !strcmp(*field, text))
         return;
-    end_lane(tracker, task);
+    if (task->samples)
+        thread_samples_flush(task->samples);
     free(*field);
     *field = xstrdup(text);
 }
@@ -202,19 +80,18 @@ static void add_mapping(struct tracker *tracker, const struct event *event)
     address_space_map(task->process->space, &file, image);
     /* The kernel maps the program before its interpreter. */
     if (!task->process->executable && image->kind != IMAGE_JIT && *image->path == '/')
-        set_text(tracker, task, &task->process->executable, image->path);
+        set_text(task, &task->process->executable, image->path);
 }
 
 static void set_name(struct tracker *tracker, const struct event *event)
 {
     struct task *task = tasks_get(&tracker->tasks, event);
-    set_text(tracker, task, event->kind == EVENT_NAME ? &task->name : &task->process->command,
-             event->name);
+    set_text(task, event->kind == EVENT_NAME ? &task->name : &task->process->command, event->name);
 }
 
 void tracker_deliver(struct tracker *tracker, const struct event *event)
 {
-    uint64_t *tallies = tracker->batch->tallies;
+    uint64_t *counters = tracker->pipeline.batch->counters;
     switch (event->kind) {
     case EVENT_SAMPLE:
     case EVENT_WAIT:
@@ -222,7 +99,7 @@ void tracker_deliver(struct tracker *tracker, const struct event *event)
         break;
     case EVENT_RESUME:
     case EVENT_EXIT:
-        stop_waiting(tracker, event);
+        end_wait(tracker, event);
         break;
     case EVENT_MAP:
         add_mapping(tracker, event);
@@ -238,18 +115,20 @@ void tracker_deliver(struct tracker *tracker, const struct event *event)
         set_name(tracker, event);
         break;
     case EVENT_NOTE:
-        batch_note(tracker->batch, "%s", event->name);
+        batch_note(tracker->pipeline.batch, "%s", event->name);
         break;
     case EVENT_LOST_SAMPLES:
-        tallies[FACT_LOST] += event->lost;
-        stack_builder_note_loss(tracker->builder);
+    case EVENT_LOST_WAITS:
+        counters[FACT_LOST_WAITS] += event->kind == EVENT_LOST_WAITS ? event->lost : 0;
+        counters[FACT_LOST] += event->lost;
+        stack_builder_note_loss(tracker->pipeline.builder);
         break;
     case EVENT_LOST_MAPPINGS:
-        tallies[FACT_LOST_MAPPINGS] += event->lost;
+        counters[FACT_LOST_MAPPINGS] += event->lost;
         break;
     case EVENT_THROTTLE:
-        tallies[FACT_THROTTLED]++;
-        stack_builder_note_loss(tracker->builder);
+        counters[FACT_THROTTLED]++;
+        stack_builder_note_loss(tracker->pipeline.builder);
         break;
     }
     tracker_advance(tracker, event->time);
@@ -263,24 +142,24 @@ void tracker_advance(struct tracker *tracker, uint64_t time)
     tasks_forget_exited(&tracker->tasks, tracker->last_sweep);
     tracker->last_sweep = tracker->now;
     uint64_t overdue = tracker->now - MIN(tracker->now, LONGEST_HOLD);
-    stack_builder_flush_before(tracker->builder, overdue);
+    stack_builder_flush_before(tracker->pipeline.builder, overdue);
     for (size_t i = 0; i < tracker->tasks.threads.capacity; i++) {
         struct task *task = tracker->tasks.threads.slots[i].value;
         /* Only up to the recent past: the thread may have woken with its record still on the way.
          */
-        if (task && task->is_waiting && task->waiting_since < overdue)
-            queue_wait(tracker, task, tracker->now - SWEEP_INTERVAL);
+        if (task && task->samples)
+            thread_samples_count_wait(task->samples, overdue, tracker->now - SWEEP_INTERVAL);
     }
 }
 
-void tracker_thin(struct tracker *tracker, unsigned stride)
+void tracker_report_load(struct tracker *tracker, unsigned busy_percent)
 {
-    tracker->stride = stride;
+    thinning_report_load(&tracker->pipeline.thinning, busy_percent);
 }
 
 bool tracker_wants_fresh_samples(const struct tracker *tracker)
 {
-    return stack_builder_wants_fresh_samples(tracker->builder);
+    return stack_builder_wants_fresh_samples(tracker->pipeline.builder);
 }
 
 struct tracker *tracker_create(const struct stack_options *options, struct image_set *images,
@@ -289,8 +168,9 @@ struct tracker *tracker_create(const struct stack_options *options, struct image
     struct tracker *tracker = xmalloc(sizeof *tracker);
     *tracker = (struct tracker){
         .images = images,
-        .batch = batch,
-        .builder = stack_builder_create(options, images, take_stack, tracker),
+        .pipeline = {.builder =
+                         stack_builder_create(options, images, thread_samples_take_stack, NULL),
+                     .batch = batch},
         .tasks = {.ending = end_task, .context = tracker},
     };
     return tracker;
@@ -301,6 +181,6 @@ void tracker_destroy(struct tracker *tracker)
     if (!tracker)
         return;
     tasks_deinit(&tracker->tasks);
-    stack_builder_destroy(tracker->builder);
+    stack_builder_destroy(tracker->pipeline.builder);
     free(tracker);
 }

@@ -1,13 +1,10 @@
 /* Follows events, in time order, and turns their samples and waits into a batch of stacks. It
- * belongs to one thread, as do the image set and the batch that it borrows. A sample's `source` is
- * its metric's id. */
+ * belongs to one thread, as do the image set and the batch that it borrows. A sample's `metric` is
+ * the id of one of the profile's. */
 #ifndef FLAME_TRACK_TRACKER_H
 #define FLAME_TRACK_TRACKER_H
 
 #include "track/batch.h"
-
-/* Waiting is the metric after the sampled one. */
-enum { RECORDED_METRIC, WAITING_METRIC };
 
 struct tracker;
 
@@ -21,8 +18,8 @@ void tracker_deliver(struct tracker *tracker, const struct event *event);
 /* Says that there are no more events before `time`, so that long waits and held stacks move on. */
 void tracker_advance(struct tracker *tracker, uint64_t time);
 
-/* From now on unwinds one in `stride` samples of each thread, which counts for the others. */
-void tracker_thin(struct tracker *tracker, unsigned stride);
+/* Says how busy the calling thread has been since the last report, which decides on thinning. */
+void tracker_report_load(struct tracker *tracker, unsigned busy_percent);
 
 /* Whether the rings should be drained as often as possible. */
 bool tracker_wants_fresh_samples(const struct tracker *tracker);
