@@ -1,12 +1,10 @@
 #include "profile/filter.h"
 
-#include <regex.h>
-
 #include "base/file.h"
-#include "base/text.h"
+#include "profile/pattern.h"
 
-struct pattern {
-    regex_t regexes[MOST_PATTERNS];
+struct pattern_list {
+    struct pattern *items[MOST_PATTERNS];
     size_t count;
     uint8_t *verdicts; /* by string id */
 };
@@ -23,78 +21,67 @@ enum {
 
 struct filter {
     struct profile *profile;
-    struct pattern process, focus, ignore;
+    struct pattern_list process, focus, ignore;
     uint8_t *stack_marks;
     bool *wanted_threads;
 };
 
-static struct error *compile(regex_t *regex, const char *text)
+struct error *filter_check_pattern(const char *text)
 {
-    /* POSIX would quietly read this as the letter. */
-    if (strstr(text, "\\d"))
-        return error_usage("'%s' is not a POSIX regular expression; write [0-9] for \\d", text);
-    static const char any_case[] = "(?i)"; /* as pprof's users write it */
-    bool ignores_case = text_starts_with(text, any_case);
-    int code = regcomp(regex, ignores_case ? text + strlen(any_case) : text,
-                       REG_EXTENDED | REG_NOSUB | (ignores_case ? REG_ICASE : 0));
-    if (!code)
-        return NULL;
-    char reason[128];
-    regerror(code, regex, reason, sizeof reason);
-    return error_usage("'%s' is not a regular expression (%s); put \\ before any of ()[{*+? that "
-                       "stands for itself",
-                       text, reason);
+    struct pattern *pattern;
+    struct error *error = pattern_create(text, &pattern);
+    pattern_destroy(pattern);
+    return error;
 }
 
-struct error *filter_check_pattern(const char *pattern)
+static struct error *list_init(struct pattern_list *list, const char *const *texts,
+                               size_t string_count)
 {
-    regex_t regex;
-    TRY(compile(&regex, pattern));
-    regfree(&regex);
+    for (size_t i = 0; i < MOST_PATTERNS && texts[i]; i++)
+        TRY(pattern_create(texts[i], &list->items[list->count++]));
+    list->verdicts = xcalloc(string_count, sizeof *list->verdicts);
     return NULL;
 }
 
-static struct error *pattern_init(struct pattern *pattern, const char *const *texts,
-                                  size_t string_count)
+static void list_deinit(struct pattern_list *list)
 {
-    for (; pattern->count < MOST_PATTERNS && texts[pattern->count]; pattern->count++)
-        TRY(compile(&pattern->regexes[pattern->count], texts[pattern->count]));
-    pattern->verdicts = xcalloc(string_count, sizeof *pattern->verdicts);
-    return NULL;
+    for (size_t i = 0; i < list->count; i++)
+        pattern_destroy(list->items[i]);
+    free(list->verdicts);
 }
 
-static void pattern_deinit(struct pattern *pattern)
+static struct error *list_failure(const struct pattern_list *list)
 {
-    for (size_t i = 0; i < pattern->count; i++)
-        regfree(&pattern->regexes[i]);
-    free(pattern->verdicts);
+    for (size_t i = 0; i < list->count; i++)
+        TRY(pattern_failure(list->items[i]));
+    return NULL;
 }
 
 static void filter_deinit(struct filter *filter)
 {
-    pattern_deinit(&filter->process);
-    pattern_deinit(&filter->focus);
-    pattern_deinit(&filter->ignore);
+    list_deinit(&filter->process);
+    list_deinit(&filter->focus);
+    list_deinit(&filter->ignore);
     free(filter->stack_marks);
     free(filter->wanted_threads);
 }
 
-static bool matches_text(const struct pattern *pattern, const char *text)
+static bool matches_text(struct pattern_list *list, const char *text)
 {
-    for (size_t i = 0; i < pattern->count; i++)
-        if (!regexec(&pattern->regexes[i], text, 0, NULL, 0))
+    for (size_t i = 0; i < list->count; i++)
+        if (pattern_matches(list->items[i], text))
             return true;
     return false;
 }
 
-static bool matches(const struct profile *profile, struct pattern *pattern, string_id string)
+static bool matches(const struct profile *profile, struct pattern_list *list, string_id string)
 {
-    if (!pattern->count || !string)
+    if (!list->count || !string)
         return false;
-    if (pattern->verdicts[string] == UNTRIED)
-        pattern->verdicts[string] =
-            matches_text(pattern, profile_text(profile, string)) ? MATCHES : DIFFERS;
-    return pattern->verdicts[string] == MATCHES;
+    if (list->verdicts[string] == UNTRIED)
+        list->verdicts[string] =
+            matches_text(list, profile_text(profile, string)) ? MATCHES : DIFFERS;
+    return list->verdicts[string] == MATCHES;
 }
 
 static uint8_t mark_location(struct filter *filter, const struct location *location)
@@ -205,11 +192,12 @@ struct error *profile_filter(struct profile *profile, const struct filter_option
         return error_new("--skip needs the time of each sample, which this input lacks; use a "
                          ".flame file, perf.data or perf script text");
     AUTO(filter_deinit) struct filter filter = {profile};
-    TRY(pattern_init(&filter.process, options->process, profile->strings.count));
-    TRY(pattern_init(&filter.focus, options->focus, profile->strings.count));
-    TRY(pattern_init(&filter.ignore, options->ignore, profile->strings.count));
+    TRY(list_init(&filter.process, options->process, profile->strings.count));
+    TRY(list_init(&filter.focus, options->focus, profile->strings.count));
+    TRY(list_init(&filter.ignore, options->ignore, profile->strings.count));
     mark_stacks(&filter);
     mark_threads(&filter);
+    TRY(list_failure(&filter.process) ?: list_failure(&filter.focus) ?: list_failure(&filter.ignore));
 
     uint64_t removed = sample_count(profile);
     rebuild_rows(&filter, options->skip);

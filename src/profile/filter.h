@@ -6,7 +6,7 @@
 
 enum { MOST_PATTERNS = 16 };
 
-/* Patterns are POSIX extended regular expressions that may match anywhere. Of several in one list,
+/* The patterns are those of profile/pattern.h. Of several in one list,
  * any may match. An empty list, or zero, keeps everything. */
 struct filter_options {
     /* The executable's path. Where the input lacks it: the thread's name or a program in its
@@ -18,10 +18,10 @@ struct filter_options {
 };
 
 /* A usage error for a pattern that does not compile. */
-struct error *filter_check_pattern(const char *pattern);
+struct error *filter_check_pattern(const char *text);
 
 /* Row ids change; all other ids stay. What goes is counted in FACT_FILTERED. Fails where `skip` is
- * set and the samples have no times. */
+ * set and the samples have no times, and where a pattern takes too long. */
 struct error *profile_filter(struct profile *profile, const struct filter_options *options);
 
 #endif

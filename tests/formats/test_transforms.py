@@ -1,5 +1,6 @@
 """The filters, --split, recursion and `flame top`."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -110,3 +111,49 @@ def test_top_counts_recursion_once():
 def test_top_marks_inlined_functions(split_profile):
     table = flame("top", split_profile).stdout
     assert "  inlined_step (inline)\n" in table and "  medium\n" in table
+
+
+NAMES = ["a", "aa", "ab", "a b", "A", "a+", "a)", "a.b", "abab", "n", "w", "\\", "]", "x_a", "é"]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    r"""^a+?$ ^a++$ ^a{,1}$ ^a{2}{1,}$ ^(|a)b a) a\+ a\.b ^(ab)\1$ \<a\> \Ba a\b \`a\' \s \W ^\n
+    [\w] []] [^]a] ^[[:upper:]]$ [[.a.]-b]{2} ^..$ (?i)^[^a]$ (?i)^A$ ^(\w+_?)+$""".split(),
+)
+def test_patterns_mean_what_they_mean_to_grep(pattern):
+    flags = "-Ei" if pattern.startswith("(?i)") else "-E"
+    found = subprocess.run(
+        ["env", "LC_ALL=C", "grep", flags, pattern.removeprefix("(?i)")],
+        input="\n".join(NAMES).encode(),
+        capture_output=True,
+        check=True,
+    )
+    Path("in").write_text("".join(f"{name} 1\n" for name in NAMES))
+    kept = {name for (name,) in collapse("in", "--focus", pattern)}
+    assert kept == set(found.stdout.decode().splitlines())
+
+
+@pytest.mark.parametrize("pattern", ["0.*b", "0+[bc]", r"^(\w+_?)+::expand$", "(0|00)*0{2,}[bc]"])
+def test_backtracking_does_not_keep_a_pattern_from_its_answer(pattern):
+    zeros = "0" * 50_000
+    Path("in").write_text(f"{zeros} 1\n{zeros}b::expand 2\n")
+    assert collapse("in", "--focus", pattern).total == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("a{32767}{32767}", "too large"),
+        ("(" * 300 + ")" * 300, "too large"),
+        ("(" * 30_000, "longer than 16 KiB"),
+        (r"^(0*)*\1[bc]", "takes too long"),
+        (r"\1(a)", "before its group"),
+        ("(?:a)", "nothing to repeat"),
+        ("[b-a]", "not valid"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_pattern_is_refused_with_the_cause(pattern, words):
+    refusal = flame("collapse", "--ignore", pattern, input="0" * 5000 + " 1\n", status=2)
+    assert words in refusal.stderr and not refusal.stdout
