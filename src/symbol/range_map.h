@@ -37,6 +37,9 @@ void range_map_deinit(struct range_map *map);
 /* Ignores an empty range. */
 void range_map_add(struct range_map *map, uint64_t start, uint64_t end, uint64_t value);
 
+/* Puts the items in the order above. */
+void range_map_sort(struct range_map *map);
+
 /* The last range, in the order above, that holds `point`; or null. Valid until the next addition.
  * The first search after an addition sorts the map. */
 const struct range *range_map_find(struct range_map *map, uint64_t point);
