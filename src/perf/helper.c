@@ -9,6 +9,7 @@
 
 #include "base/procfs.h"
 #include "sample/host.h"
+#include "symbol/kallsyms.h"
 
 /* Root may lock any amount of memory, so the helper has a limit of its own. */
 #define MOST_RING_BYTES (UINT64_C(4) << 30)
@@ -123,7 +124,7 @@ struct error *perf_helper_serve(const char *socket_name, bool all_cpus)
     struct helper helper = {.caller = caller.uid, .all_cpus = all_cpus};
     favour_caller(&caller);
     /* Whether addresses are shown is decided when the file is opened. */
-    AUTO_CLOSE int kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int kallsyms = kallsyms_open();
     int32_t code = 0;
     bool connected = sudo_send(connection, &code, sizeof code, kallsyms);
     struct perf_request request;

@@ -9,7 +9,7 @@
 #define PERF_HELPER_COMMAND "sudo-helper"
 
 /* Where root may, the calling process gets a higher limit on locked memory. `kallsyms_fd` receives
- * /proc/kallsyms as root sees it, or -1. */
+ * what kallsyms_open() gives root, or -1. */
 struct error *perf_helper_start(struct sudo_channel *channel, bool all_cpus, int *kallsyms_fd);
 
 /* As perf_request_open(). With PERF_RING_OF_HELPER the helper holds the ring mapped until it ends,

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/utsname.h>
 
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/function_name.h"
 #include "base/text.h"
+#include "symbol/kernel_lookup.h"
 #include "symbol/range_map.h"
 
 enum {
@@ -23,7 +25,10 @@ struct kernel_symbol {
 };
 
 struct kallsyms {
-    int fd; /* -1 once all is read */
+    int lookup_fd; /* -1 where the list has to be read */
+    struct kernel_lookup lookup;
+
+    int fd; /* of the list; -1 once all is read */
     off_t position;
     struct buffer unparsed;
     uint64_t text_start, text_end; /* 0 until they are read, and where they are hidden */
@@ -83,20 +88,48 @@ static void read_more(struct kallsyms *kallsyms)
     memmove(text->data, line, text->size);
 }
 
-struct kallsyms *kallsyms_create(int fd)
+/* Takes over `fd`. A list is read as far as the start of the kernel's code. */
+static struct kallsyms *adopt(int fd)
 {
-    struct kallsyms *kallsyms = xcalloc(1, sizeof *kallsyms);
-    kallsyms->fd =
-        fd < 0 ? open("/proc/kallsyms", O_RDONLY | O_CLOEXEC) : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    struct kallsyms *kallsyms = xmalloc(sizeof *kallsyms);
+    *kallsyms = (struct kallsyms){.lookup_fd = -1, .fd = fd};
+    if (kernel_lookup_run(fd, &kallsyms->lookup)) {
+        kallsyms->lookup_fd = take_descriptor(&kallsyms->fd);
+        kallsyms->text_start = kallsyms->lookup.text_start;
+    }
     while (kallsyms->fd >= 0 && !kallsyms->text_start)
         read_more(kallsyms);
     return kallsyms;
+}
+
+/* Before Linux 5.19, a system that refuses BPF to users also refuses to run a program for them. */
+static bool users_can_run_programs(void)
+{
+    struct utsname system;
+    return !uname(&system) && strverscmp(system.release, "5.19") >= 0;
+}
+
+int kallsyms_open(void)
+{
+    AUTO_CLOSE int list = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    struct kallsyms *head = adopt(fcntl(list, F_DUPFD_CLOEXEC, 0));
+    uint64_t text_start = head->text_start;
+    kallsyms_destroy(head);
+    /* Where the list hides its addresses, we do not ask in another way. */
+    int lookup = text_start && users_can_run_programs() ? kernel_lookup_load(text_start) : -1;
+    return lookup >= 0 ? lookup : take_descriptor(&list);
+}
+
+struct kallsyms *kallsyms_create(int fd)
+{
+    return adopt(fd < 0 ? kallsyms_open() : fcntl(fd, F_DUPFD_CLOEXEC, 0));
 }
 
 void kallsyms_destroy(struct kallsyms *kallsyms)
 {
     if (!kallsyms)
         return;
+    close_descriptor(&kallsyms->lookup_fd);
     close_descriptor(&kallsyms->fd);
     buffer_deinit(&kallsyms->unparsed);
     free(kallsyms->symbols.items);
@@ -143,8 +176,19 @@ static const char *find_among_read(struct kallsyms *kallsyms, uint64_t runtime_a
     return function_name_drop_clone_suffixes(symbol->name);
 }
 
+static const char *ask_kernel(struct kallsyms *kallsyms, uint64_t runtime_address)
+{
+    struct kernel_lookup *lookup = &kallsyms->lookup;
+    lookup->address = runtime_address;
+    if (!kernel_lookup_run(kallsyms->lookup_fd, lookup) || !*lookup->name)
+        return NULL;
+    return function_name_drop_clone_suffixes(lookup->name);
+}
+
 const char *kallsyms_find_offset(struct kallsyms *kallsyms, uint64_t offset)
 {
+    if (kallsyms->lookup_fd >= 0)
+        return offset < MAX_IMAGE_SIZE ? ask_kernel(kallsyms, kallsyms->text_start + offset) : NULL;
     kallsyms_read_text(kallsyms, NEVER);
     if (offset >= kallsyms->text_end - kallsyms->text_start)
         return NULL;
@@ -153,6 +197,8 @@ const char *kallsyms_find_offset(struct kallsyms *kallsyms, uint64_t offset)
 
 const char *kallsyms_find_address(struct kallsyms *kallsyms, uint64_t runtime_address)
 {
+    if (kallsyms->lookup_fd >= 0)
+        return ask_kernel(kallsyms, runtime_address);
     while (kallsyms->fd >= 0)
         read_more(kallsyms);
     return kallsyms->text_start ? find_among_read(kallsyms, runtime_address) : NULL;
