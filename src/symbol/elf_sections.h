@@ -2,6 +2,7 @@
 #ifndef FLAME_SYMBOL_ELF_SECTIONS_H
 #define FLAME_SYMBOL_ELF_SECTIONS_H
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "image/elf_file.h"
 
@@ -12,5 +13,9 @@ bool elf_section_header(const struct elf_file *file, const char *name, GElf_Shdr
 struct cursor elf_bytes_from(const struct elf_file *file, uint64_t elf_address);
 /* The same, if the program cannot write to the section. */
 struct cursor elf_constants_from(const struct elf_file *file, uint64_t elf_address);
+
+/* Copies those bytes into the empty `copy`, with each pointer into the file set to its ELF address.
+ * In a position-independent file, lld leaves such pointers zero for the loader to fill in. */
+void elf_copy_relocated(const struct elf_file *file, uint64_t elf_address, struct buffer *copy);
 
 #endif

@@ -9,6 +9,7 @@ enum {
     WORD_SIZE = 8,
     MODULE_TEXT_WORD = 22,
     MODULE_FUNCTION_DATA_WORD = 40,
+    MODULE_FUNCTION_DATA_WORD_SINCE_1_27 = 43,
     DIRECTORY_ENTRY_SIZE = 8,
     INLINED_CALL_SIZE = 16,
     INLINE_INDEX_RUNS = 2, /* PCDATA_InlTreeIndex */
@@ -33,6 +34,11 @@ static uint64_t number_at(struct cursor bytes, uint64_t offset, size_t size)
 {
     cursor_seek(&bytes, offset);
     return cursor_number(&bytes, size);
+}
+
+static uint64_t word_at(struct cursor record, uint64_t index)
+{
+    return number_at(record, index * WORD_SIZE, WORD_SIZE);
 }
 
 /* Null unless a string starts at the offset. */
@@ -74,13 +80,26 @@ static bool try_module_record(struct go_table *table, const struct elf_file *fil
                               struct cursor record)
 {
     enum { HEADER_SIZE = 9 * WORD_SIZE, LARGEST_HEADER = 2 * HEADER_SIZE };
-    uint64_t pclntab = number_at(record, 0, WORD_SIZE);
-    uint64_t names_offset = number_at(record, WORD_SIZE, WORD_SIZE) - pclntab;
+    uint64_t pclntab = word_at(record, 0);
+    uint64_t names_offset = word_at(record, 1) - pclntab;
     if (names_offset < HEADER_SIZE || names_offset > LARGEST_HEADER)
         return false;
-    uint64_t text = number_at(record, (uint64_t)MODULE_TEXT_WORD * WORD_SIZE, WORD_SIZE);
-    uint64_t data = number_at(record, (uint64_t)MODULE_FUNCTION_DATA_WORD * WORD_SIZE, WORD_SIZE);
-    return go_table_init(table, elf_bytes_from(file, pclntab), elf_bytes_from(file, data), text);
+    /* Until Go 1.26 the later word was a count of text sections, which is no section's address. */
+    struct cursor data =
+        elf_bytes_from(file, word_at(record, MODULE_FUNCTION_DATA_WORD_SINCE_1_27));
+    if (data.failed)
+        data = elf_bytes_from(file, word_at(record, MODULE_FUNCTION_DATA_WORD));
+    return go_table_init(table, elf_bytes_from(file, pclntab), data,
+                         word_at(record, MODULE_TEXT_WORD));
+}
+
+static bool find_module_record(struct go_table *table, const struct elf_file *file,
+                               struct cursor section)
+{
+    for (uint64_t offset = 0; offset < section.size; offset += WORD_SIZE)
+        if (try_module_record(table, file, rest_from(section, offset)))
+            return true;
+    return false;
 }
 
 bool go_table_load(struct go_table *table, const struct elf_file *file)
@@ -92,11 +111,9 @@ bool go_table_load(struct go_table *table, const struct elf_file *file)
     if (!elf_section_header(file, ".go.module", &header) &&
         !elf_section_header(file, ".noptrdata", &header))
         return false;
-    struct cursor rest = elf_bytes_from(file, header.sh_addr);
-    for (uint64_t offset = 0; offset < MIN(header.sh_size, rest.size); offset += WORD_SIZE)
-        if (try_module_record(table, file, rest_from(rest, offset)))
-            return true;
-    return false;
+    AUTO_BUFFER section = {0};
+    elf_copy_relocated(file, header.sh_addr, &section);
+    return find_module_record(table, file, cursor_over(section.data, section.size));
 }
 
 /* The directory is sorted, and ends with an entry for the end of the last function. */

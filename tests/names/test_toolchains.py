@@ -2,7 +2,9 @@
 
 import os
 import platform
+import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -130,10 +132,18 @@ def test_debug_information_that_dwz_shared_between_programs(workload):
 
 @pytest.mark.parametrize(
     "flags",
-    [[], ["-ldflags=-s -w"], ["-ldflags=-s -w -linkmode=external"]],
-    ids=["dwarf", "stripped", "stripped-external-linker"],
+    [
+        [],
+        ["-ldflags=-s -w"],
+        ["-ldflags=-s -w -linkmode=external"],
+        # Telling only the linker spares compiling the standard library again.
+        ["-ldflags=-s -w -buildmode=pie -linkmode=external -extldflags=-fuse-ld=lld"],
+    ],
+    ids=["dwarf", "stripped", "stripped-external-linker", "stripped-pie-lld"],
 )
 def test_go(flags):
+    if "lld" in "".join(flags):
+        require("ld.lld")
     source = WORKLOADS / "inlining.go"
     # Some builds of Go take up the flags that make exports.
     environment = {**os.environ, "CC": "gcc", "CFLAGS": "", "LDFLAGS": "", "CGO_ENABLED": "1"}
@@ -148,6 +158,23 @@ def test_go(flags):
     line = source.read_text().split("\n").index("\tw.state = outer(w.state)") + 1
     by_line = collapse(profile, "--granularity", "lines")
     assert by_line.share(f"main.(*worker).run {source}:{line}") > 80
+
+
+def test_the_module_record_of_go_1_27():
+    """An older Go's record is given the three words that 1.27 adds before `gofunc`."""
+    run("go", "build", "-ldflags=-s -w", "-o", "inlining", WORKLOADS / "inlining.go")
+    sections = subprocess.check_output([require("readelf"), "-SW", "inlining"], text=True)
+    if not (found := re.search(r"\.go\.module +PROGBITS +\w+ (\w+)", sections)):
+        pytest.skip("needs Go 1.26 or later")
+    profile = record_user_space("./inlining", flags=["--no-dump-symbols"])
+    program = bytearray(Path("inlining").read_bytes())
+    start = int(found[1], 16) + 37 * 8
+    types, end, rodata, functions, table_end, _, count = struct.unpack_from("<7Q", program, start)
+    if count == 1:  # of text sections, in the older record
+        newer = types, end - types, end, end - types, 0, rodata, functions, table_end
+        struct.pack_into("<8Q", program, start, *newer)
+    Path("inlining").write_bytes(program)
+    assert collapse(profile).share("main.(*worker).run", "main.outer", "main.inner") > 70
 
 
 def test_a_32_bit_program_gets_its_leaf_named():
