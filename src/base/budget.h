@@ -1,6 +1,6 @@
 /* Bounds on what a recording holds, in bytes: docs/performance.md states them. Each is checked as
  * its holder grows. A holder that is refused goes on with less, and counts what that cost, so that
- * the profile can say so. A budget belongs to one thread. */
+ * the profile can say so. A budget has no lock of its own. */
 #ifndef FLAME_BASE_BUDGET_H
 #define FLAME_BASE_BUDGET_H
 
@@ -10,7 +10,9 @@
 #define MEBIBYTES(count) ((uint64_t)(count) << 20)
 
 /* Disk space that only we keep in use: programs that were deleted while we held them open. */
-#define DELETED_FILES_BUDGET MEBIBYTES(64)
+#define DELETED_FILES_BUDGET MEBIBYTES(256)
+/* Memory for copies of programs whose disk is too full for us to hold them there. */
+#define COPIED_FILES_BUDGET MEBIBYTES(64)
 /* Memory for the perf maps of all processes together. */
 #define PERF_MAPS_BUDGET MEBIBYTES(32)
 /* Memory for the profile's tables of stacks, locations and weights, given --max-size. */

@@ -7,7 +7,6 @@
 #include "base/id_map.h"
 #include "base/string_table.h"
 #include "base/text.h"
-#include "image/held_files.h"
 #include "image/locate.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -98,14 +97,20 @@ static struct owned_image *add_file(struct image_set *set, const struct wanted_f
     owned->image.entry_point = header.e_entry;
     owned->image.segments = segments.items;
     owned->image.segment_count = segments.count;
-    owned->file = held_files_add(&set->files, &file, found_at);
+    owned->file = held_files_add(&set->files, &file, found_at, set->options.live);
     return owned;
 }
 
-static int open_descriptor(const struct image *image)
+static int open_descriptor(const struct image *image, struct file_version *version)
 {
     const struct owned_image *owned = (const struct owned_image *)image;
-    return owned->file ? held_files_open(&owned->set->files, owned->file) : -1;
+    return owned->file ? held_files_open(&owned->set->files, owned->file, version) : -1;
+}
+
+enum file_state image_file_state(const struct image *image)
+{
+    const struct owned_image *owned = (const struct owned_image *)image;
+    return owned->file ? held_files_state(&owned->set->files, owned->file) : FILE_CLOSED;
 }
 
 /* Whether an earlier answer for the same description holds for this mapping too. */
@@ -115,8 +120,7 @@ static bool is_current(const struct owned_image *known, const struct wanted_file
         return true;
     if (known->image.kind == IMAGE_UNREADABLE)
         return wanted->path[0] != '/';
-    AUTO_CLOSE int fd = open_descriptor(&known->image);
-    return fd >= 0;
+    return known->file && held_files_is_current(&known->set->files, known->file);
 }
 
 static const struct image *open_described(struct image_set *set, const char *description,
@@ -223,10 +227,10 @@ const struct image *image_set_kernel(struct image_set *set)
 
 struct elf_file image_open(const struct image *image, enum elf_access access)
 {
-    const struct owned_image *owned = (const struct owned_image *)image;
-    struct elf_file file = elf_file_adopt(open_descriptor(image), access);
+    struct file_version version = {0};
+    struct elf_file file = elf_file_adopt(open_descriptor(image, &version), access);
     if (file.elf)
-        file.version = owned->file->version;
+        file.version = version;
     return file;
 }
 
@@ -246,7 +250,7 @@ size_t image_read_code(const struct image *image, uint64_t elf_address, void *by
         uint64_t offset = elf_address - segment->elf_address;
         if (offset >= segment->size)
             continue;
-        AUTO_CLOSE int fd = open_descriptor(image);
+        AUTO_CLOSE int fd = open_descriptor(image, &(struct file_version){0});
         ssize_t length = pread(fd, bytes, MIN(size, segment->size - offset),
                                (off_t)(segment->file_offset + offset));
         return (size_t)MAX(length, 0);

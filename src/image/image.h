@@ -5,6 +5,7 @@
 #define FLAME_IMAGE_IMAGE_H
 
 #include "image/elf_file.h"
+#include "image/held_files.h"
 
 enum image_kind {
     IMAGE_ELF,        /* addresses are ELF addresses; the vDSO is one */
@@ -53,8 +54,7 @@ struct image_options {
 
 struct image_set;
 
-/* Holds at most a quarter of the descriptors that RLIMIT_NOFILE allows now. Past that it lets go of
- * the files that were not used for longest, and finds them again by path. */
+/* held_files.h has the bounds on what it holds. */
 struct image_set *image_set_create(const struct image_options *options);
 void image_set_destroy(struct image_set *set);
 
@@ -67,7 +67,11 @@ const struct image *image_set_open_recorded(struct image_set *set, const char *p
 /* Its build ID is the running kernel's. */
 const struct image *image_set_kernel(struct image_set *set);
 
-/* Closed if the image's bytes are not to be had any more. */
+/* Whoever keeps the result of image_open() asks this regularly, and closes it unless the file is
+ * still held. Otherwise the bounds would free nothing. */
+enum file_state image_file_state(const struct image *image);
+
+/* Closed if the image's bytes are no longer available. */
 struct elf_file image_open(const struct image *image, enum elf_access access);
 /* The separate debug file, by build ID or debug link: in the symbol directory, beside the image or
  * under /usr/lib/debug. Closed if there is none. */

@@ -5,6 +5,7 @@
 
 #include "base/id_map.h"
 #include "profile/profile.h"
+#include "symbol/perf_map_file.h"
 
 struct jit_namer {
     struct profile *profile;
@@ -12,6 +13,7 @@ struct jit_namer {
     uint64_t start_time;                  /* CLOCK_REALTIME */
     struct id_map maps;                   /* by pid */
     struct id_map without_frame_pointers; /* a set of pids */
+    struct perf_map_pool pool;
 };
 
 void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live);
@@ -21,10 +23,15 @@ void jit_namer_deinit(struct jit_namer *namer);
 location_id jit_namer_locate(struct jit_namer *namer, uint32_t pid, module_id module,
                              uint64_t runtime_address);
 
-/* Frees what is held for processes that have been quiet for a while. */
-void jit_namer_trim(struct jit_namer *namer);
-
 /* Names what is left, as the JVM writes its map only when it exits, and notes missing flags. */
 void jit_namer_finish(struct jit_namer *namer);
+
+/* Settles locations from a last reading of `map`, which serves nothing afterwards. Each range
+ * starts at a location's address and has its id as the value. Returns how many names the bounds on
+ * perf maps cost. */
+size_t profile_name_from_perf_map(struct profile *profile, struct perf_map_file *map,
+                                  struct range_map *locations);
+/* Does nothing for 0. */
+void profile_note_lost_jit_names(struct profile *profile, size_t count);
 
 #endif

@@ -4,13 +4,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "naming/frames.h"
+#include "naming/jit.h"
 #include "symbol/kallsyms.h"
-#include "symbol/perf_map_file.h"
 
 struct late_namer {
     struct profile *profile;
     const char *symbol_directory;
     struct image_set *images;
+    size_t lost_jit_names;
 };
 
 /* One module's locations that want a name. */
@@ -43,13 +44,16 @@ static void name_from_perf_map(struct late_namer *namer, const struct module *mo
     struct profile *profile = namer->profile;
     if (!namer->symbol_directory)
         return;
-    struct perf_map_file *file =
-        perf_map_file_in(namer->symbol_directory, (uint32_t)module->identity);
+    AUTO(range_map_deinit) struct range_map locations = {0};
     array_for_each (id, wanted) {
-        const struct source_frame *found =
-            perf_map_file_find(file, profile->locations.items[*id].address);
-        profile_settle_location(profile, *id, profile_source_frame(profile, found));
+        uint64_t address = profile->locations.items[*id].address;
+        range_map_add(&locations, address, address + 1, *id);
     }
+    struct perf_map_pool pool;
+    perf_map_pool_init(&pool, PERF_MAPS_BUDGET);
+    struct perf_map_file *file =
+        perf_map_file_in(&pool, namer->symbol_directory, (uint32_t)module->identity);
+    namer->lost_jit_names += profile_name_from_perf_map(profile, file, &locations);
     perf_map_file_destroy(file);
 }
 
@@ -137,5 +141,6 @@ void profile_name_late(struct profile *profile, const char *symbol_directory)
             name_module(&namer, &profile->modules.items[id], &wanted[id]);
         free(wanted[id].items);
     }
+    profile_note_lost_jit_names(profile, namer.lost_jit_names);
     image_set_destroy(namer.images);
 }

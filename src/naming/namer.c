@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/id_map.h"
+#include "base/units.h"
 #include "naming/frames.h"
 #include "naming/jit.h"
 #include "profile/module_kind.h"
@@ -19,6 +20,7 @@ struct source {
     module_id module;          /* 0 until it has one in this generation */
     struct symbolizer *symbolizer;
     uint64_t last_use;
+    bool lost_names; /* because its file was given up */
 };
 
 struct namer {
@@ -29,6 +31,7 @@ struct namer {
     struct jit_namer jit;
     size_t spare_symbolizers;
     uint64_t uses;
+    uint64_t lost_locations;
 
     /* These hold for one generation of the profile. */
     uint32_t generation;
@@ -178,6 +181,20 @@ static bool name_kernel_location(struct namer *namer, location_id id, uint64_t d
     return true;
 }
 
+static void close_symbolizer(struct namer *namer, struct source *source)
+{
+    symbolizer_destroy(TAKE(source->symbolizer));
+    namer->spare_symbolizers++;
+}
+
+/* A symbolizer keeps its file's space in use, even after the file is deleted. */
+static void close_symbolizers_of_closed_files(struct namer *namer)
+{
+    array_for_each (source, &namer->sources)
+        if (source->symbolizer && image_file_state(source->image) != FILE_HELD)
+            close_symbolizer(namer, source);
+}
+
 static void close_oldest_symbolizer(struct namer *namer)
 {
     struct source *oldest = NULL;
@@ -185,16 +202,15 @@ static void close_oldest_symbolizer(struct namer *namer)
         if (source->symbolizer && (!oldest || source->last_use < oldest->last_use))
             oldest = source;
     if (oldest)
-        symbolizer_destroy(TAKE(oldest->symbolizer));
+        close_symbolizer(namer, oldest);
 }
 
 static struct symbolizer *symbolizer_of(struct namer *namer, struct source *source)
 {
     if (!source->symbolizer) {
-        if (namer->spare_symbolizers)
-            namer->spare_symbolizers--;
-        else
+        if (!namer->spare_symbolizers)
             close_oldest_symbolizer(namer);
+        namer->spare_symbolizers--;
         source->symbolizer = symbolizer_create(source->image);
     }
     source->last_use = ++namer->uses;
@@ -206,6 +222,11 @@ static bool name_elf_location(struct namer *namer, struct source *source, locati
 {
     if (namer->options.skip_user)
         return true;
+    if (!source->symbolizer && image_file_state(source->image) == FILE_GIVEN_UP) {
+        source->lost_names = true;
+        namer->lost_locations++;
+        return true;
+    }
     depth = MIN(depth, naming_depth_for(source->image->path, namer->options.symbol_directory));
     return profile_symbolize_location(namer->profile, id, symbolizer_of(namer, source),
                                       namer->profile->locations.items[id].address, depth, deadline);
@@ -241,8 +262,25 @@ static bool name_locations(struct namer *namer, enum naming_depth depth, uint64_
 
 bool namer_name_pending(struct namer *namer, uint64_t deadline)
 {
-    jit_namer_trim(&namer->jit);
-    return name_locations(namer, NAME_LINES_AND_INLINES, deadline);
+    bool is_done = name_locations(namer, NAME_LINES_AND_INLINES, deadline);
+    if (is_done)
+        close_symbolizers_of_closed_files(namer);
+    return is_done;
+}
+
+static void note_lost_names(const struct namer *namer)
+{
+    uint64_t files = 0;
+    array_for_each (source, &namer->sources)
+        files += source->lost_names;
+    if (!files)
+        return;
+    AUTO_FREE char *note = xasprintf(
+        "Names are missing at %s of the addresses in %s of the programs that the command deleted, "
+        "because holding them open would have kept too much disk space in use. Delete them later, "
+        "or give --symbols a folder with copies.",
+        format_count(namer->lost_locations).text, format_count(files).text);
+    profile_add_note(namer->profile, note);
 }
 
 void namer_finish(struct namer *namer, uint64_t deadline)
@@ -253,6 +291,7 @@ void namer_finish(struct namer *namer, uint64_t deadline)
                          "Time ran out while debug information was read, so some frames lack lines "
                          "and inlined calls; record with --no-dump-symbols to name them later.");
     }
+    note_lost_names(namer);
     if (!namer->options.skip_user)
         jit_namer_finish(&namer->jit);
 }

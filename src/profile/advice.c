@@ -232,7 +232,8 @@ static const char *naming_remedy(const struct module *module)
     case MODULE_KERNEL:
         return "record with --sudo, which can read the kernel's symbols";
     case MODULE_JIT:
-        return "have the runtime write a perf map";
+        return module->flags & MODULE_HAS_SYMBOLS ? "its perf map could not name them"
+                                                  : "have the runtime write a perf map";
     default:
         return "install its debug package, or give --symbols its debug file's folder";
     }

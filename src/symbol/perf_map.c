@@ -2,14 +2,13 @@
 
 #include <ctype.h>
 
-#include "base/function_name.h"
 #include "base/text.h"
 #include "symbol/demangle.h"
+#include "symbol/jit_name.h"
 
 enum {
     BLOCK_SIZE = 256,
     MAX_CODE_SIZE = 16 << 20,
-    MAX_MEMORY = 128 << 20,
     MAX_ENTRIES_SEARCHED = 1024,
 };
 
@@ -24,73 +23,37 @@ struct link {
     const struct link *older;
 };
 
-void perf_map_deinit(struct perf_map *map)
+void perf_map_drop_entries(struct perf_map *map)
 {
     id_map_deinit(&map->blocks);
     arena_deinit(&map->arena);
+    if (!map->unfinished_line.size)
+        buffer_deinit(&map->unfinished_line);
+}
+
+void perf_map_deinit(struct perf_map *map)
+{
+    perf_map_drop_entries(map);
     buffer_deinit(&map->unfinished_line);
     *map = (struct perf_map){0};
-}
-
-/* Cuts ":123" off the end and returns the number, or returns 0. */
-static uint32_t take_number(char *text)
-{
-    char *colon = strrchr(text, ':');
-    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
-        return 0;
-    *colon = '\0';
-    return (uint32_t)strtoul(colon + 1, NULL, 10);
-}
-
-/* V8 writes "JS:*name /path/file.js:12:3". The mark after the colon is the compiler's tier, which
- * would give one function several towers. Older versions have other words for "JS". */
-static bool read_v8_name(char *text, struct source_frame *frame, struct buffer *name)
-{
-    static const char *const kinds[] = {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"};
-    size_t kind = 0;
-    while (kind < LENGTH_OF(kinds) && !text_starts_with(text, kinds[kind]))
-        kind++;
-    if (kind == LENGTH_OF(kinds))
-        return false;
-    char *function = text + strlen(kinds[kind]);
-    function += strspn(function, "~^+*'");
-    /* Both names ("get size") and paths can hold spaces. */
-    char *space = strstr(function, " /") ?: strstr(function, " file:") ?: strrchr(function, ' ');
-    if (space) {
-        *space = '\0';
-        uint32_t last = take_number(space + 1);
-        frame->start_line = take_number(space + 1) ?: last;
-        frame->file = space + 1;
-    }
-    buffer_printf(name, "JS:%s", *function ? function : "(anonymous)");
-    return true;
-}
-
-/* HotSpot writes "long app.Main.run(int, long)". */
-static const char *without_java_signature(char *text)
-{
-    char *space = strchr(text, ' ');
-    size_t length = space ? strcspn(space + 1, " (") : 0;
-    if (!length || space[1 + length] != '(' || !text_ends_with(text, ")") ||
-        memchr(text, ':', (size_t)(space - text)))
-        return text;
-    return function_name_tidy(space + 1);
 }
 
 static struct source_frame read_name(struct arena *arena, char *text)
 {
     AUTO_BUFFER name = {0};
-    struct source_frame frame = {0};
-    if (text_starts_with(text, "RegExp")) /* the pattern is the program's data */
-        text[strcspn(text, ":")] = '\0';
-    if (!read_v8_name(text, &frame, &name) && !(text[0] == '_' && demangle(text, &name))) {
-        name.size = 0;
-        buffer_append_text(&name, without_java_signature(text));
-    }
+    struct source_frame frame = jit_name_read(text, &name);
     frame.name = arena_copy_text(arena, buffer_text(&name), name.size);
     if (frame.file)
         frame.file = arena_copy_text(arena, frame.file, strlen(frame.file));
     return frame;
+}
+
+static bool is_wanted(const struct perf_map *map, uint64_t start, uint64_t size)
+{
+    if (!map->wanted)
+        return true;
+    size_t count = ARRAY_COUNT_UP_TO(map->wanted, start, start + size - 1);
+    return count && map->wanted->items[count - 1].start >= start;
 }
 
 static bool read_number(char **text, uint64_t *number)
@@ -110,7 +73,7 @@ static void add_line(struct perf_map *map, char *line)
     uint64_t start;
     uint64_t size;
     if (!read_number(&line, &start) || !read_number(&line, &size) || !size ||
-        size > MAX_CODE_SIZE || start + size < start)
+        size > MAX_CODE_SIZE || start + size < start || !is_wanted(map, start, size))
         return;
     line += strspn(line, " \t");
     for (char *end = strchr(line, '\0'); end > line && isspace((unsigned char)end[-1]); end--)
@@ -127,20 +90,16 @@ static void add_line(struct perf_map *map, char *line)
     }
 }
 
-static bool is_full(const struct perf_map *map)
+uint64_t perf_map_memory(const struct perf_map *map)
 {
-    return map->arena.bytes + map->blocks.capacity * sizeof *map->blocks.slots > MAX_MEMORY;
+    return map->arena.bytes + map->blocks.capacity * sizeof *map->blocks.slots +
+           map->unfinished_line.capacity;
 }
 
 void perf_map_add_text(struct perf_map *map, const char *text, size_t size)
 {
     struct buffer *line = &map->unfinished_line;
     while (size) {
-        /* Old entries give way, since they would hide the new ones at their addresses. */
-        if (is_full(map)) {
-            id_map_deinit(&map->blocks);
-            arena_deinit(&map->arena);
-        }
         const char *end = memchr(text, '\n', size);
         size_t length = end ? (size_t)(end - text) : size;
         buffer_append(line, text, MIN(length, MAX_NAME_LENGTH - line->size));

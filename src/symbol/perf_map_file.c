@@ -10,13 +10,18 @@
 #include "symbol/perf_map.h"
 
 #define READ_INTERVAL (10 * MILLISECOND)
-#define IDLE_TIME (10 * SECOND)
 #define CLOCK_TOLERANCE SECOND /* file times and start times are both coarse */
 #define ANY_USER ((uid_t)-1)
 
-enum { READ_SIZE = 64 << 10, TAIL_SIZE = 64, MAX_FILE_SIZE = 256 << 20 };
+enum { READ_SIZE = 64 << 10, TAIL_SIZE = 64 };
 
 struct perf_map_file {
+    struct perf_map_pool *pool;
+    TAILQ_ENTRY(perf_map_file) link; /* while `memory` is not 0 */
+    uint64_t memory;
+    bool is_partial;  /* entries that were read have been dropped */
+    bool was_partial; /* at any time */
+
     int directory; /* AT_FDCWD, or another mount namespace's /tmp */
     char *path;
     uid_t user;          /* who may own it, besides root and ourselves */
@@ -30,10 +35,38 @@ struct perf_map_file {
     uint64_t tail_hash; /* of the last bytes read, to tell growth from a new text */
 };
 
-struct perf_map_file *perf_map_file_in(const char *directory, uint32_t pid)
+void perf_map_pool_init(struct perf_map_pool *pool, uint64_t limit)
+{
+    *pool = (struct perf_map_pool){{.limit = limit}};
+    TAILQ_INIT(&pool->holders);
+}
+
+/* Charges the pool for the file's present size, and makes it the most recently used. */
+static void account(struct perf_map_file *file, uint64_t memory)
+{
+    if (file->memory)
+        TAILQ_REMOVE(&file->pool->holders, file, link);
+    budget_update(&file->pool->budget, &file->memory, memory);
+    if (file->memory)
+        TAILQ_INSERT_TAIL(&file->pool->holders, file, link);
+}
+
+static void enforce_budget(struct perf_map_pool *pool)
+{
+    while (budget_is_exceeded(&pool->budget)) {
+        struct perf_map_file *oldest = TAILQ_FIRST(&pool->holders);
+        perf_map_drop_entries(&oldest->map);
+        oldest->is_partial = oldest->was_partial = true;
+        account(oldest, 0);
+    }
+}
+
+struct perf_map_file *perf_map_file_in(struct perf_map_pool *pool, const char *directory,
+                                       uint32_t pid)
 {
     struct perf_map_file *file = xmalloc(sizeof *file);
     *file = (struct perf_map_file){
+        .pool = pool,
         .directory = AT_FDCWD,
         .path = xasprintf("%s/perf-%u.map", directory, pid),
         .user = ANY_USER,
@@ -46,6 +79,7 @@ void perf_map_file_destroy(struct perf_map_file *file)
 {
     if (!file)
         return;
+    account(file, 0);
     close_descriptor(&file->directory);
     perf_map_deinit(&file->map);
     free(file->path);
@@ -83,12 +117,13 @@ static int open_other_tmp(uint32_t pid)
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-struct perf_map_file *perf_map_file_of_process(uint32_t pid, uint64_t recording_start)
+struct perf_map_file *perf_map_file_of_process(struct perf_map_pool *pool, uint32_t pid,
+                                               uint64_t recording_start)
 {
     AUTO_FREE char *status = procfs_read("/proc/%u/status", pid);
     uint64_t start = process_start_time(pid);
     int other_tmp = open_other_tmp(pid);
-    struct perf_map_file *file = perf_map_file_in(other_tmp < 0 ? "/tmp" : ".",
+    struct perf_map_file *file = perf_map_file_in(pool, other_tmp < 0 ? "/tmp" : ".",
                                                   (uint32_t)status_number(status, "NSpid", pid));
     if (other_tmp >= 0)
         file->directory = other_tmp;
@@ -120,50 +155,77 @@ static uint64_t hash_tail(int fd, off_t end)
     return hash_bytes(tail, (size_t)MAX(size, 0));
 }
 
-static void forget(struct perf_map_file *file)
+static void start_over(struct perf_map_file *file)
 {
+    const struct range_map *wanted = file->map.wanted;
     perf_map_deinit(&file->map);
+    file->map.wanted = wanted;
+    account(file, 0);
     file->size_read = 0;
-    file->version = (struct file_version){0};
+    file->is_partial = false;
 }
 
-static void read_new_text(struct perf_map_file *file)
+/* A single line can take megabytes, so the budget is checked after each. */
+static void add_text(struct perf_map_file *file, const char *text, size_t size)
+{
+    while (size) {
+        const char *end = memchr(text, '\n', size);
+        size_t length = end ? (size_t)(end + 1 - text) : size;
+        perf_map_add_text(&file->map, text, length);
+        account(file, perf_map_memory(&file->map));
+        enforce_budget(file->pool);
+        text += length;
+        size -= length;
+    }
+}
+
+static bool is_too_large(const struct perf_map_file *file)
+{
+    return file->version.size > LARGEST_PERF_MAP;
+}
+
+/* An entry is known to be the only one for its address only if none has been dropped. */
+static bool can_answer(const struct perf_map_file *file)
+{
+    return !is_too_large(file) && (!file->is_partial || file->reused == REUSED_TAKE_LATEST);
+}
+
+static void read_new_text(struct perf_map_file *file, bool from_start)
 {
     AUTO_CLOSE int fd = open_if_trusted(file);
-    if (fd < 0 || file_has_version(fd, &file->version))
+    if (fd < 0 || (!from_start && file_has_version(fd, &file->version)))
         return;
     /* The JVM writes the whole file anew each time that it is asked. */
-    if (hash_tail(fd, file->size_read) != file->tail_hash)
-        forget(file);
+    if (from_start || hash_tail(fd, file->size_read) != file->tail_hash)
+        start_over(file);
     file->version = file_version_of(fd);
     AUTO_FREE char *text = xmalloc(READ_SIZE);
-    for (ssize_t size; file->size_read < MAX_FILE_SIZE &&
+    for (ssize_t size; can_answer(file) && (uint64_t)file->size_read < file->version.size &&
                        (size = pread(fd, text, READ_SIZE, file->size_read)) > 0;
          file->size_read += size)
-        perf_map_add_text(&file->map, text, (size_t)size);
+        add_text(file, text, (size_t)size);
     file->tail_hash = hash_tail(fd, file->size_read);
 }
 
 const struct source_frame *perf_map_file_find(struct perf_map_file *file, uint64_t runtime_address)
 {
-    if (clock_now() - file->last_look >= READ_INTERVAL) {
-        read_new_text(file);
+    if (!file->map.wanted && clock_now() - file->last_look >= READ_INTERVAL) {
+        read_new_text(file, false);
         file->last_look = clock_now();
     }
-    /* What was not read may have replaced any entry. */
-    if (file->size_read >= MAX_FILE_SIZE)
-        return NULL;
-    return perf_map_find(&file->map, runtime_address, file->reused);
+    account(file, file->memory);
+    return can_answer(file) ? perf_map_find(&file->map, runtime_address, file->reused) : NULL;
 }
 
-void perf_map_file_stop_following(struct perf_map_file *file)
+void perf_map_file_read_for(struct perf_map_file *file, const struct range_map *addresses)
 {
     file->reused = REUSED_TAKE_NONE;
-    file->last_look = 0;
+    file->map.wanted = addresses;
+    read_new_text(file, file->is_partial);
 }
 
-void perf_map_file_trim(struct perf_map_file *file)
+bool perf_map_file_lost_name(const struct perf_map_file *file, uint64_t runtime_address)
 {
-    if (clock_now() - file->last_look >= IDLE_TIME)
-        forget(file);
+    return !can_answer(file) ||
+           (file->was_partial && perf_map_find(&file->map, runtime_address, REUSED_TAKE_LATEST));
 }

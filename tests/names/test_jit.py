@@ -69,6 +69,24 @@ def test_node_without_its_flag_is_told_so(profile):
     assert "--perf-basic-prof" in summary
 
 
+def test_no_script_text_or_query_is_recorded(profile):
+    body = "{ let s = 'hunter2'.length; for (let i = 0; i < 1e8; i++) s ^= i; return s }"
+    Path("module.mjs").write_text(f"export function queried() {body}")
+    Path("main.mjs").write_text(f"""
+        import vm from "node:vm";
+        (await import(`data:text/javascript,export function inline() {body}`)).inline();
+        (await import("./module.mjs?token=hunter2#hunter2")).queried();
+        const text = `function labelled() {body}; labelled()`;
+        vm.runInThisContext(text, {{ filename: text }});
+        eval(`function evaluated() {body}; evaluated()`);
+    """)
+    stacks, _ = profile(require("node"), "main.mjs", flags=["--jit"])
+    assert "hunter2" in profile.maps[0].read_text()
+    for name in "inline", "queried", "labelled", "evaluated":
+        assert stacks.through(f"JS:{name}")
+    assert "hunter2" not in flame("collapse", "--granularity", "lines", "out.flame").stdout
+
+
 def test_java_methods_stand_among_native_frames(profile, java):
     stacks, summary = profile(*java, "Nested", flags=["--jit"])
     leaf = stacks.through("Nested.leaf")
@@ -151,6 +169,22 @@ def test_a_map_that_is_not_the_runtimes_gives_no_names(profile, tiny_jit, setup)
     stacks, _ = profile(tiny_jit, "-", setup=f"map=/tmp/perf-$$.map; {setup}", timeout=30)
     assert stacks.where(lambda stack: "jit" in stack[-1]).share("main", "run") > 90
     assert not stacks.through("wrong")
+
+
+def test_a_map_that_outgrows_its_memory_still_gives_names(profile, tiny_jit):
+    # The first entry is the generated code's. Each of the others takes megabytes to index.
+    entries = "".join(f"{number << 32:x} 1000000 filler\n" for number in range(1, 40))
+    Path("large").write_text("10000000 100 early\n" + entries)
+    stacks, summary = profile(tiny_jit, "-", setup="cp large /tmp/perf-$$.map;")
+    assert stacks.share("run", "early") > 60
+    assert "too large" not in summary
+
+
+def test_a_map_that_is_too_large_to_read_is_reported(profile, tiny_jit):
+    stacks, summary = profile(tiny_jit, "lost", setup="truncate -s 257M /tmp/perf-$$.map;")
+    assert not stacks.through("lost")
+    assert "perf maps were too large" in summary
+    assert "write a perf map" not in summary
 
 
 def test_a_saved_map_names_a_profile_later(profile, tiny_jit):

@@ -1,6 +1,7 @@
 """Programs and libraries that come, go and change during a recording."""
 
 import random
+import re
 import resource
 import shutil
 import struct
@@ -77,6 +78,38 @@ def test_a_child_in_another_mount_namespace(workload):
     stacks = collapse(record("unshare", "-m", "sh", "-ec", script))
     assert stacks.share("_start", "main", "inside") > 80
     assert not stacks.through("outside")
+
+
+def on_small_disk(size, script):
+    """A command that runs the script in a file system of its own."""
+    if subprocess.run([require("unshare"), "-m", "true"]).returncode:
+        pytest.skip("mount namespaces are not allowed here")
+    Path("disk").mkdir()
+    script = f"mount -t tmpfs -o size={size} none disk; cd disk; {script}"
+    return ["unshare", "-m", "sh", "-ec", script]
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_deleted_programs_leave_their_space_to_the_command(workload, sampler):
+    first, other = (workload("named.c", f"-DNAME={name}") for name in ("first", "other"))
+    # There is room for one of them at a time.
+    script = f"for p in {first} {other}; do cp $p p; head -c 5M /dev/zero >>p; ./p 150; rm p; done"
+    stacks = collapse(record(*on_small_disk("8m", script), flags=["--sampler", sampler]))
+    assert stacks.share("main", "first") > 20
+    assert stacks.share("main", "other") > 20
+
+
+def test_deleted_programs_are_given_up_past_the_budget_and_the_loss_is_reported(workload):
+    script = f"""
+        for i in 1 2 3 4 5 6; do
+            cp {workload("named.c")} p$i; truncate -s 100M p$i; ./p$i 40; rm p$i
+        done
+        sleep 0.2; /bin/true; sleep 0.2; ls -l /proc/$PPID/fd
+    """
+    result = flame("record", "--post-unwind", "-o", "out.flame", "--", "sh", "-ec", script)
+    assert len(re.findall(r"/p\d \(deleted\)", result.stdout)) == 2
+    assert "in 4 of the programs that the command deleted" in result.stderr
+    assert collapse("out.flame").share("main", "named") > 10
 
 
 def test_more_programs_than_descriptors(workload):

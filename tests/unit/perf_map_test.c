@@ -1,6 +1,9 @@
 #include "unit.h"
 
+#include <stdio.h>
+
 #include "symbol/perf_map.h"
+#include "symbol/perf_map_file.h"
 
 #define AUTO_PERF_MAP AUTO(perf_map_deinit) struct perf_map
 
@@ -35,6 +38,79 @@ static void names_lose_what_differs_between_compilations(void **state)
         add(&map, line);
         assert_string_equal(name_at(&map, 0x1000, REUSED_TAKE_NONE), examples[i][1]);
     }
+}
+
+static void names_lose_the_programs_data(void **state)
+{
+    static const char *const examples[][3] = {
+        {"JS:*f data:text/javascript,let k = 'secret' /a:1:18", "JS:f", "data:"},
+        {"Script:~ DATA:text/javascript;base64,c2VjcmV0:1:1", "JS:(anonymous)", "DATA:"},
+        {"JS:~get size data:,secret /x:1:1", "JS:get size", "data:"},
+        {"JS:~data:,secret /a.js:1:1", "JS:data:", "/a.js"},
+        {"JS:*f file:///a.mjs?token=secret:3:1", "JS:f", "file:///a.mjs"},
+        {"JS:*f https://me:secret@host/a.js#secret:3:1", "JS:f", "https://host/a.js"},
+        {"JS:*f ./a.js?secret:3:1", "JS:f", "./a.js"},
+        {"JS:*f const k = secret / 2:1:1", "JS:f", "[script]"},
+        {"Eval:~ run(secret):1:1", "JS:(anonymous)", "[script]"},
+        {"py::<module>:print('secret')", "py::<module>:[script]", ""},
+        {"py::f:https://host/a.py?secret", "py::f:https://host/a.py", ""},
+        {"Ion: f (data:text/javascript,secret:1:1)", "Ion: f (data:", ""},
+        {"Ion: f https://me:secret@host/a.js?secret", "Ion: f https://host/a.js", ""},
+        {"TRACE_1::[string \"secret\"]:1", "TRACE_1::[script]", ""},
+        /* These only look like it. */
+        {"JS:*data /srv/data:1:1", "JS:data", "/srv/data"},
+        {"JS:*#run /c#/a (1).js:1:1", "JS:#run", "/c#/a (1).js"},
+        {"JS:~adds two numbers /my app/a.js:1:1", "JS:adds two numbers", "/my app/a.js"},
+        {"JS:~f [eval]:1:1", "JS:f", "[eval]"},
+        {"py::data:<frozen os>", "py::data:<frozen os>", ""},
+        {"app::data::read", "app::data::read", ""},
+        {"empty?@/app/a.rb:3", "empty?@/app/a.rb:3", ""},
+    };
+    for (size_t i = 0; i < LENGTH_OF(examples); i++) {
+        AUTO_PERF_MAP map = {0};
+        AUTO_FREE char *line = xasprintf("1000 10 %s\n", examples[i][0]);
+        add(&map, line);
+        const struct source_frame *frame = perf_map_find(&map, 0x1000, REUSED_TAKE_NONE);
+        assert_string_equal(frame->name, examples[i][1]);
+        assert_string_equal(frame->file ?: "", examples[i][2]);
+    }
+}
+
+static void maps_share_a_budget_and_a_last_reading_finds_what_was_dropped(void **state)
+{
+    enum { LIMIT = 256 << 10, FILES = 6 };
+    char folder[] = "/tmp/flame-maps-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    struct perf_map_pool pool;
+    perf_map_pool_init(&pool, LIMIT);
+    struct perf_map_file *files[FILES];
+    for (uint32_t pid = 0; pid < FILES; pid++) {
+        AUTO_FREE char *path = xasprintf("%s/perf-%u.map", folder, pid);
+        FILE *text = fopen(path, "w");
+        /* The last ones are too large even by themselves. */
+        for (unsigned line = 1; line <= 500U << pid; line++)
+            fprintf(text, "%x 10 f%u\n", line * 0x10, line);
+        fputs("20 10 replaced\n", text);
+        fclose(text);
+        files[pid] = perf_map_file_in(&pool, folder, pid);
+        assert_null(perf_map_file_find(files[pid], 0x20));
+        assert_true(pool.budget.used <= LIMIT);
+    }
+    AUTO(range_map_deinit) struct range_map wanted = {0};
+    for (uint64_t address = 0x08; address <= 0x28; address += 0x10)
+        range_map_add(&wanted, address, address + 1, 0);
+    for (uint32_t pid = 0; pid < FILES; pid++) {
+        perf_map_file_read_for(files[pid], &wanted);
+        assert_string_equal(perf_map_file_find(files[pid], 0x18)->name, "f1");
+        assert_null(perf_map_file_find(files[pid], 0x28));
+        assert_true(perf_map_file_lost_name(files[pid], 0x28));
+        assert_false(perf_map_file_lost_name(files[pid], 0x08));
+        perf_map_file_destroy(files[pid]);
+        AUTO_FREE char *path = xasprintf("%s/perf-%u.map", folder, pid);
+        unlink(path);
+    }
+    assert_int_equal(pool.budget.used, 0);
+    rmdir(folder);
 }
 
 static void untidy_text_reads_the_same_in_pieces_of_any_size(void **state)
@@ -72,6 +148,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lose_what_differs_between_compilations),
+        cmocka_unit_test(names_lose_the_programs_data),
+        cmocka_unit_test(maps_share_a_budget_and_a_last_reading_finds_what_was_dropped),
         cmocka_unit_test(untidy_text_reads_the_same_in_pieces_of_any_size),
         cmocka_unit_test(a_reused_address_has_the_latest_name_or_none),
     };
