@@ -8,9 +8,10 @@
 #include "options/input_options.h"
 #include "options/render_options.h"
 #include "pairing/base_checkout.h"
+#include "profile/merge.h"
 #include "profile/split.h"
 
-enum { MOST_MARKDOWN_ROWS = 20 };
+enum { MOST_MARKDOWN_ROWS = 20, MOST_BATCHES = 20 };
 
 struct diff_settings {
     string_list base, head;
@@ -50,14 +51,47 @@ const struct option_spec diff_report_specs[] = {
     {0},
 };
 
-static struct error *load_runs(const struct input_options *options, const string_list *paths,
-                               profile_parts *profiles)
+struct batches {
+    profile_parts profiles;
+    ARRAY(size_t) sizes;
+};
+
+static void batches_deinit(struct batches *batches)
 {
-    array_for_each (path, paths) {
-        array_push(profiles, {0});
-        TRY(input_load(options, *path, &profiles->items[profiles->count - 1]));
+    profile_parts_deinit(&batches->profiles);
+    free(batches->sizes.items);
+}
+
+/* Of many runs, neighbours are merged, so that memory follows the distinct stacks and not the
+ * number of files. The batches' means vary as single runs do, only less. */
+static struct error *load_runs(const struct input_options *options, const string_list *paths,
+                               struct batches *batches)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO_PROFILE profile = {0};
+        TRY(input_load(options, paths->items[i], &profile));
+        free(TAKE(profile.timeline.items));
+        profile.timeline.count = profile.timeline.capacity = 0;
+        size_t last = batches->profiles.count - 1;
+        if (i && i * MOST_BATCHES / paths->count == (i - 1) * MOST_BATCHES / paths->count) {
+            struct error *unlike = profile_merge(&batches->profiles.items[last], &profile);
+            if (batches->profiles.items[last].overflowed)
+                return unlike;
+            error_destroy(unlike);
+            batches->sizes.items[last] += !unlike;
+            if (!unlike)
+                continue;
+        }
+        array_push(&batches->profiles, profile);
+        array_push(&batches->sizes, 1);
+        profile = (struct profile){0};
     }
     return NULL;
+}
+
+static struct runs runs_of(const struct batches *batches)
+{
+    return (struct runs){batches->profiles.items, batches->profiles.count, batches->sizes.items};
 }
 
 static struct error *write_folded(const char *path, struct runs base, struct runs head,
@@ -142,12 +176,11 @@ static struct error *diff(void *parsed, const string_list *operands)
     struct diff_settings *settings = parsed;
     TRY(take_operands(settings, operands));
     TRY(diff_report_check(&settings->report));
-    AUTO_PROFILE_PARTS profiles = {0};
-    TRY(load_runs(&settings->report.input, &settings->base, &profiles));
-    TRY(load_runs(&settings->report.input, &settings->head, &profiles));
-    const struct evidence evidence = {
-        {{profiles.items, settings->base.count},
-         {profiles.items + settings->base.count, settings->head.count}}};
+    AUTO(batches_deinit) struct batches base = {0};
+    AUTO(batches_deinit) struct batches head = {0};
+    TRY(load_runs(&settings->report.input, &settings->base, &base));
+    TRY(load_runs(&settings->report.input, &settings->head, &head));
+    const struct evidence evidence = {{runs_of(&base), runs_of(&head)}};
 
     /* Only a profile that names its programs can have code in a checkout. */
     bool has_modules = evidence.profiles[HEAD].items->modules.count > 1;

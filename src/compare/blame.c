@@ -87,7 +87,7 @@ static struct estimate describe_part(const struct blame *blame, struct function_
 
     bool has_cause = sum_of_sides(unblamed) < sum_of_sides(measured);
     const struct shift rest = has_cause ? test(blame, function, unblamed) : shift;
-    if (!blame->comparison->timed && weights[BASE] &&
+    if (!blame->comparison->timed && weights[BASE] && fabs(rest.errors) < PROVEN_ERRORS &&
         fmax(-rest.low, rest.high) <= FUNCTION_SAME_WITHIN * shift.expected)
         estimate.verdict = VERDICT_SAME;
     return estimate;
@@ -197,8 +197,10 @@ static struct function_change describe_function(const struct blame *blame, strin
     };
     function.inclusive = describe_part(blame, (struct function_part){name, PART_TOTAL}, sums->total,
                                        rest->total, &function.moved);
+    bool self_moved = false;
     function.self = describe_part(blame, (struct function_part){name, PART_OWNED}, sums->self,
-                                  rest->self, &function.moved);
+                                  rest->self, &self_moved);
+    function.moved |= self_moved && sum_of_sides(sums->self) > MOST * sum_of_sides(sums->total);
     /* Its work is part of its caller's on both sides, and that has not changed. */
     const struct shift shift = test(blame, (struct function_part){name, PART_TOTAL}, rest->total);
     function.moved |= function.presence != PRESENT_IN_BOTH && fabs(shift.errors) >= PROVEN_ERRORS;

@@ -62,7 +62,7 @@ static void add_run(struct lines *lines, const struct run_tree *run, double runs
             is_in_it ? add_line(lines, run, frame) + 1 : line_plus_one[call->parent];
         if (line_plus_one[id] && !(is_in_it && blamed->through))
             lines->table.items[line_plus_one[id] - 1].weights[run->side] +=
-                (double)call->self * run->factor / runs;
+                (double)call->self * run->factor / run->batch_size / runs;
     }
 }
 

@@ -97,13 +97,29 @@ static void scale_findings(struct comparison *comparison, double factor)
     }
 }
 
+/* By path, without what no change of the program's explains. The caller frees them. */
+static side_weights *blameable_weights(const struct analysis *analysis)
+{
+    const struct paths *paths = &analysis->paths;
+    /* A fresh virtual machine can take ten times as long to get pages as the next run on it. */
+    bool pages_vary = paths->kind == METRIC_KIND_TIME && !analysis->comparison->pairing;
+    side_weights *weights = xcalloc(paths->tree.count, sizeof *weights);
+    for (path_id id = 0; id < paths->tree.count; id++) {
+        const struct path *path = &paths->tree.items[id];
+        if (!(pages_vary && path->gets_pages) && !(paths->has_waiting && path->awaits_child))
+            memcpy(weights[id], paths->self[id], sizeof *weights);
+    }
+    return weights;
+}
+
 static void compare_paired(struct analysis *analysis)
 {
     struct comparison *comparison = analysis->comparison;
     const struct paths *paths = &analysis->paths;
     measure_pairs(comparison, &analysis->costs, paths);
     const struct blame_options options = {machine_of_pairs(analysis), true, NULL, MOST_FUNCTIONS};
-    blame_functions(comparison, paths, &analysis->noise, paths->self, &options,
+    AUTO_FREE side_weights *weights = blameable_weights(analysis);
+    blame_functions(comparison, paths, &analysis->noise, weights, &options,
                     &comparison->machine_factor);
     const struct timings *timings = analysis->evidence->timings;
     if (timings && timings->together.count && timings->turns.count)
@@ -115,11 +131,7 @@ static void compare_unpaired(struct analysis *analysis)
     struct comparison *comparison = analysis->comparison;
     const struct paths *paths = &analysis->paths;
     bool is_time = paths->kind == METRIC_KIND_TIME;
-    /* A fresh virtual machine can take ten times as long to get pages as the next run on it. */
-    AUTO_FREE side_weights *weights = xcalloc(paths->tree.count, sizeof *weights);
-    for (path_id id = 0; id < paths->tree.count; id++)
-        if (!is_time || !paths->tree.items[id].gets_pages)
-            memcpy(weights[id], paths->self[id], sizeof *weights);
+    AUTO_FREE side_weights *weights = blameable_weights(analysis);
     const struct machine_factor machine = {1, is_time ? square(UNKNOWN_MACHINE_DEVIATION) : 0};
     const struct blame_options options = {machine, !is_time, NULL, MOST_FUNCTIONS};
     const struct share_evidence shares = blame_functions(
@@ -188,7 +200,8 @@ static enum verdict verdict_of_shares(const struct comparison *comparison)
 /* What an estimate says of the run, for which a small change is `same`. */
 static enum verdict verdict_of_run(const struct estimate *estimate)
 {
-    if (!verdict_is_change(estimate->verdict) || fabs(estimate->change) >= LEAST_CHANGE_OF_RUN)
+    if (!estimate->verdict ||
+        (verdict_is_change(estimate->verdict) && fabs(estimate->change) >= LEAST_CHANGE_OF_RUN))
         return estimate->verdict;
     return estimate_reach(estimate) <= SAME_WITHIN ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
@@ -258,8 +271,8 @@ struct error *compare_evidence(const struct evidence *evidence,
                                       .decided_by = MEASURE_COUNT,
                                       .ruled_out = 1,
                                       .machine_factor = 1,
-                                      .base_runs = sides[BASE].count,
-                                      .head_runs = sides[HEAD].count};
+                                      .base_runs = runs_in_all(sides[BASE]),
+                                      .head_runs = runs_in_all(sides[HEAD])};
     string_table_init(&comparison->texts);
     AUTO(analysis_deinit) struct analysis analysis = {comparison, evidence};
     struct paths *paths = &analysis.paths;

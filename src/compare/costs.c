@@ -74,14 +74,14 @@ static double total_of_metric(const struct profile *profile, const char *name)
 }
 
 /* Wall time is judged only where waiting for a free CPU can be taken out of it. */
-static struct run_cost cost_of_facts(const struct fact *facts)
+static struct run_cost cost_of_facts(const struct fact *facts, double runs)
 {
-    struct run_cost cost = {.cpu = (double)facts[FACT_COMMAND_CPU_TIME].value,
+    struct run_cost cost = {.cpu = (double)facts[FACT_COMMAND_CPU_TIME].value / runs,
                             .peak_memory = (double)facts[FACT_PEAK_MEMORY].value};
     uint64_t elapsed = facts[FACT_WALL_TIME].value;
     if (facts[FACT_CPU_WAIT_TIME].known && facts[FACT_CPU_WAIT_TIME].value < elapsed) {
-        cost.wall = (double)(elapsed - facts[FACT_CPU_WAIT_TIME].value);
-        cost.blocked = MIN((double)facts[FACT_BLOCKED_TIME].value, cost.wall);
+        cost.wall = (double)(elapsed - facts[FACT_CPU_WAIT_TIME].value) / runs;
+        cost.blocked = MIN((double)facts[FACT_BLOCKED_TIME].value / runs, cost.wall);
     }
     return cost;
 }
@@ -105,16 +105,17 @@ static struct costs costs_of_profiles(const struct evidence *evidence, const str
     for (enum side side = BASE; side < SIDES; side++) {
         for (size_t i = 0; i < evidence->profiles[side].count; i++, run++) {
             const struct profile *profile = &evidence->profiles[side].items[i];
-            struct run_cost cost = cost_of_facts(profile->facts);
+            double runs = (double)runs_in_batch(evidence->profiles[side], i);
+ struct run_cost cost = cost_of_facts(profile->facts, runs);
             if (takes_samples) {
                 cost.cpu = samples_tell_cpu ? run->total : 0;
                 cost.wall = 0;
             }
             add_run(&costs, side, &cost);
             array_push(&costs.measures[MEASURE_ALLOCATIONS].sides[side],
-                       total_of_metric(profile, "alloc_objects"));
+                       total_of_metric(profile, "alloc_objects") / runs);
             array_push(&costs.measures[MEASURE_ALLOCATED_BYTES].sides[side],
-                       total_of_metric(profile, "alloc_space"));
+                       total_of_metric(profile, "alloc_space") / runs);
         }
     }
     drop_unknown_measures(&costs);

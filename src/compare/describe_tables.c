@@ -129,8 +129,8 @@ static void append_summary(struct buffer *out, const struct comparison *comparis
     size_t pairs = comparison->pairs;
     if (comparison->pairing)
         buffer_printf(out, "From %zu pair%s of runs, %s.", pairs, pairs == 1 ? "" : "s",
-                      comparison->pairing == PAIRING_TOGETHER ? "side by side on one CPU"
-                                                              : "taken in turns");
+                      comparison->pairing == PAIRING_TOGETHER ? "together"
+                                                              : "in turns");
     else
         buffer_printf(out, "From %zu run%s of base and %zu of head, not paired.",
                       comparison->base_runs, comparison->base_runs == 1 ? "" : "s",

@@ -75,7 +75,7 @@ static void scale(struct builder *builder, const struct runs sides[SIDES],
     weight_sum totals[SIDES] = {0};
     array_for_each (weights, &builder->weights) {
         for (enum side side = BASE; side < SIDES; side++) {
-            weights->sides[side] /= sides[side].count;
+            weights->sides[side] /= runs_in_all(sides[side]);
             if (!comparison)
                 weights->sides[side] = floorl(weights->sides[side]);
             totals[side] += weights->sides[side];

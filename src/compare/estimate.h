@@ -10,6 +10,8 @@
 #define LEAST_CHANGE_OF_RUN 0.03
 /* `same` rules out at least this. */
 #define SAME_WITHIN 0.10
+/* Nanoseconds. Starting a process varies by this much with its arguments and its files. */
+#define TIME_RESOLUTION 2e5
 
 /* Fewer pairs say too little of their own spread. */
 enum { FEWEST_PAIRS_WITH_SPREAD = 4 };

@@ -20,7 +20,22 @@ enum pairing {
 struct runs {
     const struct profile *items;
     size_t count; /* at least 1 */
+    /* Null, or for each profile how many consecutive runs were merged into it to save memory. */
+    const size_t *batch_sizes;
 };
+
+static inline size_t runs_in_batch(struct runs runs, size_t index)
+{
+    return runs.batch_sizes ? runs.batch_sizes[index] : 1;
+}
+
+static inline size_t runs_in_all(struct runs runs)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runs.count; i++)
+        count += runs_in_batch(runs, i);
+    return count;
+}
 
 /* What a run cost. Times are nanoseconds. A `cpu`, `wall` or `peak_memory` of 0 is unknown. */
 struct run_cost {
@@ -59,7 +74,7 @@ struct evidence {
 static inline struct runs evidence_current_base(const struct evidence *evidence)
 {
     const struct runs *base = &evidence->profiles[BASE];
-    return (struct runs){base->items, base->count - evidence->older_baselines};
+    return (struct runs){base->items, base->count - evidence->older_baselines, base->batch_sizes};
 }
 
 void timings_deinit(struct timings *timings);

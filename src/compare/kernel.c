@@ -22,6 +22,11 @@ enum kernel_entry kernel_entry_of(const char *name)
         {"clear_huge_page", KERNEL_PAGE_ALLOCATOR},
         {"folio_zero_user", KERNEL_PAGE_ALLOCATOR},
     };
+    static const char *const waits[] = {"wait", "wait3", "wait4", "waitid", "waitpid", "pthread_join", "pthread_clockjoin_ex"};
+    const char *call = kernel_service_of(name) ?: name + strspn(name, "_");
+    for (size_t i = 0; i < LENGTH_OF(waits); i++)
+        if (!strcmp(call, waits[i]))
+            return KERNEL_WAIT_FOR_CHILD;
     for (size_t i = 0; i < LENGTH_OF(entries); i++)
         if (text_starts_with(name, entries[i].prefix))
             return entries[i].entry;

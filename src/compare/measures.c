@@ -8,8 +8,6 @@
 
 /* The kernel counts resident pages in batches, and maps a file's neighbouring pages as it can. */
 #define MEMORY_RESOLUTION (512 << 10)
-#define CPU_RESOLUTION (0.1 * MILLISECOND)
-#define WALL_RESOLUTION (0.5 * MILLISECOND)
 
 /* Standard deviations of one pair's ratio on a bad day. */
 #define BAD_DAY_TOGETHER 0.02
@@ -55,8 +53,8 @@ void measure_pairs(struct comparison *comparison, const struct costs *costs,
 {
     double bad_day = comparison->pairing == PAIRING_TOGETHER ? BAD_DAY_TOGETHER : BAD_DAY_IN_TURNS;
     const struct pair_noise noises[MEASURE_COUNT] = {
-        [MEASURE_CPU] = {bad_day, CPU_RESOLUTION},
-        [MEASURE_WALL] = {bad_day, WALL_RESOLUTION},
+        [MEASURE_CPU] = {bad_day, TIME_RESOLUTION},
+        [MEASURE_WALL] = {bad_day, TIME_RESOLUTION},
         [MEASURE_PEAK_MEMORY] = {BAD_DAY_OF_MEMORY, MEMORY_RESOLUTION},
         [MEASURE_ALLOCATIONS] = {BAD_DAY_TOGETHER},
         [MEASURE_ALLOCATED_BYTES] = {BAD_DAY_TOGETHER},
@@ -163,7 +161,7 @@ static struct estimate unpaired_wall(const struct costs *costs, const struct est
     wall.change = (running * cpu->change + waiting) / wall.base;
     wall.low = (running * cpu->low + fmin(waiting, sure)) / wall.base;
     wall.high = (running * cpu->high + fmax(waiting, sure)) / wall.base;
-    estimate_judge(&wall, WALL_RESOLUTION / wall.base);
+    estimate_judge(&wall, TIME_RESOLUTION / wall.base);
     return wall;
 }
 

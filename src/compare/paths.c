@@ -54,6 +54,7 @@ static path_id add_path(struct paths *paths, path_id parent, string_id name,
     struct path path = {parent, name, in_kernel ? ORIGIN_KERNEL : origin, caller->depth + 1};
     path.gets_pages =
         caller->gets_pages || (entry == KERNEL_PAGE_ALLOCATOR && path.origin == ORIGIN_KERNEL);
+    path.awaits_child = caller->awaits_child || entry == KERNEL_WAIT_FOR_CHILD;
     path_id id = table_intern(&paths->tree, &path, offsetof(struct path, origin));
     /* A baseline may come from another folder, or be text that says less. */
     paths->tree.items[id].origin = MAX(paths->tree.items[id].origin, path.origin);
@@ -90,13 +91,14 @@ static void add_run(struct paths *paths, const struct run_tree *source, bool is_
 {
     const struct call_tree *tree = &source->tree;
     AUTO_FREE path_id *ids = add_calls(paths, tree, options);
+    double factor = source->factor / source->batch_size;
     struct path_run run = {source->side, is_older,
-                           (double)tree->calls.items[0].total * source->factor,
-                           source->sample_weight * source->factor};
+                           (double)tree->calls.items[0].total * factor,
+                           source->sample_weight * factor};
     for (call_id id = 0; id < tree->calls.count; id++)
         if (tree->calls.items[id].self)
             array_push(&run.weights,
-                       {ids[id], (double)tree->calls.items[id].self * source->factor});
+                       {ids[id], (double)tree->calls.items[id].self * factor});
     array_push(&paths->runs, run);
     paths->run_counts[run.side] += !is_older;
 }

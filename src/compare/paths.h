@@ -18,6 +18,7 @@ struct path {
     enum origin origin;
     uint32_t depth;
     bool gets_pages; /* within the kernel's page allocator */
+    bool awaits_child; /* its waiting only mirrors another task's time */
     bool outermost;  /* no caller has the same name */
 
     /* Set by paths_assign_owners(). */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "compare/costs.h"
 #include "compare/statistics.h"
 
@@ -41,7 +40,7 @@ static bool is_settled(const struct estimate *estimate)
 /* A command of a few milliseconds is never measured to within the wanted precision. */
 static bool is_at_resolution(const struct estimate *estimate)
 {
-    return (estimate->high - estimate->low) / 2 * estimate->base <= MILLISECOND;
+    return (estimate->change - estimate->low) * estimate->base <= TIME_RESOLUTION;
 }
 
 static bool needs_more_pairs(const struct comparison *comparison, size_t pairs,

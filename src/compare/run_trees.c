@@ -116,7 +116,7 @@ struct error *run_trees_init(struct run_trees *trees, const struct runs sides[SI
 {
     for (enum side side = BASE; side < SIDES; side++) {
         for (size_t i = 0; i < sides[side].count; i++) {
-            array_push(&trees->runs, {side});
+            array_push(&trees->runs, {side, (double)runs_in_batch(sides[side], i)});
             struct run_tree *run = &trees->runs.items[trees->runs.count - 1];
             TRY(call_tree_init(&run->tree, &sides[side].items[i], view));
             if (run->tree.differential)

@@ -6,6 +6,7 @@
 
 struct run_tree {
     enum side side;
+    double batch_size;
     struct call_tree tree;
     double sample_weight; /* in the tree's weights; estimated where the input does not say */
     double factor;        /* from the tree's weights to the common unit */

@@ -9,7 +9,7 @@ from support.flame import flame, record
 from support.svg import Picture
 
 SPLIT = {"main;heavy;burn": 3000, "main;medium;burn": 1500, "main;light;burn": 500}
-REGRESSED = SPLIT | {"main;medium;burn": 2100}
+REGRESSED = SPLIT | {"main;medium;burn": 3000}
 
 
 def write(name, stacks):

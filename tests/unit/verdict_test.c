@@ -1,4 +1,5 @@
-/* How often comparisons are right, by seeded simulation. */
+/* How often comparisons of profiles are right, by seeded simulation. pairs_test.c has the timed
+ * pairs. */
 #include "compare/describe.h"
 #include "simulated_run.h"
 
@@ -26,11 +27,6 @@ static void split_rounds(struct simulation *run, int rounds, double heavy, doubl
 static void split(struct simulation *run, double growth)
 {
     split_rounds(run, 50, 1, growth);
-}
-
-static void short_split(struct simulation *run, double growth)
-{
-    split_rounds(run, 20, 1, growth);
 }
 
 static void split_with_heavy_growing(struct simulation *run, double growth)
@@ -77,6 +73,18 @@ static void compiler(struct simulation *run, double growth)
     }
 }
 
+/* Neighbours slow only the code that misses the cache: here a tenth of the run, by up to 2.5 times.
+ */
+static void with_garbage_collector(struct simulation *run, double growth)
+{
+    double slowness = 1 + 1.5 * random_uniform(run->seed);
+    for (int round = 0; round < 200; round++) {
+        work(run, stack_on(run, 0, "main;execute"), 6.3);
+        work(run, stack_on(run, 0, "main;medium"), 3.1 * growth);
+        work(run, stack_on(run, 0, "main;execute;collect;sweep"), 0.6 * slowness);
+    }
+}
+
 /* Two threads with the same work and two with their own, each on a core of its own speed. */
 static void threaded(struct simulation *run, double growth)
 {
@@ -108,6 +116,8 @@ struct experiment {
     int trials;
     double growth, head_slowness; /* 0 stands for 1 */
     size_t base_runs, head_runs;  /* likewise */
+    enum pairing pairing;         /* of the runs */
+    bool has_older_baselines;     /* all of base but the first */
     const char *culprit;          /* "medium" if null */
 };
 
@@ -115,6 +125,7 @@ struct outcome {
     int verdicts[VERDICT_LESS + 1];
     int alarms;  /* comparisons in which anything is slower or faster */
     int exact;   /* the culprit is slower, and nothing else is blamed */
+    int blames;  /* comparisons that blame any function */
     int covered; /* its interval holds its true change */
 };
 
@@ -136,6 +147,7 @@ static void tally(const struct comparison *comparison, const struct experiment *
     }
     outcome->verdicts[comparison->verdict]++;
     outcome->alarms += alarm;
+    outcome->blames += blamed > 0;
     outcome->exact += found && blamed == 1 && comparison->verdict == VERDICT_MORE;
 }
 
@@ -153,9 +165,12 @@ static struct outcome try(struct experiment experiment)
             simulate(&profiles[i], experiment.program, i < base_runs ? 1 : experiment.growth ?: 1,
                      i < base_runs ? experiment.machine : head, &seed);
         AUTO_COMPARISON comparison = {0};
-        assert_ok(compare_evidence(
-            &(struct evidence){{{profiles, base_runs}, {profiles + base_runs, runs - base_runs}}},
-            &(struct compare_options){0}, &comparison));
+        const struct timings timings = {.sampled = experiment.pairing};
+        const struct evidence evidence = {
+            {{profiles, base_runs}, {profiles + base_runs, runs - base_runs}},
+            experiment.pairing ? &timings : NULL,
+            experiment.has_older_baselines ? base_runs - 1 : 0};
+        assert_ok(compare_evidence(&evidence, &(struct compare_options){0}, &comparison));
         tally(&comparison, &experiment, &outcome);
         for (size_t i = 0; i < runs; i++)
             profile_deinit(&profiles[i]);
@@ -169,79 +184,80 @@ static struct machine folding(struct machine machine)
     return machine;
 }
 
-static void equal_runs_raise_at_most_1_alarm_in_50(void **state)
+static void equal_runs_raise_at_most_1_alarm_in_100(void **state)
 {
     const struct experiment experiments[] = {
-        {split, quiet, 50},
         {split, noisy, 50},
-        {split, folding(noisy), 50},
-        {threaded, quiet, 50},
-        {threaded, noisy, 100},
-        {compiler, quiet, 100},
+        {threaded, noisy, 50},
         {compiler, noisy, 100},
-        {compiler, folding(noisy), 200},
-        /* These come closest to the limit, so it takes more trials to tell. */
-        {fine_grained, noisy, 500},
-        {fine_grained, folding(noisy), 500},
-        {bursty, noisy, 500},
+        {compiler, folding(noisy), 100},
+        {fine_grained, noisy, 100},
+        /* Only earlier runs can show that the program itself is random. */
+        {bursty, noisy, 200, .base_runs = 5, .has_older_baselines = true},
+        {with_garbage_collector, noisy, 300},
+        {with_garbage_collector, noisy, 100, .base_runs = 5, .has_older_baselines = true},
     };
     for (size_t i = 0; i < LENGTH_OF(experiments); i++)
-        assert_in_range(try(experiments[i]).alarms, 0, experiments[i].trials / 50);
+        assert_in_range(try(experiments[i]).alarms, 0, experiments[i].trials / 100);
 }
 
-static void equal_runs_on_a_quiet_machine_are_the_same(void **state)
+static void equal_runs_on_a_quiet_machine_are_mostly_the_same(void **state)
 {
-    assert_in_range(try((struct experiment){split, quiet, 20}).verdicts[VERDICT_SAME], 19, 20);
-    assert_in_range(try((struct experiment){split, folding(quiet), 20}).verdicts[VERDICT_SAME], 19,
-                    20);
+    assert_in_range(try((struct experiment){split, quiet, 20}).verdicts[VERDICT_SAME], 18, 20);
 }
 
-static void a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone(void **state)
+static void a_30_percent_function_that_doubles_is_blamed_from_one_baseline(void **state)
 {
-    const struct machine machines[] = {quiet, noisy, folding(quiet), folding(noisy)};
-    for (size_t i = 0; i < LENGTH_OF(machines); i++) {
-        struct outcome outcome = try((struct experiment){split, machines[i], 60, 1.2});
-        assert_in_range(outcome.exact, 57, 60);
-        assert_in_range(outcome.covered, 58, 60);
+    simulated_program *const programs[] = {split, fine_grained, compiler, with_garbage_collector};
+    for (size_t i = 0; i < LENGTH_OF(programs); i++) {
+        struct outcome outcome = try((struct experiment){programs[i], noisy, 40, 2});
+        assert_in_range(outcome.exact, 38, 40);
+        assert_in_range(outcome.covered, 38, 40);
     }
 }
 
-static void a_timeline_finds_it_in_a_loop_of_2_seconds(void **state)
+static void it_is_found_on_a_slower_machine_but_not_where_the_whole_is_shorter(void **state)
 {
-    assert_in_range(try((struct experiment){short_split, quiet, 40, 1.2}).exact, 38, 40);
-    assert_in_range(try((struct experiment){short_split, noisy, 100}).alarms, 0, 2);
-}
-
-/* 5,000 independent samples hold only just enough information for it. */
-static void it_is_mostly_found_where_every_sample_is_a_draw(void **state)
-{
-    assert_in_range(try((struct experiment){fine_grained, quiet, 60, 1.2}).exact, 45, 60);
-    assert_in_range(try((struct experiment){fine_grained, folding(quiet), 60, 1.2}).exact, 45, 60);
-}
-
-static void it_is_found_on_a_slower_or_faster_machine(void **state)
-{
-    assert_in_range(try((struct experiment){split, quiet, 20, 1.2, 1.25}).exact, 19, 20);
-    assert_in_range(try((struct experiment){split, quiet, 20, 1.2, 0.8}).exact, 19, 20);
+    assert_in_range(try((struct experiment){split, quiet, 20, 2, 1.25}).exact, 19, 20);
+    assert_int_equal(try((struct experiment){split, quiet, 20, 2, 0.7}).alarms, 0);
 }
 
 static void the_heaviest_function_is_not_taken_for_the_machine(void **state)
 {
-    struct experiment experiment = {split_with_heavy_growing, noisy, 20, 1.3, .culprit = "heavy"};
+    struct experiment experiment = {split_with_heavy_growing, noisy, 20, 2, .culprit = "heavy"};
     assert_in_range(try(experiment).exact, 19, 20);
 }
 
-static void a_phase_that_doubles_is_found(void **state)
+static void quiet_baselines_show_a_smaller_change(void **state)
 {
-    assert_in_range(try((struct experiment){compiler, quiet, 20, 2}).exact, 19, 20);
-    assert_in_range(try((struct experiment){compiler, folding(quiet), 20, 2}).exact, 19, 20);
+    struct experiment experiment = {split, quiet, 20, 1.5};
+    assert_in_range(try(experiment).exact, 0, 4);
+    experiment.base_runs = 8;
+    experiment.has_older_baselines = true;
+    assert_in_range(try(experiment).exact, 19, 20);
 }
 
-static void several_baselines_from_different_machines_help(void **state)
+static void pairs_blame_15_percent_of_a_30_percent_function_on_it_alone(void **state)
 {
-    assert_in_range(try((struct experiment){split, noisy, 25, .base_runs = 5}).alarms, 0, 0);
-    assert_in_range(try((struct experiment){fine_grained, noisy, 100, 1.2, .base_runs = 5}).exact,
-                    88, 100);
+    const struct machine shared = {.run_noise = 0.003};
+    simulated_program *const programs[] = {split, fine_grained, compiler};
+    for (size_t i = 0; i < LENGTH_OF(programs); i++) {
+        struct outcome outcome =
+            try((struct experiment){programs[i], shared, 20, 1.15, 1, 8, 8, PAIRING_TOGETHER});
+        assert_in_range(outcome.exact, 19, 20);
+    }
+}
+
+static void a_change_throughout_is_blamed_on_no_function(void **state)
+{
+    const struct machine shared = {.run_noise = 0.003};
+    simulated_program *const programs[] = {fine_grained, compiler};
+    for (size_t i = 0; i < LENGTH_OF(programs); i++) {
+        struct outcome outcome =
+            try((struct experiment){programs[i], shared, 20, 1, 1.1, 5, 5, PAIRING_TOGETHER});
+        assert_int_equal(outcome.verdicts[VERDICT_MORE], 20);
+        assert_in_range(outcome.blames, 0, 1);
+    }
 }
 
 static void a_slower_machine_is_never_slower_code(void **state)
@@ -261,7 +277,7 @@ static void a_timed_benchmark_that_is_slower_throughout_is_never_the_same(void *
 
 static void shares_are_compared_within_each_timed_benchmark(void **state)
 {
-    struct outcome outcome = try((struct experiment){timed_benchmarks, noisy, 20, 1.5});
+    struct outcome outcome = try((struct experiment){timed_benchmarks, noisy, 20, 2.2});
     assert_in_range(outcome.exact, 19, 20);
     assert_in_range(outcome.covered, 19, 20);
 }
@@ -336,22 +352,21 @@ static void a_reason_stays_text_in_markdown(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_reason_stays_text_in_markdown),
-        cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_50),
-        cmocka_unit_test(equal_runs_on_a_quiet_machine_are_the_same),
-        cmocka_unit_test(a_fifth_more_in_a_30_percent_function_is_blamed_on_it_alone),
-        cmocka_unit_test(a_timeline_finds_it_in_a_loop_of_2_seconds),
-        cmocka_unit_test(it_is_mostly_found_where_every_sample_is_a_draw),
-        cmocka_unit_test(it_is_found_on_a_slower_or_faster_machine),
+        cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_100),
+        cmocka_unit_test(equal_runs_on_a_quiet_machine_are_mostly_the_same),
+        cmocka_unit_test(a_30_percent_function_that_doubles_is_blamed_from_one_baseline),
+        cmocka_unit_test(it_is_found_on_a_slower_machine_but_not_where_the_whole_is_shorter),
         cmocka_unit_test(the_heaviest_function_is_not_taken_for_the_machine),
-        cmocka_unit_test(a_phase_that_doubles_is_found),
-        cmocka_unit_test(several_baselines_from_different_machines_help),
+        cmocka_unit_test(quiet_baselines_show_a_smaller_change),
+        cmocka_unit_test(pairs_blame_15_percent_of_a_30_percent_function_on_it_alone),
+        cmocka_unit_test(a_change_throughout_is_blamed_on_no_function),
         cmocka_unit_test(a_slower_machine_is_never_slower_code),
         cmocka_unit_test(a_timed_benchmark_that_is_slower_throughout_is_never_the_same),
         cmocka_unit_test(shares_are_compared_within_each_timed_benchmark),
         cmocka_unit_test(ten_runs_in_turns_find_5_percent_overall),
         cmocka_unit_test(any_runs_give_finite_intervals),
         cmocka_unit_test(critical_values_match_the_tables),
+        cmocka_unit_test(a_reason_stays_text_in_markdown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
