@@ -273,7 +273,8 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
                                       const struct blame_options *options, double *machine_factor)
 {
     AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
-    AUTO(blame_deinit) struct blame blame = {comparison, options, {paths, noise, weights, sums, options->machine}};
+    AUTO(blame_deinit)
+    struct blame blame = {comparison, options, {paths, noise, weights, sums, options->machine}};
     blame.causes = find_causes(&blame.scope, options->is_paired);
     *machine_factor = blame.causes.machine.value;
     sum_by_cause(&blame);

@@ -21,6 +21,7 @@ struct candidate {
     struct cause cause;
     double score;
     uint32_t depth;
+    bool is_inlined;
 };
 
 struct search {
@@ -32,7 +33,8 @@ struct search {
     double least_excess;
 };
 
-static struct shift test_against_rest(const struct search *search, const struct cause *cause, struct machine_factor prior)
+static struct shift test_against_rest(const struct search *search, const struct cause *cause,
+                                      struct machine_factor prior)
 {
     const struct noise *noise = search->scope->noise;
     const side_weights others = {search->rest_total[BASE] - cause->weights[BASE],
@@ -42,7 +44,7 @@ static struct shift test_against_rest(const struct search *search, const struct 
 }
 
 /* Sets the score, which is 0 for a part that has not changed. */
-static void score(const struct search *search, struct candidate *candidate)
+static void set_score(const struct search *search, struct candidate *candidate)
 {
     struct cause *cause = &candidate->cause;
     cause->shift = test_against_rest(search, cause, search->scope->machine);
@@ -55,7 +57,11 @@ static void score(const struct search *search, struct candidate *candidate)
     }
     /* Where one part growing fits as well as the other shrinking, the first is named. */
     double preference = cause->shift.excess > 0 ? TIED_SCORE / 2 : 0;
-    candidate->score = has_changed ? square(cause->shift.errors) + preference : 0;
+    double score = square(cause->shift.errors);
+    /* An inlined function that only passes the work on yields to the one that it is part of. */
+    if (candidate->is_inlined && cause->function.part == PART_TOTAL)
+        preference -= 2 * (TIED_SCORE + TIED_PART_OF_SCORE * score);
+    candidate->score = has_changed ? score + preference : 0;
 }
 
 static const double *weights_of(const struct function_sums *sums, struct function_part function)
@@ -86,12 +92,13 @@ static candidates list_candidates(const struct search *search, const struct func
         for (enum part part = 0; part < (paths->is_own[name] ? PARTS : PART_TOTAL); part++) {
             const struct function_part function = {name, part};
             const double *weights = weights_of(sums, function);
-            struct candidate candidate = {{function, {weights[BASE], weights[HEAD]}},
-                                          .depth = paths->tree.items[sums[name].heaviest].depth};
+            const struct path *path = &paths->tree.items[sums[name].heaviest];
+            struct candidate candidate = {
+                {function, {weights[BASE], weights[HEAD]}}, 0, path->depth, path->inlined};
             /* One that only one side has is part of its caller's own code. */
             const double *total = search->scope->sums[name].total;
             if (sum_of_sides(weights) && total[BASE] && total[HEAD])
-                score(search, &candidate);
+                set_score(search, &candidate);
             if (candidate.score)
                 array_push(&list, candidate);
         }
@@ -106,7 +113,7 @@ static candidates list_candidates(const struct search *search, const struct func
         struct candidate *candidate = &list.items[count];
         struct cause *cause = &candidate->cause;
         if (restore_moved_work(search->scope, cause->function, cause->weights))
-            score(search, candidate);
+            set_score(search, candidate);
         best = fmax(best, candidate->score);
     }
     list.count = count;

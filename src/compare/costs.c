@@ -106,7 +106,7 @@ static struct costs costs_of_profiles(const struct evidence *evidence, const str
         for (size_t i = 0; i < evidence->profiles[side].count; i++, run++) {
             const struct profile *profile = &evidence->profiles[side].items[i];
             double runs = (double)runs_in_batch(evidence->profiles[side], i);
- struct run_cost cost = cost_of_facts(profile->facts, runs);
+            struct run_cost cost = cost_of_facts(profile->facts, runs);
             if (takes_samples) {
                 cost.cpu = samples_tell_cpu ? run->total : 0;
                 cost.wall = 0;

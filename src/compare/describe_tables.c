@@ -96,7 +96,8 @@ static void append_remark(struct buffer *out, const struct comparison *compariso
     if (other) {
         buffer_append_text(out, function->through            ? " through "
                                 : verdict_is_change(verdict) ? " with "
-                                                             : verdict == VERDICT_SAME ? " but for " : ", and holds ");
+                                : verdict == VERDICT_SAME    ? " but for "
+                                                             : ", and holds ");
         describe_name(out, other, as_markdown, IN_TABLE);
     } else if (verdict_is_change(function->self.verdict)) {
         buffer_append_text(out, " in its own code");
@@ -129,8 +130,7 @@ static void append_summary(struct buffer *out, const struct comparison *comparis
     size_t pairs = comparison->pairs;
     if (comparison->pairing)
         buffer_printf(out, "From %zu pair%s of runs, %s.", pairs, pairs == 1 ? "" : "s",
-                      comparison->pairing == PAIRING_TOGETHER ? "together"
-                                                              : "in turns");
+                      comparison->pairing == PAIRING_TOGETHER ? "together" : "in turns");
     else
         buffer_printf(out, "From %zu run%s of base and %zu of head, not paired.",
                       comparison->base_runs, comparison->base_runs == 1 ? "" : "s",

@@ -12,6 +12,7 @@ struct function_sums *sum_functions(const struct paths *paths, const side_weight
             function->self[side] += weights[id][side];
             function->total[side] += path->outermost || !id ? totals[id][side] : 0;
             sums[path->owner].owned[side] += weights[id][side];
+            sums[path->owner].unmatched[side] += path->unmatched ? weights[id][side] : 0;
             totals[path->parent][side] += id ? totals[id][side] : 0;
         }
         if (!function->heaviest ||

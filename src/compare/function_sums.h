@@ -7,6 +7,7 @@
 struct function_sums {
     side_weights total, self;
     side_weights owned; /* of the paths that it owns: its own code, and the libraries it calls */
+    side_weights unmatched; /* the part of that in callees which only one side has */
     path_id heaviest;
 };
 

@@ -22,7 +22,8 @@ enum kernel_entry kernel_entry_of(const char *name)
         {"clear_huge_page", KERNEL_PAGE_ALLOCATOR},
         {"folio_zero_user", KERNEL_PAGE_ALLOCATOR},
     };
-    static const char *const waits[] = {"wait", "wait3", "wait4", "waitid", "waitpid", "pthread_join", "pthread_clockjoin_ex"};
+    static const char *const waits[] = {
+        "wait", "wait3", "wait4", "waitid", "waitpid", "pthread_join", "pthread_clockjoin_ex"};
     const char *call = kernel_service_of(name) ?: name + strspn(name, "_");
     for (size_t i = 0; i < LENGTH_OF(waits); i++)
         if (!strcmp(call, waits[i]))

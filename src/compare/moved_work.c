@@ -36,42 +36,60 @@ static double opposite_change(const struct move *move, const side_weights all,
     return -move->direction * shift.errors > ERRORS_OF_A_MOVE ? fabs(shift.excess) : 0;
 }
 
-/* The same functions do the same work, but are now reached through this one, or no longer. */
-static double moved_between_callers(const struct move *move, struct function_part function)
+static double change_along(const struct move *move, const side_weights weights)
 {
-    const struct scope *scope = move->scope;
-    const struct paths *paths = scope->paths;
-    AUTO_FREE bool *selected = paths_select(paths, function);
-    AUTO_FREE side_weights *within = xcalloc(paths->names.count, sizeof *within);
-    for (path_id id = 0; id < paths->tree.count; id++)
-        for (enum side side = BASE; selected[id] && side < SIDES; side++)
-            within[paths->tree.items[id].owner][side] += scope->weights[id][side];
-    double moved = 0;
-    for (string_id owner = 0; owner < paths->names.count; owner++) {
-        double change =
-            move->direction * (within[owner][HEAD] - move->machine.value * within[owner][BASE]);
-        if (change > 0)
-            moved += fmin(change, opposite_change(move, scope->sums[owner].owned, within[owner]));
-    }
-    return moved;
+    return move->direction * (weights[HEAD] - move->machine.value * weights[BASE]);
 }
 
-bool restore_moved_work(const struct scope *scope, struct function_part function, side_weights weights)
+/* The part's weight by the function that owns it, and by the one that called the part. */
+struct breakdown {
+    side_weights by_owner, by_caller;
+};
+
+static struct breakdown *break_down(const struct scope *scope, struct function_part function)
+{
+    const struct paths *paths = scope->paths;
+    AUTO_FREE bool *selected = paths_select(paths, function);
+    AUTO_FREE string_id *callers = xcalloc(paths->tree.count, sizeof *callers);
+    struct breakdown *parts = xcalloc(paths->names.count, sizeof *parts);
+    for (path_id id = 0; id < paths->tree.count; id++) {
+        const struct path *path = &paths->tree.items[id];
+        if (!selected[id])
+            continue;
+        callers[id] =
+            selected[path->parent] ? callers[path->parent] : paths->tree.items[path->parent].owner;
+        for (enum side side = BASE; side < SIDES; side++) {
+            parts[path->owner].by_owner[side] += scope->weights[id][side];
+            parts[callers[id]].by_caller[side] += scope->weights[id][side];
+        }
+    }
+    return parts;
+}
+
+bool restore_moved_work(const struct scope *scope, struct function_part function,
+                        side_weights weights)
 {
     /* Not the factor that the profiles show, which moved work distorts. */
     struct machine_factor machine = scope->machine;
     machine.variance = fmin(machine.variance, LARGEST_MACHINE_VARIANCE);
-    const struct path *tree = scope->paths->tree.items;
-    const struct function_sums *sums = &scope->sums[function.name];
     double excess = weights[HEAD] - machine.value * weights[BASE];
     const struct move move = {scope, machine, excess > 0 ? 1 : -1};
 
-    /* Inlining moves work between a function's own code and its callees', or its caller's. */
-    double moved = function.part == PART_OWNED ? opposite_change(&move, sums->total, sums->owned)
-                                               : moved_between_callers(&move, function);
-    string_id caller = tree[tree[sums->heaviest].parent].owner;
-    if (caller != function.name)
-        moved += opposite_change(&move, scope->sums[caller].owned, (side_weights){0});
+    /* Inlining moves work between a function's own code and its callees'. */
+    const struct function_sums *own = &scope->sums[function.name];
+    double moved = function.part == PART_OWNED ? opposite_change(&move, own->total, own->owned) : 0;
+    AUTO_FREE struct breakdown *parts = break_down(scope, function);
+    for (string_id name = 0; name < scope->paths->names.count; name++) {
+        const struct function_sums *other = &scope->sums[name];
+        /* Seen from the callee, that is between it and its caller's own code. */
+        double change = change_along(&move, parts[name].by_caller);
+        if (change > 0 && name != function.name)
+            moved += fmin(change, opposite_change(&move, other->owned, other->unmatched));
+        /* The same function does the same work, but is now reached through this one. */
+        change = change_along(&move, parts[name].by_owner);
+        if (change > 0 && function.part == PART_TOTAL)
+            moved += fmin(change, opposite_change(&move, other->owned, parts[name].by_owner));
+    }
 
     moved = fmin(moved, fabs(excess));
     if (excess > 0)

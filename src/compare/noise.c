@@ -9,7 +9,8 @@
 static const double usual_dispersions[] = {
     [PAIRING_NONE] = 0.00225, [PAIRING_TOGETHER] = 0.00002, [PAIRING_TURNS] = 0.0005};
 
-/* The usual dispersion weighs as much as so many runs, since a few quiet ones prove little. */
+/* The usual dispersion weighs as much as so many runs, since a few quiet ones prove little. Noisy
+ * ones are believed at once. */
 enum { RUNS_OF_EXPERIENCE = 6 };
 
 struct spread {
@@ -72,11 +73,14 @@ void noise_init(struct noise *noise, const struct paths *paths, enum pairing pai
     /* Repeats on one side meet the same bad day, so only pairs average it out. */
     double pairs = pairing ? (double)MIN(paths->run_counts[BASE], paths->run_counts[HEAD]) : 1;
     noise->usual_dispersion = usual / pairs;
-    for (string_id name = 0; name < paths->names.count; name++)
-        for (enum part part = 0; part < PARTS; part++)
-            noise->dispersions[name][part] =
-                (RUNS_OF_EXPERIENCE * usual + noise->dispersions[name][part]) /
-                (double)(RUNS_OF_EXPERIENCE + freedom) / pairs;
+    for (string_id name = 0; name < paths->names.count; name++) {
+        for (enum part part = 0; part < PARTS; part++) {
+            double *sum = &noise->dispersions[name][part];
+            double blended =
+                (RUNS_OF_EXPERIENCE * usual + *sum) / (double)(RUNS_OF_EXPERIENCE + freedom);
+            *sum = fmax(blended, *sum / (double)MAX(freedom, 1)) / pairs;
+        }
+    }
 }
 
 void noise_deinit(struct noise *noise)

@@ -82,6 +82,7 @@ static path_id *add_calls(struct paths *paths, const struct call_tree *tree,
         if (!in_interrupt[id] && strcmp(name, MARKER_OTHER) != 0 &&
             strcmp(name, MARKER_TRUNCATED) != 0)
             ids[id] = add_path(paths, ids[id], names[call->name], entries[call->name], origins[id]);
+        paths->tree.items[ids[id]].inlined |= call->inlined;
     }
     return ids;
 }
@@ -92,13 +93,11 @@ static void add_run(struct paths *paths, const struct run_tree *source, bool is_
     const struct call_tree *tree = &source->tree;
     AUTO_FREE path_id *ids = add_calls(paths, tree, options);
     double factor = source->factor / source->batch_size;
-    struct path_run run = {source->side, is_older,
-                           (double)tree->calls.items[0].total * factor,
+    struct path_run run = {source->side, is_older, (double)tree->calls.items[0].total * factor,
                            source->sample_weight * factor};
     for (call_id id = 0; id < tree->calls.count; id++)
         if (tree->calls.items[id].self)
-            array_push(&run.weights,
-                       {ids[id], (double)tree->calls.items[id].self * factor});
+            array_push(&run.weights, {ids[id], (double)tree->calls.items[id].self * factor});
     array_push(&paths->runs, run);
     paths->run_counts[run.side] += !is_older;
 }

@@ -17,9 +17,10 @@ struct path {
     /* The key ends here. */
     enum origin origin;
     uint32_t depth;
-    bool gets_pages; /* within the kernel's page allocator */
+    bool inlined;
+    bool gets_pages;   /* within the kernel's page allocator */
     bool awaits_child; /* its waiting only mirrors another task's time */
-    bool outermost;  /* no caller has the same name */
+    bool outermost;    /* no caller has the same name */
 
     /* Set by paths_assign_owners(). */
     string_id owner;     /* the nearest function of the user's that both sides have */

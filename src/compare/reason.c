@@ -12,7 +12,8 @@ static const char *reason_of_pairs(struct comparison *comparison, const struct d
 {
     const struct estimate *estimate = comparison_decisive(comparison);
     size_t pairs = comparison->pairs;
-    if (comparison->decided_by <= MEASURE_WALL && estimate->base * SAME_WITHIN < 2 * TIME_RESOLUTION)
+    if (comparison->decided_by <= MEASURE_WALL &&
+        estimate->base * SAME_WITHIN < 2 * TIME_RESOLUTION)
         return comparison_keep_text(comparison,
                                     "The command takes only %s, too short to compare. Give it "
                                     "work for a tenth of a second or more.",

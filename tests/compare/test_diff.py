@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support import pprof
 from support.flame import flame, record
 from support.svg import Picture
 
@@ -63,8 +64,8 @@ def test_the_function_that_grew_is_blamed_and_neither_its_callers_nor_its_neighb
     assert (result["verdict"], result["machine_factor"]) == ("slower", 1)
     assert result.changed == {"medium"}
     medium = result["functions"][0]
-    assert 0.2 < medium["low"] < medium["change"] == 0.4 < medium["high"] < 0.65
-    assert result.function("heavy")["verdict"] == "same"
+    assert 0.3 < medium["low"] < medium["change"] == 1 < medium["high"] < 2
+    assert result.function("heavy")["change"] == 0
     assert result.function("main")["explained_by"] == "medium"
 
 
@@ -80,13 +81,14 @@ def test_the_machine_factor_comes_from_the_code_that_did_not_change(factor):
     assert result.blamed == {"medium": "slower"}
 
 
-def test_a_reading_that_fits_almost_as_well_is_mentioned():
-    assert not diff(SPLIT, REGRESSED)["notes"]
-    assert "almost as well" in diff(SPLIT, scaled(REGRESSED, 1 / 1.4))["notes"][0]
+def test_a_shift_of_shares_needs_a_longer_whole_too():
+    result = diff(SPLIT, scaled(REGRESSED, 1 / 1.3))
+    assert (result["verdict"], result.changed, result.blamed) == ("inconclusive", set(), {})
+    assert "'build'" in result["reason"]
 
 
 def test_two_functions_that_grew_alike_are_not_taken_for_the_machine():
-    result = diff(SPLIT, SPLIT | {"main;medium;burn": 2400, "main;light;burn": 800})
+    result = diff(SPLIT, SPLIT | {"main;medium;burn": 4500, "main;light;burn": 1800})
     assert result.blamed == {"medium": "slower", "light": "slower"}
 
 
@@ -110,14 +112,24 @@ def test_a_change_in_a_functions_own_code_is_told_from_its_callees():
     assert parse["change"] == pytest.approx(1 / 3, abs=0.001)
 
 
-def test_a_verdict_on_own_code_does_not_contradict_the_inclusive_change():
-    base = {"main;f": 1000, "main;f;g": 3000, "main;a": 6000, "main;b": 4000}
-    head = base | {"main;f": 2000, "main;f;g": 1500}
+def test_work_that_moves_from_a_callee_is_no_change_of_its_caller():
+    base = {"main;f": 1000, "main;f;g": 3000, "main;a;g": 2000, "main;b": 4000}
+    moved = base | {"main;f": 4000, "main;f;g": 0}
+    assert (diff(base, moved)["verdict"], diff(base, moved).changed) == ("same", set())
+    assert diff(base, moved | {"main;b": 9000}).blamed == {"b": "slower"}
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_lost_tail_call_is_not_blamed_for_a_change_below_it(backwards):
+    base = {"main;outer": 50, "main;inner;leaf": 2000, "main;rest": 3000}
+    head = {"main;outer": 50, "main;outer;inner;leaf": 2000, "main;rest": 3000}
+    if backwards:
+        base, head = head, base
     result = diff(base, head)
-    outer = result.function("f")
-    assert (result["verdict"], outer["self"]["verdict"]) == ("slower", "slower")
-    assert outer["change"] < 0 and outer["verdict"] != "slower"
-    assert flame("diff", *pair(base, head)).stdout.startswith("Slower: f in its own code +100%")
+    assert (result["verdict"], result.changed) == ("same", set())
+    assert result.function("outer")["moved"] and abs(result.function("outer")["change"]) < 0.05
+    head = {stack: count * (3 if "leaf" in stack else 1) for stack, count in head.items()}
+    assert diff(base, head).blamed == {"leaf": "slower"}
 
 
 def test_recursion_counts_once():
@@ -149,7 +161,7 @@ def test_the_picture_allows_for_the_machine_and_greys_out_noise():
     assert hues == ["red", "grey", "grey", "red"]
     assert sorted(frame.hue for frame in picture.all("burn")) == ["grey", "grey", "red"]
     assert abs(picture["heavy"].change) < 1
-    assert any(line.startswith("Slower: medium") for line in picture.lines)
+    assert any(line.startswith("Slower: ") and "medium takes" in line for line in picture.lines)
 
 
 def test_a_new_function_is_blamed_with_its_cost_to_the_run():
@@ -179,7 +191,7 @@ def test_repeated_runs_settle_it():
     assert diff_files(*repeats("--base", 1), *repeats("--head", 1))["verdict"] == "same"
 
 
-@pytest.mark.parametrize(("factor", "words"), [(1.25, "25% more time"), (1, "so few runs")])
+@pytest.mark.parametrize(("factor", "words"), [(1.1, "-9% to +33%"), (1, "-18% to +21%")])
 def test_two_runs_a_side_that_settle_nothing_ask_for_a_few_more(factor, words):
     arguments = []
     for number, speed in enumerate([0.97, 1.03]):
@@ -192,7 +204,7 @@ def test_two_runs_a_side_that_settle_nothing_ask_for_a_few_more(factor, words):
 
 def test_same_states_what_is_ruled_out_and_few_samples_say_how_long_to_run():
     assert 0.05 <= diff(SPLIT, SPLIT)["ruled_out"] <= 0.1
-    for factor, words in ((0.06, "times"), (0.01, "Run longer"), (0, "Run longer")):
+    for factor, words in ((0.06, "could hide"), (0.01, "Run longer"), (0, "Run longer")):
         result = diff(scaled(SPLIT, factor), scaled(SPLIT, factor))
         assert result["verdict"] == "inconclusive"
         assert words in result["reason"]
@@ -293,14 +305,16 @@ def test_any_workload_can_be_declared_timed():
     assert result.blamed == {"medium": "slower"}
 
 
-@pytest.mark.parametrize(("limit", "status"), [("10%", 1), ("10", 1), ("35%", 0), ("fast", 2)])
+@pytest.mark.parametrize(("limit", "status"), [("10%", 1), ("10", 1), ("45%", 0), ("fast", 2)])
 def test_the_gate_looks_at_the_low_end_of_the_interval(limit, status):
     flame("diff", *pair(SPLIT, REGRESSED), "--fail-on-regression", limit, status=status)
 
 
 def test_the_gate_is_off_by_default_and_fails_only_after_the_outputs():
     files = pair(SPLIT, REGRESSED)
-    assert flame("diff", *files).stdout.startswith("Slower: medium +40% (")
+    assert flame("diff", *files).stdout.startswith(
+        "Slower: 5,000 → 6,500 samples (+30%). medium takes"
+    )
     result = flame("diff", *files, "-o", "d.svg", "--json", "--fail-on-regression=0%", status=1)
     assert json.loads(result.stdout)["verdict"] == "slower"
     assert Path("d.svg").exists()
@@ -364,6 +378,9 @@ def test_real_recordings_in_any_format_and_at_different_rates(workload):
     assert result["unit"] == "nanoseconds"
     assert any("997" in note and "1,499" in note for note in result["notes"])
 
+    assert result.function("medium")["file"].endswith("split.c")
+    assert result["measures"]["cpu"]["verdict"] == "more"
+
     flame("convert", base, "-o", "base.pb.gz")
     assert diff_files("base.pb.gz", head).blamed == {"medium": "slower"}
 
@@ -389,3 +406,38 @@ def test_a_difference_of_events_is_noted():
     flame("record", "-o", "time.flame", "--", "true")
     flame("record", "-e", "page-faults", "-o", "faults.flame", "--", "true")
     assert "The event differs" in " ".join(diff_files("time.flame", "faults.flame")["notes"])
+
+
+def test_many_runs_are_merged_in_batches_and_keep_their_mean():
+    files = [write(f"{n}.folded", {"main;a": 1000 + 10 * n, "main;b": 2000}) for n in range(50)]
+    arguments = [f"--base={name}" for name in files] + [f"--head={name}" for name in files]
+    result = diff_files(*arguments, "-o", "mean.folded")
+    assert (result["verdict"], result["pairs"]) == ("same", 50)
+    assert result["whole"]["base"] == pytest.approx(3245, abs=5)
+    assert Path("mean.folded").read_text() == "main;a 1245 1245\nmain;b 2000 2000\n"
+
+
+def test_a_limit_on_what_the_inputs_do_not_know_is_not_silently_passed():
+    result = diff(SPLIT, REGRESSED, "--fail-on-regression", "wall 5%")
+    assert result["measures"] == {}
+    assert "limit on wall time is not judged" in result["notes"][0]
+
+
+def test_bytes_are_not_corrected_for_the_machine():
+    types = ["alloc_objects/count", "alloc_space/bytes"]
+    for name, grown in (("base.pb", 1), ("head.pb", 3)):
+        samples = [
+            ("main;parse", [4000 * grown, 400 * grown << 20]),
+            ("main;print", [1000, 100 << 20]),
+        ]
+        Path(name).write_bytes(pprof.build(types, samples))
+    result = diff_files("base.pb", "head.pb")
+    assert (result["machine_factor"], result.blamed) == (1, {"parse": "slower"})
+    assert (result.changed, result.function("print")["change"]) == ({"parse"}, 0)
+    assert {name: each["change"] for name, each in result["measures"].items()} == {
+        "allocations": 1.6,
+        "allocated_bytes": 1.6,
+    }
+    assert flame("diff", "base.pb", "head.pb").stdout.startswith("More: 500 MiB → 1.3 GiB (+160%)")
+    flame("diff", "base.pb", "head.pb", "--fail-on-regression", "allocations 1%", status=1)
+    flame("diff", "base.pb", "base.pb", "--fail-on-regression", "allocations 1%")

@@ -31,8 +31,8 @@ static struct timed_pair run_pair(const struct experiment *experiment, enum pair
                                   uint64_t *seed)
 {
     bool in_turns = pairing == PAIRING_TURNS;
-    double change = in_turns && experiment->change_in_turns ? experiment->change_in_turns
-                                                            : experiment->change;
+    double change =
+        in_turns && experiment->change_in_turns ? experiment->change_in_turns : experiment->change;
     double deviation = in_turns ? 0.03 : experiment->deviation;
     if (experiment->has_outliers && !random_below(seed, 20))
         deviation *= 4;
@@ -128,7 +128,8 @@ static void the_gate_fails_past_its_limit_and_not_below(void **state)
 
 static void a_change_that_sharing_magnified_gets_its_size_in_turns(void **state)
 {
-    assert_in_range(try((struct experiment){0.48, 0.005, 100, "cpu 20%", 0.16}).gate_failures, 0, 3);
+    assert_in_range(try((struct experiment){0.48, 0.005, 100, "cpu 20%", 0.16}).gate_failures, 0,
+                    3);
     struct outcome outcome = try((struct experiment){0.48, 0.005, 100, "cpu 5%", 0.16});
     assert_in_range(outcome.gate_failures, 99, 100);
     assert_float_equal(outcome.last.change, 0.16, 0.06);

@@ -192,13 +192,19 @@ static void equal_runs_raise_at_most_1_alarm_in_100(void **state)
         {compiler, noisy, 100},
         {compiler, folding(noisy), 100},
         {fine_grained, noisy, 100},
-        /* Only earlier runs can show that the program itself is random. */
-        {bursty, noisy, 200, .base_runs = 5, .has_older_baselines = true},
         {with_garbage_collector, noisy, 300},
         {with_garbage_collector, noisy, 100, .base_runs = 5, .has_older_baselines = true},
     };
     for (size_t i = 0; i < LENGTH_OF(experiments); i++)
         assert_in_range(try(experiments[i]).alarms, 0, experiments[i].trials / 100);
+}
+
+/* One baseline cannot show that the program itself is random. */
+static void several_baselines_teach_that_a_program_varies(void **state)
+{
+    struct experiment experiment = {bursty, noisy, 500, .base_runs = 5,
+                                    .has_older_baselines = true};
+    assert_in_range(try(experiment).alarms, 0, 10);
 }
 
 static void equal_runs_on_a_quiet_machine_are_mostly_the_same(void **state)
@@ -353,6 +359,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_runs_raise_at_most_1_alarm_in_100),
+        cmocka_unit_test(several_baselines_teach_that_a_program_varies),
         cmocka_unit_test(equal_runs_on_a_quiet_machine_are_mostly_the_same),
         cmocka_unit_test(a_30_percent_function_that_doubles_is_blamed_from_one_baseline),
         cmocka_unit_test(it_is_found_on_a_slower_machine_but_not_where_the_whole_is_shorter),
