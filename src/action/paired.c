@@ -129,7 +129,6 @@ struct error *record_in_pairs(struct action *action, const word_list *environmen
         .on_shown_run = keep_shown_run,
         .context = &runs,
     };
-    options.compare.view.split = SPLIT_NONE;
     TRY(describe_sides(&runs, environment, &options));
     prepare_for_the_worst(action);
 

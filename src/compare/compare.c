@@ -295,6 +295,8 @@ struct error *compare_evidence(const struct evidence *evidence,
                                       .in_action = options->in_action};
     comparison->timed = options->workload == WORKLOAD_TIMED ||
                         (options->workload == WORKLOAD_AUTO && benchmarks.remedy);
+    comparison->samples_waiting = paths->has_waiting;
+    comparison->has_parts = options->view.split;
     comparison->needs_samples =
         comparison->timed || paths->kind != METRIC_KIND_TIME || evidence_is_filtered(evidence);
     if (comparison->timed) {

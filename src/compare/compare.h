@@ -73,6 +73,8 @@ struct comparison {
     enum metric_kind kind; /* of the sampled metric */
     bool waiting_changed;  /* the wall time changed, and CPU time does not explain it */
     double more_blocked;   /* nanoseconds of head's wall time, against base's */
+    bool samples_waiting;  /* the profiles are of wall time */
+    bool has_parts;        /* the view is split, and the parts are compared by their samples */
     bool needs_samples;    /* what is compared cannot be told from runs that are only timed */
 
     /* The blamed ones first, by the size of their change; then by weight. */

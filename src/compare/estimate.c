@@ -35,14 +35,13 @@ double series_mean(const struct series *series, enum side side, size_t count)
     return mean_between(series->sides[side].items, 0, count);
 }
 
-double series_base_deviation(const struct series *series)
+double series_base_deviation(const struct series *series, double step)
 {
-    size_t count = series->sides[BASE].count;
-    double mean = series_mean(series, BASE, count);
-    double squares = 0;
+    struct differences differences = {0};
     array_for_each (value, &series->sides[BASE])
-        squares += square(*value - mean);
-    return count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+        differences_add(&differences, *value);
+    double freedom = (double)MAX(differences.values, 2) - 1;
+    return sqrt(differences_spread(&differences, square(step)) / freedom);
 }
 
 struct log_ratio {

@@ -27,8 +27,9 @@ void series_deinit(struct series *series);
 
 /* Of the first `count` values of a side. */
 double series_mean(const struct series *series, enum side side, size_t count);
-/* Of all of base's; 0 if there is only one. */
-double series_base_deviation(const struct series *series);
+/* Of all of base's; 0 if there is only one. One lone difference of more than `step` is taken for a
+ * change of the code, and left out. */
+double series_base_deviation(const struct series *series, double step);
 
 struct pair_noise {
     double bad_day;    /* the standard deviation of one pair's ratio, assumed where pairs are few */

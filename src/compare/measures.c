@@ -86,6 +86,11 @@ double confirm_in_turns(struct comparison *comparison, const timed_pairs *turns)
         const struct estimate size = estimate_size(&costs.measures[measure]);
         if (size.high >= estimate->low) {
             estimate->low = fmin(estimate->low, size.change);
+            if (measure == MEASURE_CPU)
+                comparison_add_note(comparison,
+                                    "To confirm its size, the two also ran in turns, where CPU "
+                                    "time changed by %+.0f%%.",
+                                    100 * size.change);
         } else {
             if (measure == MEASURE_CPU) {
                 left = fmax(size.change, 0) / estimate->change;
@@ -116,7 +121,7 @@ static struct estimate as_measured(const struct costs *costs, const struct serie
 /* `usual` unless the recent baselines differ by more, in the series' unit. */
 static double allowance(const struct series *series, double usual)
 {
-    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series));
+    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series, usual));
 }
 
 static double shrink_towards_zero(double value, double by)

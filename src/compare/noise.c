@@ -13,21 +13,20 @@ static const double usual_dispersions[] = {
  * ones are believed at once. */
 enum { RUNS_OF_EXPERIENCE = 6 };
 
-struct spread {
-    double sum, squares; /* of a function's shares in one side's runs */
-};
-
 /* Adds Pearson's statistic for each function's share, less what sampling explains, and returns its
  * degrees of freedom. */
-static size_t add_dispersions(struct noise *noise, const struct paths *paths, enum side side)
+static size_t add_dispersions(struct noise *noise, const struct paths *paths, enum side side,
+                              double usual)
 {
-    AUTO_FREE struct spread(*spreads)[PARTS] = xcalloc(paths->names.count, sizeof *spreads);
+    AUTO_FREE struct differences(*spreads)[PARTS] = xcalloc(paths->names.count, sizeof *spreads);
     size_t runs = 0;
     double sampling = 0;
+    bool has_older = false;
     array_for_each (run, &paths->runs) {
         if (run->side != side || !run->total)
             continue;
         runs++;
+        has_older |= run->is_older;
         sampling += run->sample_weight / run->total;
         AUTO_FREE side_weights *shares = xcalloc(paths->tree.count, sizeof *shares);
         array_for_each (part, &run->weights)
@@ -35,21 +34,22 @@ static size_t add_dispersions(struct noise *noise, const struct paths *paths, en
         AUTO_FREE struct function_sums *sums = sum_functions(paths, shares);
         for (string_id name = 0; name < paths->names.count; name++) {
             const double parts[PARTS] = {sums[name].owned[side], sums[name].total[side]};
-            for (enum part part = 0; part < PARTS; part++) {
-                spreads[name][part].sum += parts[part];
-                spreads[name][part].squares += square(parts[part]);
-            }
+            for (enum part part = 0; part < PARTS; part++)
+                differences_add(&spreads[name][part], parts[part]);
         }
     }
+    sampling /= (double)MAX(runs, 1);
+    /* Among older baselines, a difference that would be called a change is one. */
+    double step = has_older ? 2 * square(PROVEN_ERRORS) * (sampling + usual) : INFINITY;
     for (string_id name = 0; runs > 1 && name < paths->names.count; name++) {
         for (enum part part = 0; part < PARTS; part++) {
-            const struct spread *spread = &spreads[name][part];
-            double mean = spread->sum / (double)runs;
+            const struct differences *shares = &spreads[name][part];
+            double mean = shares->sum / (double)runs;
             double binomial = mean * (1 - mean);
-            if (binomial > sampling / (double)runs)
+            if (binomial > sampling)
                 noise->dispersions[name][part] +=
-                    fmax((spread->squares - mean * spread->sum) / binomial -
-                             sampling * (double)(runs - 1) / (double)runs,
+                    fmax(differences_spread(shares, step * binomial) / binomial -
+                             sampling * (double)(runs - 1),
                          0);
         }
     }
@@ -68,7 +68,7 @@ void noise_init(struct noise *noise, const struct paths *paths, enum pairing pai
     /* What varies from one pair run together to the next is shared by both of its runs. */
     size_t freedom = 0;
     for (enum side side = BASE; pairing != PAIRING_TOGETHER && side < SIDES; side++)
-        freedom += paths->runs.count > SIDES ? add_dispersions(noise, paths, side) : 0;
+        freedom += paths->runs.count > SIDES ? add_dispersions(noise, paths, side, usual) : 0;
 
     /* Repeats on one side meet the same bad day, so only pairs average it out. */
     double pairs = pairing ? (double)MIN(paths->run_counts[BASE], paths->run_counts[HEAD]) : 1;

@@ -13,7 +13,7 @@
 /* Blaming a change of C takes about this many samples a side, over C squared. */
 #define SAMPLES_FOR_BLAME 64.0
 enum { FEWEST_BLAME_SAMPLES = 2000, MOST_BLAME_SAMPLES = 50000, MOST_SAMPLED_PAIRS = 20 };
-enum { BLAME_FREQUENCY = 4999 };
+enum { BLAME_FREQUENCY = 4999, PAIRS_FOR_PARTS = 6 };
 enum { PAIRS_OF_TIMED_WORKLOAD = 3, FEWEST_CONFIRMING_PAIRS = 3, MOST_CONFIRMING_PAIRS = 16 };
 /* More have never settled anything, and the evidence has to stay small. */
 enum { MOST_PAIRS = 1000 };
@@ -69,11 +69,14 @@ static bool needs_more_samples(const struct evidence *evidence, const struct com
 {
     const struct estimate *cpu = &comparison->measures[MEASURE_CPU];
     const struct estimate *wall = &comparison->measures[MEASURE_WALL];
-    if (!has_changed(cpu) && !has_changed(wall))
-        return false;
-    if (!evidence->timings->sampled)
-        return true;
     const struct runs *head = &evidence->profiles[HEAD];
+    bool has_change = has_changed(cpu) || has_changed(wall);
+    if (!evidence->timings->sampled)
+        return has_change || comparison->has_parts;
+    if (comparison->has_parts && head->count < PAIRS_FOR_PARTS)
+        return true;
+    if (!has_change)
+        return false;
     double samples = 0;
     for (size_t i = 0; i < head->count; i++)
         array_for_each (metric, &head->items[i].metrics)
@@ -113,13 +116,17 @@ static struct step wanted_step(const struct evidence *evidence, const struct com
     const struct timings *timings = evidence->timings;
     const timed_pairs *timed =
         options->pairing == PAIRING_TOGETHER ? &timings->together : &timings->turns;
+    /* Together, each side of a timed workload would get half of its time, and a profile of waiting
+     * would show the wait for the shared CPU. */
+    bool off_cpu = comparison->waiting_changed;
+    enum pairing sampled = comparison->timed || comparison->samples_waiting || off_cpu
+                               ? PAIRING_TURNS
+                               : options->pairing;
     bool has_time = !options->is_out_of_time;
     if (comparison->needs_samples && !timed->count) {
-        /* Together, each side of a timed workload would get half of its time. */
-        enum pairing pairing = comparison->timed ? PAIRING_TURNS : options->pairing;
         size_t pairs = timings->sampled ? evidence->profiles[HEAD].count : 0;
         if (needs_more_pairs(comparison, pairs, options))
-            return (struct step){STEP_SAMPLED_PAIR, pairing,
+            return (struct step){STEP_SAMPLED_PAIR, sampled,
                                  .is_required = !pairs || options->repeat};
         return (struct step){STEP_DONE};
     }
@@ -129,9 +136,8 @@ static struct step wanted_step(const struct evidence *evidence, const struct com
         (has_time || is_required))
         return (struct step){STEP_TIMED_PAIR, options->pairing, .is_required = is_required};
     if (needs_more_samples(evidence, comparison) && (has_time || !timings->sampled)) {
-        bool off_cpu = comparison->waiting_changed;
-        return (struct step){STEP_SAMPLED_PAIR, off_cpu ? PAIRING_TURNS : options->pairing,
-                             BLAME_FREQUENCY, off_cpu, !timings->sampled};
+        return (struct step){STEP_SAMPLED_PAIR, sampled, BLAME_FREQUENCY, off_cpu,
+                             !timings->sampled};
     }
     if (options->pairing == PAIRING_TOGETHER &&
         needs_confirmation(timings, comparison, options->gate))

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-enum { BISECTIONS = 40, TRIMMED_PART = 10 };
+enum { BISECTIONS = 40, TRIMMED_PART = 10, STEP_OVER_OTHERS = 6 };
 
 /* The probability outside of ±t, from the finite series for whole degrees of freedom. */
 static double tail_probability(double t, size_t freedom)
@@ -56,4 +56,20 @@ struct mean trimmed_mean(double *values, size_t count)
     for (size_t i = 0; i < count; i++)
         squares += square(fmin(fmax(values[i], least), most) - centre);
     return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1)), kept - 1};
+}
+
+void differences_add(struct differences *differences, double value)
+{
+    double squared = differences->values++ ? square(value - differences->last) : 0;
+    differences->squares += squared;
+    differences->largest_square = fmax(differences->largest_square, squared);
+    differences->sum += value;
+    differences->last = value;
+}
+
+double differences_spread(const struct differences *differences, double step_square)
+{
+    double others = differences->squares - differences->largest_square;
+    bool has_step = differences->largest_square > fmax(step_square, STEP_OVER_OTHERS * others);
+    return (has_step ? others : differences->squares) / 2;
 }

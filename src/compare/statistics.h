@@ -15,6 +15,21 @@ double student_critical_value(double probability, size_t degrees_of_freedom);
 /* Sorts the values, of which there is at least one. */
 double quantile(double *values, size_t count, double fraction);
 
+/* Sums the differences between neighbouring values, which unlike their variance does not grow much
+ * when the series takes one step. A zeroed one is empty. */
+struct differences {
+    size_t values;
+    double last, sum;
+    double squares, largest_square; /* of the differences */
+};
+
+void differences_add(struct differences *differences, double value);
+
+/* The variance of the values times its degrees of freedom, which are one fewer than the values. A
+ * difference is taken for a step and left out if its square passes `step_square` and it dwarfs the
+ * others. */
+double differences_spread(const struct differences *differences, double step_square);
+
 struct mean {
     double value, variance; /* the variance is the mean's, not the values' */
     size_t degrees_of_freedom;

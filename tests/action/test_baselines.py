@@ -93,7 +93,7 @@ def test_the_base_commits_profile_serves_and_no_strangers(job, github, leave, ev
     github.page_size = 2
     use = job(event).use(input=folded(**SLOWER))
     assert Page(use.summary).rows["test"]["Total"] == "10,000 → 13,000"
-    assert "main at bbbbbbb (2 runs)." in use.summary
+    assert use.outputs["verdict"] == "slower" and "main at bbbbbbb (2 runs)." in use.summary
 
 
 def test_a_merge_is_compared_with_the_commit_that_it_was_made_on(job, leave, commit):
@@ -110,7 +110,7 @@ def test_a_merge_is_compared_with_the_commit_that_it_was_made_on(job, leave, com
     Path(".git/HEAD").write_text(f"{merge}\n")
     use = job(environment={"GITHUB_SHA": merge}).use(input=folded(**SLOWER))
     assert Page(use.summary).rows["test"]["Total"] == "13,000 → 13,000"
-    assert "main at ccccccc (2 runs)." in use.summary
+    assert use.outputs["verdict"] == "same" and "main at ccccccc (2 runs)." in use.summary
 
 
 def test_the_newest_serves_where_the_base_commit_left_none(job, leave):

@@ -1,24 +1,36 @@
-"""How often `flame diff` is right about real recordings, idle and beside a noisy neighbour.
+"""How often `flame compare` and `flame diff` are right, idle and beside noisy neighbours.
 
-Each workload is recorded RUNS times in each condition, and every pair of recordings is compared.
-Pairs share their recordings, so they are not independent trials.
+TRIALS (20) is the number of comparisons in a row of the table, and five times as many are made of
+equal code. DURATION (2) is the seconds that a command takes.
+ ROWS and CONDITIONS choose by name.
 """
 
 import json
 import os
 import random
+import shutil
+import statistics
 import subprocess
 import time
 from collections import Counter
 from contextlib import contextmanager, nullcontext
-from itertools import combinations, product
+from itertools import cycle, islice
 from multiprocessing import Process
+from pathlib import Path
 
-from measuring import COMPILE, build, report, run, with_flame
-from support.flame import FLAME
+from measuring import report, run
+from support.flame import FLAME, WORKLOADS
 
-REPEAT = 10
-RUNS = int(os.environ.get("RUNS", 4))
+TRIALS = int(os.environ.get("TRIALS", 20))
+SECONDS = float(os.environ.get("DURATION", 2))
+PROGRAMS = Path(__file__).parent / "programs"
+ALIGNED = "-falign-functions=64"
+HARMLESS = "TAIL_CALL_LOST", "HELPER", "RENAMED"
+WRAPPERS = {"format_records", "format_with_options", "quote_field", "build_word_index"}
+QUERY = (
+    "with recursive n(i) as (select 1 union all select i + 1 from n where i < {}) "
+    "select count(distinct printf('%x', i * 7919 % 100003)) from n"
+)
 
 
 def disturb(seed):
@@ -33,7 +45,7 @@ def disturb(seed):
 
 
 @contextmanager
-def noisy_neighbour():
+def noisy_neighbours():
     processes = [Process(target=disturb, args=[core]) for core in os.sched_getaffinity(0)]
     for process in processes:
         process.start()
@@ -45,79 +57,181 @@ def noisy_neighbour():
             process.join()
 
 
-def record_in_turns(commands, runs):
-    profiles = {name: [f"{name}-{turn}.flame" for turn in range(runs)] for name in commands}
-    for turn, name in product(range(runs), commands):
-        run(with_flame(commands[name], "-o", profiles[name][turn]))
-    return profiles
+def compiled(source, *flags):
+    program = "_".join([Path(source).stem, *(flag.strip("-") for flag in flags)]).replace("=", "")
+    if not Path(program).exists():
+        run(["gcc", "-O2", "-g", "-pthread", WORKLOADS / source, *flags, "-o", program])
+    return f"./{program}"
 
 
-def diff(*arguments):
-    return json.loads(subprocess.check_output([FLAME, "diff", "--json", *arguments]))
+def size_for(command, size):
+    """What to put in the command's {} so that it takes SECONDS."""
+    return max(1, round(size * SECONDS / run(command.format(size)).cpu))
 
 
-def report_pairs(label, pairs, test, *flags):
-    results = [diff(base, head, *flags) for base, head in pairs]
+def sized(command, size):
+    return command.format(size_for(command, size))
+
+
+def installed(commands):
+    missing = [
+        name for name, (command, _) in commands.items() if not shutil.which(command.split()[0])
+    ]
+    if missing:
+        report("not on PATH", ", ".join(missing))
+    return {name: sized(*each) for name, each in commands.items() if name not in missing}
+
+
+def steady_programs():
+    Path("unit.cpp").write_text("#include <map>\n#include <string>\nstd::map<std::string, int> m;")
+    programs = {
+        "changes.c": (compiled("changes.c") + " {}", 50),
+        "Lua": (f"lua5.4 {PROGRAMS}/words.lua {{}}", 30),
+        "SQLite": (f'sqlite3 :memory: "{QUERY}"', 200000),
+        "xz": ("seq {} | xz -T1 >/dev/null", 100000),
+        "jq": ("jq -n '[range({}) | tostring] | sort | length'", 100000),
+        "g++": ("g++ -O2 -fsyntax-only $(yes unit.cpp | head -n {})", 1),
+    }
+    return installed(programs)
+
+
+def varying_programs():
+    if shutil.which("javac"):
+        run(["javac", "-d", ".", WORKLOADS / "Nested.java"])
+    programs = {
+        "Python": ("python3 -c 'sorted(str(i * 7919 % 100003) for i in range({}))'", 500000),
+        "Java": ("java Nested {}", 60000),
+        "Go": ("gofmt -l $(yes $(go env GOROOT)/src/go/ast | head -n {})", 1),
+    }
+    return installed(programs)
+
+
+class Result(dict):
+    @property
+    def blamed(self):
+        return [function["name"] for function in self["functions"] if function["blamed"]]
+
+    @property
+    def is_alarm(self):
+        verdicts = [self["verdict"], *(each["verdict"] for each in self["measures"].values())]
+        return not set(verdicts) <= {"same", "inconclusive"}
+
+    def of(self, measure):
+        return self["measures"][measure]["verdict"]
+
+
+def flame_json(*arguments):
+    done = subprocess.run([FLAME, *arguments, "--json"], capture_output=True, check=False)
+    with open("results.json", "ab") as results:
+        results.write(done.stdout)
+    return Result(json.loads(done.stdout), gate_failed=done.returncode == 1)
+
+
+def compare(base, head, *flags):
+    return flame_json("compare", "-q", base, head, *flags)
+
+
+def report_share(label, results, test):
     verdicts = Counter(result["verdict"] for result in results)
     spelled = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    report(label, f"{sum(map(test, results))} of {len(results)} ({spelled})")
+    report(label, f"{sum(map(bool, map(test, results)))} of {len(results)} ({spelled})")
 
 
-def is_alarm(result):
-    return any(part["verdict"] in ("slower", "faster") for part in [result, *result["functions"]])
+def equal():
+    commands = islice(cycle(steady_programs().values()), 5 * TRIALS)
+    results = [compare(command, command) for command in commands]
+    report_share("equal code: false alarms", results, lambda r: r.is_alarm)
+    report_share("equal code: same, 2% ruled out", results, lambda r: r.get("ruled_out", 1) <= 0.02)
+    report("equal code: pairs", f"median {statistics.median(r['pairs'] for r in results)}")
 
 
-def blames_medium_alone(result):
-    blamed = [(f["name"], f["verdict"]) for f in result["functions"] if f["blamed"]]
-    return blamed == [("medium", "slower")]
+def small():
+    program = compiled("changes.c", ALIGNED)
+    rounds = 50 * max(1, round(size_for(program + " {}", 50) / 50))
+    head = compiled("changes.c", ALIGNED, "-DMORE_PERCENT=2")
+    results = [compare(f"{program} {rounds}", f"{head} {rounds}") for _ in range(TRIALS)]
+    report_share("+2% of the whole: cpu is more", results, lambda r: r.of("cpu") == "more")
+    pairs = statistics.median(result["pairs"] for result in results)
+    report("+2% of the whole: runs, blame aside", f"median {2 + 2 * pairs:g}")
 
 
-def has_verdict(verdict):
-    return lambda result: result["verdict"] == verdict
+def varying():
+    for name, command in varying_programs().items():
+        results = [compare(command, command, "--budget=30s") for _ in range(max(1, TRIALS // 4))]
+        report_share(f"equal {name}: false alarms", results, lambda r: r.is_alarm)
+        reach = statistics.median(result["ruled_out"] for result in results)
+        report(f"equal {name}: ruled out", f"median {reach:.1%}")
 
 
-def rounds_in(seconds):
-    return round(seconds * 10 / run([build("split.c"), 10]).cpu)
+def hidden():
+    program, units = compiled("deep_work.c"), round(1000 * SECONDS)
+    trials = range(max(1, TRIALS // 4))
+    results = [compare(f"{program} 0 {units}", f"{program} 48 {units}") for _ in trials]
+    report_share("48 KiB deeper: cpu is more", results, lambda r: r.of("cpu") == "more")
+    threads = f"{compiled('usage.c')} 2 {units // 2}"
+    results = [compare(f"{threads} 0", f"{threads} 1", "--budget=30s") for _ in trials]
+    report_share("a new lock: slower", results, lambda r: r["verdict"] == "slower")
 
 
-def measure(runs, rounds):
-    split = build("split.c")
-    timed = build("timed.c")
-    commands = {
-        "split": [split, rounds],
-        "regressed": [split, rounds, 36],
-        "stretched": [split, round(rounds * 1.25)],
-        "g++": COMPILE,
-        "threads": [build("threads.c"), rounds * 25],
-        "timed": [timed, 1000, 1],
-        "halved": [timed, 1000, 2],
+def blame():
+    split = sized(compiled("split.c") + " {}", 2)
+    results = [compare(f"{split} 30", f"{split} 35") for _ in range(max(1, TRIALS // 2))]
+    report_share("+17% in 30%: blamed on it alone", results, lambda r: r.blamed == ["medium"])
+
+
+def recordings(command, count, name):
+    paths = [f"{name}-{number}.flame" for number in range(count)]
+    for path in paths:
+        run([FLAME, "record", "-q", "-o", path, "--", "sh", "-c", command])
+    return paths
+
+
+def stored():
+    """Every recording is compared with every other, so these are not independent trials."""
+    gate = "--fail-on-regression=10%, cpu 5%, wall 20%, peak-memory 10%"
+    results = []
+    for command in steady_programs().values():
+        paths = recordings(command, max(2, TRIALS // 3), "equal")
+        results += [flame_json("diff", a, b, gate) for a in paths for b in paths if a != b]
+    report_share("one baseline, equal: false alarms", results, lambda r: r.is_alarm)
+    report_share("one baseline, equal: the gate fails", results, lambda r: r["gate_failed"])
+    split = sized(compiled("split.c") + " {}", 2)
+    sides = [recordings(f"{split} {units}", max(2, TRIALS // 4), units) for units in (30, 60)]
+    results = [flame_json("diff", base, head) for base in sides[0] for head in sides[1]]
+    report_share("one baseline, 30% doubles: blamed", results, lambda r: r.blamed == ["medium"])
+
+
+def macros():
+    expected = {
+        **dict.fromkeys(HARMLESS, lambda r: not r["gate_failed"] and not WRAPPERS & set(r.blamed)),
+        "STRLEN": lambda r: r.blamed == ["quote"],
+        "SLEEP": lambda r: r["verdict"] == "slower",
+        "PEAK": lambda r: r.of("peak_memory") == "more" and "quote" not in r.blamed,
     }
-    profiles = record_in_turns(commands, runs)
-    for name in ("split", "g++", "threads"):
-        report_pairs(f"false alarms, {name}", combinations(profiles[name], 2), is_alarm)
-    pairs = product(profiles["split"], profiles["regressed"])
-    report_pairs("+20% in medium, blamed on it alone", pairs, blames_medium_alone)
-    pairs = product(profiles["split"], profiles["stretched"])
-    report_pairs("all 25% longer, called slower", pairs, has_verdict("slower"))
-    pairs = product(profiles["timed"], profiles["halved"])
-    report_pairs(
-        "timed and twice as slow, called same", pairs, has_verdict("same"), "--workload=timed"
-    )
+    rounds = size_for(compiled("changes.c") + " {}", 50)
+    for macro, is_right in expected.items():
+        results = [
+            compare(
+                f"{compiled('changes.c', *flags)} {rounds}",
+                f"{compiled('changes.c', *flags, f'-D{macro}')} {rounds}",
+                "--fail-on-regression=cpu 5%",
+            )
+            for flags in ([], [ALIGNED])
+        ]
+        report_share(f"{macro}, without and with the flag: right", results, is_right)
 
 
-def measure_repeats():
-    split = build("split.c")
-    profiles = record_in_turns({"base": [split, 20], "head": [split, 21]}, REPEAT)
-    result = diff(*(f"--{side}={path}" for side in profiles for path in profiles[side]))
-    interval = "{change:+.1%} ({low:.1%} to {high:.1%})".format(**result["whole"])
-    report(f"+5% overall, {REPEAT} runs in turns", f"{result['verdict']}, {interval}")
+def chosen(variable, choices):
+    names = os.environ.get(variable, "").split()
+    return {name: value for name, value in choices.items() if not names or name in names}
 
 
 def verdicts():
-    """flame diff on real recordings"""
-    rounds = rounds_in(5)
-    for title, condition in (("idle", nullcontext), ("noisy neighbour", noisy_neighbour)):
+    """flame compare and flame diff on real programs"""
+    rows = {row.__name__: row for row in (equal, small, varying, hidden, blame, stored, macros)}
+    conditions = {"idle": nullcontext, "noisy": noisy_neighbours}
+    for title, condition in chosen("CONDITIONS", conditions).items():
         print(f" {title}", flush=True)
         with condition():
-            measure(RUNS, rounds)
-            measure_repeats()
+            for row in chosen("ROWS", rows).values():
+                row()

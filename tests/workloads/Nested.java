@@ -15,7 +15,8 @@ public class Nested {
 
     public static void main(String[] arguments) {
         long state = 1;
-        for (int round = 0; round < 60_000; round++) state = outer(state);
+        int rounds = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 60_000;
+        for (int round = 0; round < rounds; round++) state = outer(state);
         if (state == 0) System.out.println(state);
     }
 }
