@@ -78,7 +78,9 @@ void noise_init(struct noise *noise, const struct paths *paths, enum pairing pai
             double *sum = &noise->dispersions[name][part];
             double blended =
                 (RUNS_OF_EXPERIENCE * usual + *sum) / (double)(RUNS_OF_EXPERIENCE + freedom);
-            *sum = fmax(blended, *sum / (double)MAX(freedom, 1)) / pairs;
+            /* Like Student's t, the last factor allows for how few runs the spread comes from. */
+            double observed = freedom ? *sum / (double)freedom * (1 + 2 / (double)freedom) : 0;
+            *sum = fmax(blended, observed) / pairs;
         }
     }
 }
