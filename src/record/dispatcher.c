@@ -159,7 +159,7 @@ uint64_t dispatcher_poll_timeout(const struct dispatcher *dispatcher)
 {
     if (dispatcher->spool)
         return dispatcher->spool->closed ? EAGER_POLL_TIMEOUT : USUAL_POLL_TIMEOUT;
-    /* Uneven, or readings of the live stack could fall in step with a loop of the program's. */
+    /* Uneven, or snapshots of the live stack could fall in step with a loop of the program's. */
     if (tracker_wants_fresh_samples(dispatcher->tracker))
         return EAGER_POLL_TIMEOUT / 2 + hash_mix(0, clock_now()) % EAGER_POLL_TIMEOUT;
     return USUAL_POLL_TIMEOUT;

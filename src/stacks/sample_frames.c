@@ -66,6 +66,12 @@ static void unwind_copy(const struct sample_unwinder *tools, const struct addres
     frames->can_join = !frames->is_joined;
 }
 
+void sample_frames_mark_joined(struct sample_frames *frames)
+{
+    frames->is_whole = frames->is_joined = true;
+    frames->can_join = false;
+}
+
 void sample_unwind(const struct sample_unwinder *tools, const struct address_space *space,
                    const struct sample *sample, struct sample_frames *frames,
                    struct sample_walk *walk)

@@ -12,6 +12,8 @@ struct sample_frames {
     bool can_join;  /* it is cut only because the copy ended */
 };
 
+void sample_frames_mark_joined(struct sample_frames *frames);
+
 /* Where unwinding the copy began and ended. */
 struct sample_walk {
     struct stack_copy stack;

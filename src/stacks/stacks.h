@@ -1,7 +1,11 @@
 /* Turns samples into stacks: kernel frames, unwinding, and completing what the stack copy cut off.
- * A cut stack may have to wait for a later sample of its thread, so stacks come out through a
- * callback, one for each sample and in order within each thread. All of it runs on the thread that
- * drains the rings, and a warm sample allocates nothing. */
+ * This header is all that other folders see. A cut stack is completed from the kernel's
+ * frame-pointer chain (sample_frames.h), from snapshots of the running thread (live_stack.h), or,
+ * where those cannot be taken, from the thread's previous stack (joiner.h).
+ *
+ * A cut stack may have to wait for later snapshots, so stacks come out through a callback, one for
+ * each sample and in order within each thread. All of it runs on the thread that drains the rings,
+ * and a warm sample allocates nothing. */
 #ifndef FLAME_STACKS_STACKS_H
 #define FLAME_STACKS_STACKS_H
 
@@ -49,15 +53,15 @@ void thread_stacks_destroy(struct thread_stacks *thread);
 /* `event` is an EVENT_SAMPLE or EVENT_WAIT. `space` is borrowed for the call only. */
 void thread_stacks_add(struct thread_stacks *thread, const struct address_space *space,
                        const struct event *event);
-/* Gives out the stacks that are waiting, as they are. */
+/* Emits the stacks that are waiting, as they are. */
 void thread_stacks_flush(struct thread_stacks *thread);
 
 /* Samples were lost, so the next ones do not follow the last. */
 void stack_builder_note_loss(struct stack_builder *builder);
-/* Gives out the stacks that have waited since before `time`. */
+/* Emits the stacks that have waited since before `time`. */
 void stack_builder_flush_before(struct stack_builder *builder, uint64_t time);
 /* Whether stacks are being cut now, so that draining the rings sooner would complete more. Drain at
- * uneven intervals then: readings in step with a loop in the program would look steady. */
+ * uneven intervals then: snapshots in step with a loop in the program would look stable. */
 bool stack_builder_wants_fresh_samples(const struct stack_builder *builder);
 
 #endif

@@ -23,11 +23,11 @@ enum flow {
 
 struct effect {
     enum effect_kind {
-        EFFECT_SET,   /* subject = base + offset; with FRAME_OTHER as the base, to anything */
-        EFFECT_LOAD,  /* subject = memory[base + offset] */
-        EFFECT_STORE, /* memory[base + offset] = subject */
+        EFFECT_SET,   /* operand = base + offset; with FRAME_OTHER as the base, to anything */
+        EFFECT_LOAD,  /* operand = memory[base + offset] */
+        EFFECT_STORE, /* memory[base + offset] = operand */
     } kind;
-    enum frame_register subject, base;
+    enum frame_register operand, base;
     int64_t offset;
 };
 
@@ -40,12 +40,12 @@ struct instruction {
 };
 
 static inline void instruction_add(struct instruction *instruction, enum effect_kind kind,
-                                   enum frame_register subject, enum frame_register base,
+                                   enum frame_register operand, enum frame_register base,
                                    int64_t offset)
 {
-    if (subject != FRAME_OTHER)
+    if (operand != FRAME_OTHER)
         instruction->effects[instruction->effect_count++] =
-            (struct effect){kind, subject, base, offset};
+            (struct effect){kind, operand, base, offset};
 }
 
 struct instruction x86_64_decode(const uint8_t *code, size_t size);

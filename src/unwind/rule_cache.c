@@ -115,7 +115,7 @@ static struct rule go_rule(const struct architecture *architecture, struct rule 
 }
 
 /* makecontext() has a coroutine return to the first instruction of a function. */
-static bool is_made_up_return(struct rule_cache *cache, const struct code_place *place)
+static bool is_synthetic_return(struct rule_cache *cache, const struct code_place *place)
 {
     if (place->interrupted)
         return false;
@@ -136,7 +136,7 @@ static struct rule make_rule(struct rule_cache *cache, const struct code_place *
         !is_covered || runtime == RUNTIME_GO || !strcmp(place->image->path, IMAGE_PATH_VDSO);
     if (may_lack_signal_table && infer_is_signal_return(architecture, place))
         return (struct rule){.kind = RULE_SIGNAL};
-    if (!is_covered && is_made_up_return(cache, place))
+    if (!is_covered && is_synthetic_return(cache, place))
         return (struct rule){.kind = RULE_ROOT};
 
     if (!is_covered)

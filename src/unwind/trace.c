@@ -79,17 +79,17 @@ static void apply(struct path *path, const struct effect *effect)
 {
     struct value address = effect->base == FRAME_OTHER ? UNKNOWN : path->registers[effect->base];
     address.offset += effect->offset;
-    struct value *subject = &path->registers[effect->subject];
-    struct store *store = &path->first_stores[effect->subject];
+    struct value *operand = &path->registers[effect->operand];
+    struct store *store = &path->first_stores[effect->operand];
     if (effect->kind == EFFECT_STORE) {
         if (!is_address(store->address))
-            *store = (struct store){address, *subject};
+            *store = (struct store){address, *operand};
     } else if (!is_address(address)) {
-        *subject = UNKNOWN;
+        *operand = UNKNOWN;
     } else if (effect->kind == EFFECT_SET) {
-        *subject = address;
+        *operand = address;
     } else {
-        *subject = are_equal(address, store->address)
+        *operand = are_equal(address, store->address)
                        ? store->value
                        : (struct value){address.base, true, address.offset};
     }

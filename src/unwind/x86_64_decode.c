@@ -8,16 +8,16 @@ static enum frame_register role_of(unsigned number)
     return number == RSP ? FRAME_SP : number == RBP ? FRAME_FP : FRAME_OTHER;
 }
 
-static void add_push(struct instruction *instruction, enum frame_register subject)
+static void add_push(struct instruction *instruction, enum frame_register operand)
 {
-    instruction_add(instruction, EFFECT_STORE, subject, FRAME_SP, -WORD);
+    instruction_add(instruction, EFFECT_STORE, operand, FRAME_SP, -WORD);
     instruction_add(instruction, EFFECT_SET, FRAME_SP, FRAME_SP, -WORD);
 }
 
-static void add_pop(struct instruction *instruction, enum frame_register subject)
+static void add_pop(struct instruction *instruction, enum frame_register operand)
 {
     instruction_add(instruction, EFFECT_SET, FRAME_SP, FRAME_SP, WORD);
-    instruction_add(instruction, EFFECT_LOAD, subject, FRAME_SP, -WORD);
+    instruction_add(instruction, EFFECT_LOAD, operand, FRAME_SP, -WORD);
 }
 
 static void describe_stack_operation(const struct x86_64_fields *fields,

@@ -1,7 +1,14 @@
 """Stacks that are deeper than the kernel's copy."""
 
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
 import pytest
-from support.flame import collapse, info, record
+from support.flame import FLAME, SANITIZED, collapse, info, record
+from support.running import children_of, resident_beside_rings
 
 # With other tests beside it, the recorder may get no processor while the program is down there.
 LEAST_WHOLE = 95
@@ -38,7 +45,7 @@ def test_a_fall_of_microseconds_is_completed(workload, shape):
 
 
 @pytest.mark.parametrize("shape", ["call", "inline"])
-def test_a_phase_that_was_over_before_the_first_reading_gets_no_later_callers(workload, shape):
+def test_a_phase_that_was_over_before_the_first_snapshot_gets_no_later_callers(workload, shape):
     """This ring wakes the recorder after 64 samples, just when the second phase has begun."""
     profile = record(workload("plunge.c"), shape, 65000, 2, flags=["-m", "16M"])
     assert invented(collapse(profile)) <= 0.5
@@ -52,7 +59,7 @@ def test_leaves_that_last_under_a_millisecond_are_told_apart(workload, shape):
 
 
 def test_brief_leaves_with_the_same_return_addresses_stay_cut(workload):
-    """Any guess is wrong half the time. A recorder that is starved of readings makes a few."""
+    """Any guess is wrong half the time. A recorder that is starved of snapshots makes a few."""
     stacks = collapse(record(workload("plunge.c"), "inline", 300, 1200))
     assert whole(stacks) <= 20
 
@@ -100,7 +107,7 @@ def test_the_kernels_chain_is_followed_only_through_frame_pointers(workload, fla
 
 @pytest.mark.alone
 def test_a_small_copy_is_completed_too(workload):
-    """Small samples are slow to fill the ring, so the first 200 ms may pass without a reading."""
+    """Small samples are slow to fill the ring, so the first 200 ms may pass without a snapshot."""
     stacks = collapse(record(workload("deep.c"), 10, flags=["--call-graph", "dwarf,8192"]))
     assert stacks.through("burn").share("_start", "main") >= 80
     assert invented(stacks) <= 0.1
@@ -109,3 +116,27 @@ def test_a_small_copy_is_completed_too(workload):
 def test_a_chain_at_the_kernels_limit_is_marked(workload):
     stacks = collapse(record(workload("deep.c", FRAME_POINTERS), 1, flags=["--call-graph", "fp"]))
     assert stacks.through("burn").share("[truncated]") == 100
+
+
+@pytest.mark.parametrize("flags", [(), ("--post-unwind",)], ids=["live", "later"])
+def test_varied_deep_stacks_stay_within_memory_and_survive_sigterm(workload, flags):
+    """Every sample adds 3,500 frames that no other has, and so 200 of them fill the budget."""
+    options = ["-q", "--max-size", "64K", "-o", "out.flame", *flags]
+    command = [FLAME, "record", *options, "--", workload("varied_stacks.c")]
+    resident = 0
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        os.set_blocking(process.stdout.fileno(), False)
+        while process.poll() is None:
+            if process.stdout.read():
+                process.terminate()
+            with suppress(OSError):  # the recorder comes and goes
+                resident = max([resident, *map(resident_beside_rings, children_of(process.pid))])
+            time.sleep(0.02)
+    assert process.returncode in (-signal.SIGTERM, 128 + signal.SIGTERM)
+    assert SANITIZED or 0 < resident <= 72 << 20
+
+    facts = info("out.flame")
+    assert facts["coarsened"] > 0
+    assert facts["command_cpu_seconds"] >= 1.4
+    cpu_samples = facts["command_cpu_seconds"] * 997
+    assert facts["samples"] + facts["lost"] == pytest.approx(cpu_samples, rel=0.15)

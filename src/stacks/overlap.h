@@ -1,7 +1,7 @@
 /* Completes a cut stack from a whole one that has the same frames where the two overlap. All stacks
  * here are user frames, leaf first. */
-#ifndef FLAME_UNWIND_JOINER_H
-#define FLAME_UNWIND_JOINER_H
+#ifndef FLAME_STACKS_OVERLAP_H
+#define FLAME_STACKS_OVERLAP_H
 
 #include "unwind/unwinder.h"
 

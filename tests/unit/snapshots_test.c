@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "unwind/readings.h"
+#include "stacks/snapshots.h"
 
 /* Each letter is a frame, leaf first, and the root's stack pointer is always the same. */
 static frame_array stack_of(const char *letters, size_t cut_off)
@@ -37,23 +37,23 @@ static void the_joiner_needs_enough_frames_at_the_same_place(void **state)
     assert_joins("xcddeLm", 1, "xcdd");
 }
 
-/* One reading every ten units of time, each followed by a sample of the stack that it shows. */
-static void read_in_turn(struct readings *readings, const char *const *stacks)
+/* One snapshot every ten units of time, each followed by a sample of the stack that it shows. */
+static void read_in_turn(struct snapshots *snapshots, const char *const *stacks)
 {
     for (uint64_t i = 0; stacks[i]; i++) {
-        readings_add(readings, &(struct reading){{10 * (i + 1)}, stack_of(stacks[i], 0), true});
+        snapshots_add(snapshots, &(struct snapshot){{10 * (i + 1)}, stack_of(stacks[i], 0), true});
         AUTO_FREE frame_array sample = stack_of(stacks[i], 2);
-        readings_check(readings, &sample, (struct occasion){10 * (i + 1) + 1});
+        snapshots_confirm(snapshots, &sample, (struct timestamp){10 * (i + 1) + 1});
     }
 }
 
-#define assert_completes(sample, time, result, ...)                   \
-    do {                                                              \
-        AUTO(readings_deinit) struct readings readings = {0};         \
-        read_in_turn(&readings, (const char *[]){__VA_ARGS__, NULL}); \
-        frame_array cut = stack_of(sample, 2);                        \
-        readings_complete(&readings, &cut, (struct occasion){time});  \
-        assert_stack(&cut, result);                                   \
+#define assert_completes(sample, time, result, ...)                     \
+    do {                                                                \
+        AUTO(snapshots_deinit) struct snapshots snapshots = {0};        \
+        read_in_turn(&snapshots, (const char *[]){__VA_ARGS__, NULL});  \
+        frame_array cut = stack_of(sample, 2);                          \
+        snapshots_complete(&snapshots, &cut, (struct timestamp){time}); \
+        assert_stack(&cut, result);                                     \
     } while (0)
 
 static void a_sample_takes_the_callers_that_were_seen_with_its_frames(void **state)
@@ -64,7 +64,7 @@ static void a_sample_takes_the_callers_that_were_seen_with_its_frames(void **sta
     assert_completes("xd??", 15, "xd", "ldLm", "rdRm");
 }
 
-static void other_frames_are_completed_only_within_a_steady_run(void **state)
+static void other_frames_are_completed_only_within_a_stable_streak(void **state)
 {
     assert_completes("xd??", 25, "xdLm", "adLm", "bdLm", "cdLm", "edLm", "fdLm");
     assert_completes("xd??", 25, "xd", "adLm", "bdLm", "cdLm");
@@ -73,7 +73,7 @@ static void other_frames_are_completed_only_within_a_steady_run(void **state)
 }
 
 /* The recorder came late, and saw only what followed. */
-static void a_run_says_nothing_of_the_phase_before_it(void **state)
+static void a_streak_says_nothing_of_the_phase_before_it(void **state)
 {
     assert_completes("xld??", 5, "xld", "ardRm", "brdRm", "crdRm", "erdRm", "frdRm");
     assert_completes("ld??", 5, "ld", "xdRm", "rdRm", "rdRm", "rdRm", "rdRm");
@@ -87,16 +87,16 @@ static void more_frames_count_only_against_callers_that_lead_elsewhere(void **st
     assert_completes("rdd??", 5, "rddRm", "rddRm", "rddRm", "rddRm", "xdLm");
 }
 
-static void readings_of_later_visits_alone_complete_nothing(void **state)
+static void snapshots_of_later_epochs_alone_complete_nothing(void **state)
 {
-    AUTO(readings_deinit) struct readings readings = {0};
-    read_in_turn(&readings, (const char *[]){"ddRm", "ddRm", "ddRm", NULL});
-    array_for_each (reading, &readings.list)
-        reading->occasion.visit = 2;
+    AUTO(snapshots_deinit) struct snapshots snapshots = {0};
+    read_in_turn(&snapshots, (const char *[]){"ddRm", "ddRm", "ddRm", NULL});
+    array_for_each (snapshot, &snapshots.list)
+        snapshot->when.epoch = 2;
     frame_array cut = stack_of("dd??", 2);
-    assert_false(readings_complete(&readings, &cut, (struct occasion){1, .visit = 1}));
-    readings.list.items[0].occasion.visit = 0;
-    assert_true(readings_complete(&readings, &cut, (struct occasion){11, .visit = 1}));
+    assert_false(snapshots_complete(&snapshots, &cut, (struct timestamp){1, .epoch = 1}));
+    snapshots.list.items[0].when.epoch = 0;
+    assert_true(snapshots_complete(&snapshots, &cut, (struct timestamp){11, .epoch = 1}));
     assert_stack(&cut, "ddRm");
 }
 
@@ -106,15 +106,15 @@ static void callers_that_flicker_under_the_same_frames_complete_nothing(void **s
 }
 
 /* The left leaf has returned, but its bytes are still there while the right side descends. */
-static void a_reading_of_stale_bytes_is_not_believed(void **state)
+static void a_snapshot_of_stale_bytes_is_not_used(void **state)
 {
-    AUTO(readings_deinit) struct readings readings = {0};
-    readings_add(&readings, &(struct reading){{10}, stack_of("ldddRm", 0), true});
+    AUTO(snapshots_deinit) struct snapshots snapshots = {0};
+    snapshots_add(&snapshots, &(struct snapshot){{10}, stack_of("ldddRm", 0), true});
     frame_array cut = stack_of("lddd??", 2);
-    assert_false(readings_complete(&readings, &cut, (struct occasion){5}));
+    assert_false(snapshots_complete(&snapshots, &cut, (struct timestamp){5}));
     AUTO_FREE frame_array next = stack_of("dd??", 2);
-    readings_check(&readings, &next, (struct occasion){11});
-    assert_false(readings_complete(&readings, &cut, (struct occasion){5}));
+    snapshots_confirm(&snapshots, &next, (struct timestamp){11});
+    assert_false(snapshots_complete(&snapshots, &cut, (struct timestamp){5}));
     assert_stack(&cut, "lddd");
 }
 
@@ -123,12 +123,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_joiner_needs_enough_frames_at_the_same_place),
         cmocka_unit_test(a_sample_takes_the_callers_that_were_seen_with_its_frames),
-        cmocka_unit_test(other_frames_are_completed_only_within_a_steady_run),
-        cmocka_unit_test(a_run_says_nothing_of_the_phase_before_it),
+        cmocka_unit_test(other_frames_are_completed_only_within_a_stable_streak),
+        cmocka_unit_test(a_streak_says_nothing_of_the_phase_before_it),
         cmocka_unit_test(more_frames_count_only_against_callers_that_lead_elsewhere),
-        cmocka_unit_test(readings_of_later_visits_alone_complete_nothing),
+        cmocka_unit_test(snapshots_of_later_epochs_alone_complete_nothing),
         cmocka_unit_test(callers_that_flicker_under_the_same_frames_complete_nothing),
-        cmocka_unit_test(a_reading_of_stale_bytes_is_not_believed),
+        cmocka_unit_test(a_snapshot_of_stale_bytes_is_not_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "stacks/live.h"
+#include "stacks/snapshot_reader.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@ enum {
     MOST_WINDOWS = 512,
 };
 
-struct live_reader {
+struct snapshot_reader {
     struct unwinder *unwinder;
     frame_array callers;   /* from the sample's outermost frame on */
     ARRAY(uint64_t) words; /* what each caller's pc_slot held */
@@ -26,14 +26,14 @@ struct live_reader {
     uint8_t bytes[WINDOW_SIZE];
 };
 
-struct live_reader *live_reader_create(struct unwinder *unwinder)
+struct snapshot_reader *snapshot_reader_create(struct unwinder *unwinder)
 {
-    struct live_reader *reader = xcalloc(1, sizeof *reader);
+    struct snapshot_reader *reader = xcalloc(1, sizeof *reader);
     reader->unwinder = unwinder;
     return reader;
 }
 
-void live_reader_destroy(struct live_reader *reader)
+void snapshot_reader_destroy(struct snapshot_reader *reader)
 {
     if (!reader)
         return;
@@ -42,7 +42,7 @@ void live_reader_destroy(struct live_reader *reader)
     free(reader);
 }
 
-static bool move_window(struct live_reader *reader, uint64_t address)
+static bool move_window(struct snapshot_reader *reader, uint64_t address)
 {
     if (reader->window_count++ >= MOST_WINDOWS)
         return false;
@@ -55,7 +55,7 @@ static bool move_window(struct live_reader *reader, uint64_t address)
     return size >= WINDOW_MARGIN + WORD_SIZE;
 }
 
-static bool walk_to_root(struct live_reader *reader, const struct cut_sample *sample)
+static bool walk_to_root(struct snapshot_reader *reader, const struct cut_sample *sample)
 {
     struct walk_position position = *sample->position;
     reader->callers.count = 0;
@@ -77,7 +77,7 @@ static bool walk_to_root(struct live_reader *reader, const struct cut_sample *sa
     return false;
 }
 
-static bool still_holds(struct live_reader *reader, uint64_t slot, uint64_t expected)
+static bool still_holds(struct snapshot_reader *reader, uint64_t slot, uint64_t expected)
 {
     uint64_t word;
     return !slot ||
@@ -87,7 +87,7 @@ static bool still_holds(struct live_reader *reader, uint64_t slot, uint64_t expe
 }
 
 /* The index of the innermost frame from which on the sample's return addresses are in place. */
-static size_t find_first_kept_frame(struct live_reader *reader, const struct cut_sample *sample)
+static size_t find_first_kept_frame(struct snapshot_reader *reader, const struct cut_sample *sample)
 {
     size_t first = 0;
     for (size_t i = 0; i < sample->frames->count; i++) {
@@ -99,7 +99,7 @@ static size_t find_first_kept_frame(struct live_reader *reader, const struct cut
     return first;
 }
 
-static bool callers_are_unchanged(struct live_reader *reader)
+static bool callers_are_unchanged(struct snapshot_reader *reader)
 {
     for (size_t i = 1; i < reader->callers.count; i++)
         if (!still_holds(reader, reader->callers.items[i].pc_slot, reader->words.items[i]))
@@ -109,7 +109,8 @@ static bool callers_are_unchanged(struct live_reader *reader)
 
 /* The process runs on while we read. Reading the outer frames both before and after the inner ones
  * shows that all of them were there at one moment. */
-static bool read_twice(struct live_reader *reader, const struct cut_sample *sample, size_t *first)
+static bool read_twice(struct snapshot_reader *reader, const struct cut_sample *sample,
+                       size_t *first)
 {
     if (!walk_to_root(reader, sample))
         return false;
@@ -119,8 +120,9 @@ static bool read_twice(struct live_reader *reader, const struct cut_sample *samp
     return *first < sample->frames->count && callers_are_unchanged(reader);
 }
 
-enum live_result live_reader_read(struct live_reader *reader, const struct cut_sample *sample,
-                                  struct reading *reading, size_t *cost)
+enum snapshot_result snapshot_reader_read(struct snapshot_reader *reader,
+                                          const struct cut_sample *sample,
+                                          struct snapshot *snapshot, size_t *cost)
 {
     reader->tid = sample->tid;
     reader->window_count = 0;
@@ -129,14 +131,14 @@ enum live_result live_reader_read(struct live_reader *reader, const struct cut_s
     bool is_read = read_twice(reader, sample, &first);
     *cost += reader->copied_bytes;
     if (!is_read)
-        return reader->refused ? LIVE_REFUSED : LIVE_MOVED_ON;
+        return reader->refused ? SNAPSHOT_REFUSED : SNAPSHOT_STACK_CHANGED;
 
     size_t kept = sample->frames->count - first;
-    reading->has_leaf = first == 0;
-    array_reserve(&reading->frames, kept + reader->callers.count);
-    frame_array_append(&reading->frames, sample->frames->items + first, kept);
-    frame_array_append(&reading->frames, reader->callers.items + 1, reader->callers.count - 1);
-    return LIVE_READ;
+    snapshot->has_leaf = first == 0;
+    array_reserve(&snapshot->frames, kept + reader->callers.count);
+    frame_array_append(&snapshot->frames, sample->frames->items + first, kept);
+    frame_array_append(&snapshot->frames, reader->callers.items + 1, reader->callers.count - 1);
+    return SNAPSHOT_TAKEN;
 }
 
 bool thread_is_blocked_at(uint32_t pid, uint32_t tid, uint64_t sp, uint64_t pc)

@@ -1,4 +1,4 @@
-#include "unwind/joiner.h"
+#include "stacks/overlap.h"
 
 static bool is_same_code(const struct stack_frame *a, const struct stack_frame *b)
 {
