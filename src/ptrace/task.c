@@ -14,7 +14,7 @@ enum file { CLOCKS, STATUS, SYSCALL, THREAD_STAT, PROCESS_STAT };
 
 /* Fields of stat, as proc(5) counts them. */
 enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15, STACK_TOP = 28 };
-enum { LONGEST_TEXT = 16 << 10 };
+enum { LONGEST_TEXT = 16 << 10, RED_ZONE = 128 };
 
 struct text {
     char bytes[LONGEST_TEXT];
@@ -102,6 +102,9 @@ bool proc_task_status(struct proc_task *task, struct thread_status *status)
         .is_runnable = strstr(text.bytes, "\nState:\tR"),
         .pid = (pid_t)status_number(&text, "\nTgid:", 10),
         .preemptions = status_number(&text, "\nnonvoluntary_ctxt_switches:", 10),
+        .has_pending_signal =
+            (status_number(&text, "\nSigPnd:", 16) | status_number(&text, "\nShdPnd:", 16)) &
+            ~status_number(&text, "\nSigBlk:", 16),
         .ignored_signals = status_number(&text, "\nSigIgn:", 16),
         .caught_signals = status_number(&text, "\nSigCgt:", 16),
     };
@@ -149,4 +152,17 @@ bool proc_task_write(const struct proc_task *task, uint64_t address, const void 
             return false;
     }
     return true;
+}
+
+uint64_t proc_task_push(const struct proc_task *task, uint64_t sp, const void *words, size_t size)
+{
+    uint64_t address = sp - RED_ZONE - size;
+    return proc_task_write(task, address, words, size) ? address : 0;
+}
+
+struct stat proc_task_descriptor(const struct proc_task *task, uint64_t fd)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", task->tid, (int)fd);
+    struct stat status;
+    return stat(path, &status) ? (struct stat){0} : status;
 }

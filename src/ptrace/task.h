@@ -3,6 +3,8 @@
 #ifndef FLAME_PTRACE_TASK_H
 #define FLAME_PTRACE_TASK_H
 
+#include <sys/stat.h>
+
 #include "ptrace/registers.h"
 
 enum { TASK_FILE_COUNT = 5, THREAD_NAME_SIZE = 16 };
@@ -21,7 +23,7 @@ struct thread_clocks {
 
 struct thread_status {
     char name[THREAD_NAME_SIZE];
-    bool is_runnable;
+    bool is_runnable, has_pending_signal;
     pid_t pid;
     uint64_t preemptions;
     uint64_t ignored_signals, caught_signals; /* bit 0 is signal 1 */
@@ -51,5 +53,10 @@ size_t proc_task_read(const struct proc_task *task, uint64_t address, void *byte
 /* The thread must be stopped. Writes whole words, to read-only memory too. */
 bool proc_task_write(const struct proc_task *task, uint64_t address, const void *words,
                      size_t size);
+/* Writes them to the unused stack below `sp` and its red zone. Returns their address, or 0. */
+uint64_t proc_task_push(const struct proc_task *task, uint64_t sp, const void *words, size_t size);
+
+/* What one of its descriptors refers to. */
+struct stat proc_task_descriptor(const struct proc_task *task, uint64_t fd);
 
 #endif

@@ -126,6 +126,8 @@ static void interrupt(struct tracee *tracee, enum wanted_stack wanted)
 
 void tracee_poll(struct tracees *tracees, struct tracee *tracee, uint64_t now)
 {
+    if (restart_is_overdue(&tracee->restart, now))
+        ptrace(PTRACE_INTERRUPT, tracee->task.tid, 0L, 0L);
     if (tracee->ticks_to_skip) {
         tracee->ticks_to_skip--;
         return;

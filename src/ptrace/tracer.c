@@ -147,7 +147,7 @@ static void hide_stop(struct tracee *tracee, struct stop stop,
                       const struct ptrace_registers *registers)
 {
     if (stop.is_syscall_stop)
-        restart_step(&tracee->restart, &tracee->task, registers);
+        restart_step(&tracee->restart, &tracee->task, registers, tracee->wanted);
     else if (stop.is_group_stop || (stop.signal && !ignores(tracee, stop.signal)))
         restart_cancel(&tracee->restart, &tracee->task);
     else if (stop.signal || stop.event == PTRACE_EVENT_STOP)

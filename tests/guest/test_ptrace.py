@@ -17,8 +17,8 @@ def guest(tmp_path_factory):
 @pytest.mark.parametrize("flags", ["", "--off-cpu"])
 @pytest.mark.parametrize("mode", ["ignored", "handled", "broken"])
 def test_a_call_that_sleeps_ends_as_it_would_untraced(guest, flags, mode):
-    # A call that is cut before a tick has found it asleep cannot be mended here, so it may take
-    # another try. Unmended, every try would fail.
+    # A call that is cut before a tick has found it asleep cannot be restarted here, so it may take
+    # another try. Without restarts, every try would fail.
     script = f"flame record {flags} -- cut_calls {mode}"
     assert any(guest.run(script, "plain", status=None).returncode == 0 for _ in range(6))
 

@@ -14,7 +14,7 @@ from support.running import background, recording, stat_of, wait_for_work, wait_
 from support.tools import require
 
 FOR_EVER = 100000
-MENDS_EVERY_CALL = pytest.mark.skipif(
+RESTARTS_EVERY_CALL = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="AArch64 hides a running call's first argument"
 )
 
@@ -26,14 +26,26 @@ def tracers_of(pid):
     return found - {0}
 
 
-@MENDS_EVERY_CALL
+@RESTARTS_EVERY_CALL
 @pytest.mark.parametrize("flags", [["-F", 1000], ["--off-cpu"]], ids=["cpu", "off-cpu"])
 @pytest.mark.parametrize(
     "mode",
-    ["epoll", "ignored", "handled", "broken", "devices", "write", "writev", "send", "sendmsg"],
+    [
+        *("epoll", "ignored", "handled", "broken", "devices", "sockets", "datagrams", "aio"),
+        *("write", "writev", "pwritev2", "send", "sendmsg", "sendfile", "splice"),
+    ],
 )
 def test_system_calls_end_as_they_would_untraced(traced, workload, mode, flags):
     traced(workload("cut_calls.c"), mode, flags=flags)
+
+
+@RESTARTS_EVERY_CALL
+def test_waits_on_io_uring_end_as_they_would_untraced(traced, workload):
+    command = [workload("cut_calls.c"), "io_uring"]
+    if subprocess.run(command).returncode == 77:
+        pytest.skip("io_uring is not allowed here")
+    for flags in (["-F", 1000], ["--off-cpu"]):
+        traced(*command, flags=flags)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +171,7 @@ class TestAttaching:
             assert stat_of(server.pid)[0] == "T"
         assert collapse("profile.flame").share("main", "burn") == 100
 
-    @MENDS_EVERY_CALL
+    @RESTARTS_EVERY_CALL
     def test_a_wait_outlasts_the_recording_undisturbed(self, container, workload):
         with background(workload("cut_calls.c"), "epoll") as server:
             flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.1", prefix=container)
