@@ -165,17 +165,7 @@ static struct error *write_head(struct session *session, const char *recording,
 {
     const struct compare_settings *settings = session->settings;
     AUTO_FREE string_list others = {0};
-    AUTO_BUFFER file = {0};
-    array_for_each (path, paths) {
-        if (output_format_of(*path) != OUTPUT_FLAME) {
-            array_push(&others, *path);
-            continue;
-        }
-        /* A copy, since writing it anew could pass the bound. */
-        if (!file.size)
-            TRY(file_read(recording, settings->pairing.record.max_size, &file));
-        TRY(file_replace(*path, file.data, file.size, NULL));
-    }
+    TRY(outputs_copy_recording(paths, recording, settings->pairing.record.max_size, &others));
     if (!others.count)
         return NULL;
     AUTO_PROFILE profile = {0};

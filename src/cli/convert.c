@@ -22,6 +22,7 @@ static struct error *convert(void *parsed, const string_list *paths)
     struct convert_settings *settings = parsed;
     if (!settings->outputs.count)
         return error_usage("no output given; add -o FILE, ending in " OUTPUT_SUFFIXES);
+    TRY(outputs_spare_inputs(&settings->outputs, paths, true));
     TRY(outputs_check(&settings->outputs));
     settings->input.keep_timeline = outputs_need_timeline(&settings->outputs, &settings->picture);
     AUTO_PROFILE profile = {0};

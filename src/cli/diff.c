@@ -175,6 +175,8 @@ static struct error *diff(void *parsed, const string_list *operands)
 {
     struct diff_settings *settings = parsed;
     TRY(take_operands(settings, operands));
+    TRY(outputs_spare_inputs(&settings->report.outputs, &settings->base, false));
+    TRY(outputs_spare_inputs(&settings->report.outputs, &settings->head, false));
     TRY(diff_report_check(&settings->report));
     AUTO(batches_deinit) struct batches base = {0};
     AUTO(batches_deinit) struct batches head = {0};

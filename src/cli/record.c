@@ -1,5 +1,5 @@
 /* `flame record`: records, then writes the other outputs from the finished file. */
-#include <errno.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -64,34 +64,47 @@ static void log_outputs(const string_list *paths)
     log_note("wrote %s", buffer_text(&list));
 }
 
-static struct error *write_outputs(struct record_settings *settings,
-                                   const struct record_result *result)
+static struct error *draw_outputs(struct record_settings *settings, const string_list *paths,
+                                  const char *recording, const struct record_result *result)
 {
-    const char *recorded = settings->record.profile_path;
-    AUTO_FREE string_list others = {0};
-    AUTO_BUFFER file = {0};
-    const char *source = *result->rescued_path ? result->rescued_path : recorded;
-    array_for_each (path, &settings->outputs) {
-        if (*path == recorded)
-            continue;
-        if (output_format_of(*path) != OUTPUT_FLAME) {
-            array_push(&others, *path);
-            continue;
-        }
-        /* A copy, since writing it anew could pass the bound. */
-        if (!file.size)
-            TRY(file_read(source, settings->record.max_size, &file));
-        TRY(file_replace(*path, file.data, file.size, NULL));
-    }
-    if (settings->quiet && !others.count)
+    if (settings->quiet && !paths->count)
         return NULL;
     AUTO_PROFILE profile = {0};
-    settings->input.keep_timeline = outputs_need_timeline(&others, &settings->picture);
+    settings->input.keep_timeline = outputs_need_timeline(paths, &settings->picture);
     settings->input.shows_quality = true;
-    TRY(input_load(&settings->input, source, &profile));
+    TRY(input_load(&settings->input, recording, &profile));
     if (result->command_ran)
         summarise(settings, &profile, result);
-    return outputs_write(&others, &profile, &settings->input.view, &settings->picture);
+    return outputs_write(paths, &profile, &settings->input.view, &settings->picture);
+}
+
+/* Logs what goes wrong, and returns whether everything was written. */
+static bool write_outputs(struct record_settings *settings, const struct record_result *result)
+{
+    const char *recorded = settings->record.profile_path;
+    const char *source = *result->rescued_path ? result->rescued_path : recorded;
+    AUTO_FREE string_list missing = {0};
+    array_for_each (path, &settings->outputs)
+        if (*path != recorded)
+            array_push(&missing, *path);
+    AUTO_FREE string_list others = {0};
+    bool copied =
+        !log_error(outputs_copy_recording(&missing, source, settings->record.max_size, &others));
+    return !log_error(draw_outputs(settings, &others, source, result)) && copied;
+}
+
+/* The child has SIGTERM blocked, as we do. It goes on writing files when it gets one, but stops
+ * waiting for a pipe's reader. */
+static int wait_for_writer(pid_t child, bool was_stopped)
+{
+    int status = 0;
+    for (uint64_t pause = MILLISECOND; !waitpid(child, &status, WNOHANG);
+         pause = MIN(pause + pause / 8, 50 * MILLISECOND)) {
+        if (was_stopped || file_stop_is_pending())
+            kill(child, SIGTERM);
+        nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
+    }
+    return status;
 }
 
 /* Reading the profile may run out of memory, or name it from the same damaged binary that crashed
@@ -102,11 +115,10 @@ static bool write_outputs_apart(struct record_settings *settings,
 {
     pid_t child = fork();
     if (child < 0)
-        return !log_error(write_outputs(settings, result));
+        return write_outputs(settings, result);
     if (!child)
-        exit(log_error(write_outputs(settings, result)));
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+        exit(!write_outputs(settings, result));
+    int status = wait_for_writer(child, result->signal);
     if (WIFSIGNALED(status))
         log_error(error_new("writing the outputs was ended by signal %d (%s); try 'flame convert' "
                             "on the recording, with more memory or on another machine",
@@ -117,7 +129,7 @@ static bool write_outputs_apart(struct record_settings *settings,
 static const char *first_flame_output(const string_list *paths)
 {
     array_for_each (path, paths)
-        if (output_format_of(*path) == OUTPUT_FLAME)
+        if (output_format_of(*path) == OUTPUT_FLAME && !file_is_stream(*path))
             return *path;
     return NULL;
 }

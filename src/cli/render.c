@@ -23,6 +23,7 @@ static struct error *render(void *parsed, const string_list *paths)
 {
     struct render_settings *settings = parsed;
     const struct view_options *view = &settings->input.view;
+    TRY(outputs_spare_inputs(&settings->outputs, paths, true));
     TRY(outputs_check(&settings->outputs));
     settings->input.keep_timeline = outputs_need_timeline(&settings->outputs, &settings->picture);
     AUTO_PROFILE profile = {0};

@@ -36,12 +36,44 @@ static struct error *unknown_format(const char *path)
 
 struct error *outputs_check(const string_list *paths)
 {
-    array_for_each (path, paths)
+    array_for_each (path, paths) {
         if (!output_format_of(*path))
             return unknown_format(*path);
+        for (const char **earlier = paths->items; earlier < path; earlier++)
+            if (output_format_of(*earlier) != output_format_of(*path) &&
+                file_is_same(*earlier, *path))
+                return error_usage("the outputs %s and %s are one file; give each its own",
+                                   *earlier, *path);
+    }
     array_for_each (path, paths)
         TRY(file_check_writable(*path));
     return NULL;
+}
+
+static struct error *spare_input(const string_list *paths, const char *input, bool may_update)
+{
+    bool is_standard = !strcmp(input, "-");
+    array_for_each (path, paths) {
+        enum output_format format = output_format_of(*path);
+        bool is_readable =
+            format == OUTPUT_FLAME || format == OUTPUT_FOLDED || format == OUTPUT_PPROF;
+        bool is_update = may_update && is_readable && !file_is_stream(*path) &&
+                         (is_standard || output_format_of(input) == format);
+        if (!is_update && !access(*path, F_OK) &&
+            file_is_same(*path, is_standard ? "/dev/stdin" : input))
+            return error_usage("the output %s would replace %s%s; choose another name", *path,
+                               is_standard ? "standard input" : "the input ",
+                               is_standard ? "" : input);
+    }
+    return NULL;
+}
+
+struct error *outputs_spare_inputs(const string_list *paths, const string_list *inputs,
+                                   bool may_update)
+{
+    array_for_each (input, inputs)
+        TRY(spare_input(paths, *input, may_update));
+    return inputs->count ? NULL : spare_input(paths, "-", may_update);
 }
 
 bool outputs_need_timeline(const string_list *paths, const struct render_options *picture)
@@ -131,6 +163,28 @@ struct error *outputs_write(const string_list *paths, const struct profile *prof
     array_for_each (path, paths) {
         struct error *error = output_write(*path, profile, view, picture)
                                   ?: write_parts(*path, &parts, view, picture);
+        if (error) {
+            log_error(last);
+            last = error;
+        }
+    }
+    return last;
+}
+
+struct error *outputs_copy_recording(const string_list *paths, const char *recording,
+                                     uint64_t max_size, string_list *others)
+{
+    AUTO_BUFFER file = {0};
+    struct error *last = NULL;
+    array_for_each (path, paths)
+        if (output_format_of(*path) != OUTPUT_FLAME)
+            array_push(others, *path);
+    array_for_each (path, paths) {
+        if (output_format_of(*path) != OUTPUT_FLAME || file_is_same(*path, recording))
+            continue;
+        if (!file.size)
+            TRY(file_read(recording, max_size, &file));
+        struct error *error = file_replace(*path, file.data, file.size, NULL);
         if (error) {
             log_error(last);
             last = error;

@@ -18,9 +18,14 @@ enum output_format {
 
 enum output_format output_format_of(const char *path);
 
-/* Call before any work starts: every suffix is known (else a usage error) and every file can be
- * created. Leaves nothing behind. */
+/* Call before any work starts: every suffix is known, no two formats share a file, and every file
+ * can be written. Leaves no file behind. */
 struct error *outputs_check(const string_list *paths);
+
+/* Refuses an output that is one of `inputs`, under whatever name. With `may_update`, a profile may
+ * be replaced by one of its own format, as in `flame convert all.flame new.flame -o all.flame`. */
+struct error *outputs_spare_inputs(const string_list *paths, const string_list *inputs,
+                                   bool may_update);
 
 /* Whether any of these files shows the order of the samples. */
 bool outputs_need_timeline(const string_list *paths, const struct render_options *picture);
@@ -33,5 +38,10 @@ struct error *output_write(const char *path, const struct profile *profile,
  * view is split, "a.svg" also gives "a.1-NAME.svg" and so on, for the heaviest parts. */
 struct error *outputs_write(const string_list *paths, const struct profile *profile,
                             const struct view_options *view, const struct render_options *picture);
+
+/* Copies a recording to the .flame files among `paths`, since encoding it anew could pass its
+ * bound, and lists the other paths in `others`. Failures are as for outputs_write(). */
+struct error *outputs_copy_recording(const string_list *paths, const char *recording,
+                                     uint64_t max_size, string_list *others);
 
 #endif

@@ -1,12 +1,15 @@
 """convert: round trips, speedscope, and outputs that cannot be written."""
 
+import fcntl
 import json
+import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from support.flame import ROOT, Stacks, collapse, flame, info
+from support.flame import FLAME, ROOT, Stacks, collapse, flame, info
 from support.text import script_sample
 from support.tools import require
 
@@ -126,3 +129,93 @@ def test_a_picture_is_not_taken_for_folded_stacks(split_profile, picture):
 def test_an_archive_is_not_read_in_part(magic):
     Path("packed").write_bytes(magic + b"\0main;lost 1\nmain;stored 2\nmain;too 3\n")
     assert "unpack it first" in flame("top", "packed", status=1).stderr
+
+
+def record_to(*outputs, command="echo hello", **options):
+    flags = [word for output in outputs for word in ("-o", output)]
+    return flame("record", "-q", *flags, "--", "sh", "-c", command, timeout=30, **options)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode(mode):
+    for name in ("out.flame", "out.svg"):
+        Path(name).touch()
+        Path(name).chmod(mode)
+    record_to("out.flame", "out.svg")
+    for name in ("out.flame", "out.svg"):
+        assert Path(name).stat().st_mode & 0o777 == mode and Path(name).stat().st_size
+
+
+def test_a_recording_goes_whole_into_a_named_pipe():
+    os.mkfifo("pipe.flame")
+    with open("copy", "wb") as copy, subprocess.Popen(["cat", "pipe.flame"], stdout=copy):
+        record_to("pipe.flame", "out.svg")
+    assert info("copy")["finished"]
+    assert sorted(os.listdir()) == ["copy", "out.svg", "pipe.flame"]
+
+
+def test_a_recording_to_a_device_still_gives_its_picture():
+    controller, terminal = os.openpty()
+    Path("device.flame").symlink_to(os.ttyname(terminal))
+    record_to("device.flame", "out.svg")
+    assert os.read(controller, 100) and "</svg>" in Path("out.svg").read_text()
+    os.close(controller)
+    os.close(terminal)
+
+
+def test_a_pipe_without_a_reader_is_refused_before_the_command_runs():
+    os.mkfifo("pipe.svg")
+    assert "nothing reads" in record_to("pipe.svg", command="touch ran", status=125).stderr
+    assert os.listdir() == ["pipe.svg"]
+
+
+@pytest.mark.parametrize("fd", [1, 7])
+def test_an_open_file_keeps_what_the_command_wrote_to_it(fd):
+    Path("link.svg").symlink_to(f"/proc/self/fd/{fd}")
+    redirect = ["sh", "-c", f'exec "$@" {fd}>log', "sh"]
+    record_to("link.svg", command=f"echo hello >&{fd}", prefix=redirect)
+    assert re.fullmatch(r"hello\n<.*</svg>\s*", Path("log").read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("name", ["pipe.flame", "pipe.html"])
+def test_sigterm_ends_the_wait_for_a_stuck_reader(name):
+    os.mkfifo(name)
+    with open(name, "r+b", buffering=0) as pipe:
+        pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        command = [FLAME, "record", "-o", name, "-o", "out.svg", "--", "echo", "started"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+            running.stdout.readline()
+            running.terminate()
+            try:
+                assert b"its reader was too slow" in running.communicate(timeout=30)[1]
+            finally:
+                running.kill()
+    assert "</svg>" in Path("out.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "diff a.folded b.folded -o a.folded",
+        "diff a.folded b.folded -o ./b.folded",
+        "render a.folded -o symbolic.svg",
+        "convert b.folded a.folded -o hard.html",
+        "convert -o symbolic.svg",
+        "convert b.folded -o a.folded -o symbolic.svg",
+    ],
+)
+def test_an_output_replaces_neither_an_input_nor_another_output(arguments):
+    for name in ("a.folded", "b.folded"):
+        Path(name).write_text("main 1\n")
+    Path("symbolic.svg").symlink_to("a.folded")
+    os.link("a.folded", "hard.html")
+    with open("a.folded") as stdin:
+        refusal = flame(*arguments.split(), stdin=stdin, status=2).stderr
+    assert "would replace" in refusal or "are one file" in refusal
+    assert Path("a.folded").read_text() == Path("b.folded").read_text() == "main 1\n"
+
+
+def test_a_profile_can_be_added_to():
+    Path("all.folded").write_text("main 1\n")
+    flame("convert", "all.folded", "-", "-o", "all.folded", input="main 2\n")
+    assert Path("all.folded").read_text() == "main 3\n"
