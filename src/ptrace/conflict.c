@@ -8,6 +8,7 @@
 #include <sys/xattr.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/procfs.h"
 #include "base/text.h"
 
@@ -92,13 +93,29 @@ static bool was_denied_privilege(pid_t pid, const char *path, const struct stat 
             (has_capabilities && is_zero(status, "CapPrm")));
 }
 
+static enum conflict explain_denied_access(pid_t pid)
+{
+    AUTO_FREE char *status = procfs_read("/proc/%d/status", pid);
+    return effective_id(status, "Uid") == geteuid() ? CONFLICT_UNREADABLE : CONFLICT_OTHER_USER;
+}
+
+/* flame is shipped without symbols. Another release has the same name, and a link the same file. */
+static bool is_flame(const char *path, const struct stat *file)
+{
+    struct stat own;
+    char target[PATH_MAX] = "";
+    return (!stat("/proc/self/exe", &own) && own.st_dev == file->st_dev &&
+            own.st_ino == file->st_ino) ||
+           (readlink(path, target, sizeof target - 1) > 0 &&
+            text_starts_with(path_base_name(target), "flame-linux-"));
+}
+
 enum conflict conflict_find(program_table *programs, pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);
     struct stat file;
-    /* A program that we may run but not read, as sudo is on some systems. */
     if (stat(path, &file))
-        return errno == EACCES ? CONFLICT_PRIVILEGE : CONFLICT_NONE;
+        return errno == EACCES ? explain_denied_access(pid) : CONFLICT_NONE;
     if (was_denied_privilege(pid, path, &file))
         return CONFLICT_PRIVILEGE;
 
@@ -108,7 +125,8 @@ enum conflict conflict_find(program_table *programs, pid_t pid)
     size_t known = programs->count;
     uint32_t id = table_intern(programs, &program, offsetof(struct inspected_program, conflict));
     if (id == known)
-        programs->items[id].conflict = inspect_file(path);
+        programs->items[id].conflict =
+            is_flame(path, &file) ? CONFLICT_DEBUGGER : inspect_file(path);
     enum conflict conflict = programs->items[id].conflict;
     if (checks_leaks(pid, conflict == CONFLICT_LEAK_CHECKER))
         return CONFLICT_LEAK_CHECKER;
@@ -137,22 +155,28 @@ bool conflict_repeat_exec(const struct proc_task *task)
            ptrace_registers_write(task->tid, &registers);
 }
 
-char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided)
+char *conflict_describe(enum conflict conflict, const char *name)
 {
-    const char *kind = "are setuid or otherwise privileged";
-    const char *remedy = "use --root";
+    static const struct {
+        const char *kind, *remedy;
+    } texts[CONFLICT_COUNT] = {
+        [CONFLICT_LEAK_CHECKER] = {"have LeakSanitizer, which fails under a tracer",
+                                   "set ASAN_OPTIONS=detect_leaks=0, or allow perf events"},
+        [CONFLICT_PRIVILEGE] = {"are setuid or otherwise privileged", "use --root"},
+        [CONFLICT_PRIVILEGE_LOST] =
+            {"are setuid or otherwise privileged, and had to run without their privilege",
+             "use --root"},
+        [CONFLICT_UNREADABLE] = {"may be run but not read",
+                                 "make the file readable with 'chmod +r', or use --root, which a "
+                                 "setuid one needs to get its privilege"},
+        [CONFLICT_OTHER_USER] = {"run as another user",
+                                 "use --root, with --cap-add SYS_PTRACE in a container"},
+    };
     if (conflict == CONFLICT_DEBUGGER)
         return xasprintf("The ptrace sampler left out the children of debuggers and other users of "
                          "ptrace, such as %s. To see them, allow perf events.",
                          name);
-    if (conflict == CONFLICT_LEAK_CHECKER) {
-        kind = "have LeakSanitizer, which fails under a tracer";
-        remedy = "set ASAN_OPTIONS=detect_leaks=0, or allow perf events";
-    } else if (!is_avoided) {
-        kind = "are unreadable or run as another user; a setuid one ran without its privilege";
-        remedy = "use --root, with --cap-add SYS_PTRACE in a container";
-    }
     return xasprintf("The ptrace sampler left out programs, such as %s, that %s. To see them and "
                      "their children, %s.",
-                     name, kind, remedy);
+                     name, texts[conflict].kind, texts[conflict].remedy);
 }

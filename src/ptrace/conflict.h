@@ -7,9 +7,13 @@
 
 enum conflict {
     CONFLICT_NONE,
-    CONFLICT_DEBUGGER,     /* it traces its children, and a thread has only one tracer */
-    CONFLICT_LEAK_CHECKER, /* it traces itself when it exits */
-    CONFLICT_PRIVILEGE,    /* the kernel withheld its setuid, setgid or capabilities */
+    CONFLICT_DEBUGGER,       /* it traces its children, and a thread has only one tracer */
+    CONFLICT_LEAK_CHECKER,   /* it traces itself when it exits */
+    CONFLICT_PRIVILEGE,      /* the kernel withheld its setuid, setgid or capabilities */
+    CONFLICT_PRIVILEGE_LOST, /* likewise, and its exec could not be repeated */
+    CONFLICT_UNREADABLE, /* we may run its file but not read it, so its memory is closed to us too
+                          */
+    CONFLICT_OTHER_USER,
     CONFLICT_COUNT
 };
 
@@ -28,6 +32,6 @@ enum conflict conflict_find(program_table *programs, pid_t pid);
 bool conflict_repeat_exec(const struct proc_task *task);
 
 /* A sentence for the profile, which the caller frees. */
-char *conflict_describe(enum conflict conflict, const char *name, bool is_avoided);
+char *conflict_describe(enum conflict conflict, const char *name);
 
 #endif

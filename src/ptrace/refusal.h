@@ -4,15 +4,12 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "sample/refusal.h"
 
 /* Whether a seccomp filter or a sandbox refuses the system call itself. */
 bool ptrace_call_is_blocked(void);
 
-/* kernel.yama.ptrace_scope if it keeps an ordinary user from tracing `tid`, else 0. */
-long ptrace_forbidding_scope(pid_t tid);
-
-/* The cause and the remedy, for a failure to seize `tid`. */
-struct error *ptrace_refusal_explain(int code, pid_t tid);
+/* `code` is the errno of a failure to seize `tid`, which is alive. */
+struct refusal ptrace_refusal_diagnose(int code, pid_t tid);
 
 #endif

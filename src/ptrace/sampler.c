@@ -53,7 +53,7 @@ static void *trace(void *context)
         if (!host_hasten_thread(gettid()))
             host_shorten_time_slice();
     }
-    self->base.tracer = gettid();
+    self->base.tracer = self->tracer.should_detach ? 0 : gettid();
     self->attach_error = error;
     sem_post(&self->attached);
     if (!error)

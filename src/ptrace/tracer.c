@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "ptrace/proc_mount.h"
 #include "ptrace/refusal.h"
 #include "sample/targets.h"
 
@@ -35,22 +36,36 @@ static struct tracee *find(const struct tracer *tracer, pid_t tid)
     return id_map_get(&tracer->tracees.threads, (uint64_t)tid);
 }
 
-static struct error *seize(struct tracer *tracer, pid_t tid)
+static struct refusal seize(struct tracer *tracer, pid_t tid)
 {
     if (!ptrace(PTRACE_SEIZE, tid, 0L, trace_options(tracer, true))) {
         tracees_add(&tracer->tracees, tid);
-        return NULL;
+        return (struct refusal){0};
     }
     int code = errno;
     /* It has ended, or came to us from a thread that we had seized already. */
-    if (!ptrace_call_is_blocked() &&
-        (!procfs_is_alive(tid) || procfs_status_number(tid, "TracerPid") == gettid()))
+    if (!ptrace_call_is_blocked() && (code == ESRCH || !procfs_is_alive(tid) ||
+                                      procfs_status_number(tid, "TracerPid") == gettid()))
+        return (struct refusal){0};
+    return ptrace_refusal_diagnose(code, tid);
+}
+
+static void note(struct tracer *tracer, const char *text)
+{
+    event_queue_push(tracer->tracees.queue,
+                     &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
+/* A target's descendant that we may not trace is left out, with a note. */
+static struct error *seize_target(struct tracer *tracer, pid_t tid)
+{
+    const struct refusal refusal = seize(tracer, tid);
+    if (!refusal.kind)
         return NULL;
-    const struct sampler_options *options = tracer->tracees.options;
-    if (!sampler_options_attach(options) || targets_name_thread(options, tid))
-        return ptrace_refusal_explain(code, tid);
-    AUTO_FREE char *note = targets_describe_refused(tid);
-    event_queue_push(tracer->tracees.queue, &(struct event){EVENT_NOTE, .name = note});
+    if (targets_name_thread(tracer->tracees.options, tid))
+        return refusal_error(refusal);
+    AUTO_FREE char *text = targets_describe_refused(tid);
+    note(tracer, text);
     return NULL;
 }
 
@@ -65,33 +80,53 @@ static struct error *seize_running(struct tracer *tracer)
         targets_list_threads(options, &tids);
         array_for_each (tid, &tids)
             if (!find(tracer, *tid))
-                TRY(seize(tracer, *tid));
+                TRY(seize_target(tracer, *tid));
     }
-    return threads->count ? NULL : ptrace_refusal_explain(ESRCH, 0);
+    return threads->count ? NULL : targets_ended_error();
 }
+
+/* For causes that come from how flame was started and not from the machine. The same job ran
+ * without us, so it should not fail with us. */
+static struct error *run_unsampled(struct tracer *tracer, const char *reason)
+{
+    AUTO_FREE char *text = xasprintf("The command ran without being sampled: %s.", reason);
+    note(tracer, text);
+    tracer->should_detach = true;
+    return NULL;
+}
+
+#define NO_OWN_PROC                                                                           \
+    "/proc is missing or belongs to another pid namespace, and flame may not mount its own; " \
+    "mount it first, as 'unshare --mount-proc' does"
 
 struct error *tracer_attach(struct tracer *tracer)
 {
+    bool has_proc = proc_mount_ensure();
     if (sampler_options_attach(tracer->tracees.options))
-        return seize_running(tracer);
-    TRY(seize(tracer, tracer->command));
+        return has_proc ? seize_running(tracer) : error_new(NO_OWN_PROC);
+    if (!has_proc)
+        return run_unsampled(tracer, NO_OWN_PROC);
+    const struct refusal refusal = seize(tracer, tracer->command);
+    if (refusal.kind == REFUSAL_ALREADY_TRACED)
+        return run_unsampled(
+            tracer, "a debugger, strace or another flame traces it already, and a process can have "
+                    "only one tracer; run flame outside it, or allow perf events");
+    if (refusal.kind)
+        return refusal_error(refusal);
     struct tracee *command = find(tracer, tracer->command);
     if (!command)
-        return error_new(
-            "cannot read the command's files in /proc; mount it, or raise 'ulimit -n'");
+        return error_new("cannot read the command's files in /proc; raise 'ulimit -n'");
     command->is_before_exec = true;
     return NULL;
 }
 
-static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum conflict conflict,
-                          bool is_avoided)
+static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum conflict conflict)
 {
-    if (tracer->has_noted[conflict][is_avoided])
+    if (tracer->has_noted[conflict])
         return;
-    tracer->has_noted[conflict][is_avoided] = true;
-    AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name, is_avoided);
-    event_queue_push(tracer->tracees.queue,
-                     &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+    tracer->has_noted[conflict] = true;
+    AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name);
+    note(tracer, text);
 }
 
 static void handle_exec(struct tracer *tracer, pid_t pid)
@@ -102,10 +137,11 @@ static void handle_exec(struct tracer *tracer, pid_t pid)
     ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
     struct tracee *tracee = tracees_exec(&tracer->tracees, pid, (pid_t)former_tid);
     enum conflict conflict = tracee ? conflict_find(&tracer->programs, pid) : CONFLICT_NONE;
+    if (conflict == CONFLICT_PRIVILEGE && !conflict_repeat_exec(&tracee->task))
+        conflict = CONFLICT_PRIVILEGE_LOST;
     if (conflict)
-        note_conflict(tracer, tracee, conflict,
-                      conflict != CONFLICT_PRIVILEGE || conflict_repeat_exec(&tracee->task));
-    if (conflict == CONFLICT_LEAK_CHECKER || conflict == CONFLICT_PRIVILEGE) {
+        note_conflict(tracer, tracee, conflict);
+    if (conflict && conflict != CONFLICT_DEBUGGER) {
         tracees_remove(&tracer->tracees, tracee);
         ptrace(PTRACE_DETACH, pid, 0L, 0L);
         return;

@@ -18,11 +18,12 @@ struct tracer {
     struct tracees tracees;
     pid_t command; /* which is traced unless the options attach to something */
     program_table programs;
-    bool has_noted[CONFLICT_COUNT][2]; /* one example of each will do */
+    bool has_noted[CONFLICT_COUNT]; /* one example of each will do */
     _Atomic bool should_detach;
 };
 
-/* Starts tracing the command, or what the options name. */
+/* Starts tracing the command, or what the options name. A command that has another tracer is left
+ * to run, with a note, and `should_detach` is set. */
 struct error *tracer_attach(struct tracer *tracer);
 
 /* Samples until it should detach, the command has exited, or nothing is traced any more. */

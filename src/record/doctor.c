@@ -13,53 +13,55 @@ struct remedies {
     "run as root with --cap-add PERFMON (SYS_ADMIN where perf_event_paranoid is above 2)"
 #define USE_CLOCK "keep to the default event, cpu-clock, which needs no counter"
 
-static const struct remedies remedies[OBSTACLE_COUNT] = {
-    [OBSTACLE_PERF_FILTERED] = {"add 'options: --cap-add SYS_ADMIN' under the job's 'container:'",
-                                ADD_PERFMON,
-                                "run flame outside the sandbox, or the service's SystemCallFilter"},
-    [OBSTACLE_PERF_MISSING] = {"choose a runner that is a virtual machine, such as ubuntu-latest",
-                               "use the runc runtime and the machine's own architecture",
-                               "boot a kernel with CONFIG_PERF_EVENTS"},
-    [OBSTACLE_PARANOID] = {KEEP_SUDO, ADD_PERFMON,
-                           "pass --sudo, or run 'sudo sysctl kernel.perf_event_paranoid=1'"},
-    [OBSTACLE_PARANOID_FOR_MACHINE] = {KEEP_SUDO, ADD_PERFMON ", and --pid host",
-                                       "pass --sudo, or run 'sudo sysctl "
-                                       "kernel.perf_event_paranoid=0'"},
-    [OBSTACLE_PERF_DENIED] = {"set the action's 'root' input, or pass --root",
-                              "add --security-opt apparmor=unconfined, or label=disable",
-                              "pass --root, or look for the refusal in 'journalctl -k'"},
-    [OBSTACLE_SILENT_CLOCK] = {"give the action 'args: --sampler ptrace'", "pass --sampler ptrace",
-                               "pass --sampler ptrace"},
-    [OBSTACLE_NO_COUNTER] = {USE_CLOCK},
-    [OBSTACLE_SILENT_COUNTER] = {USE_CLOCK},
-    [OBSTACLE_LOCKED_MEMORY] = {KEEP_SUDO, "add --ulimit memlock=-1, or --cap-add IPC_LOCK",
-                                "pass --sudo, or raise memlock in /etc/security/limits.conf"},
-    [OBSTACLE_HIDDEN_ADDRESSES] = {KEEP_SUDO, "run as root with --cap-add SYSLOG",
-                                   "run 'sudo sysctl kernel.kptr_restrict=0 "
-                                   "kernel.perf_event_paranoid=1'"},
-    [OBSTACLE_SUDO] = {"run flame before any step that takes sudo away",
-                       "run as root, which needs no sudo",
-                       "run 'sudo -v' first, since flame never asks for a password"},
-    [OBSTACLE_PTRACE_FILTERED] = {"add 'options: --cap-add SYS_PTRACE' under the job's "
-                                  "'container:'",
-                                  "add --cap-add SYS_PTRACE",
-                                  "run flame outside the sandbox, or the service's "
-                                  "SystemCallFilter"},
-    [OBSTACLE_PTRACE_MISSING] = {"choose a runner of the program's own architecture",
-                                 "use an image of the machine's own architecture",
-                                 "run flame outside the emulator"},
-    [OBSTACLE_YAMA] = {"set the action's 'root' input, or pass --root",
-                       "run as root with --cap-add SYS_PTRACE",
-                       "pass --root, or run 'sudo sysctl kernel.yama.ptrace_scope=0'; 3 lasts "
-                       "until a reboot"},
-    [OBSTACLE_PTRACE_DENIED] = {"set the action's 'root' input, or pass --root",
-                                "add --cap-add SYS_PTRACE --security-opt apparmor=unconfined",
-                                "run flame outside any debugger, or pass --root"},
+static const struct remedies remedies[REFUSAL_KIND_COUNT] = {
+    [REFUSAL_PERF_FILTERED] = {"add 'options: --cap-add SYS_ADMIN' under the job's 'container:'",
+                               ADD_PERFMON,
+                               "run flame outside the sandbox, or the service's SystemCallFilter"},
+    [REFUSAL_PERF_MISSING] = {"choose a runner that is a virtual machine, such as ubuntu-latest",
+                              "use the runc runtime and the machine's own architecture",
+                              "boot a kernel with CONFIG_PERF_EVENTS"},
+    [REFUSAL_PARANOID] = {KEEP_SUDO, ADD_PERFMON,
+                          "pass --sudo, or run 'sudo sysctl kernel.perf_event_paranoid=1'"},
+    [REFUSAL_PARANOID_FOR_MACHINE] = {KEEP_SUDO, ADD_PERFMON ", and --pid host",
+                                      "pass --sudo, or run 'sudo sysctl "
+                                      "kernel.perf_event_paranoid=0'"},
+    [REFUSAL_PERF_DENIED] = {"set the action's 'root' input, or pass --root",
+                             "add --security-opt apparmor=unconfined, or label=disable",
+                             "pass --root, or look for the refusal in 'journalctl -k'"},
+    [REFUSAL_SILENT_CLOCK] = {"give the action 'args: --sampler ptrace'", "pass --sampler ptrace",
+                              "pass --sampler ptrace"},
+    [REFUSAL_NO_COUNTER] = {USE_CLOCK},
+    [REFUSAL_SILENT_COUNTER] = {USE_CLOCK},
+    [REFUSAL_LOCKED_MEMORY] = {KEEP_SUDO, "add --ulimit memlock=-1, or --cap-add IPC_LOCK",
+                               "pass --sudo, or raise memlock in /etc/security/limits.conf"},
+    [REFUSAL_DESCRIPTORS] = {"raise 'ulimit -n'"},
+    [REFUSAL_HIDDEN_ADDRESSES] = {KEEP_SUDO, "run as root with --cap-add SYSLOG",
+                                  "run 'sudo sysctl kernel.kptr_restrict=0 "
+                                  "kernel.perf_event_paranoid=1'"},
+    [REFUSAL_SUDO] = {"run flame before any step that takes sudo away",
+                      "run as root, which needs no sudo",
+                      "run 'sudo -v' first, since flame never asks for a password"},
+    [REFUSAL_PTRACE_FILTERED] = {"add 'options: --cap-add SYS_PTRACE' under the job's "
+                                 "'container:'",
+                                 "add --cap-add SYS_PTRACE",
+                                 "run flame outside the sandbox, or the service's "
+                                 "SystemCallFilter"},
+    [REFUSAL_PTRACE_MISSING] = {"choose a runner of the program's own architecture",
+                                "use an image of the machine's own architecture",
+                                "run flame outside the emulator"},
+    [REFUSAL_ALREADY_TRACED] = {"run flame outside any debugger, strace or other flame"},
+    [REFUSAL_YAMA] = {"set the action's 'root' input, or pass --root",
+                      "run as root with --cap-add SYS_PTRACE",
+                      "pass --root, or run 'sudo sysctl kernel.yama.ptrace_scope=0'; 3 lasts "
+                      "until a reboot"},
+    [REFUSAL_PTRACE_DENIED] = {"set the action's 'root' input, or pass --root",
+                               "add --cap-add SYS_PTRACE --security-opt apparmor=unconfined",
+                               "pass --root, or look for the refusal in 'journalctl -k'"},
 };
 
 struct checklist {
     struct buffer *report;
-    bool has_remedied[OBSTACLE_COUNT];
+    bool has_shown_remedies[REFUSAL_KIND_COUNT];
 };
 
 static void report_remedies(const struct remedies *remedy, struct buffer *report)
@@ -72,16 +74,16 @@ static void report_remedies(const struct remedies *remedy, struct buffer *report
     buffer_printf(report, line, "laptop:", remedy->laptop);
 }
 
-/* Returns whether it passed. One obstacle often fails several probes, and is remedied once. */
+/* Returns whether it passed. One cause often fails several probes, and its remedies show once. */
 static bool report_probe(struct checklist *checklist, const char *name, const char *use,
-                         struct probe probe)
+                         struct refusal refusal)
 {
-    buffer_printf(checklist->report, "%s  %-18s %s\n", probe.obstacle ? "no" : "ok", name,
-                  probe.obstacle ? probe.cause : use);
-    if (probe.obstacle && !checklist->has_remedied[probe.obstacle])
-        report_remedies(&remedies[probe.obstacle], checklist->report);
-    checklist->has_remedied[probe.obstacle] = true;
-    return !probe.obstacle;
+    buffer_printf(checklist->report, "%s  %-18s %s\n", refusal.kind ? "no" : "ok", name,
+                  refusal.kind ? refusal.cause : use);
+    if (refusal.kind && !checklist->has_shown_remedies[refusal.kind])
+        report_remedies(&remedies[refusal.kind], checklist->report);
+    checklist->has_shown_remedies[refusal.kind] = true;
+    return !refusal.kind;
 }
 
 /* Returns whether the kernel can be sampled. */

@@ -1,4 +1,4 @@
-"""The permission ladder under each kernel setting, for an ordinary user with and without sudo.
+"""What flame can sample under each kernel setting, for an ordinary user with and without sudo.
 
 Debian's kernel has a level 3 that forbids everything, as level 4 does on Ubuntu's runners.
 """
@@ -23,7 +23,7 @@ def configure(guest, paranoid, yama=1):
     guest.run(f"sysctl kernel.perf_event_paranoid={paranoid} kernel.yama.ptrace_scope={yama}")
 
 
-def rung(profile):
+def way_of_sampling(profile):
     stacks = collapse(profile)
     assert stacks.through("burn").share("work", "burn") == 100
     if info(profile)["sampler"] == "ptrace":
@@ -46,10 +46,10 @@ def rung(profile):
         (4, "root", "", "kernel"),
     ],
 )
-def test_the_best_rung_is_reached_and_no_setting_changes(guest, paranoid, user, flags, expected):
+def test_the_best_way_is_taken_and_no_setting_changes(guest, paranoid, user, flags, expected):
     configure(guest, paranoid)
     profile, _ = guest.record(f"{flags} {WORK}", user)
-    assert rung(profile) == expected
+    assert way_of_sampling(profile) == expected
     assert int(guest.run("sysctl -n kernel.perf_event_paranoid").stdout) == paranoid
 
 

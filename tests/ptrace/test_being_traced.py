@@ -101,8 +101,10 @@ def test_if_flame_is_killed_the_command_runs_on(container, workload):
 
 
 def test_a_background_grandchild_is_released_and_not_waited_for(container):
-    script = "sleep 100 >&- 2>&- & echo $! > pid"
+    script = "sleep 100 >&- 2>&- & echo $! > pid; read -r _ < go"
+    os.mkfifo("go")
     with recording("sh", "-c", script, prefix=container) as running:
+        Path("go").write_text("\n")
         running.finish(0)
         pid = int(Path("pid").read_text())
         wait_until(lambda: stat_of(pid)[0] == "S")
@@ -176,6 +178,21 @@ class TestAttaching:
         with background(workload("cut_calls.c"), "epoll") as server:
             flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.1", prefix=container)
             assert server.wait() == 0
+
+    def test_threads_that_were_blocked_before_are_seen_where_they_wait(self, container):
+        script = """if True:
+            import threading, time
+            threading.Thread(target=time.sleep, args=[100]).start()
+            print(flush=True)
+            threading.Event().wait()
+        """
+        with background(require("python3"), "-c", script, stdout=subprocess.PIPE) as server:
+            server.stdout.readline()
+            wait_until(lambda: stat_of(server.pid)[0] == "S")
+            flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.3", prefix=container)
+        stacks = collapse("profile.flame")
+        assert stacks.total >= 2 * 250_000
+        assert stacks.share("start_thread") == pytest.approx(50, abs=10)
 
     def test_a_process_that_has_ended(self, container):
         with subprocess.Popen(["true"]) as ended:

@@ -1,4 +1,4 @@
-"""`flame doctor` tells one obstacle from another. tests/guest tries the kernel's settings."""
+"""`flame doctor` tells one refusal from another. tests/guest tries the kernel's settings."""
 
 import os
 import re
@@ -12,9 +12,9 @@ PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def findings(report):
-    """{subject: (passed, the rest of its lines)}"""
+    """{name: (passed, the rest of its lines)}"""
     entries = re.findall(r"^(ok|no)  (.{18}) (.*\n(?:      .*\n)*)", report, re.MULTILINE)
-    return {subject.strip(): (mark == "ok", text) for mark, subject, text in entries}
+    return {name.strip(): (mark == "ok", text) for mark, name, text in entries}
 
 
 def assert_remedied(finding, cause):
@@ -28,7 +28,7 @@ def assert_remedied(finding, cause):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root is sure to be allowed everything")
 def test_root_may_do_everything_that_needs_no_hardware():
     report = flame("doctor").stdout
-    failed = {subject for subject, (passed, _) in findings(report).items() if not passed}
+    failed = {name for name, (passed, _) in findings(report).items() if not passed}
     assert failed <= {"hardware counters"}
     assert {"perf events", "locked memory", "ptrace attach"} <= findings(report).keys()
     assert report.endswith("perf events, kernel included.\n")

@@ -1,5 +1,5 @@
-"""The permission ladder as a real unprivileged user, at this machine's own settings. The guest
-tests try the other settings."""
+"""What a real unprivileged user can sample, at this machine's own settings. The guest tests try the
+other settings."""
 
 import os
 import signal
