@@ -16,7 +16,7 @@
 #include "pairing/base_checkout.h"
 #include "pairing/jobs.h"
 #include "pairing/pairing.h"
-#include "record/supervisor.h"
+#include "record/signals.h"
 
 enum { MOST_PAIRS = 10000, SIGNAL_STATUS = 128 };
 
@@ -240,7 +240,7 @@ static void fill_pairing_options(struct session *session)
 static struct error *compare(struct session *session, const string_list *texts)
 {
     struct pairing_result *result = &session->result;
-    supervisor_take_signals(); /* so that none keeps us from removing the folder */
+    signals_block(); /* so that none keeps us from removing the folder */
     TRY(prepare(session, texts));
     if (result->signal)
         return NULL;
@@ -310,7 +310,7 @@ static int run(int argc, char **argv)
     log_set_quiet(settings.quiet);
     AUTO(session_deinit) struct session session = {&settings};
     status = command_finish(compare(&session, &texts));
-    int signal = session.result.signal ?: jobs_take_stop_signal();
+    int signal = session.result.signal ?: signals_take_stop_request();
     if (session.result.head.status || signal)
         return session.result.head.status ?: SIGNAL_STATUS + signal;
     return status ?: session.output_failed;

@@ -21,6 +21,7 @@ struct record_settings {
     struct render_options picture;
     string_list outputs;
     bool quiet;
+    bool has_tried_outputs, outputs_failed;
 };
 
 static const struct option_spec output_specs[] = {
@@ -126,6 +127,14 @@ static bool write_outputs_apart(struct record_settings *settings,
     return !status;
 }
 
+static void write_outputs_once(void *context, const struct record_result *result)
+{
+    struct record_settings *settings = context;
+    if (!settings->has_tried_outputs && result->profile_written)
+        settings->outputs_failed = !write_outputs_apart(settings, result);
+    settings->has_tried_outputs = true;
+}
+
 static const char *first_flame_output(const string_list *paths)
 {
     array_for_each (path, paths)
@@ -147,10 +156,19 @@ static int record(struct record_settings *settings)
                             getpid());
         options->profile_path = scratch;
     }
+    AUTO_FREE string_list outputs = {0};
+    array_for_each (path, &settings->outputs)
+        array_push(&outputs, *path);
+    array_push(&outputs, NULL);
+    options->is_only_run = true;
+    options->later_outputs = (char *const *)outputs.items;
+    options->on_early_finish = write_outputs_once;
+    options->context = settings;
     struct record_result result;
     bool failed = log_error(record_run(options, &result));
     bool is_only_copy = false;
-    if (result.profile_written && !write_outputs_apart(settings, &result)) {
+    write_outputs_once(settings, &result);
+    if (settings->outputs_failed) {
         failed = true;
         is_only_copy = scratch && !*result.rescued_path;
     }

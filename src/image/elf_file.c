@@ -36,6 +36,8 @@ bool file_has_version(int fd, const struct file_version *version)
 
 static void replace_missing_page(int number, siginfo_t *fault, void *context)
 {
+    if (fault->si_code <= SI_USER)
+        return; /* sent to the process group, for the command */
     size_t page_size = getauxval(AT_PAGESZ);
     char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page_size;
     if (fault->si_code == BUS_ADRERR &&

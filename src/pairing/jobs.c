@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "base/procfs.h"
 #include "record/launch.h"
-#include "record/supervisor.h"
+#include "record/pid_namespace.h"
 
 #define LEFTOVER_GRACE SECOND
 
@@ -31,26 +31,9 @@ struct job_group {
     int ready[2], start[2]; /* pipes that only ever close */
 };
 
-static bool asks_to_stop(int signal, int code)
-{
-    struct sigaction action;
-    sigaction(signal, NULL, &action);
-    if (action.sa_handler == SIG_IGN &&
-        (signal == SIGHUP || supervisor_is_from_terminal(signal, code)))
-        return false; /* under nohup, or in the background of a script */
-    return signal != SIGUSR1 && signal != SIGUSR2;
-}
-
-int jobs_take_stop_signal(void)
-{
-    sigset_t signals;
-    supervisor_signals(&signals);
-    siginfo_t info;
-    while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0)
-        if (asks_to_stop(info.si_signo, info.si_code))
-            return info.si_signo;
-    return 0;
-}
+/* The jobs that finished early, and the process that must wait for them. */
+static struct job_group unfinished;
+static pid_t parent_of_unfinished;
 
 static bool has_living_children(void)
 {
@@ -102,16 +85,30 @@ static void wait_until_closed(int fd)
     (void)!TEMP_FAILURE_RETRY(read(fd, &byte, 1));
 }
 
+static void finish_early(void *context, const struct record_result *result)
+{
+    struct job *job = context;
+    job->result = *result;
+    job->finished_early = true;
+    control_wake(getppid());
+}
+
 static _Noreturn void become_job(struct job_group *group, size_t index)
 {
     struct job *job = &group->jobs[index];
     job->options.exit_with_parent = true;
+    job->options.job_process = getppid();
+    job->options.on_early_finish = finish_early;
+    job->options.context = job;
     redirect(job, group->children[index].output);
     close(group->start[1]);
     close(group->ready[1]);
     wait_until_closed(group->start[0]);
 
-    struct error *error = record_run(&job->options, &job->result);
+    struct record_result result;
+    struct error *error = record_run(&job->options, &result);
+    if (!job->finished_early)
+        job->result = result;
     snprintf(job->failure, sizeof job->failure, "%s", error ? error->message : "");
     if (job->is_repetition || job->result.signal || job->result.timed_out)
         end_leftovers();
@@ -125,7 +122,7 @@ static void signal_children(const struct job_group *group, int signal)
             kill(group->children[i].pid, signal);
 }
 
-/* Returns whether any child is left. */
+/* Returns whether any job is still without its result. */
 static bool reap(struct job_group *group)
 {
     bool is_any_left = false;
@@ -135,7 +132,7 @@ static bool reap(struct job_group *group)
         if (!child->pid)
             continue;
         if (!waitid(P_PID, (id_t)child->pid, &ending, WEXITED | WNOHANG) && !ending.si_pid) {
-            is_any_left = true;
+            is_any_left |= !group->jobs[i].finished_early;
             continue;
         }
         child->pid = 0;
@@ -158,22 +155,48 @@ static void drop_old_output(const struct job_group *group)
     }
 }
 
-static void wait_for_children(struct job_group *group, int *signal)
+static void pass_on_signals(struct job_group *group, struct signal_reader *reader, bool at_once,
+                            int *signal)
 {
-    sigset_t signals;
-    supervisor_signals(&signals);
-    sigaddset(&signals, SIGCHLD);
-    const struct timespec interval = clock_timespec(SECOND);
+    for (struct received_signal received; signal_reader_next(reader, at_once, &received);) {
+        if (!*signal && signal_asks_to_stop(received))
+            *signal = received.number;
+        if (!received.was_sent_to_group)
+            signal_children(group, received.number);
+    }
+}
+
+static void wait_for_children(struct job_group *group, struct signal_reader *reader, int *signal)
+{
     while (reap(group)) {
-        siginfo_t info;
-        if (sigtimedwait(&signals, &info, &interval) < 0) {
-            drop_old_output(group);
-        } else if (info.si_signo != SIGCHLD) {
-            if (!*signal && asks_to_stop(info.si_signo, info.si_code))
-                *signal = info.si_signo;
-            if (!supervisor_is_from_terminal(info.si_signo, info.si_code))
-                signal_children(group, info.si_signo);
-        }
+        signal_reader_wait(reader, clock_now() + SECOND);
+        pass_on_signals(group, reader, false, signal);
+        drop_old_output(group);
+    }
+    signal_reader_wait(reader, 0);
+    pass_on_signals(group, reader, true, signal);
+}
+
+static void wait_for_unfinished(void)
+{
+    if (getpid() != parent_of_unfinished)
+        return;
+    AUTO(signal_reader_deinit) struct signal_reader reader;
+    signal_reader_init(&reader, false);
+    signal_reader_start_probe(&reader);
+    wait_for_children(&unfinished, &reader, &(int){0});
+}
+
+static void put_off_waiting(const struct job_group *group)
+{
+    static struct job without_results[MOST_JOBS];
+    unfinished.jobs = without_results;
+    for (size_t i = 0; i < group->count && unfinished.count < MOST_JOBS; i++)
+        if (group->children[i].pid)
+            unfinished.children[unfinished.count++] = (struct child){group->children[i].pid, -1};
+    if (unfinished.count && !parent_of_unfinished) {
+        parent_of_unfinished = getpid();
+        atexit(wait_for_unfinished);
     }
 }
 
@@ -214,7 +237,10 @@ static void read_tail(int output, struct job *job)
 
 struct error *jobs_run(struct job *jobs, size_t count, int *signal)
 {
-    supervisor_take_signals();
+    signals_block();
+    TRY(pid_namespace_set_aside());
+    AUTO(signal_reader_deinit) struct signal_reader reader;
+    signal_reader_init(&reader, false);
     if (jobs->options.exit_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     size_t size = count * sizeof *jobs;
@@ -230,8 +256,9 @@ struct error *jobs_run(struct job *jobs, size_t count, int *signal)
     memcpy(group.jobs, jobs, size);
 
     struct error *error = fork_children(&group);
+    signal_reader_start_probe(&reader);
     /* Only now, since a signal from the terminal reaches no child that is forked after it. */
-    *signal = *signal ?: jobs_take_stop_signal();
+    *signal = *signal ?: signals_take_stop_request();
     if (error || *signal)
         signal_children(&group, SIGKILL);
     for (size_t end = 0; end < 2; end++) {
@@ -239,7 +266,8 @@ struct error *jobs_run(struct job *jobs, size_t count, int *signal)
         close_descriptor(&group.start[end]);
     }
     bool has_started = !error && !*signal;
-    wait_for_children(&group, signal);
+    wait_for_children(&group, &reader, signal);
+    put_off_waiting(&group);
 
     if (has_started)
         memcpy(jobs, group.jobs, size);

@@ -1,6 +1,6 @@
 /* Runs one command, or two at once, each under a record_run() in a process of its own. All stay in
- * our session and cgroup, so the scheduler gives them equal shares. Signals are passed on, and stay
- * blocked afterwards as record_run() leaves them. */
+ * our session and cgroup, so the scheduler gives them equal shares. A signal that was sent to us
+ * alone is passed on to those processes, which follow `record/signals.h` in turn. */
 #ifndef FLAME_PAIRING_JOBS_H
 #define FLAME_PAIRING_JOBS_H
 
@@ -16,16 +16,15 @@ struct job {
     bool is_repetition;
 
     struct record_result result;
+    _Atomic bool finished_early; /* the result stands, but the command outlives a SIGTERM */
     char failure[LONGEST_RECORDER_ERROR]; /* record_run()'s error, or empty */
     char tail[2048];
 };
 
 /* Starts the jobs at the same moment, the first a hair ahead, and waits for all. `*signal` is set
- * by one that asks us to stop; if that came beforehand, nothing runs. */
+ * by one that asks us to stop; if that came beforehand, nothing runs. A job that has finished early
+ * is waited for only when this process exits, so that the outputs come first. */
 struct error *jobs_run(struct job *jobs, size_t count, int *signal);
-
-/* Takes a signal that asks us to stop, if one is waiting; else 0. */
-int jobs_take_stop_signal(void);
 
 /* Logs the last lines that a repetition printed. */
 void job_log_tail(const struct job *job);

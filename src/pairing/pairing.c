@@ -358,7 +358,7 @@ struct error *pairing_run(const struct pairing_options *options, struct pairing_
     AUTO(series_deinit) struct series series = {options, result};
     pair_runner_init(&series.runner, options);
     struct error *error = run_series(&series);
-    result->signal = series.runner.signal ?: jobs_take_stop_signal();
+    result->signal = series.runner.signal ?: signals_take_stop_request();
     if (error && !result->not_compared)
         result->not_compared = xstrdup("The comparison could not be made.");
     return error;

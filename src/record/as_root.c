@@ -3,47 +3,56 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "record/as_root_job.h"
+#include "record/descriptors.h"
+#include "record/pid_namespace.h"
 #include "record/supervisor.h"
 #include "sample/sudo.h"
 
 struct outcome {
+    bool is_early; /* the command still runs, and another outcome follows */
     struct record_result result;
     char error[LONGEST_RECORDER_ERROR];
 };
 
-/* We may not signal a process of root's, so the signal's number goes over the channel. */
-static void relay_signals(int socket)
+/* We may not signal a process of root's, so our signals go over the channel. */
+static bool await_outcome(int socket, struct signal_reader *signals, struct outcome *outcome)
 {
-    sigset_t signals;
-    supervisor_signals(&signals);
-    AUTO_CLOSE int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-    struct pollfd waits[] = {{socket, POLLIN}, {signal_fd, POLLIN}};
-    while (TEMP_FAILURE_RETRY(poll(waits, LENGTH_OF(waits), -1)) > 0 && !waits[0].revents) {
-        struct signalfd_siginfo info;
-        if (read(signal_fd, &info, sizeof info) > 0 &&
-            !supervisor_is_from_terminal((int)info.ssi_signo, info.ssi_code))
-            sudo_send(socket, &info.ssi_signo, sizeof info.ssi_signo, -1);
+    while (!poll(&(struct pollfd){socket, POLLIN}, 1, 0)) {
+        signal_reader_wait(signals, NEVER);
+        for (struct received_signal received = {0}; signal_reader_next(signals, false, &received);)
+            sudo_send(socket, &received, sizeof received, -1);
     }
+    return sudo_receive(socket, outcome, sizeof *outcome, NULL);
 }
 
 struct error *as_root_run(const struct record_options *options, struct record_result *result)
 {
-    const struct inherited_signals *signals = supervisor_take_signals();
+    const struct inherited_signals *signals = signals_block();
+    TRY(pid_namespace_set_aside());
     AUTO(sudo_channel_close) struct sudo_channel channel = {0};
     TRY(error_remedy(
         error_context(sudo_channel_open(&channel, ROOT_HELPER_COMMAND, NULL, true), "--root"),
         "it needs sudo without a password, so run 'sudo -v' first"));
+    AUTO(signal_reader_deinit) struct signal_reader reader;
+    signal_reader_init(&reader, false);
+    signal_reader_start_probe(&reader);
     if (!as_root_send_job(channel.socket, options, signals))
         return error_new("--root: the flame under sudo ended before it ran the command");
     if (options->start_fd > STDERR_FILENO)
         close(options->start_fd);
-    relay_signals(channel.socket);
+    if (options->is_only_run)
+        descriptors_release(options);
+    supervisor_wake_on_input(channel.socket);
     struct outcome outcome;
-    if (!sudo_receive(channel.socket, &outcome, sizeof outcome, NULL)) {
+    bool has_outcome;
+    while ((has_outcome = await_outcome(channel.socket, &reader, &outcome)) && outcome.is_early)
+        if (options->on_early_finish)
+            options->on_early_finish(options->context, &outcome.result);
+    if (!has_outcome) {
         result->profile_written = !options->only_measure && !access(options->profile_path, R_OK);
         return error_new(
             "--root: the flame under sudo was killed, so the command's status is lost");
@@ -52,19 +61,10 @@ struct error *as_root_run(const struct record_options *options, struct record_re
     return *outcome.error ? error_new("%s", outcome.error) : NULL;
 }
 
-/* A process of its own, since the supervisor must have one thread. When the caller is killed, so is
- * the supervisor, and the recorder then finishes the file as it would without sudo. */
-static _Noreturn void raise_relayed_signals(int socket, pid_t supervisor)
+static void send_early_outcome(void *connection, const struct record_result *result)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
-    uint32_t signal;
-    while (sudo_receive(socket, &signal, sizeof signal, NULL) && getppid() == supervisor)
-        kill(supervisor, (int)signal);
-    if (getppid() == supervisor)
-        kill(supervisor, SIGKILL);
-    _exit(EXIT_SUCCESS);
+    const struct outcome outcome = {true, *result};
+    sudo_send(*(int *)connection, &outcome, sizeof outcome, -1);
 }
 
 struct error *as_root_serve(const char *socket_name)
@@ -77,19 +77,14 @@ struct error *as_root_serve(const char *socket_name)
     TRY(as_root_adopt_job(&connection, &options, &storage));
     file_set_owner(caller.uid, caller.gid);
 
-    supervisor_take_signals();
-    pid_t supervisor = getpid();
-    pid_t relay = fork();
-    if (relay < 0)
-        return error_system(errno, "cannot start the process that passes on signals");
-    if (!relay) {
-        if (options.start_fd > STDERR_FILENO)
-            close(options.start_fd);
-        raise_relayed_signals(connection, supervisor);
-    }
+    options.is_only_run = true;
+    options.later_outputs = NULL;
+    options.on_early_finish = send_early_outcome;
+    options.context = &connection;
+    /* Where sudo has put a terminal of its own in between, it passes on our stopping itself. */
+    options.job_process = getsid(caller.pid) == getsid(0) ? options.job_process ?: caller.pid : 0;
     struct outcome outcome = {0};
-    struct error *error = supervisor_run(&options, &outcome.result);
-    kill(relay, SIGKILL);
+    struct error *error = supervisor_run(&options, connection, &outcome.result);
     snprintf(outcome.error, sizeof outcome.error, "%s", error ? error->message : "");
     error_destroy(error);
     sudo_send(connection, &outcome, sizeof outcome, -1);

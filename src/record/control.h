@@ -1,35 +1,34 @@
 /* The page of memory that the supervisor, the recorder and, until its exec, the command share. It
- * outlives a crash of the recorder. SIGCHLD is the doorbell: it means "look again", in both
- * directions, and the state is all here. */
+ * outlives a crash of the recorder. All their state is here: a process that changes it wakes the
+ * other with SIGCHLD. */
 #ifndef FLAME_RECORD_CONTROL_H
 #define FLAME_RECORD_CONTROL_H
 
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "record/record.h"
+#include "record/signals.h"
 
 enum { LONGEST_RECORDER_ERROR = 1024 };
-
-/* What the command must find as our caller left it. */
-struct inherited_signals {
-    sigset_t mask;
-    struct sigaction child_action;
-};
 
 struct control {
     /* Set by the supervisor. */
     pid_t supervisor;
+    pid_t job_process; /* that stops when the command does */
+    _Atomic pid_t signal_probe;
     struct inherited_signals signals;
+    _Atomic uint64_t timeout_time; /* NEVER for none, and once it has been acted on */
     _Atomic bool timed_out;
-    _Atomic int stop_signal;
-    pid_list bystanders; /* its descendants from before, such as an earlier command's daemons */
+    _Atomic int stop_signal;      /* 0 again once the command has shown that it carries on */
+    _Atomic bool should_finish;   /* the profile is due, though the command still runs */
+    pid_list earlier_descendants; /* such as the daemons of an earlier command */
     _Atomic uint64_t orphans_cpu, orphans_peak_memory; /* of those that it has reaped */
     _Atomic unsigned reaping; /* counts up before and after, so it is odd meanwhile */
 
     /* Set by the recorder, which never reaps the command: the supervisor inherits it. */
     _Atomic pid_t command;
-    _Atomic bool started; /* the command was let go, or the attach succeeded */
+    _Atomic bool started;   /* the command was released, or the attach succeeded */
+    _Atomic int suspension; /* a signal for the supervisor to stop itself with */
     _Atomic bool profile_written;
     _Atomic bool ended_in_order;
     char error[LONGEST_RECORDER_ERROR];
@@ -43,12 +42,9 @@ struct control {
     _Atomic int directory_error, exec_error;
 };
 
-static inline bool control_is_bystander(const struct control *control, pid_t pid)
+static inline void control_wake(pid_t process)
 {
-    array_for_each (bystander, &control->bystanders)
-        if (*bystander == pid)
-            return true;
-    return false;
+    kill(process, SIGCHLD);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "record/launch.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -7,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "record/jit_environment.h"
+#include "record/pid_namespace.h"
 
 enum { STATUS_SIGNAL_BASE = 128 };
 
@@ -17,7 +19,8 @@ static _Noreturn void become_command(const struct record_options *options, struc
     if (TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 0)
         _exit(STATUS_FLAME_FAILED);
     control->started = true;
-    kill(control->supervisor, SIGCHLD);
+    control_wake(control->supervisor);
+    pid_namespace_restore();
     if (options->directory && chdir(options->directory)) {
         control->directory_error = errno;
         _exit(STATUS_FLAME_FAILED);
@@ -90,6 +93,17 @@ bool launch_has_ended(pid_t command, int *status, struct rusage *usage)
     return true;
 }
 
+char *launch_public_name(const char *program)
+{
+    size_t length = 0;
+    for (unsigned char c; (c = (unsigned char)program[length]); length++)
+        if (isascii(c) && !isalnum(c) && !strchr("/._+-~@", c))
+            break;
+    if (!program[length] || !access(program, F_OK))
+        return xstrdup(program);
+    return xasprintf("%.*s...", (int)length, program);
+}
+
 struct error *launch_failure(const struct record_options *options, const struct control *control)
 {
     if (control->directory_error)
@@ -99,6 +113,11 @@ struct error *launch_failure(const struct record_options *options, const struct 
     if (!control->exec_error)
         return NULL;
     const char *program = options->command[0];
+    AUTO_FREE char *name = launch_public_name(program);
+    if (strcmp(name, program) != 0)
+        return error_new(
+            "cannot run %s: %s; for shell text, use: flame record -- sh -c 'TEXT'", name,
+            control->exec_error == ENOENT ? "not found" : strerror(control->exec_error));
     if (control->exec_error != ENOENT)
         return error_remedy(error_system(control->exec_error, "cannot run %s", program),
                             "name a program, and make it executable with 'chmod +x'");
@@ -106,7 +125,6 @@ struct error *launch_failure(const struct record_options *options, const struct 
         return error_new("cannot run %s: its interpreter is not found; check its #! line, which "
                          "must not end in a carriage return",
                          program);
-    return error_new("cannot run %s: not found; %s", program,
-                     strchr(program, ' ') ? "for shell text, use: flame record -- sh -c 'TEXT'"
-                                          : "check the spelling and PATH, or give its path");
+    return error_new("cannot run %s: not found; check the spelling and PATH, or give its path",
+                     program);
 }

@@ -31,6 +31,10 @@ static inline uint64_t rusage_peak_memory(const struct rusage *usage)
 /* A status as a shell gives it. */
 int launch_status(const siginfo_t *ending);
 
+/* The command's first word as it may be shown. One that names no file may be shell text with a
+ * secret in it, so it is cut: "deploy --token X" gives "deploy...". The caller frees it. */
+char *launch_public_name(const char *program);
+
 /* Why the command could not be run, or null if it could. */
 struct error *launch_failure(const struct record_options *options, const struct control *control);
 

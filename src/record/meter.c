@@ -124,7 +124,8 @@ static void scope_command(struct census_scope *scope, const struct control *cont
     array_push(&scope->roots, control->command);
     scope->reaper = control->supervisor;
     array_push(&scope->strangers, getpid());
-    array_for_each (pid, &control->bystanders)
+    array_push(&scope->strangers, control->signal_probe);
+    array_for_each (pid, &control->earlier_descendants)
         array_push(&scope->strangers, *pid);
 }
 

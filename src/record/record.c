@@ -1,9 +1,9 @@
 #include "record/record.h"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 
 #include "record/as_root.h"
+#include "record/descriptors.h"
 #include "record/supervisor.h"
 #include "stream/writer.h"
 
@@ -16,23 +16,12 @@ struct record_options record_default_options(void)
     };
 }
 
-/* Otherwise the profile could be opened as descriptor 2, and get our messages. The command still
- * finds them closed. */
-static void occupy_standard_descriptors(void)
-{
-    int fd;
-    do
-        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    close_descriptor(&fd);
-}
-
 struct error *record_run(const struct record_options *options, struct record_result *result)
 {
     *result = (struct record_result){0};
-    occupy_standard_descriptors();
+    descriptors_occupy_standard();
     if (options->exit_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     return options->as_root && geteuid() ? as_root_run(options, result)
-                                         : supervisor_run(options, result);
+                                         : supervisor_run(options, -1, result);
 }

@@ -18,6 +18,8 @@ enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATU
 
 enum unwind_time { UNWIND_LIVE, UNWIND_AFTERWARDS, UNWIND_WHEN_READ };
 
+struct record_result;
+
 struct record_options {
     char *const *command;         /* null-terminated; null when only attaching */
     char *const *environment;     /* the command's; null for our own */
@@ -43,6 +45,16 @@ struct record_options {
     bool as_root;
     bool run_unsampled; /* where no sampler starts, run the command all the same */
     bool only_measure;  /* start no sampler and write no profile; the result has the usage */
+
+    /* The caller has no more use for the descriptors that it inherited, but for writing to
+     * `later_outputs`, which is null-terminated or null. */
+    bool is_only_run;
+    char *const *later_outputs;
+    pid_t job_process; /* that a shell watches, to be stopped with the command; 0 for the caller */
+    /* If not null, called when the profile is finished while the command outlives a SIGTERM. The
+     * outputs are due then. record_run() goes on to wait for the command's status. */
+    void (*on_early_finish)(void *context, const struct record_result *result);
+    void *context;
 };
 
 struct record_result {
@@ -58,7 +70,7 @@ struct record_result {
 struct record_options record_default_options(void);
 
 /* Runs the recording to its end, and may be called again. An error is flame's own failure, or a
- * command that could not be run; `result` is filled in either way. The signals that ask us to stop
+ * command that could not be run; `result` is filled in either way. Signals
  * stay blocked afterwards, so that the caller can finish its outputs. The caller has one thread. */
 struct error *record_run(const struct record_options *options, struct record_result *result);
 

@@ -11,7 +11,9 @@
 #include "base/log.h"
 #include "profile/weighing.h"
 #include "record/census.h"
+#include "record/descriptors.h"
 #include "record/dispatcher.h"
+#include "record/job_control.h"
 #include "record/launch.h"
 #include "record/meter.h"
 #include "record/select_sampler.h"
@@ -45,6 +47,7 @@ struct recorder {
     struct stream_writer *writer;
     struct writer_thread *writer_thread;
 
+    struct job_control job_control;
     struct meter *meter;
     bool command_ended;
     int status;
@@ -79,12 +82,12 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static const char *default_name(const struct record_options *options)
+static char *default_name(const struct record_options *options)
 {
     if (options->sampler.all_cpus)
-        return "all CPUs";
-    return sampler_options_attach(&options->sampler) ? "running processes"
-                                                     : path_base_name(options->command[0]);
+        return xstrdup("all CPUs");
+    return sampler_options_attach(&options->sampler) ? xstrdup("running processes")
+                                                     : launch_public_name(options->command[0]);
 }
 
 static void describe_recording(struct recorder *recorder)
@@ -95,7 +98,8 @@ static void describe_recording(struct recorder *recorder)
     AUTO_FREE char *cpu_model = host_cpu_model();
     if (cpu_model)
         profile_set_text_fact(profile, FACT_CPU_MODEL, cpu_model);
-    profile_set_text_fact(profile, FACT_NAME, options->name ?: default_name(options));
+    AUTO_FREE char *name = default_name(options);
+    profile_set_text_fact(profile, FACT_NAME, options->name ?: path_base_name(name));
     profile_set_text_fact(profile, FACT_SAMPLER, sampler->name);
     profile_set_text_fact(profile, FACT_ARCHITECTURE, HOST_ARCHITECTURE);
     profile_set_fact(profile, FACT_START_TIME, clock_read(CLOCK_REALTIME));
@@ -163,12 +167,15 @@ static bool is_orphaned(const struct recorder *recorder)
 
 static bool is_over(struct recorder *recorder)
 {
-    const struct control *control = recorder->control;
-    struct signalfd_siginfo signal;
-    if (read(recorder->child_signals, &signal, sizeof signal) > 0 && control->command)
+    struct control *control = recorder->control;
+    struct signalfd_siginfo wakeup;
+    bool has_news = read(recorder->child_signals, &wakeup, sizeof wakeup) > 0;
+    job_control_follow(&recorder->job_control, control, has_news,
+                       recorder->sampler && recorder->sampler->tracer);
+    if (has_news && control->command)
         recorder->command_ended =
             launch_has_ended(control->command, &recorder->status, &recorder->command_usage);
-    if (is_orphaned(recorder))
+    if (is_orphaned(recorder) || control->should_finish)
         return true;
     if (control->command)
         return recorder->command_ended;
@@ -181,8 +188,8 @@ static void name_command(const struct recorder *recorder, const struct event_sin
     uint32_t pid = (uint32_t)recorder->control->command;
     if (!recorder->options->command)
         return;
-    AUTO_FREE char *name =
-        xstrndup(path_base_name(recorder->options->command[0]), LONGEST_THREAD_NAME);
+    AUTO_FREE char *program = launch_public_name(recorder->options->command[0]);
+    AUTO_FREE char *name = xstrndup(path_base_name(program), LONGEST_THREAD_NAME);
     sink->deliver(sink->context, &(struct event){EVENT_NAME, pid, pid, .name = name});
 }
 
@@ -213,7 +220,8 @@ static void sample(struct recorder *recorder)
 static void await_command(struct recorder *recorder)
 {
     while (recorder->control->command && !is_over(recorder))
-        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1, -1);
+        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1,
+             JOB_CONTROL_INTERVAL_MILLISECONDS);
 }
 
 static void read_meter(struct recorder *recorder, uint64_t end_time)
@@ -315,6 +323,7 @@ static bool is_shortage(const struct error *error)
 static void start_run(struct recorder *recorder)
 {
     announce_start(recorder->options->start_fd);
+    descriptors_release(recorder->options);
     recorder->meter = meter_start(recorder->options, recorder->control,
                                   recorder->sampler ? recorder->sampler->tracer : 0);
     close_descriptor(&recorder->gate);
@@ -327,7 +336,8 @@ static uint64_t await_end_time(struct recorder *recorder)
     while (!is_over(recorder)) {
         uint64_t delay = census_own_thread(gettid()).delay;
         uint64_t asleep_since = clock_now();
-        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1, -1);
+        poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1,
+             JOB_CONTROL_INTERVAL_MILLISECONDS);
         delay = census_own_thread(gettid()).delay - delay;
         end_time = MAX(clock_now() - delay, asleep_since);
     }
@@ -359,26 +369,14 @@ static struct error *record(struct recorder *recorder)
     start_run(recorder);
     if (!options->command) {
         recorder->control->started = true;
-        kill(recorder->control->supervisor, SIGCHLD);
+        control_wake(recorder->control->supervisor);
     }
     sample(recorder);
     return finish(recorder);
 }
 
-/* Signals are the supervisor's business, but for faults and job control. */
-static void block_signals(void)
-{
-    const int left_alone[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTSTP, SIGTTIN, SIGTTOU};
-    sigset_t signals;
-    sigfillset(&signals);
-    for (size_t i = 0; i < LENGTH_OF(left_alone); i++)
-        sigdelset(&signals, left_alone[i]);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-}
-
 void recorder_run(const struct record_options *options, struct control *control)
 {
-    block_signals();
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
     struct recorder recorder = {options, control, .gate = -1, .child_signals = -1};
     struct error *error = options->only_measure ? measure(&recorder) : record(&recorder);

@@ -5,7 +5,8 @@
 
 #include "record/control.h"
 
-/* Runs in a fresh fork of the supervisor, and reports through `control`. */
+/* Runs in a fresh fork of the supervisor, with every signal blocked, and reports through `control`.
+ */
 void recorder_run(const struct record_options *options, struct control *control);
 
 #endif

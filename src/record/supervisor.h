@@ -1,23 +1,17 @@
-/* The process that the caller sees. It does nothing that can crash: it passes signals on, keeps the
- * time limit, and waits. As a subreaper it inherits the command when the recorder ends, in order or
- * not, and so learns its status. */
+/* The process that the caller sees. It does nothing that can crash: it acts on signals as
+ * `record/signals.h` lays down, keeps the time limit, and waits. As a subreaper it inherits the
+ * command when the recorder ends, in order or not, and so learns its status. */
 #ifndef FLAME_RECORD_SUPERVISOR_H
 #define FLAME_RECORD_SUPERVISOR_H
 
 #include "record/control.h"
 
-/* As record_run(), for a command that runs as we are. */
-struct error *supervisor_run(const struct record_options *options, struct record_result *result);
+/* As record_run(), for a command that runs as we are. Under --root, `relay` is a socket that brings
+ * each `struct received_signal` of the caller's; else it is -1. */
+struct error *supervisor_run(const struct record_options *options, int relay,
+                             struct record_result *result);
 
-/* The signals that are passed on to the command. */
-void supervisor_signals(sigset_t *signals);
-/* Blocks those and SIGCHLD for good, and returns how the caller had them before the first call. */
-const struct inherited_signals *supervisor_take_signals(void);
-
-/* The terminal signals the whole foreground group, so the command has such a signal already. */
-static inline bool supervisor_is_from_terminal(int signal, int code)
-{
-    return code == SI_KERNEL && signal != SIGHUP;
-}
+/* Makes input on a socket, or its end, wake signal_reader_wait(). */
+void supervisor_wake_on_input(int socket);
 
 #endif

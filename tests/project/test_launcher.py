@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.flame import FLAME, ROOT
 from support.tools import require
+from support.users import require_mount_namespaces
 
 RECORD = ["record", "-q", "-o", "out.flame", "--"]
 
@@ -70,6 +71,15 @@ def test_it_runs_through_a_chain_of_links_with_an_empty_path(launcher, shell):
     Path("first").symlink_to(os.path.relpath(launcher))
     Path("bin/flame").symlink_to("../first")
     assert output([*shell, "flame", "--version"], cwd="bin", env={"PATH": ""}).startswith(b"flame ")
+
+
+@pytest.mark.parametrize("through_link", [False, True])
+def test_a_new_pid_namespace_is_left_to_the_command(launcher, shell, through_link):
+    require_mount_namespaces()
+    Path("link").symlink_to(launcher)
+    script = "./link" if through_link else launcher
+    command = ["sh", "-c", "sh -c 'echo $$'; :"]
+    assert output(["unshare", "--pid", *shell, script, *RECORD, *command]) == b"1\n"
 
 
 def test_it_becomes_flame_and_leaves_no_process(launcher):

@@ -15,6 +15,7 @@ from support.running import (
     cpu_seconds,
     has_ended,
     recording,
+    stat_of,
     wait_for_work,
     wait_until,
 )
@@ -74,6 +75,62 @@ def test_ctrl_c_at_a_terminal_reaches_the_command_once():
         assert process.wait(timeout=60) == 1
     os.close(terminal)
     os.close(side)
+
+
+# It outlives the signal for as long as the test likes.
+LINGER = "trap '' TERM; {} 1; touch ready; until test -e go; do sleep 0.1; done; exit 6"
+
+
+def assert_outputs_come_before_the_commands_end(process, folder, output):
+    wait_until((folder / "ready").exists)
+    os.killpg(process.pid, signal.SIGTERM)
+    wait_until((folder / output).exists)
+    assert process.poll() is None
+    (folder / "go").touch()
+    process.wait(timeout=60)
+
+
+def test_sigterm_to_the_group_brings_the_outputs_and_kills_nothing(workload):
+    with background(FLAME, "record", "sh", "-c", LINGER.format(workload("split.c"))) as process:
+        assert_outputs_come_before_the_commands_end(process, Path(), "profile.svg")
+    assert process.returncode == 6
+    assert info("profile.flame")["finished"]
+    assert "<title>heavy (" in Path("profile.svg").read_text()
+
+
+def test_sigterm_to_the_group_under_root(nobody):
+    command = [nobody.flame, "record", "--root", "sh", "-c", LINGER.format(":")]
+    with nobody.start(*command, sudo=True, start_new_session=True) as process:
+        assert_outputs_come_before_the_commands_end(process, nobody.folder, "profile.svg")
+    assert process.returncode == 6
+
+
+def test_sigterm_to_the_group_of_a_comparison(workload):
+    text = f"({LINGER.format(workload('split.c'))}); touch ended"
+    command = [FLAME, "compare", "-o", "head.flame", "true", f"trap '' TERM; {text}"]
+    with background(*command) as process:
+        assert_outputs_come_before_the_commands_end(process, Path(), "head.flame")
+    assert process.returncode == 143 and Path("ended").exists()
+
+
+def test_a_signal_by_name_is_meant_for_us_alone():
+    with recording("sleep", "600") as running:
+        name = Path(f"/proc/{running.signal_probe}/cmdline")
+        wait_until(lambda: b"flame" not in name.read_bytes())
+        for pid in running.recorder, running.supervisor:
+            os.kill(pid, signal.SIGTERM)
+        running.finish(143)
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 137), (["--timeout", "1s"], 124)])
+def test_a_command_that_has_stopped_itself_can_still_be_ended(flags, status):
+    with recording(*flags, "sh", "-c", "kill -STOP $$") as running:
+        if not flags:
+            wait_until(lambda: stat_of(running.supervisor)[0] == "T")
+            os.kill(running.supervisor, signal.SIGTERM)
+        running.process.wait(timeout=60)
+    assert running.process.returncode in (status, 143)
+    assert info("profile.flame")["finished"]
 
 
 def test_other_signals_are_only_passed_on():

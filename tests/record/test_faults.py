@@ -104,7 +104,7 @@ def test_a_crash_while_drawing_costs_neither_the_status_nor_the_recording(worklo
     # Only drawing opens the pipe for writing, and it waits there for a reader.
     script = f"{workload('split.c')} 1; mkfifo out.svg; exit 4"
     with recording("-o", "out.svg", "sh", "-c", script) as running:
-        known = {running.recorder, running.command}
+        known = {running.recorder, running.command, running.signal_probe}
         wait_until(lambda: set(children_of(running.supervisor)) - known)
         os.kill(children_of(running.supervisor)[0], signal.SIGKILL)
         messages = running.finish(4)

@@ -70,7 +70,6 @@ def test_a_failing_command_keeps_its_status_and_gets_its_graph(workload, script,
     ("program", "status", "words"),
     [
         ("no-such-program", 127, "not found; check the spelling"),
-        ("echo hi", 127, "sh -c"),
         ("./windows.sh", 127, "interpreter"),
         ("./plain.txt", 126, "chmod +x"),
     ],
@@ -81,6 +80,16 @@ def test_a_program_that_cannot_run_gets_one_message(program, status, words):
     Path("windows.sh").chmod(0o755)
     (message,) = flame("record", "--", program, status=status).stderr.splitlines()
     assert program in message and words in message
+
+
+@pytest.mark.parametrize(
+    "word", ["deploy --token hunter2", "deploy --key a/hunter2", "deploy=hunter2", "deploy;hunter2"]
+)
+def test_shell_text_given_as_the_program_is_not_repeated(word):
+    result = flame("record", "-o", "out.flame", "-o", "out.svg", "--", word, status=127)
+    (message,) = result.stderr.splitlines()
+    assert "deploy..." in message and "sh -c" in message
+    assert "hunter2" not in message + Path("out.svg").read_text() + str(info("out.flame"))
 
 
 def test_a_background_grandchild_is_left_running_and_not_waited_for():

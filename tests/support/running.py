@@ -67,7 +67,8 @@ class Recording:
     def __init__(self, process):
         self.process = process
         self.supervisor = process.pid
-        self.recorder = children_of(self.supervisor)[0]  # the others are adopted orphans
+        # Any others are adopted orphans.
+        self.recorder, self.signal_probe, *_ = *children_of(self.supervisor), None
         self.command = next(iter(children_of(self.recorder)), None)
 
     def finish(self, status):
