@@ -125,7 +125,8 @@ static struct side_quality side_quality(struct runs runs)
         struct quality quality = profile_quality(run);
         const struct fact counts[FLAWS] = {quality.lost, quality.truncated, quality.unsymbolized,
                                            quality.coarsened};
-        double samples = (double)quality.samples.value + (double)quality.lost.value;
+        double samples =
+            (double)(quality.samples.value + quality.waits.value) + (double)quality.lost.value;
         for (enum flaw flaw = 0; samples && flaw < FLAWS; flaw++)
             result.shares[flaw] += (double)counts[flaw].value / samples / (double)runs.count;
         result.unfinished |= run->facts[FACT_FINISHED].known && !run->facts[FACT_FINISHED].value;

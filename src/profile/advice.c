@@ -1,4 +1,5 @@
-/* quality_advise(). Each rule speaks only when its fault is large enough to mislead. */
+/* quality_advise(). Each rule speaks only when its fault is large enough to mislead, and
+ * names a cause or a remedy only if the profile holds evidence for it. */
 #include <math.h>
 #include <regex.h>
 
@@ -124,21 +125,24 @@ static void explain_no_samples(const struct adviser *adviser)
             format_duration(seen).text, seen < cpu ? " outside the kernel" : "");
     else if (!samples_time(profile))
         say(adviser,
-            "No samples: the event %s did not fire in %s of CPU time, as is usual for "
-            "hardware counters in a virtual machine; use -e cpu-clock.",
+            "No samples: the event %s did not fire in %s of CPU time; use -e cpu-clock, which "
+            "works "
+            "even in a virtual machine without hardware counters.",
             profile_text(profile, profile->metrics.items[profile->default_metric].name),
             format_duration(cpu).text);
     else
-        say(adviser,
-            "No samples in %s of CPU time: the work ran where sampling does not follow, "
-            "in a setuid program (use --root) or in a child under --no-inherit.",
-            format_duration(cpu).text);
+        say(adviser, "No samples in %s of CPU time: the work ran where sampling does not follow%s.",
+            format_duration(cpu).text,
+            profile->notes.count ? ""
+                                 : ", such as a child under --no-inherit, or a program that is "
+                                   "unreadable or privileged (use --root)");
 }
 
 static void advise_on_count(const struct adviser *adviser)
 {
     uint64_t samples = adviser->quality.samples.value;
-    if (!adviser->quality.samples.known || shows_waiting(adviser->profile))
+    if (!adviser->quality.samples.known ||
+        (shows_waiting(adviser->profile) && (samples || adviser->quality.waits.value)))
         return;
     if (!samples)
         explain_no_samples(adviser);
@@ -157,23 +161,50 @@ static void advise_on_count(const struct adviser *adviser)
             format_count(samples).text, 100 / sqrt((double)samples));
 }
 
+/* Of every event, as the recorder's counts are. */
+static uint64_t count_taken(const struct adviser *adviser, enum metric_role role)
+{
+    const struct profile *profile = adviser->profile;
+    uint64_t taken = role == METRIC_PLAIN ? adviser->quality.filtered.value : 0;
+    array_for_each (metric, &profile->metrics)
+        if (metric->role == role && (role != METRIC_PLAIN || metric_is_event(profile, metric) ||
+                                     metric == &profile->metrics.items[profile->default_metric]))
+            taken += metric->count;
+    return taken;
+}
+
+static void advise_on_lost_samples(const struct adviser *adviser)
+{
+    uint64_t waits = count_taken(adviser, METRIC_WAITING);
+    uint64_t lost_waits = MIN(fact(adviser, FACT_LOST_WAITS), fact(adviser, FACT_LOST));
+    uint64_t samples = count_taken(adviser, METRIC_PLAIN);
+    uint64_t lost_samples = fact(adviser, FACT_LOST) - lost_waits;
+    /* Older profiles do not tell the two kinds of loss apart. */
+    if (!adviser->profile->facts[FACT_LOST_WAITS].known)
+        samples += waits;
+    if (percent(lost_samples, samples + lost_samples) >= NOTABLE_LOSS)
+        say(adviser,
+            "%.0f%% of the samples were lost because the buffers were full; lower "
+            "--frequency, or raise --mmap-pages.",
+            percent(lost_samples, samples + lost_samples));
+    if (percent(lost_waits, waits + lost_waits) >= NOTABLE_LOSS)
+        say(adviser,
+            "%.0f%% of the waits were lost because threads switched faster than their stacks "
+            "could be read; raise --mmap-pages, or use --call-graph fp.",
+            percent(lost_waits, waits + lost_waits));
+}
+
 static void advise_on_losses(const struct adviser *adviser)
 {
-    const struct quality *quality = &adviser->quality;
     const struct fact *finished = &adviser->profile->facts[FACT_FINISHED];
-    uint64_t taken = quality->samples.value + quality->filtered.value;
-    double lost = percent(quality->lost.value, taken + quality->lost.value);
+    uint64_t taken = count_taken(adviser, METRIC_PLAIN);
     double thinned = percent(fact(adviser, FACT_THINNED), taken);
     uint64_t unseen = fact(adviser, FACT_UNSEEN_KERNEL_TIME);
     double unseen_share = percent(unseen, fact(adviser, FACT_COMMAND_CPU_TIME));
     if (finished->known && !finished->value)
         say(adviser, "The recording did not finish, so its last seconds may be missing; stop it "
                      "with SIGINT, SIGTERM or --timeout to keep them.");
-    if (lost >= NOTABLE_LOSS)
-        say(adviser,
-            "%.0f%% of the samples were lost because the buffers were full; lower "
-            "--frequency, or raise --mmap-pages.",
-            lost);
+    advise_on_lost_samples(adviser);
     if (fact(adviser, FACT_LOST_MAPPINGS))
         say(adviser, "Some records of processes and their files were lost, so names may be missing "
                      "or wrong; raise --mmap-pages.");
@@ -194,15 +225,52 @@ static void advise_on_losses(const struct adviser *adviser)
             unseen_share, format_duration(unseen).text);
 }
 
+static bool cut_most_stacks(const struct adviser *adviser, enum fact_id cause)
+{
+    return fact(adviser, cause) >
+           MAX(fact(adviser, FACT_TRUNCATED), adviser->quality.truncated.value) / 2;
+}
+
+/* The end of the sentence about cut stacks. */
+static const char *truncation_remedy(const struct adviser *adviser)
+{
+    bool is_own_recording = adviser->profile->facts[FACT_SAMPLER].known;
+    if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_COPY))
+        return is_own_recording
+                   ? ", because they are deeper than a sample's copy of the stack; the default "
+                     "options copy the most, and complete deeper stacks from the running process"
+                   : ", because they are deeper than perf's copy of the stack, 8 KiB by default; "
+                     "record with --call-graph dwarf,65528";
+    if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_FILE))
+        return ", because a file of the program could not be read; give --symbols its folder";
+    if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_CODE))
+        return ", in code that does not tell its caller; build with -fno-omit-frame-pointer and "
+               "unwind tables";
+    return "";
+}
+
+static double share_of_stacks(const struct adviser *adviser, uint64_t count)
+{
+    const struct quality *quality = &adviser->quality;
+    return count < SAMPLES_SURELY_DUE
+               ? 0
+               : percent(count, quality->samples.value + quality->waits.value);
+}
+
 static void advise_on_stacks(const struct adviser *adviser)
 {
-    double truncated = share_of_samples(adviser, adviser->quality.truncated.value);
-    double coarsened = share_of_samples(adviser, adviser->quality.coarsened.value);
+    const struct quality *quality = &adviser->quality;
+    double truncated = share_of_stacks(adviser, quality->truncated.value);
+    double coarsened = share_of_stacks(adviser, quality->coarsened.value);
+    /* One wait may be most of the picture. */
+    if (quality->waits.known)
+        truncated = quality->truncated_wall_time < NOTABLE_TIME
+                        ? 0
+                        : percent(quality->truncated_wall_time, quality->wall_time);
     if (truncated >= NOTABLE_SHARE)
-        say(adviser,
-            "%.0f%% of the stacks do not reach their root and stand under [truncated]; "
-            "build with -fno-omit-frame-pointer and unwind tables.",
-            truncated);
+        say(adviser, "%.0f%% of the %s do not reach their root and stand under [truncated]%s.",
+            truncated, quality->waits.known ? "time is in stacks that" : "stacks",
+            truncation_remedy(adviser));
     if (coarsened >= NOTABLE_SHARE)
         say(adviser,
             "%.0f%% of the samples were folded into [other] to keep the profile within "
@@ -307,6 +375,9 @@ void quality_advise(const struct profile *profile,
                     void (*report)(void *context, const char *advice), void *context)
 {
     const struct adviser adviser = {profile, profile_quality(profile), report, context};
+    /* A note tells of a cause that was seen, and the rules often of its effects. */
+    array_for_each (note, &profile->notes)
+        report(context, profile_text(profile, *note));
     advise_on_count(&adviser);
     advise_on_neighbours(&adviser);
     advise_on_losses(&adviser);
@@ -314,6 +385,4 @@ void quality_advise(const struct profile *profile,
     /* Nobody wants the debug package of a compiler that they did not mean to profile. */
     if (!advise_on_compilers(&adviser))
         advise_on_names(&adviser);
-    array_for_each (note, &profile->notes)
-        report(context, profile_text(profile, *note));
 }

@@ -1,6 +1,7 @@
 #include "profile/quality.h"
 
 #include "base/units.h"
+#include "profile/weighing.h"
 
 static bool is_marker(const struct profile *profile, location_id id, const char *name)
 {
@@ -30,6 +31,16 @@ static void count_sample(struct fact *fact, bool applies, const struct row *row)
         *fact = (struct fact){true, fact->value + row->count};
 }
 
+/* The recorder's counts cover every event, also those that are not shown. */
+static bool has_other_events(const struct profile *profile)
+{
+    array_for_each (metric, &profile->metrics)
+        if (metric != &profile->metrics.items[profile->default_metric] && metric->count &&
+            metric_is_event(profile, metric))
+            return true;
+    return false;
+}
+
 struct quality profile_quality(const struct profile *profile)
 {
     const struct fact *facts = profile->facts;
@@ -43,10 +54,17 @@ struct quality profile_quality(const struct profile *profile)
     quality.filtered = facts[FACT_FILTERED];
     quality.truncated.known = quality.unsymbolized.known = quality.coarsened.known = is_recording;
 
+    struct weighing shown;
+    error_destroy(weighing_choose(profile, NULL, &shown));
+    bool shows_wall_time = shown.weight == WEIGH_BY_WALL_MICROSECONDS;
+    quality.waits.known = shows_wall_time;
     AUTO_FREE bool *cut = find_cut_stacks(profile);
     array_for_each (row, &profile->rows) {
-        if (row->metric != profile->default_metric)
+        if (!weighing_includes(&shown, profile, row))
             continue;
+        count_sample(&quality.waits, row->metric != shown.metric, row);
+        quality.wall_time += shows_wall_time ? row->total : 0;
+        quality.truncated_wall_time += shows_wall_time && cut[row->stack] ? row->total : 0;
         location_id leaf = profile->stacks.items[row->stack].location;
         quality.unsymbolized.known |= profile->locations.items[leaf].address != 0;
         count_sample(&quality.truncated, cut[row->stack], row);
@@ -54,8 +72,9 @@ struct quality profile_quality(const struct profile *profile)
         count_sample(&quality.coarsened, is_marker(profile, leaf, MARKER_OTHER), row);
     }
     /* Coarsening may have taken the marker away; the recorder's count remains. */
-    if (facts[FACT_TRUNCATED].known)
-        quality.truncated = facts[FACT_TRUNCATED];
+    if (facts[FACT_TRUNCATED].known && !has_other_events(profile))
+        quality.truncated.value = MAX(quality.truncated.value, facts[FACT_TRUNCATED].value);
+    quality.truncated.known |= facts[FACT_TRUNCATED].known;
     return quality;
 }
 
@@ -66,6 +85,7 @@ void quality_describe(const struct profile *profile, struct buffer *out)
         struct fact count;
         const char *word;
     } parts[] = {
+        {quality.waits, quality.waits.value == 1 ? "wait" : "waits"},
         {quality.lost, "lost"},
         {quality.truncated, "cut"},
         {quality.joined, "joined"},
@@ -75,7 +95,7 @@ void quality_describe(const struct profile *profile, struct buffer *out)
         {quality.filtered, "filtered out"},
     };
     size_t start = out->size;
-    if (quality.samples.known)
+    if (quality.samples.known && (quality.samples.value || !quality.waits.value))
         buffer_printf(out, "%s sample%s", format_count(quality.samples.value).text,
                       quality.samples.value == 1 ? "" : "s");
     for (size_t i = 0; i < LENGTH_OF(parts); i++)

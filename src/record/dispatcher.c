@@ -1,9 +1,8 @@
 #include "record/dispatcher.h"
 
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "record/hidden_programs.h"
 #include "record/spool.h"
 #include "replay/raw_events.h"
 #include "sample/host.h"
@@ -25,11 +24,10 @@ struct dispatcher {
     struct spool *spool;    /* null while events go straight to the tracker */
     struct raw_writer *raw; /* null unless the profile takes raw samples */
     uint64_t next_raw_flush;
-    bool told_of_spool;
+    bool has_noted_closed_spool;
     uint64_t hurry_deadline, hurry_bytes;
 
     uint64_t window_start, window_cpu_time;
-    bool told_of_setuid;
 };
 
 static void track(void *context, const struct event *event)
@@ -53,10 +51,10 @@ static bool replay_slice(struct dispatcher *dispatcher)
 /* Once the spool takes no more, it is worked off between drains, and then recording is live. */
 static void catch_up(struct dispatcher *dispatcher)
 {
-    if (!dispatcher->told_of_spool)
+    if (!dispatcher->has_noted_closed_spool)
         batch_note(dispatcher->batch, "Unwinding went on live, because %s.",
                    dispatcher->spool->closed->message);
-    dispatcher->told_of_spool = true;
+    dispatcher->has_noted_closed_spool = true;
     while (!replay_slice(dispatcher) && dispatcher->spool->tail.size > LARGEST_BACKLOG)
         ;
 }
@@ -97,29 +95,17 @@ static void read_command_line(struct dispatcher *dispatcher, const struct event 
         pass_on(dispatcher, &event);
 }
 
-/* The kernel drops the events of a process that gains privilege, and reports that as its exit. */
-static void notice_setuid(struct dispatcher *dispatcher, const struct event *exit)
-{
-    if (dispatcher->told_of_setuid || exit->pid != exit->tid || !geteuid())
-        return;
-    AUTO_FREE char *path = xasprintf("/proc/%u/status", exit->pid);
-    struct stat status;
-    if (stat(path, &status) || status.st_uid == geteuid() || !procfs_is_alive((pid_t)exit->pid))
-        return;
-    dispatcher->told_of_setuid = true;
-    batch_note(dispatcher->batch,
-               "The command ran a setuid program, such as sudo, and the kernel hides "
-               "that and its children. To see them, use --root.");
-}
-
 static void deliver(void *context, const struct event *event)
 {
     struct dispatcher *dispatcher = context;
     pass_on(dispatcher, event);
     if (event->kind == EVENT_MAP && dispatcher->options->keep_command_lines)
         read_command_line(dispatcher, event);
-    if (event->kind == EVENT_EXIT)
-        notice_setuid(dispatcher, event);
+    if (event->kind == EVENT_EXIT) {
+        AUTO_FREE char *note = hidden_program_explain(event);
+        if (note)
+            batch_note(dispatcher->batch, "%s", note);
+    }
 }
 
 struct event_sink dispatcher_sink(struct dispatcher *dispatcher)

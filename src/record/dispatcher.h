@@ -1,4 +1,4 @@
-/* The first stop of live events. It does what cannot wait, while the processes are still there, and
+/* Takes the live events. It does what cannot wait, while the processes are still there, and
  * sends the events on: to the tracker, or to a spool for unwinding later. It belongs to the thread
  * that drains the rings. */
 #ifndef FLAME_RECORD_DISPATCHER_H

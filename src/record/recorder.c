@@ -104,7 +104,8 @@ static void describe_recording(struct recorder *recorder)
     profile_set_text_fact(profile, FACT_ARCHITECTURE, HOST_ARCHITECTURE);
     profile_set_fact(profile, FACT_START_TIME, clock_read(CLOCK_REALTIME));
     profile_set_fact(profile, FACT_FREQUENCY, sampler->frequency);
-    const enum fact_id zeroes[] = {FACT_FINISHED, FACT_LOST, FACT_TRUNCATED, FACT_JOINED};
+    const enum fact_id zeroes[] = {FACT_FINISHED, FACT_LOST, FACT_LOST_WAITS, FACT_TRUNCATED,
+                                   FACT_JOINED};
     for (size_t i = 0; i < LENGTH_OF(zeroes); i++)
         profile_set_fact(profile, zeroes[i], 0);
 }

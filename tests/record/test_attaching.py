@@ -7,8 +7,17 @@ import time
 from pathlib import Path
 
 import pytest
-from support.flame import assert_split_shares, collapse, flame, info
-from support.running import background, cpu_seconds, recording, wait_for_work, wait_until
+from support.flame import FLAME, assert_split_shares, collapse, flame, info
+from support.running import (
+    background,
+    children_of,
+    cpu_seconds,
+    recording,
+    stat_of,
+    wait_for_work,
+    wait_until,
+)
+from support.users import unprivileged_user
 
 FOR_EVER = 100000
 
@@ -86,3 +95,54 @@ def test_a_wrong_or_ended_process_gets_a_clear_message():
         os.waitid(os.P_PID, ended.pid, os.WEXITED | os.WNOWAIT)
         assert "ended" in flame("record", "-p", ended.pid, status=125).stderr
     assert not os.listdir()
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_descendants_that_are_running_already_are_sampled_too(workload, sampler):
+    with background("sh", "-c", f"({workload('split.c')} {FOR_EVER}; exit); exit") as server:
+        (child,) = wait_until(lambda: children_of(server.pid))
+        (worker,) = wait_until(lambda: children_of(child))
+        wait_for_work(worker, 0.02)
+        for flags, expected in ([], True), (["--no-inherit"], False):
+            with recording("--sampler", sampler, "-p", server.pid, *flags) as running:
+                wait_for_work(worker, 0.15)
+                running.process.send_signal(signal.SIGINT)
+                running.finish(0)
+            assert bool(collapse("profile.flame").through("split", "main", "burn")) == expected
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_attaching_to_the_calling_shell_leaves_flame_and_its_command_out(workload, sampler):
+    script = f"{FLAME} record --off-cpu --sampler {sampler} -p $$ {workload('split.c')} 1; exit"
+    subprocess.run(["sh", "-c", script], check=True, timeout=60)
+    assert {stack[0] for stack in collapse("profile.flame")} == {"sh"}
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_a_child_that_may_not_be_sampled_costs_only_a_note(sampler):
+    with unprivileged_user() as nobody:
+        secret = nobody.install("/bin/sleep")
+        secret.chmod(0o711)
+        with nobody.start("sh", "-c", f"{secret} 60; exit", start_new_session=True) as server:
+            try:
+                (child,) = wait_until(lambda: children_of(server.pid))
+                wait_until(lambda: Path(f"/proc/{child}/comm").read_text() == "sleep\n")
+                flags = ["--sampler", sampler, "-p", server.pid, "--duration", "50ms"]
+                result = nobody.run(nobody.flame, "record", *flags)
+            finally:
+                os.killpg(server.pid, signal.SIGKILL)
+    assert "Not every child of the process could be sampled: sleep" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-unwind"]])
+def test_threads_in_a_deadlock_stand_under_the_locks_that_they_wait_for(workload, flags):
+    with background(workload("deadlock.c"), stdout=subprocess.PIPE) as server:
+        assert server.stdout.read(2) == b"\n\n"
+        tids = os.listdir(f"/proc/{server.pid}/task")
+        wait_until(lambda: all(stat_of(tid)[0] == "S" for tid in tids))
+        result = flame("record", "--off-cpu", "-p", server.pid, "--duration", "0.3", *flags)
+    stacks = collapse("profile.flame")
+    assert stacks.total == pytest.approx(2e6 * info("profile.flame")["wall_seconds"], rel=0.25)
+    for caller in "main", "backwards":
+        assert stacks.share(caller, "lock_both", "pthread_mutex_lock") == pytest.approx(50, abs=10)
+    assert "2 waits" in result.stderr and "0 samples" not in result.stderr

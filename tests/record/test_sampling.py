@@ -2,12 +2,14 @@
 
 import os
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support.flame import WORKLOADS, assert_split_shares, collapse, flame, info, record
+from support.flame import FLAME, WORKLOADS, assert_split_shares, collapse, flame, info, record
 from support.running import recording, wait_for_work
+from support.users import require_mount_namespaces, unprivileged_user
 
 
 def test_split_has_its_known_shares_in_four_bytes_a_sample(workload):
@@ -55,6 +57,68 @@ def test_another_event_is_counted_in_its_own_unit(workload):
     assert collapse(profile, "--sample-index", "page-faults").share("main", "touch") > 80
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-e", "cpu-clock", "-e", "page-faults"],
+        ["-e", "cpu-clock, faults,CPU-clock", "--no-unwind"],
+        ["-e", "page-faults", "-e", "cpu-clock", "--off-cpu"],
+    ],
+)
+def test_each_of_several_events_is_a_metric(workload, flags):
+    profile = record(workload("touch_pages.c"), flags=flags)
+    events = {event["name"]: event for event in info(profile)["events"]}
+    assert events.keys() - {"off-cpu"} == {"cpu-clock", "page-faults"}
+    assert events["cpu-clock"]["total"] == events["cpu-clock"]["samples"] * (10**9 // 997) > 0
+    faults = collapse(profile, "--event-filter", "page-faults")
+    assert faults.total == events["page-faults"]["samples"] > 10
+    assert "showing the event cpu-clock" in flame("collapse", profile).stderr
+
+
+def test_an_event_that_hardly_fired_is_not_the_one_shown(workload):
+    profile = record(workload("split.c"), 1, flags=["-e", "major-faults,task-clock:u,task-clock"])
+    names = [event["name"] for event in info(profile)["events"]]
+    assert names == ["major-faults", "task-clock:u", "task-clock"]
+    assert "showing the event task-clock:u" in flame("collapse", profile).stderr
+
+
+def assert_fully_sampled(*prefix, program):
+    subprocess.run([*prefix, FLAME, "record", program, "2"], check=True, timeout=60)
+    facts = info("profile.flame")
+    assert facts["lost"] == 0
+    assert facts["samples"] == pytest.approx(997 * facts["command_cpu_seconds"], rel=0.15)
+    assert collapse("profile.flame", "--skip", "1ms").total > 0.9 * facts["samples"]
+    assert not collapse("profile.flame", "--skip", "90s")
+
+
+@pytest.mark.parametrize("listed", ["0", "4000-4001", ""])
+def test_a_made_up_list_of_cpus_costs_no_samples(workload, listed):
+    require_mount_namespaces()
+    Path("online").write_text(listed + "\n")
+    script = 'mount --bind online /sys/devices/system/cpu/online && exec "$@"'
+    pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    assert_fully_sampled(
+        "unshare", "-m", "sh", "-c", script, "-", *pin, program=workload("split.c")
+    )
+
+
+@pytest.mark.parametrize("seconds", ["-5", "100"])
+def test_a_time_namespace_costs_no_samples(workload, seconds):
+    prefix = ["unshare", "--time", f"--monotonic={seconds}"]
+    if subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs root, and a kernel with time namespaces")
+    assert_fully_sampled(*prefix, program=workload("split.c"))
+
+
+def test_a_program_that_cannot_be_read_is_not_called_setuid(workload):
+    with unprivileged_user() as nobody:
+        program = nobody.install(workload("split.c"))
+        program.chmod(0o711)
+        messages = nobody.run(nobody.flame, "record", "--sudo", program, 2, sudo=True).stderr
+    assert "may execute but not read" in messages.split("warning:")[1]
+    assert "setuid" not in messages
+
+
 def test_frame_pointers_give_the_same_shares(workload):
     program = workload("split.c", "-O0", "-fno-omit-frame-pointer")
     stacks = collapse(record(program, 3, flags=["--call-graph", "fp"]))
@@ -72,6 +136,8 @@ def test_a_small_stack_copy_marks_what_it_cuts(workload):
     profile = record(workload("deep.c"), 1, flags=flags)
     cut = collapse(profile).where(lambda stack: stack[1] == "[truncated]")
     assert cut.total == info(profile)["truncated"] > 0.9 * info(profile)["samples"]
+    (advice,) = [text for text in info(profile)["advice"] if "[truncated]" in text]
+    assert "copy of the stack" in advice and "build" not in advice
 
 
 def test_samples_lost_while_the_recorder_is_stopped_are_counted(workload):

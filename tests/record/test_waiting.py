@@ -43,5 +43,15 @@ def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(wor
     waits = next(event for event in facts["events"] if event["name"] == "off-cpu")
     assert Path(profile).stat().st_size <= 64 << 10
     assert waits["samples"] + facts["lost"] >= 0.9 * rounds
+    assert waits["samples"] + facts["lost"] <= 2.5 * rounds
     assert waits["total"] <= 2 * facts["wall_seconds"] * 1e9
     assert collapse(profile).share("rally") > 80
+
+
+def test_cut_waits_are_counted():
+    flags = ["--off-cpu", "--call-graph", "dwarf,512", "--no-callchain-joiner"]
+    profile = record("sleep", "0.3", flags=flags)
+    facts = info(profile)
+    assert collapse(profile).share("[truncated]") > 50
+    assert facts["truncated"] >= 1
+    assert any("of the time is in stacks that do not reach" in text for text in facts["advice"])

@@ -221,6 +221,50 @@ static void test_advice_speaks_only_of_faults_that_matter(void **state)
     assert_advice(&p, "50% of the samples are in app");
 }
 
+static void test_cut_stacks_get_the_remedy_of_their_cause(void **state)
+{
+    const struct {
+        enum fact_id cause;
+        const char *words;
+    } causes[] = {
+        {FACT_JOINED, "[truncated]."},
+        {FACT_TRUNCATED_BY_COPY, "copy of the stack"},
+        {FACT_TRUNCATED_BY_FILE, "--symbols"},
+        {FACT_TRUNCATED_BY_CODE, "-fno-omit-frame-pointer"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(causes); i++) {
+        AUTO_PROFILE p;
+        start_recording(&p);
+        ADD(&p, "t", 1000, at(&p, 1, frame(&p, "f", 0, 0)));
+        profile_set_fact(&p, FACT_TRUNCATED, 200);
+        profile_set_fact(&p, causes[i].cause, 150);
+        assert_advice(&p, causes[i].words);
+    }
+}
+
+static void test_waits_are_counted_beside_samples(void **state)
+{
+    AUTO_PROFILE p;
+    start_recording(&p);
+    p.default_weight = WEIGH_BY_WALL_MICROSECONDS;
+    string_id unit = p.metrics.items[0].unit = profile_string(&p, "nanoseconds");
+    metric_id waiting = profile_metric(&p, &(struct metric){unit, unit, METRIC_WAITING});
+    stack_id whole = profile_stack(&p, 0, at(&p, 1, frame(&p, "f", 0, 0)));
+    profile_add(&p, &(struct row){waiting, 0, whole, 0, 8999, 9 * SECOND});
+    stack_id cut = profile_stack(&p, 0, profile_marker(&p, MARKER_TRUNCATED));
+    profile_add(&p, &(struct row){waiting, 0, cut, 0, 1, SECOND});
+    AUTO_BUFFER text = {0};
+    quality_describe(&p, &text);
+    assert_string_equal(buffer_text(&text), "9,000 waits, 1 cut");
+    assert_advice(&p, "10% of the time is in stacks that do not reach");
+
+    profile_add(&p, &(struct row){0, 0, whole, 0, 100, 100 * SECOND});
+    profile_set_fact(&p, FACT_LOST, 1000);
+    assert_advice(&p, "10% of the samples were lost");
+    profile_set_fact(&p, FACT_LOST_WAITS, 1000);
+    assert_advice(&p, "10% of the waits were lost");
+}
+
 static void test_compilers_are_pointed_out_beside_another_program(void **state)
 {
     AUTO_PROFILE p;
@@ -242,6 +286,8 @@ int main(void)
         cmocka_unit_test(test_quality_counts_markers_and_missing_names),
         cmocka_unit_test(test_zero_samples_are_explained_by_their_cause),
         cmocka_unit_test(test_advice_speaks_only_of_faults_that_matter),
+        cmocka_unit_test(test_cut_stacks_get_the_remedy_of_their_cause),
+        cmocka_unit_test(test_waits_are_counted_beside_samples),
         cmocka_unit_test(test_compilers_are_pointed_out_beside_another_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
