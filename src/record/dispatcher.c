@@ -134,7 +134,7 @@ void dispatcher_advance(struct dispatcher *dispatcher, uint64_t time)
         return;
     }
     if (dispatcher->raw && time >= dispatcher->next_raw_flush) {
-        raw_writer_flush(dispatcher->raw);
+        raw_writer_advance(dispatcher->raw, time);
         dispatcher->next_raw_flush = time + RAW_FLUSH_INTERVAL;
     }
     tracker_advance(dispatcher->tracker, time);
@@ -174,6 +174,8 @@ bool dispatcher_finish(struct dispatcher *dispatcher, uint64_t end_time)
 {
     if (dispatcher->spool && !replay_slice(dispatcher))
         return false;
+    if (dispatcher->raw)
+        raw_writer_advance(dispatcher->raw, end_time);
     raw_writer_destroy(TAKE(dispatcher->raw));
     tracker_advance(dispatcher->tracker, end_time);
     tracker_destroy(TAKE(dispatcher->tracker));

@@ -26,6 +26,7 @@ struct raw_writer {
     struct buffer frame;
     struct buffer *out;
     size_t room;
+    bool has_waits;
     ZSTD_CCtx *compressor;
 };
 
@@ -47,16 +48,6 @@ struct raw_writer *raw_writer_create(const struct stack_options *options, uint64
     return writer;
 }
 
-void raw_writer_destroy(struct raw_writer *writer)
-{
-    if (!writer)
-        return;
-    raw_writer_flush(writer);
-    ZSTD_freeCCtx(writer->compressor);
-    buffer_deinit(&writer->frame);
-    free(writer);
-}
-
 /* Writes out the frame's first `size` bytes, and keeps the rest for the next. */
 static void flush_up_to(struct raw_writer *writer, size_t size)
 {
@@ -74,9 +65,14 @@ static void flush_up_to(struct raw_writer *writer, size_t size)
     frame->size -= size - sizeof writer->preamble;
 }
 
-void raw_writer_flush(struct raw_writer *writer)
+void raw_writer_destroy(struct raw_writer *writer)
 {
+    if (!writer)
+        return;
     flush_up_to(writer, writer->frame.size);
+    ZSTD_freeCCtx(writer->compressor);
+    buffer_deinit(&writer->frame);
+    free(writer);
 }
 
 static size_t decode_hexadecimal(const char *text, uint8_t *bytes, size_t room)
@@ -89,6 +85,7 @@ static size_t decode_hexadecimal(const char *text, uint8_t *bytes, size_t room)
 
 bool raw_writer_add(struct raw_writer *writer, const struct event *event, const struct image *image)
 {
+    writer->has_waits |= event->kind == EVENT_WAIT;
     struct event copy = *event;
     uint8_t build_id[LONGEST_BUILD_ID];
     if (image) {
@@ -104,6 +101,14 @@ bool raw_writer_add(struct raw_writer *writer, const struct event *event, const 
         return true;
     frame->size = sizeof writer->preamble;
     return false;
+}
+
+void raw_writer_advance(struct raw_writer *writer, uint64_t time)
+{
+    /* It wakes no thread, and so tells only the time. */
+    if (writer->has_waits)
+        raw_writer_add(writer, &(struct event){EVENT_RESUME, .time = time}, NULL);
+    flush_up_to(writer, writer->frame.size);
 }
 
 struct raw_reader {

@@ -19,7 +19,8 @@ void raw_writer_destroy(struct raw_writer *writer);
  * build ID lets another machine find it. */
 bool raw_writer_add(struct raw_writer *writer, const struct event *event,
                     const struct image *image);
-void raw_writer_flush(struct raw_writer *writer);
+/* Writes out what it holds, and records that the waits that are still open last until `time`. */
+void raw_writer_advance(struct raw_writer *writer, uint64_t time);
 
 /* Unpacks the next frame into `bytes`, and points `events` at its events. False if it is damaged.
  */

@@ -123,12 +123,14 @@ def test_a_child_that_may_not_be_sampled_costs_only_a_note(sampler):
     with unprivileged_user() as nobody:
         secret = nobody.install("/bin/sleep")
         secret.chmod(0o711)
-        with nobody.start("sh", "-c", f"{secret} 60; exit", start_new_session=True) as server:
+        with nobody.start(
+            "sh", "-c", f"{secret} 60 & echo $!; wait", start_new_session=True
+        ) as server:
             try:
-                (child,) = wait_until(lambda: children_of(server.pid))
+                child = int(server.stdout.readline())
                 wait_until(lambda: Path(f"/proc/{child}/comm").read_text() == "sleep\n")
                 flags = ["--sampler", sampler, "-p", server.pid, "--duration", "50ms"]
-                result = nobody.run(nobody.flame, "record", *flags)
+                result = nobody.run(nobody.flame, "record", "--sudo", *flags, sudo=True)
             finally:
                 os.killpg(server.pid, signal.SIGKILL)
     assert "Not every child of the process could be sampled: sleep" in result.stderr

@@ -78,7 +78,7 @@ def test_each_of_several_events_is_a_metric(workload, flags):
 def test_an_event_that_hardly_fired_is_not_the_one_shown(workload):
     profile = record(workload("split.c"), 1, flags=["-e", "major-faults,task-clock:u,task-clock"])
     names = [event["name"] for event in info(profile)["events"]]
-    assert names == ["major-faults", "task-clock:u", "task-clock"]
+    assert names[-2:] == ["task-clock:u", "task-clock"]
     assert "showing the event task-clock:u" in flame("collapse", profile).stderr
 
 

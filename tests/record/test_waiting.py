@@ -2,6 +2,7 @@
 recording's own wall time."""
 
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,11 @@ def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(wor
 
 def test_cut_waits_are_counted():
     flags = ["--off-cpu", "--call-graph", "dwarf,512", "--no-callchain-joiner"]
-    profile = record("sleep", "0.3", flags=flags)
+    profile = record(sys.executable, "-c", "import time; time.sleep(0.3)", flags=flags)
     facts = info(profile)
     assert collapse(profile).share("[truncated]") > 50
-    assert facts["truncated"] >= 1
+    assert (
+        facts["truncated"]
+        > collapse(profile, "--sample-index", "samples").through("[truncated]").total
+    )
     assert any("of the time is in stacks that do not reach" in text for text in facts["advice"])
