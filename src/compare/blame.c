@@ -184,6 +184,18 @@ static void list(struct comparison *comparison, const struct function_change *fu
     array_push(&comparison->functions, *function);
 }
 
+/* For a function that only one side has: whether its caller, which owns its work on both sides, has
+ * hardly changed. */
+static bool has_only_changed_name(const struct blame *blame, string_id name)
+{
+    const struct paths *paths = blame->scope.paths;
+    const struct function_sums *sums = &blame->scope.sums[name];
+    const struct shift shift = test(blame, (struct function_part){name, PART_TOTAL}, sums->total);
+    string_id owner = paths->tree.items[sums->heaviest].owner;
+    return paths->is_own[name] && fabs(shift.errors) >= PROVEN_ERRORS &&
+           excess_of(blame, blame->rest[owner].owned) / shift.excess < MOST;
+}
+
 static struct function_change describe_function(const struct blame *blame, string_id name)
 {
     const struct function_sums *sums = &blame->scope.sums[name];
@@ -201,9 +213,7 @@ static struct function_change describe_function(const struct blame *blame, strin
     function.self = describe_part(blame, (struct function_part){name, PART_OWNED}, sums->self,
                                   rest->self, &self_moved);
     function.moved |= self_moved && sum_of_sides(sums->self) > MOST * sum_of_sides(sums->total);
-    /* Its work is part of its caller's on both sides, and that has not changed. */
-    const struct shift shift = test(blame, (struct function_part){name, PART_TOTAL}, rest->total);
-    function.moved |= function.presence != PRESENT_IN_BOTH && fabs(shift.errors) >= PROVEN_ERRORS;
+    function.moved |= function.presence != PRESENT_IN_BOTH && has_only_changed_name(blame, name);
     mark_explained(blame, name, &function);
     return function;
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import pprof
+from support.comparison import diff_files
 from support.flame import flame, record
 from support.svg import Picture
 
@@ -24,23 +25,6 @@ def pair(base, head):
 
 def scaled(stacks, factor):
     return {stack: round(count * factor) for stack, count in stacks.items()}
-
-
-class Result(dict):
-    def function(self, name):
-        return next(function for function in self["functions"] if function["name"] == name)
-
-    @property
-    def blamed(self):
-        return {f["name"]: f["verdict"] for f in self["functions"] if f["blamed"]}
-
-    @property
-    def changed(self):
-        return {f["name"] for f in self["functions"] if f["verdict"] in ("slower", "faster")}
-
-
-def diff_files(*arguments):
-    return Result(json.loads(flame("diff", "--json", *arguments).stdout))
 
 
 def diff(base, head, *flags):
