@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
-#include "ptrace/proc_mount.h"
 #include "ptrace/refusal.h"
+#include "sample/proc_mount.h"
 #include "sample/targets.h"
 
 #define LONGEST_TICK (50 * MILLISECOND)

@@ -202,7 +202,9 @@ static struct refusal try_tracing(pid_t target)
     struct sampler *sampler;
     struct error *error = ptrace_sampler_start(&options, 0, &sampler);
     if (error) {
-        struct refusal refusal = ptrace_refusal_diagnose(error->system_code, target);
+        struct refusal refusal = error->system_code
+                                     ? ptrace_refusal_diagnose(error->system_code, target)
+                                     : refusal_new(REFUSAL_PTRACE_DENIED, 0, "%s", error->message);
         error_destroy(error);
         return refusal;
     }

@@ -7,6 +7,7 @@
 #include "perf/catalogue.h"
 #include "perf/sampler.h"
 #include "ptrace/sampler.h"
+#include "sample/proc_mount.h"
 #include "sample/targets.h"
 
 static bool can_fall_back_to_ptrace(const struct sampler_options *options)
@@ -20,6 +21,7 @@ static bool can_fall_back_to_ptrace(const struct sampler_options *options)
 struct error *select_sampler(const struct sampler_options *options, pid_t command,
                              struct sampler **sampler)
 {
+    proc_mount_ensure(); /* perf events can do without, and the ptrace sampler says if it cannot */
     TRY(targets_check(options));
     if (options->choice == SAMPLER_PTRACE)
         return ptrace_sampler_start(options, command, sampler);

@@ -27,11 +27,13 @@ def may_unshare():
 
 
 @pytest.mark.usefixtures("may_unshare")
-def test_a_pid_namespace_without_its_own_proc_is_sampled(work):
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_a_pid_namespace_without_its_own_proc_is_sampled(work, sampler):
     mounts = Path("/proc/self/mounts").read_text()
     show_mounts = ["sh", "-c", 'cat /proc/self/mounts; exec "$@"', "sh"]
-    result = flame(*RECORD, *show_mounts, *work, prefix=NEW_PIDS, status=7)
+    result = flame("record", "--sampler", sampler, *show_mounts, *work, prefix=NEW_PIDS, status=7)
     assert collapse("profile.flame").share("main", "heavy") > 30
+    assert "mostly waited" not in result.stderr
     assert result.stdout.count(" /proc proc ") == mounts.count(" /proc proc ")
 
 

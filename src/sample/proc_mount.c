@@ -1,4 +1,4 @@
-#include "ptrace/proc_mount.h"
+#include "sample/proc_mount.h"
 
 #include <sched.h>
 #include <stdlib.h>
