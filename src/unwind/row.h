@@ -14,8 +14,8 @@ struct row_result {
     uint64_t address; /* where the return address was (0 for a register), or what the copy lacks */
 };
 
-/* Recovers all the registers that can be. Caller-saved ones that the row does not mention are passed
- * on as unconfirmed. */
+/* Recovers all the registers that can be. Caller-saved ones that the row does not mention are
+ * passed on as unconfirmed. */
 enum evaluation row_evaluate(const struct architecture *architecture, Dwarf_Frame *row,
                              const struct registers *registers, const struct stack_copy *stack,
                              struct row_result *result);

@@ -148,7 +148,8 @@ static inline enum step step_by_offsets(struct walk *walk, const struct rule *ru
     registers->pc = pc;
     /* A function that has not touched the stack has had nowhere to save a register, so it has left
      * alone those that its caller needs. */
-    bool is_frameless = walk->keeps_all_registers && cfa - registers->values[architecture->stack_pointer] <= WORD_SIZE;
+    bool is_frameless = walk->keeps_all_registers &&
+                        cfa - registers->values[architecture->stack_pointer] <= WORD_SIZE;
     registers->unconfirmed = is_frameless ? registers->known | registers->unconfirmed : 0;
     registers->known &= 1U << architecture->frame_pointer;
     registers_set(registers, architecture->stack_pointer, cfa);
@@ -183,7 +184,8 @@ static enum step step_by_row(struct walk *walk, const struct code_place *place)
     struct row_result result;
     enum evaluation status =
         row_evaluate(architecture, row, &position->registers, walk->stack, &result);
-    bool needs_confirmation = status == EVALUATION_LACKS_REGISTER && position->registers.unconfirmed;
+    bool needs_confirmation =
+        status == EVALUATION_LACKS_REGISTER && position->registers.unconfirmed;
     if (needs_confirmation) {
         struct registers registers = position->registers;
         registers.known |= registers.unconfirmed;

@@ -1,6 +1,7 @@
 """Places in the code that are awkward to unwind."""
 
 import os
+import platform
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,13 @@ def test_the_dynamic_loader_running_a_constructor(workload):
     stacks = collapse(record("env", f"LD_PRELOAD={library}", "true"))
     assert stacks.share("start_library", "named") > 80
     assert not stacks.through("[truncated]", "named")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload is x86-64 assembly")
+def test_a_caller_that_keeps_its_frame_in_a_scratch_register(workload):
+    inside = collapse(record(workload("cfa_in_rax.c"))).through("routine")
+    assert inside.total > 20
+    assert inside.share("_start", "main", "keeps_cfa_in_rax", "routine") == 100
 
 
 def test_a_coroutine_has_a_root_of_its_own(workload):
