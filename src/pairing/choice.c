@@ -26,7 +26,7 @@ static bool has_one_cpu(void)
 static double cores_used(const struct usage *usage)
 {
     uint64_t running = usage->elapsed - MIN(usage->elapsed, usage->cpu_wait + usage->blocked);
-    /* The wait of a process that ended between two censuses is only estimated. */
+    /* The wait of a process that ended between two snapshots is only estimated. */
     uint64_t doubt = LEAST_OVERLAP + MIN(usage->cpu_wait / 10, usage->cpu / 5);
     return running && usage->cpu > running + doubt ? (double)usage->cpu / (double)running : 1;
 }

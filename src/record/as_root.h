@@ -1,5 +1,5 @@
 /* `--root`: the whole recording runs in a copy of flame under sudo. sudo would reset the command's
- * environment, descriptors and limits, so they cross on our own channel, and signals after them.
+ * environment, descriptors and limits, so they go over our own channel, and signals after them.
  * The profile is given to the caller, who writes the other outputs. */
 #ifndef FLAME_RECORD_AS_ROOT_H
 #define FLAME_RECORD_AS_ROOT_H

@@ -12,7 +12,7 @@
 enum { PIECE_SIZE = 32 << 10, END_OF_DESCRIPTORS = -1 };
 
 /* One walk over the options serves both directions. */
-struct crossing {
+struct transfer {
     int socket;
     struct arena *storage; /* null when sending */
     bool broken;
@@ -25,65 +25,65 @@ struct process_state {
     bool quiet;
 };
 
-static void cross(struct crossing *crossing, void *bytes, size_t size)
+static void transfer_bytes(struct transfer *transfer, void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size && !crossing->broken; done += PIECE_SIZE) {
+    for (size_t done = 0; done < size && !transfer->broken; done += PIECE_SIZE) {
         char *piece = (char *)bytes + done;
         size_t piece_size = MIN(size - done, PIECE_SIZE);
-        crossing->broken = crossing->storage
-                               ? !sudo_receive(crossing->socket, piece, piece_size, NULL)
-                               : !sudo_send(crossing->socket, piece, piece_size, -1);
+        transfer->broken = transfer->storage
+                               ? !sudo_receive(transfer->socket, piece, piece_size, NULL)
+                               : !sudo_send(transfer->socket, piece, piece_size, -1);
     }
 }
 
 /* Returns this end's copy of the `*size` bytes, which is null for none. */
-static void *cross_block(struct crossing *crossing, const void *block, size_t *size)
+static void *transfer_block(struct transfer *transfer, const void *block, size_t *size)
 {
-    cross(crossing, size, sizeof *size);
-    if (crossing->broken || !*size)
+    transfer_bytes(transfer, size, sizeof *size);
+    if (transfer->broken || !*size)
         return NULL;
-    void *copy = crossing->storage ? arena_allocate(crossing->storage, *size) : (void *)block;
-    cross(crossing, copy, *size);
-    return crossing->broken ? NULL : copy;
+    void *copy = transfer->storage ? arena_allocate(transfer->storage, *size) : (void *)block;
+    transfer_bytes(transfer, copy, *size);
+    return transfer->broken ? NULL : copy;
 }
 
-static char *cross_text(struct crossing *crossing, const char *text)
+static char *transfer_text(struct transfer *transfer, const char *text)
 {
-    size_t size = text && !crossing->storage ? strlen(text) + 1 : 0;
-    return cross_block(crossing, text, &size);
+    size_t size = text && !transfer->storage ? strlen(text) + 1 : 0;
+    return transfer_block(transfer, text, &size);
 }
 
-static char *const *cross_words(struct crossing *crossing, char *const *words)
+static char *const *transfer_words(struct transfer *transfer, char *const *words)
 {
     size_t size = 0;
-    if (words && !crossing->storage)
+    if (words && !transfer->storage)
         for (size = sizeof *words; words[size / sizeof *words - 1]; size += sizeof *words)
             ;
-    char **copy = cross_block(crossing, words, &size);
+    char **copy = transfer_block(transfer, words, &size);
     for (char **word = copy; word && *word; word++)
-        *word = cross_text(crossing, *word);
+        *word = transfer_text(transfer, *word);
     return copy;
 }
 
-static void cross_pids(struct crossing *crossing, pid_list *pids)
+static void transfer_pids(struct transfer *transfer, pid_list *pids)
 {
     size_t size = pids->count * sizeof(pid_t);
-    pids->items = cross_block(crossing, pids->items, &size);
+    pids->items = transfer_block(transfer, pids->items, &size);
 }
 
-static void cross_options(struct crossing *crossing, struct record_options *options)
+static void transfer_options(struct transfer *transfer, struct record_options *options)
 {
-    cross(crossing, options, sizeof *options);
-    options->command = cross_words(crossing, options->command);
-    options->environment = cross_words(crossing, options->environment);
-    options->directory = cross_text(crossing, options->directory);
+    transfer_bytes(transfer, options, sizeof *options);
+    options->command = transfer_words(transfer, options->command);
+    options->environment = transfer_words(transfer, options->environment);
+    options->directory = transfer_text(transfer, options->directory);
     size_t cpus_size = options->pinned_cpus ? sizeof(cpu_set_t) : 0;
-    options->pinned_cpus = cross_block(crossing, options->pinned_cpus, &cpus_size);
-    options->profile_path = cross_text(crossing, options->profile_path);
-    options->name = cross_text(crossing, options->name);
-    options->symbol_directory = cross_text(crossing, options->symbol_directory);
-    cross_pids(crossing, &options->sampler.processes);
-    cross_pids(crossing, &options->sampler.threads);
+    options->pinned_cpus = transfer_block(transfer, options->pinned_cpus, &cpus_size);
+    options->profile_path = transfer_text(transfer, options->profile_path);
+    options->name = transfer_text(transfer, options->name);
+    options->symbol_directory = transfer_text(transfer, options->symbol_directory);
+    transfer_pids(transfer, &options->sampler.processes);
+    transfer_pids(transfer, &options->sampler.threads);
 }
 
 static struct process_state capture_state(const struct inherited_signals *signals)
@@ -152,22 +152,22 @@ static bool adopt_descriptors(int *socket)
 bool as_root_send_job(int socket, const struct record_options *options,
                       const struct inherited_signals *signals)
 {
-    struct crossing crossing = {socket};
+    struct transfer transfer = {socket};
     struct record_options copy = *options;
     copy.environment = copy.environment ?: environ;
     struct process_state state = capture_state(signals);
-    cross_options(&crossing, &copy);
-    cross(&crossing, &state, sizeof state);
-    return !crossing.broken && send_descriptors(socket);
+    transfer_options(&transfer, &copy);
+    transfer_bytes(&transfer, &state, sizeof state);
+    return !transfer.broken && send_descriptors(socket);
 }
 
 struct error *as_root_adopt_job(int *socket, struct record_options *options, struct arena *storage)
 {
-    struct crossing crossing = {*socket, storage};
+    struct transfer transfer = {*socket, storage};
     struct process_state state = {0};
-    cross_options(&crossing, options);
-    cross(&crossing, &state, sizeof state);
-    if (crossing.broken)
+    transfer_options(&transfer, options);
+    transfer_bytes(&transfer, &state, sizeof state);
+    if (transfer.broken)
         return error_new("the flame that ran sudo has gone");
     apply_state(&state);
     if (!adopt_descriptors(socket))

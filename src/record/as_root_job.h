@@ -1,5 +1,5 @@
-/* What crosses to the root copy of flame: the options, and the state that a child would inherit.
- * Both ends are the same program, so structures cross as they are. */
+/* What is sent to the root copy of flame: the options, and the state that a child would inherit.
+ * Both ends are the same program, so structures are sent as they are. */
 #ifndef FLAME_RECORD_AS_ROOT_JOB_H
 #define FLAME_RECORD_AS_ROOT_JOB_H
 

@@ -20,6 +20,7 @@ struct control {
     _Atomic uint64_t timeout_time; /* NEVER for none, and once it has been acted on */
     _Atomic bool timed_out;
     _Atomic int stop_signal;      /* 0 again once the command has shown that it carries on */
+    _Atomic bool has_deadline;    /* for the command or the profile, so we must not be stopped */
     _Atomic bool should_finish;   /* the profile is due, though the command still runs */
     pid_list earlier_descendants; /* such as the daemons of an earlier command */
     _Atomic uint64_t orphans_cpu, orphans_peak_memory; /* of those that it has reaped */

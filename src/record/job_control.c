@@ -96,7 +96,7 @@ void job_control_follow(struct job_control *job, struct control *control, bool h
     int number = stop_signal_of(control->command, is_traced);
     if (hand_over_terminal(control, number))
         number = 0;
-    bool has_work = control->stop_signal || now >= control->timeout_time;
+    bool has_work = control->has_deadline || now >= control->timeout_time;
     long sleeps = number ? procfs_status_number(control->command, "voluntary_ctxt_switches") : 0;
     bool is_new = !job->is_stopped || (sleeps != job->sleeps && !is_stopped(control->job_process));
     if (number && is_new && !has_work)

@@ -13,10 +13,10 @@
 enum { STATUS_SIGNAL_BASE = 128 };
 
 static _Noreturn void become_command(const struct record_options *options, struct control *control,
-                                     int gate)
+                                     int release_fd)
 {
     char byte;
-    if (TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 0)
+    if (TEMP_FAILURE_RETRY(read(release_fd, &byte, 1)) != 0)
         _exit(STATUS_FLAME_FAILED);
     control->started = true;
     control_wake(control->supervisor);
@@ -44,7 +44,8 @@ static _Noreturn void become_command(const struct record_options *options, struc
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-struct error *launch_hold(const struct record_options *options, struct control *control, int *gate)
+struct error *launch_hold(const struct record_options *options, struct control *control,
+                          int *release_fd)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
@@ -66,15 +67,15 @@ struct error *launch_hold(const struct record_options *options, struct control *
         launch_cancel(write_end);
         return error_remedy(error, "use --pairing turns");
     }
-    *gate = take_descriptor(&write_end);
+    *release_fd = take_descriptor(&write_end);
     return NULL;
 }
 
-void launch_cancel(int gate)
+void launch_cancel(int release_fd)
 {
     /* It fails only if the child was killed, which serves as well. */
-    if (gate >= 0)
-        (void)!write(gate, "", 1);
+    if (release_fd >= 0)
+        (void)!write(release_fd, "", 1);
 }
 
 int launch_status(const siginfo_t *ending)

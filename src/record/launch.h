@@ -8,10 +8,12 @@
 #include "base/clock.h"
 #include "record/control.h"
 
-/* Sets `control->command`. The command runs when `*gate` closes, so also if the recorder dies. */
-struct error *launch_hold(const struct record_options *options, struct control *control, int *gate);
+/* Sets `control->command`. The command runs when `*release_fd` closes, so also if the recorder
+ * dies. */
+struct error *launch_hold(const struct record_options *options, struct control *control,
+                          int *release_fd);
 /* Makes it exit instead. */
-void launch_cancel(int gate);
+void launch_cancel(int release_fd);
 
 /* Whether the command has ended, without reaping it. `usage` covers the descendants it waited for.
  */

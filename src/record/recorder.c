@@ -10,14 +10,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "profile/weighing.h"
-#include "record/census.h"
 #include "record/descriptors.h"
 #include "record/dispatcher.h"
 #include "record/job_control.h"
 #include "record/launch.h"
-#include "record/meter.h"
 #include "record/select_sampler.h"
 #include "record/sources.h"
+#include "record/task_snapshot.h"
+#include "record/usage_monitor.h"
 #include "record/writer_thread.h"
 #include "sample/host.h"
 #include "track/tracker.h"
@@ -33,7 +33,7 @@ enum { HANDOVER_BYTES = 1 << 20, LONGEST_THREAD_NAME = 15 };
 struct recorder {
     const struct record_options *options;
     struct control *control;
-    int gate, child_signals;
+    int release_fd, child_signals;
 
     struct sampler *sampler;
     struct sources *sources;
@@ -48,7 +48,7 @@ struct recorder {
     struct writer_thread *writer_thread;
 
     struct job_control job_control;
-    struct meter *meter;
+    struct usage_monitor *monitor;
     bool command_ended;
     int status;
     struct rusage command_usage;
@@ -56,7 +56,7 @@ struct recorder {
 
 static void recorder_deinit(struct recorder *recorder)
 {
-    meter_destroy(recorder->meter);
+    usage_monitor_destroy(recorder->monitor);
     dispatcher_destroy(recorder->dispatcher);
     writer_thread_stop(recorder->writer_thread);
     batch_deinit(&recorder->batch);
@@ -69,7 +69,7 @@ static void recorder_deinit(struct recorder *recorder)
     sources_destroy(recorder->sources);
     if (recorder->sampler)
         recorder->sampler->operations->destroy(recorder->sampler);
-    close_descriptor(&recorder->gate);
+    close_descriptor(&recorder->release_fd);
     close_descriptor(&recorder->child_signals);
 }
 
@@ -225,10 +225,10 @@ static void await_command(struct recorder *recorder)
              JOB_CONTROL_INTERVAL_MILLISECONDS);
 }
 
-static void read_meter(struct recorder *recorder, uint64_t end_time)
+static void read_usage(struct recorder *recorder, uint64_t end_time)
 {
-    recorder->control->usage = meter_finish(
-        recorder->meter, end_time, recorder->command_ended ? &recorder->command_usage : NULL,
+    recorder->control->usage = usage_monitor_finish(
+        recorder->monitor, end_time, recorder->command_ended ? &recorder->command_usage : NULL,
         recorder->usage.cpu_time);
 }
 
@@ -292,7 +292,7 @@ static struct error *rescue(struct recorder *recorder, struct error *cause)
 static struct error *finish(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
-    read_meter(recorder, end_time);
+    read_usage(recorder, end_time);
     while (!dispatcher_finish(recorder->dispatcher, end_time)) {
         if (recorder->control->stop_signal)
             dispatcher_hurry(recorder->dispatcher);
@@ -325,9 +325,9 @@ static void start_run(struct recorder *recorder)
 {
     announce_start(recorder->options->start_fd);
     descriptors_release(recorder->options);
-    recorder->meter = meter_start(recorder->options, recorder->control,
-                                  recorder->sampler ? recorder->sampler->tracer : 0);
-    close_descriptor(&recorder->gate);
+    recorder->monitor = usage_monitor_start(recorder->options, recorder->control,
+                                            recorder->sampler ? recorder->sampler->tracer : 0);
+    close_descriptor(&recorder->release_fd);
 }
 
 /* The time that it takes us to get a CPU and see the end is not the command's. */
@@ -335,11 +335,11 @@ static uint64_t await_end_time(struct recorder *recorder)
 {
     uint64_t end_time = clock_now();
     while (!is_over(recorder)) {
-        uint64_t delay = census_own_thread(gettid()).delay;
+        uint64_t delay = task_snapshot_own_thread(gettid()).delay;
         uint64_t asleep_since = clock_now();
         poll(&(struct pollfd){recorder->child_signals, POLLIN}, 1,
              JOB_CONTROL_INTERVAL_MILLISECONDS);
-        delay = census_own_thread(gettid()).delay - delay;
+        delay = task_snapshot_own_thread(gettid()).delay - delay;
         end_time = MAX(clock_now() - delay, asleep_since);
     }
     return end_time;
@@ -347,11 +347,11 @@ static uint64_t await_end_time(struct recorder *recorder)
 
 static struct error *measure(struct recorder *recorder)
 {
-    TRY(launch_hold(recorder->options, recorder->control, &recorder->gate));
+    TRY(launch_hold(recorder->options, recorder->control, &recorder->release_fd));
     TRY(open_child_signals(recorder));
     host_shorten_time_slice();
     start_run(recorder);
-    read_meter(recorder, await_end_time(recorder));
+    read_usage(recorder, await_end_time(recorder));
     return NULL;
 }
 
@@ -359,11 +359,11 @@ static struct error *record(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
     if (options->command)
-        TRY(launch_hold(options, recorder->control, &recorder->gate));
+        TRY(launch_hold(options, recorder->control, &recorder->release_fd));
     struct error *error = prepare(recorder);
     if (error) {
         if (!options->run_unsampled && !is_shortage(error))
-            launch_cancel(recorder->gate);
+            launch_cancel(recorder->release_fd);
         return error;
     }
     host_hasten_thread(gettid());
@@ -379,7 +379,7 @@ static struct error *record(struct recorder *recorder)
 void recorder_run(const struct record_options *options, struct control *control)
 {
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
-    struct recorder recorder = {options, control, .gate = -1, .child_signals = -1};
+    struct recorder recorder = {options, control, .release_fd = -1, .child_signals = -1};
     struct error *error = options->only_measure ? measure(&recorder) : record(&recorder);
     if (error)
         snprintf(control->error, sizeof control->error, "%s", error->message);

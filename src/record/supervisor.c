@@ -85,6 +85,7 @@ static void wake_recorder(const struct supervisor *self)
 /* All its processes get the signal: a shell that alone got SIGINT would wait for its child. */
 static void end_command(struct supervisor *self, int number)
 {
+    self->control->has_deadline = true;
     signal_tree(self, 0, number);
     self->kill_time = MIN(self->kill_time, clock_now() + COMMAND_GRACE);
     wake_recorder(self);
@@ -95,12 +96,14 @@ static void note_stop_request(struct supervisor *self, struct received_signal re
     uint64_t now = clock_now();
     self->control->stop_signal = self->control->stop_signal ?: received.number;
     self->give_up_time = MIN(self->give_up_time, now + RECORDER_GRACE);
-    if (!received.was_sent_to_group)
+    if (!received.was_sent_to_group) {
         end_command(self, received.number);
-    else if (received.number == SIGTERM)
+    } else if (received.number == SIGTERM) {
+        self->control->has_deadline = true;
         self->finish_time = MIN(self->finish_time, now + COMMAND_GRACE);
-    else
+    } else {
         self->resume_time = now + COMMAND_GRACE;
+    }
     wake_recorder(self);
 }
 
@@ -172,8 +175,7 @@ static void keep_deadlines(struct supervisor *self)
             signal_tree(self, 0, SIGCONT);
         }
     }
-    if (take_if_due(&self->resume_time) && command_is_running(self) && self->kill_time == NEVER &&
-        self->finish_time == NEVER && !control->should_finish) {
+    if (take_if_due(&self->resume_time) && command_is_running(self) && !control->has_deadline) {
         control->stop_signal = 0;
         self->give_up_time = NEVER;
     }
@@ -325,11 +327,11 @@ static struct error *start_recorder(struct supervisor *self)
 /* Where we can have but one child, it is the command. */
 static void start_unrecorded(struct supervisor *self, struct error *cause)
 {
-    AUTO_CLOSE int hold = -1;
+    AUTO_CLOSE int release_fd = -1;
     snprintf(self->control->error, sizeof self->control->error, "%s", cause->message);
     error_destroy(cause);
     if (self->options->command)
-        error_destroy(launch_hold(self->options, self->control, &hold));
+        error_destroy(launch_hold(self->options, self->control, &release_fd));
 }
 
 static struct error *run_with(struct supervisor *self, struct record_result *result)

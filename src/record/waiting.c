@@ -9,16 +9,16 @@
 /* Threads that were not seen may have waited this many times as long as those that were. */
 #define UNSEEN_DELAY_MARGIN 3
 
-/* What the threads did between two censuses. */
+/* What the threads did between two snapshots. */
 struct interval {
     double length;
     double cpu, delay;
-    double unread_cpu;           /* of threads that have ended, or were passed over in a crowd */
+    double unread_cpu;           /* of threads that have ended, or were not read */
     double awake, longest_awake; /* running or runnable: in all, and of one thread */
     double demand;               /* the part of `awake` that shows a need for a CPU of its own */
     size_t active_threads;
     bool never_slept; /* true of some thread */
-    bool has_churn, has_crowd;
+    bool has_exits, has_partial_process;
 };
 
 static double clamp(double value, double least, double most)
@@ -26,34 +26,37 @@ static double clamp(double value, double least, double most)
     return fmin(fmax(value, least), most);
 }
 
-static bool has_stayed_awake(const struct census_thread *old, const struct census_thread *thread)
+static bool has_stayed_awake(const struct thread_snapshot *old,
+                             const struct thread_snapshot *thread)
 {
     return old && old->is_runnable && (thread->is_runnable || thread->has_exited) &&
            thread->sleeps <= old->sleeps + thread->has_exited;
 }
 
 /* A thread that never slept was awake throughout, whatever its clocks say: they lack stolen time,
- * and a wait that goes on. `owed` is what they have yet to show, so that it is not counted twice.
+ * and a wait that goes on. `unreported` is what they have yet to show, so that it is not counted
+ * twice.
  */
-static double time_awake(struct interval *interval, const struct census_thread *old,
-                         struct census_thread *thread, double on_clocks)
+static double time_awake(struct interval *interval, const struct thread_snapshot *old,
+                         struct thread_snapshot *thread, double on_clocks)
 {
-    double unpaid = on_clocks - (double)old->owed;
-    thread->owed = 0;
+    double newly_reported = on_clocks - (double)old->unreported;
+    thread->unreported = 0;
     thread->backlog = 0;
     if (!has_stayed_awake(old, thread))
-        return unpaid;
+        return newly_reported;
     thread->backlog = old->backlog;
     interval->never_slept = true;
-    double most_owed = thread->cpu > old->cpu ? interval->length + CLOCK_LAG : INFINITY;
-    thread->owed = (int64_t)clamp(interval->length - unpaid, 0, most_owed);
-    return fmax(unpaid, interval->length);
+    double most_unreported = thread->cpu > old->cpu ? interval->length + CLOCK_LAG : INFINITY;
+    thread->unreported = (int64_t)clamp(interval->length - newly_reported, 0, most_unreported);
+    return fmax(newly_reported, interval->length);
 }
 
 /* On a busy machine a thread waits as long to look at a lock as to do real work, so the waits that
  * follow a sleep do not show that threads could run side by side. An interval may have few switches
  * or none, so the thread's whole life counts as two more. */
-static double preempted_share(const struct census_thread *old, const struct census_thread *thread)
+static double preempted_share(const struct thread_snapshot *old,
+                              const struct thread_snapshot *thread)
 {
     const double life_weight = 2;
     double in_life =
@@ -63,8 +66,8 @@ static double preempted_share(const struct census_thread *old, const struct cens
     return (preemptions + life_weight * in_life) / (preemptions + sleeps + life_weight);
 }
 
-static void add_thread(struct interval *interval, const struct census_thread *old,
-                       struct census_thread *thread)
+static void add_thread(struct interval *interval, const struct thread_snapshot *old,
+                       struct thread_snapshot *thread)
 {
     double cpu = (double)(thread->cpu - old->cpu);
     double delay = (double)(thread->delay - old->delay);
@@ -78,46 +81,47 @@ static void add_thread(struct interval *interval, const struct census_thread *ol
     interval->active_threads += awake != 0;
 }
 
-static struct interval compare(const struct census *before, struct census *now)
+static struct interval compare(const struct task_snapshot *before, struct task_snapshot *now)
 {
     struct interval interval = {(double)(now->time - before->time)};
     array_for_each (process, &now->processes) {
-        const struct census_process *old = census_find_process(before, process->pid);
+        const struct process_snapshot *old = task_snapshot_find_process(before, process->pid);
         interval.unread_cpu += (double)process->cpu - (old ? (double)old->cpu : 0);
-        interval.has_churn |= process->reaped_faults != (old ? old->reaped_faults : 0);
-        interval.has_crowd |= process->is_crowd;
+        interval.has_exits |= process->reaped_faults != (old ? old->reaped_faults : 0);
+        interval.has_partial_process |= process->is_partial;
     }
     size_t stayed = 0;
     array_for_each (thread, &now->threads) {
-        const struct census_thread *old = census_find_thread(before, thread->tid);
+        const struct thread_snapshot *old = task_snapshot_find_thread(before, thread->tid);
         if (old && old->cpu <= thread->cpu && old->delay <= thread->delay) {
             stayed++;
             add_thread(&interval, old, thread);
-        } else if (!interval.has_crowd) {
-            add_thread(&interval, &(struct census_thread){0}, thread);
+        } else if (!interval.has_partial_process) {
+            add_thread(&interval, &(struct thread_snapshot){0}, thread);
         }
     }
     interval.unread_cpu = fmax(interval.unread_cpu - interval.cpu, 0);
-    interval.has_churn |= interval.has_crowd || stayed < before->threads.count ||
+    interval.has_exits |= interval.has_partial_process || stayed < before->threads.count ||
                           interval.unread_cpu > interval.length / 100;
     return interval;
 }
 
 /* A parent that is runnable beside its child is most often about to wait for it. */
-static double cpus_wanted(const struct census *census, int cpus)
+static double cpus_wanted(const struct task_snapshot *snapshot, int cpus)
 {
     int wanted = 0;
-    AUTO_FREE bool *has_runnable_child = xcalloc(census->processes.count + 1, sizeof(bool));
-    array_for_each (thread, &census->threads)
+    AUTO_FREE bool *has_runnable_child = xcalloc(snapshot->processes.count + 1, sizeof(bool));
+    array_for_each (thread, &snapshot->threads)
         wanted += thread->is_runnable;
-    array_for_each (process, &census->processes) {
-        const struct census_process *parent = census_find_process(census, process->parent);
+    array_for_each (process, &snapshot->processes) {
+        const struct process_snapshot *parent =
+            task_snapshot_find_process(snapshot, process->parent);
         if (!process->is_runnable || !parent || !parent->is_runnable)
             continue;
-        wanted -= !has_runnable_child[parent - census->processes.items];
-        has_runnable_child[parent - census->processes.items] = true;
+        wanted -= !has_runnable_child[parent - snapshot->processes.items];
+        has_runnable_child[parent - snapshot->processes.items] = true;
     }
-    return census->is_runnable ? clamp(wanted, 1, cpus) : 0;
+    return snapshot->is_runnable ? clamp(wanted, 1, cpus) : 0;
 }
 
 static struct blocked_estimate estimate_blocked(const struct interval *interval, double idle_share)
@@ -130,7 +134,7 @@ static struct blocked_estimate estimate_blocked(const struct interval *interval,
     if (interval->never_slept) {
         blocked.sampled = 0;
         blocked.least = fmin(length - interval->longest_awake, 0);
-    } else if (interval->has_crowd) {
+    } else if (interval->has_partial_process) {
         blocked.sampled = fmin(blocked.sampled, fmax(blocked.least - interval->unread_cpu, 0));
     }
     return blocked;
@@ -139,8 +143,8 @@ static struct blocked_estimate estimate_blocked(const struct interval *interval,
 /* How long a steady interval's work takes on a machine of its own. Neighbours hold up one thread
  * more than another, which then finishes alone what it would have done beside the rest. So a thread
  * has a backlog of the CPU time that it fell behind by, and catching up takes no time. */
-static double time_running(const struct interval *interval, const struct census *before,
-                           struct census *now, int cpus)
+static double time_running(const struct interval *interval, const struct task_snapshot *before,
+                           struct task_snapshot *now, int cpus)
 {
     bool is_alone = interval->active_threads <= 1;
     double running =
@@ -148,7 +152,7 @@ static double time_running(const struct interval *interval, const struct census 
     if (interval->active_threads > (size_t)cpus)
         return running;
     array_for_each (thread, &now->threads) {
-        const struct census_thread *old = census_find_thread(before, thread->tid);
+        const struct thread_snapshot *old = task_snapshot_find_thread(before, thread->tid);
         if (!has_stayed_awake(old, thread))
             continue;
         double cpu = (double)(thread->cpu - old->cpu);
@@ -159,41 +163,41 @@ static double time_running(const struct interval *interval, const struct census 
     return running;
 }
 
-static double backlog_left(const struct census *before, const struct census *now)
+static double backlog_left(const struct task_snapshot *before, const struct task_snapshot *now)
 {
     size_t runnable = 0;
     int64_t backlog = 0;
     array_for_each (thread, &before->threads) {
         runnable += thread->is_runnable;
-        if (thread->is_runnable && !census_find_thread(now, thread->tid))
+        if (thread->is_runnable && !task_snapshot_find_thread(now, thread->tid))
             backlog = thread->backlog;
     }
     return runnable == 1 ? clamp((double)backlog, 0, (double)(now->time - before->time)) : 0;
 }
 
-void waiting_add(struct waiting *waiting, const struct census *before, struct census *now,
-                 uint64_t tracing_time, bool is_last)
+void waiting_add(struct waiting *waiting, const struct task_snapshot *before,
+                 struct task_snapshot *now, uint64_t tracing_time, bool is_last)
 {
     waiting->cpus = CPU_COUNT(&now->cpus) ?: CPU_COUNT(&before->cpus) ?: MAX(waiting->cpus, 1);
     waiting->most_cpus = MAX(waiting->most_cpus, waiting->cpus);
     const struct interval interval = compare(before, now);
-    const struct census *end = is_last ? before : now;
+    const struct task_snapshot *end = is_last ? before : now;
     double busy_share = (before->is_runnable + end->is_runnable) / 2.0;
     const struct blocked_estimate blocked = estimate_blocked(&interval, 1 - busy_share);
-    struct blocked_estimate *sum = interval.has_churn ? &waiting->churn : &waiting->steady;
+    struct blocked_estimate *sum = interval.has_exits ? &waiting->unsteady : &waiting->steady;
     sum->sampled += blocked.sampled;
     sum->least += blocked.least - (double)tracing_time;
     sum->most += blocked.most;
-    if (interval.has_churn) {
+    if (interval.has_exits) {
         double wanted = (cpus_wanted(before, waiting->cpus) + cpus_wanted(end, waiting->cpus)) / 2;
         waiting->steady.least -= waiting->unconfirmed;
         waiting->unconfirmed = 0;
-        waiting->churn_length += interval.length;
-        waiting->churn_backlog += backlog_left(before, now);
-        waiting->churn_cpu += interval.cpu;
-        waiting->churn_delay += interval.delay;
-        waiting->churn_busy += busy_share * interval.length;
-        waiting->churn_demand += wanted * interval.length;
+        waiting->unsteady_length += interval.length;
+        waiting->unsteady_backlog += backlog_left(before, now);
+        waiting->unsteady_cpu += interval.cpu;
+        waiting->unsteady_delay += interval.delay;
+        waiting->unsteady_busy += busy_share * interval.length;
+        waiting->unsteady_demand += wanted * interval.length;
         return;
     }
     waiting->unconfirmed = now->is_runnable ? fmax(blocked.least, 0) : 0;
@@ -203,7 +207,7 @@ void waiting_add(struct waiting *waiting, const struct census *before, struct ce
         waiting->cpu_between_sleeps += interval.cpu;
 }
 
-static double settle(struct blocked_estimate blocked)
+static double best_estimate(struct blocked_estimate blocked)
 {
     return fmax(clamp(blocked.sampled, blocked.least, blocked.most), 0);
 }
@@ -211,24 +215,25 @@ static double settle(struct blocked_estimate blocked)
 void waiting_conclude(const struct waiting *waiting, double steal, struct usage *usage)
 {
     double elapsed = (double)usage->elapsed;
-    double churn_cpu = fmax((double)usage->cpu - waiting->steady_cpu, 0);
-    double unseen_cpu = fmax(churn_cpu - waiting->churn_cpu, 0);
-    double delay_ratio = waiting->churn_delay / fmax(waiting->churn_cpu, 1);
+    double unsteady_cpu = fmax((double)usage->cpu - waiting->steady_cpu, 0);
+    double unseen_cpu = fmax(unsteady_cpu - waiting->unsteady_cpu, 0);
+    double delay_ratio = waiting->unsteady_delay / fmax(waiting->unsteady_cpu, 1);
     struct blocked_estimate steady = waiting->steady;
-    struct blocked_estimate churn = waiting->churn;
+    struct blocked_estimate unsteady = waiting->unsteady;
     steady.least -= steal * waiting->cpu_between_sleeps;
     steady.most -= steal * waiting->cpu_between_sleeps;
     /* This bound is a guess, so it may not make much of blocking that was hardly ever seen. */
-    churn.least -= unseen_cpu * (1 + UNSEEN_DELAY_MARGIN * delay_ratio) + steal * churn_cpu;
-    churn.least = fmin(churn.least, 2 * churn.sampled);
+    unsteady.least -= unseen_cpu * (1 + UNSEEN_DELAY_MARGIN * delay_ratio) + steal * unsteady_cpu;
+    unsteady.least = fmin(unsteady.least, 2 * unsteady.sampled);
 
-    double parallelism = waiting->churn_busy > 0 ? waiting->churn_demand / waiting->churn_busy : 1;
-    churn.most = fmin(churn.most, waiting->churn_length - churn_cpu / parallelism);
+    double parallelism =
+        waiting->unsteady_busy > 0 ? waiting->unsteady_demand / waiting->unsteady_busy : 1;
+    unsteady.most = fmin(unsteady.most, waiting->unsteady_length - unsteady_cpu / parallelism);
     double least_running = fmin((double)usage->cpu / MAX(waiting->most_cpus, 1), elapsed);
     double running =
-        fmax(least_running,
-             waiting->steady_running + fmax(churn_cpu / parallelism - waiting->churn_backlog, 0));
-    double blocked = fmin(settle(steady) + settle(churn), elapsed - least_running);
+        fmax(least_running, waiting->steady_running +
+                                fmax(unsteady_cpu / parallelism - waiting->unsteady_backlog, 0));
+    double blocked = fmin(best_estimate(steady) + best_estimate(unsteady), elapsed - least_running);
     usage->knows_waiting = true;
     usage->blocked = (uint64_t)blocked;
     usage->cpu_wait = (uint64_t)fmax(elapsed - blocked - running, 0);

@@ -201,9 +201,10 @@ def type_at_a_shell(prefix, command, dialogue):
 
 
 @scenario(not_in=["root"])  # the test's own user would need the terminal
-def ctrl_z_and_fg(prefix):
-    dialogue = [("ready", "\x1a"), ("Stopped", "fg\n"), ("sh job", "5\n")]
-    return type_at_a_shell(prefix, "sh -c 'echo ready; read -r n; exit $n'", dialogue)
+def ctrl_c_then_ctrl_z_and_fg(prefix):
+    script = 'trap "echo again" INT; echo ready; until read -r n; do :; done; exit $n'
+    dialogue = [("ready", "\x03"), ("again", "\x1a"), ("Stopped", "fg\n"), ("sh job", "5\n")]
+    return type_at_a_shell(prefix, f"sh -c '{script}'", dialogue)
 
 
 @scenario(not_in=["root"])

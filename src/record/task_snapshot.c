@@ -1,4 +1,4 @@
-#include "record/census.h"
+#include "record/task_snapshot.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,9 +9,9 @@
 
 enum {
     LARGEST_TASK_FILE = 8 << 10,
-    CROWD = 64,         /* threads */
-    READ_OF_CROWD = 16, /* of those that were busy, and again of the others */
-    STAT_PARENT = 4,    /* fields of /proc/<pid>/stat, as proc(5) counts them */
+    MOST_THREADS_READ_WHOLE = 64,
+    THREADS_READ_IN_PART = 16,    /* of those that were busy, and again of the others */
+    STAT_PARENT = 4,              /* fields of /proc/<pid>/stat, as proc(5) counts them */
     STAT_FLAGS = 9,
     STAT_CHILD_FAULTS = 11,
     STAT_CHILD_USER_TIME = 16,
@@ -20,9 +20,9 @@ enum {
 };
 
 struct walk {
-    const struct census_scope *scope;
-    const struct census *before;
-    struct census census;
+    const struct task_snapshot_scope *scope;
+    const struct task_snapshot *before;
+    struct task_snapshot snapshot;
     pid_list queue;
     struct id_map met;
     bool has_changed;
@@ -40,21 +40,23 @@ static void *find(pid_t id, void *items, size_t count, size_t size)
     return count ? bsearch(&id, items, count, size, compare_ids) : NULL;
 }
 
-struct census_thread *census_find_thread(const struct census *census, pid_t tid)
+struct thread_snapshot *task_snapshot_find_thread(const struct task_snapshot *snapshot, pid_t tid)
 {
-    return find(tid, census->threads.items, census->threads.count, sizeof(struct census_thread));
+    return find(tid, snapshot->threads.items, snapshot->threads.count,
+                sizeof(struct thread_snapshot));
 }
 
-const struct census_process *census_find_process(const struct census *census, pid_t pid)
+const struct process_snapshot *task_snapshot_find_process(const struct task_snapshot *snapshot,
+                                                          pid_t pid)
 {
-    return find(pid, census->processes.items, census->processes.count,
-                sizeof(struct census_process));
+    return find(pid, snapshot->processes.items, snapshot->processes.count,
+                sizeof(struct process_snapshot));
 }
 
-void census_deinit(struct census *census)
+void task_snapshot_deinit(struct task_snapshot *snapshot)
 {
-    free(census->processes.items);
-    free(census->threads.items);
+    free(snapshot->processes.items);
+    free(snapshot->threads.items);
 }
 
 /* Three system calls, where procfs_read() takes five and allocates. */
@@ -73,7 +75,7 @@ static uint64_t number_after(const char *text, const char *label)
     return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-static bool read_clocks(char text[LARGEST_TASK_FILE], pid_t pid, struct census_thread *thread)
+static bool read_clocks(char text[LARGEST_TASK_FILE], pid_t pid, struct thread_snapshot *thread)
 {
     if (!read_task_file(text, pid, thread->tid, "schedstat"))
         return false;
@@ -83,10 +85,10 @@ static bool read_clocks(char text[LARGEST_TASK_FILE], pid_t pid, struct census_t
     return true;
 }
 
-struct census_thread census_own_thread(pid_t tid)
+struct thread_snapshot task_snapshot_own_thread(pid_t tid)
 {
     char text[LARGEST_TASK_FILE];
-    struct census_thread thread = {tid};
+    struct thread_snapshot thread = {tid};
     read_clocks(text, getpid(), &thread);
     return thread;
 }
@@ -106,7 +108,7 @@ static void enqueue_children(struct walk *walk, pid_t pid, pid_t tid)
 }
 
 /* Returns how many threads the process has, or 0 if this one has gone. */
-static uint64_t read_thread(struct walk *walk, struct census_process *process, pid_t tid)
+static uint64_t read_thread(struct walk *walk, struct process_snapshot *process, pid_t tid)
 {
     static const char state_label[] = "\nState:\t";
     const char *text = walk->text;
@@ -117,14 +119,14 @@ static uint64_t read_thread(struct walk *walk, struct census_process *process, p
     char state = state_line[strlen(state_label)];
     uint64_t threads = number_after(text, "\nThreads:");
     process->peak_memory = MAX(process->peak_memory, number_after(text, "\nVmHWM:") << 10);
-    struct census_thread thread = {
+    struct thread_snapshot thread = {
         .tid = tid,
         .is_runnable = state == 'R' || (state == 't' && walk->scope->is_traced),
         .has_exited = state == 'Z',
         .sleeps = number_after(text, "\nvoluntary_ctxt_switches:"),
         .preemptions = number_after(text, "\nnonvoluntary_ctxt_switches:"),
     };
-    const struct census_thread *old = census_find_thread(walk->before, tid);
+    const struct thread_snapshot *old = task_snapshot_find_thread(walk->before, tid);
     if (old && !old->is_runnable && !thread.is_runnable && old->sleeps == thread.sleeps) {
         thread = *old;
     } else {
@@ -135,35 +137,35 @@ static uint64_t read_thread(struct walk *walk, struct census_process *process, p
     }
     cpu_set_t cpus;
     if (thread.is_runnable && !sched_getaffinity(tid, sizeof cpus, &cpus))
-        CPU_OR(&walk->census.cpus, &walk->census.cpus, &cpus);
+        CPU_OR(&walk->snapshot.cpus, &walk->snapshot.cpus, &cpus);
     process->is_runnable |= thread.is_runnable;
-    array_push(&walk->census.threads, thread);
+    array_push(&walk->snapshot.threads, thread);
     return threads;
 }
 
-static void read_other_threads(struct walk *walk, struct census_process *process)
+static void read_other_threads(struct walk *walk, struct process_snapshot *process)
 {
     AUTO_FREE pid_list tids = {0};
     procfs_list_threads(process->pid, &tids);
-    process->is_crowd = tids.count > CROWD;
-    size_t busy_left = READ_OF_CROWD;
-    size_t first = process->is_crowd ? process->next_in_crowd % tids.count : 0;
+    process->is_partial = tids.count > MOST_THREADS_READ_WHOLE;
+    size_t busy_left = THREADS_READ_IN_PART;
+    size_t first = process->is_partial ? process->next_to_read % tids.count : 0;
     for (size_t i = 0; i < tids.count; i++) {
         pid_t tid = tids.items[(first + i) % tids.count];
         if (tid == process->pid)
             continue;
-        if (process->is_crowd && i >= READ_OF_CROWD) {
-            const struct census_thread *old = census_find_thread(walk->before, tid);
+        if (process->is_partial && i >= THREADS_READ_IN_PART) {
+            const struct thread_snapshot *old = task_snapshot_find_thread(walk->before, tid);
             if (!old || !old->is_runnable || !busy_left)
                 continue;
             busy_left--;
         }
         read_thread(walk, process, tid);
     }
-    process->next_in_crowd = first + READ_OF_CROWD;
+    process->next_to_read = first + THREADS_READ_IN_PART;
 }
 
-static void read_process_stat(struct walk *walk, struct census_process *process)
+static void read_process_stat(struct walk *walk, struct process_snapshot *process)
 {
     const char *text = walk->text;
     if (!read_task_file(walk->text, process->pid, process->pid, "stat"))
@@ -178,9 +180,9 @@ static void read_process_stat(struct walk *walk, struct census_process *process)
 
 static void read_process(struct walk *walk, pid_t pid)
 {
-    const struct census_process *old = census_find_process(walk->before, pid);
-    struct census_process process = old ? *old : (struct census_process){pid};
-    process.is_runnable = process.is_crowd = false;
+    const struct process_snapshot *old = task_snapshot_find_process(walk->before, pid);
+    struct process_snapshot process = old ? *old : (struct process_snapshot){pid};
+    process.is_runnable = process.is_partial = false;
     process.peak_memory = 0;
     clockid_t clock;
     struct timespec cpu;
@@ -192,16 +194,16 @@ static void read_process(struct walk *walk, pid_t pid)
     uint64_t threads = read_thread(walk, &process, pid);
     if (threads > 1)
         read_other_threads(walk, &process);
-    walk->census.is_runnable |= process.is_runnable;
+    walk->snapshot.is_runnable |= process.is_runnable;
     if (threads)
-        array_push(&walk->census.processes, process);
+        array_push(&walk->snapshot.processes, process);
 }
 
-static struct census walk_tree(const struct census_scope *scope, const struct census *before,
-                               bool *has_changed)
+static struct task_snapshot walk_tree(const struct task_snapshot_scope *scope,
+                                      const struct task_snapshot *before, bool *has_changed)
 {
-    struct walk walk = {scope, before, .census.time = clock_now()};
-    array_for_each (pid, &scope->strangers)
+    struct walk walk = {scope, before, .snapshot.time = clock_now()};
+    array_for_each (pid, &scope->excluded)
         id_map_put(&walk.met, (uint64_t)*pid, &walk);
     if (!before->time)
         array_for_each (pid, &scope->roots)
@@ -211,29 +213,30 @@ static struct census walk_tree(const struct census_scope *scope, const struct ce
     size_t next = 0;
     while (next < walk.queue.count)
         read_process(&walk, walk.queue.items[next++]);
-    walk.has_changed |= walk.census.threads.count != before->threads.count;
+    walk.has_changed |= walk.snapshot.threads.count != before->threads.count;
     if (scope->reaper && walk.has_changed)
         enqueue_children(&walk, scope->reaper, scope->reaper);
     while (next < walk.queue.count)
         read_process(&walk, walk.queue.items[next++]);
-    array_sort(&walk.census.processes, compare_ids);
-    array_sort(&walk.census.threads, compare_ids);
+    array_sort(&walk.snapshot.processes, compare_ids);
+    array_sort(&walk.snapshot.threads, compare_ids);
     free(walk.queue.items);
     id_map_deinit(&walk.met);
     *has_changed = walk.has_changed;
-    return walk.census;
+    return walk.snapshot;
 }
 
-struct census census_take(const struct census_scope *scope, const struct census *before)
+struct task_snapshot task_snapshot_take(const struct task_snapshot_scope *scope,
+                                        const struct task_snapshot *before)
 {
     bool has_changed;
-    struct census first = walk_tree(scope, before, &has_changed);
+    struct task_snapshot first = walk_tree(scope, before, &has_changed);
     if (first.is_runnable || !has_changed)
         return first;
     /* A walk takes time, so it can find each thread asleep while they hand work to one another.
      * They slept all at once only if none has run when they are read again. */
-    struct census second = walk_tree(scope, &first, &has_changed);
+    struct task_snapshot second = walk_tree(scope, &first, &has_changed);
     second.is_runnable |= has_changed;
-    census_deinit(&first);
+    task_snapshot_deinit(&first);
     return second;
 }
