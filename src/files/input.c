@@ -32,7 +32,7 @@ struct error *input_load(const struct input_options *options, const char *path,
                          struct profile *profile)
 {
     const struct read_options reading = {
-        .keep_event_modifiers = strchr(options->event ?: options->view.sample_index ?: "", ':'),
+        .event = options->event ?: options->view.sample_index,
         .keep_timeline = options->keep_timeline || options->filter.skip,
         .drop_addresses = options->is_only_viewed && !needs_addresses(options),
         .find_inlined = options->find_inlined,

@@ -1,11 +1,13 @@
 #include "files/read.h"
 
 #include "files/find_inlined.h"
+#include "format/aggregation.h"
 #include "format/folded_reader.h"
 #include "format/limits.h"
 #include "perf_data/reader.h"
 #include "format/perf_script.h"
 #include "format/pprof_reader.h"
+#include "format/unsupported.h"
 #include "replay/raw_events.h"
 #include "stream/reader.h"
 #include "symbol/demangle.h"
@@ -14,27 +16,6 @@ enum {
     HEAD_SIZE = 64 << 10, /* what a format is recognised by */
     MOST_FLAME_BYTES = 1 << 30,
 };
-
-/* Files that get mistaken for profiles. Some of their lines end in a number, so that they would
- * pass for folded stacks. */
-static struct error *refuse_lookalike(const struct source *source)
-{
-    static const char unpack[] = "unpack it first", use_origin[] = "give the file it was made from";
-    static const struct {
-        const char *start, *kind, *remedy;
-    } lookalikes[] = {
-        {"PK\3\4", "a zip archive", unpack},     {"\x28\xb5\x2f\xfd", "packed with zstd", unpack},
-        {"\3757zXZ", "packed with xz", unpack},  {"<?xml ", "a picture or other XML", use_origin},
-        {"<svg xmlns", "a picture", use_origin}, {"<!doctype html", "a web page", use_origin},
-    };
-    for (size_t i = 0; i < LENGTH_OF(lookalikes); i++) {
-        size_t length = strlen(lookalikes[i].start);
-        if (source->size >= length && !strncasecmp(source->data, lookalikes[i].start, length))
-            return error_new("%s is %s, not a profile; %s", source->name, lookalikes[i].kind,
-                             lookalikes[i].remedy);
-    }
-    return NULL;
-}
 
 static struct error *read_by_content(struct source *source, const struct read_options *options,
                                      struct profile *profile)
@@ -46,7 +27,7 @@ static struct error *read_by_content(struct source *source, const struct read_op
         return error_context(raw_events_unwind(profile, options->symbol_directory), "%s",
                              source->name);
     }
-    TRY(refuse_lookalike(source));
+    TRY(unsupported_refuse_binary(source));
     if (perf_data_recognise(source->data, source->size))
         return perf_data_read(source, options, profile);
     if (pprof_recognise(source->data, source->size)) {
@@ -55,6 +36,9 @@ static struct error *read_by_content(struct source *source, const struct read_op
     }
     struct line_reader lines;
     TRY(line_reader_start(&lines, source));
+    TRY(unsupported_refuse_text(&lines));
+    if (aggregation_recognise(&lines))
+        return aggregation_read(&lines, options, profile);
     if (!perf_script_recognise(&lines))
         return folded_read(&lines, options, profile);
     TRY(perf_script_read(&lines, options, profile));

@@ -33,7 +33,7 @@ struct folded_reader {
     ARRAY(location_id) locations; /* by string id; TABLE_ABSENT until needed */
     struct buffer previous;
     ARRAY(struct shared_frame) path;
-    uint64_t stack_lines, binary_lines;
+    uint64_t stack_lines;
 };
 
 static void folded_reader_deinit(struct folded_reader *reader)
@@ -149,7 +149,6 @@ static void read_line(struct folded_reader *reader, struct span line)
     struct span word = span_take_last_word(&line);
     fine_count count;
     if (memchr(text.start, 0, span_length(text))) {
-        reader->binary_lines++;
         line_reader_skip(reader->lines, "is binary data, or UTF-16 without a byte-order mark");
     } else if (!fine_count_parse(word, &count)) {
         line_reader_skip(reader->lines, why_no_count(word));
@@ -163,6 +162,20 @@ static void read_line(struct folded_reader *reader, struct span line)
             stack.end++;
         add_line(reader, stack, count);
     }
+}
+
+/* After `cat` of a file that lacks its last line end, only the next file's mark shows the joint. */
+static void read_joined_lines(struct folded_reader *reader, struct span line)
+{
+    const char *mark = memchr(line.start, *BYTE_ORDER_MARK, span_length(line));
+    while (mark && (mark = span_find((struct span){mark, line.end}, BYTE_ORDER_MARK))) {
+        if (mark > line.start && ascii_is_digit(mark[-1])) {
+            read_line(reader, (struct span){line.start, mark});
+            line = line_without_mark((struct span){mark, line.end});
+        }
+        mark = MAX(mark + 1, line.start);
+    }
+    read_line(reader, line);
 }
 
 /* Divides "leaf 12" into its name and its count for all the entry's lines. */
@@ -284,12 +297,11 @@ struct error *folded_read(struct line_reader *lines, const struct read_options *
     AUTO(folded_reader_deinit)
     struct folded_reader reader = {lines, profile, options->keep_timeline};
     for (struct span line; line_reader_next(lines, &line);) {
-        read_line(&reader, line);
+        read_joined_lines(&reader, line);
         TRY(line_reader_place(lines, check_limits(&reader)));
     }
     TRY(TAKE(lines->error));
-    /* Any long binary file has a few lines that happen to end in a digit. */
-    TRY(line_reader_finish(lines, reader.stack_lines > reader.binary_lines / 2));
+    TRY(line_reader_finish(lines, reader.stack_lines));
     if (reader.stack_lines)
         add_entries(&reader);
     return NULL;

@@ -8,6 +8,11 @@ static struct error *too_many(const char *things, uint64_t limit)
                      format_count(limit).text, things);
 }
 
+struct error *limits_check_metrics(size_t count)
+{
+    return count > MOST_METRICS ? too_many("events or sample types", MOST_METRICS) : NULL;
+}
+
 struct error *limits_check_stacks(size_t count)
 {
     return count > MOST_RECORDS ? too_many("distinct stacks", MOST_RECORDS) : NULL;
@@ -23,8 +28,7 @@ struct error *limits_check(const struct profile *profile, size_t depth)
     if (depth > MOST_STACK_DEPTH)
         return error_new("a stack is deeper than the limit of %s frames; shorten it",
                          format_count(MOST_STACK_DEPTH).text);
-    if (profile->metrics.count > MOST_METRICS)
-        return too_many("events or sample types", MOST_METRICS);
+    TRY(limits_check_metrics(profile->metrics.count));
     TRY(limits_check_stacks(MAX(profile->stacks.count, profile->rows.count)));
     if (profile->frames.count > MOST_RECORDS || profile->locations.count > MOST_RECORDS ||
         profile->labels.count > MOST_RECORDS || profile->strings.count > MOST_RECORDS)

@@ -19,6 +19,7 @@ enum {
 struct error *limits_check(const struct profile *profile, size_t depth);
 
 /* For samples that a reader holds outside the profile. */
+struct error *limits_check_metrics(size_t count);
 struct error *limits_check_stacks(size_t count);
 struct error *limits_check_moments(size_t count);
 

@@ -6,12 +6,25 @@
 #include "base/units.h"
 #include "format/limits.h"
 
-enum { HEAD_SIZE = 64 << 10 };
+enum {
+    HEAD_SIZE = 64 << 10,
+    /* With this many unreadable, and hardly any others, there is no need to see the rest. */
+    HOPELESS_LINES = 10000,
+};
+
+static struct error *not_a_profile(const struct line_reader *lines)
+{
+    return error_new("%s is not a profile: %s cannot be read, and line %" PRIu64 " %s; expected "
+                     "folded stacks ('main;work 12'), perf script text, the stacks of bpftrace, "
+                     "bcc or DTrace, perf.data, pprof or a .flame file",
+                     lines->source->name, lines->skipped > 1 ? "most lines" : "it",
+                     lines->first_skipped, lines->first_reason);
+}
 
 static bool starts_with_filler(struct span head)
 {
     return span_starts_with(head, "# ") || span_starts_with(head, "#\n") ||
-           span_starts_with(head, "\n");
+           span_starts_with(head, "\n") || span_starts_with(head, "\r\n");
 }
 
 struct error *line_reader_start(struct line_reader *lines, struct source *source)
@@ -34,6 +47,10 @@ bool line_reader_next(struct line_reader *lines, struct span *line)
     struct source *source = lines->source;
     const char *end;
     size_t searched = 0;
+    if (lines->skipped >= HOPELESS_LINES && lines->skipped > lines->number / 10 * 9) {
+        lines->error = not_a_profile(lines);
+        return false;
+    }
     lines->number++;
     while (!(end = memchr(source->data + searched, lines->terminator, source->size - searched)) &&
            !source->ended && source->size <= MOST_LINE_BYTES) {
@@ -49,6 +66,7 @@ bool line_reader_next(struct line_reader *lines, struct span *line)
         return false;
     }
     source_consume(source, span_length(*line) + (end != NULL));
+    *line = line_without_mark(*line);
     return end || !span_is_empty(*line);
 }
 
@@ -66,13 +84,11 @@ struct error *line_reader_place(const struct line_reader *lines, struct error *e
                  : NULL;
 }
 
-struct error *line_reader_finish(const struct line_reader *lines, bool found_samples)
+struct error *line_reader_finish(const struct line_reader *lines, uint64_t readable)
 {
     const char *name = lines->source->name;
-    if (lines->skipped && !found_samples)
-        return error_new("%s is not a profile: line %" PRIu64 " %s; expected folded stacks "
-                         "('main;work 12'), perf script text, perf.data, pprof or a .flame file",
-                         name, lines->first_skipped, lines->first_reason);
+    if (lines->skipped > readable)
+        return not_a_profile(lines);
     if (lines->skipped == 1)
         log_warning("%s: skipped 1 line: line %" PRIu64 " %s", name, lines->first_skipped,
                     lines->first_reason);

@@ -23,6 +23,15 @@ struct error *line_reader_start(struct line_reader *lines, struct source *source
  * False at the end, or with `error` set, which the caller then owns. */
 bool line_reader_next(struct line_reader *lines, struct span *line);
 
+/* Files that were joined with `cat` have a byte-order mark where each began. line_reader_next()
+ * drops those at the start of a line. */
+static inline struct span line_without_mark(struct span line)
+{
+    while (span_drop_prefix(&line, BYTE_ORDER_MARK))
+        continue;
+    return line;
+}
+
 /* What has been read beyond the last line. It may end in the middle of one. */
 static inline struct span line_reader_window(const struct line_reader *lines)
 {
@@ -54,8 +63,8 @@ void line_reader_skip(struct line_reader *lines, const char *reason);
 /* Adds the file and line to an error; passes null through. */
 struct error *line_reader_place(const struct line_reader *lines, struct error *error);
 
-/* Warns once of the skipped lines. If there were some and nothing was readable, it is an error that
+/* Warns once of the skipped lines. If they are more than the `readable` ones, it is an error that
  * says what was expected. */
-struct error *line_reader_finish(const struct line_reader *lines, bool found_samples);
+struct error *line_reader_finish(const struct line_reader *lines, uint64_t readable);
 
 #endif

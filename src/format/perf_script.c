@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "format/folded_count.h"
 #include "format/limits.h"
+#include "format/perf_event_name.h"
 #include "format/perf_script_batch.h"
 #include "format/perf_script_frames.h"
 #include "profile/weighing.h"
@@ -102,9 +103,11 @@ bool perf_script_recognise(const struct line_reader *lines)
 static metric_id find_event(struct script_reader *reader, const struct sample_header *header)
 {
     struct profile *profile = reader->profile;
-    struct span base = perf_script_event_without_modifiers(header->event);
-    string_id name = span_intern(reader->options->keep_event_modifiers ? header->event : base,
-                                 &profile->strings);
+    const char *wanted = reader->options->event;
+    AUTO_FREE char *event = perf_event_on_all_cores(header->event, wanted);
+    struct span base = perf_event_without_modifiers(span_of(event));
+    string_id name =
+        span_intern(wanted && strchr(wanted, ':') ? span_of(event) : base, &profile->strings);
     bool is_clock = span_starts_with(base, "cpu-clock") || span_starts_with(base, "task-clock");
     const char *unit = !header->has_period ? "samples" : is_clock ? "nanoseconds" : "count";
     if (!name)
@@ -275,6 +278,9 @@ static struct error *read_line(struct script_reader *reader, struct span line)
         return finish_sample(reader);
     if (*line.start != '\t') {
         struct sample_header header = perf_script_parse_header(line);
+        if (reader->state == CALL_CHAIN && !header.is_certain && *line.start == ' ' &&
+            perf_script_is_columns(line))
+            return finish_sample(reader);
         if (starts_sample(reader, line, &header))
             return start_sample(reader, line, &header);
     }
@@ -290,7 +296,7 @@ static struct error *read_batch(struct script_reader *reader)
         if (line->id && reader->state != NO_SAMPLE)
             TRY(add_stack_line(reader, frame_lines_get(&reader->frames, line->id)));
         else
-            TRY(read_line(reader, line->text));
+            TRY(read_line(reader, line_without_mark(line->text)));
     }
     return NULL;
 }
@@ -312,5 +318,5 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
     if (reader.has_times)
         profile_set_fact(profile, FACT_WALL_TIME, reader.elapsed);
     profile_choose_default_event(profile);
-    return line_reader_finish(lines, profile->rows.count > 0);
+    return line_reader_finish(lines, profile->rows.count ? lines->number - lines->skipped : 0);
 }

@@ -2,48 +2,9 @@
 
 #include "base/clock.h"
 
-enum { MOST_ADDRESS_DIGITS = 16, MOST_DECIMAL_DIGITS = 19 };
-
-static bool consists_of(struct span word, const char *bytes)
-{
-    for (const char *byte = word.start; byte < word.end; byte++)
-        if (!*byte || !strchr(bytes, *byte))
-            return false;
-    return !span_is_empty(word);
-}
-
 static bool is_label(struct span word)
 {
     return span_length(word) > 1 && word.end[-1] == ':';
-}
-
-/* Steps over the digits at the start. False if there are none, or too many. */
-static bool take_decimal(struct span *text, uint64_t *value)
-{
-    const char *start = text->start;
-    const char *digit = start;
-    uint64_t number = 0;
-    for (; digit < text->end && ascii_is_digit(*digit); digit++)
-        number = number * 10 + (unsigned)(*digit - '0');
-    text->start = digit;
-    *value = number;
-    return digit > start && digit - start <= MOST_DECIMAL_DIGITS;
-}
-
-static bool parse_decimal(struct span word, uint64_t *value)
-{
-    return take_decimal(&word, value) && span_is_empty(word);
-}
-
-static bool parse_address(struct span word, uint64_t *value)
-{
-    *value = 0;
-    for (const char *digit = word.start; digit < word.end; digit++) {
-        if (!ascii_is_digit(*digit) && (*digit < 'a' || *digit > 'f'))
-            return false;
-        *value = *value << 4 | (unsigned)(ascii_is_digit(*digit) ? *digit - '0' : *digit - 'a' + 10);
-    }
-    return !span_is_empty(word) && span_length(word) <= MOST_ADDRESS_DIGITS;
 }
 
 /* Steps over "2126.177092:". */
@@ -53,11 +14,11 @@ static bool take_time(struct span *text, uint64_t *time)
     static const uint64_t units[] = {0, 0, 0, 1000000, 100000, 10000, 1000, 100, 10, 1};
     uint64_t seconds;
     uint64_t fraction;
-    if (!take_decimal(text, &seconds) || seconds >= INT64_MAX / SECOND ||
+    if (!span_take_decimal(text, &seconds) || seconds >= INT64_MAX / SECOND ||
         !span_drop_prefix(text, "."))
         return false;
     const char *point = text->start;
-    if (!take_decimal(text, &fraction))
+    if (!span_take_decimal(text, &fraction))
         return false;
     size_t decimals = (size_t)(text->start - point);
     if (decimals >= LENGTH_OF(units) || !units[decimals] || !span_drop_prefix(text, ":"))
@@ -71,7 +32,7 @@ static bool take_id(struct span *text, uint32_t *id)
 {
     bool negative = span_drop_prefix(text, "-");
     uint64_t value;
-    if (!take_decimal(text, &value))
+    if (!span_take_decimal(text, &value))
         return false;
     *id = negative ? 0 : (uint32_t)value;
     return value <= UINT32_MAX;
@@ -118,11 +79,11 @@ static struct span without_rare_fields(struct span text)
 {
     struct span shorter = text;
     struct span word = span_take_last_word(&shorter);
-    if (memchr(word.start, ':', span_length(word)) && consists_of(word, "0123456789:.") &&
-        consists_of(span_take_last_word(&shorter), "0123456789-"))
+    if (memchr(word.start, ':', span_length(word)) && span_consists_of(word, "0123456789:.") &&
+        span_consists_of(span_take_last_word(&shorter), "0123456789-"))
         text = shorter;
     shorter = text;
-    bool has_misc = consists_of(span_take_last_word(&shorter), "KUHGgMESp");
+    bool has_misc = span_consists_of(span_take_last_word(&shorter), "KUHGgMESp");
     return has_misc && ends_with_id_or_cpu(shorter) ? shorter : text;
 }
 
@@ -146,7 +107,7 @@ static void parse_after_time(struct span text, struct sample_header *header)
 {
     struct span rest = text;
     struct span word = span_take_first_word(&rest);
-    if (parse_decimal(word, &header->period)) {
+    if (span_parse_decimal(word, &header->period)) {
         struct span after_period = rest;
         bool is_narrow = word.end - text.start < ADDRESS_WIDTH;
         word = span_take_first_word(&rest);
@@ -167,20 +128,91 @@ static struct span take_period(struct span text, struct sample_header *header)
     struct span before = text;
     struct span word = span_take_last_word(&before);
     const char *field = span_trim(before).start == before.end ? text.start : span_trim(before).end;
-    header->has_period = word.end - field >= PERIOD_WIDTH && parse_decimal(word, &header->period) &&
+    header->has_period = word.end - field >= PERIOD_WIDTH && span_parse_decimal(word, &header->period) &&
                          ends_with_id_or_cpu(before);
     return header->has_period ? before : text;
 }
 
-/* The last hexadecimal word that fills a field of ADDRESS_WIDTH, or null. */
+static bool is_column_label(struct span word)
+{
+    return span_starts_with(word, "ABI:") || span_starts_with(word, "insn:") ||
+           span_starts_with(word, "ilen:") || span_equals(word, "IPC:");
+}
+
+/* "from/to/P/-/-/4": where it went, then flags for prediction, transaction and abort. */
+static bool is_branch(struct span word)
+{
+    return span_find(word, "/-/-/") || span_find(word, "/X/-/") || span_find(word, "/-/A/") ||
+           span_find(word, "/X/A/");
+}
+
+/* Of the columns after a frame, these say what they are: registers, branches and instructions. */
+static bool starts_long_column(struct span word)
+{
+    return is_column_label(word) || is_branch(word) || span_equals(word, "=>");
+}
+
+/* The others are one word: a physical address, or the size of a page. */
+static bool is_short_column(const char *field, struct span word)
+{
+    uint64_t number;
+    if (word.end - field == ADDRESS_WIDTH - 1 && span_parse_hexadecimal(word, &number))
+        return true;
+    return span_equals(word, "N/A") || (span_take_decimal(&word, &number) &&
+                                        span_length(word) == 1 && span_consists_of(word, "KMG"));
+}
+
+/* Just past the last " (/path)" or " ([name])", or null. */
+static const char *find_end_of_module(struct span text)
+{
+    const char *end = NULL;
+    size_t depth = 0;
+    for (const char *at = text.start; at < text.end; at++) {
+        const struct span rest = {at, text.end};
+        if (depth && *at == '(')
+            depth++;
+        else if (depth && *at == ')' && !--depth)
+            end = at + 1;
+        else if (!depth && at > text.start && at[-1] == ' ')
+            depth = span_starts_with(rest, "(/") || span_starts_with(rest, "([") ||
+                    span_starts_with(rest, "(inlined)");
+    }
+    return end;
+}
+
+/* `text` is a frame or a source line, and starts with a word. */
+static struct span without_columns(struct span text)
+{
+    struct span rest = text;
+    const char *end = span_take_first_word(&rest).end;
+    const char *first_end = end;
+    for (struct span word; !span_is_empty(word = span_take_first_word(&rest)); end = word.end)
+        if (starts_long_column(word))
+            break;
+    text.end = find_end_of_module((struct span){text.start, end}) ?: end;
+    while (text.end > first_end) {
+        rest = text;
+        struct span word = span_take_last_word(&rest);
+        rest = span_trim(rest);
+        if (!is_short_column(rest.end, word))
+            break;
+        text = rest;
+    }
+    return text;
+}
+
+/* The last hexadecimal word that fills a field of ADDRESS_WIDTH, or null. Columns before the
+ * frame's address look the same, and so does a physical address after a long column. */
 static const char *find_padded_address(struct span text)
 {
     const char *found = NULL;
     uint64_t address;
     for (const char *field = text.start; field < text.end; field = text.start) {
         struct span word = span_take_first_word(&text);
-        if (word.end - field >= ADDRESS_WIDTH && parse_address(word, &address))
+        if (word.end - field >= ADDRESS_WIDTH && span_parse_hexadecimal(word, &address))
             found = field;
+        else if (found && starts_long_column(word))
+            break;
     }
     return found;
 }
@@ -232,7 +264,7 @@ bool perf_script_parse_numbers(struct span numbers, struct sample_header *header
 {
     if (!take_time(&numbers, &header->time))
         return false;
-    return header->has_period ? parse_decimal(span_trim(numbers), &header->period)
+    return header->has_period ? span_parse_decimal(span_trim(numbers), &header->period)
                               : span_is_empty(numbers);
 }
 
@@ -242,23 +274,43 @@ struct span perf_script_find_frame(struct span rest)
     if (span_is_empty(frame))
         return frame;
     const char *padded = find_padded_address(rest);
-    frame = span_trim((struct span){padded ?: rest.start, rest.end});
-    /* Fields such as "insn: 48 83" come after the module. */
-    const char *closing = memrchr(frame.start, ')', span_length(frame));
-    if (closing && memchr(closing, ':', (size_t)(frame.end - closing)) && ascii_is_blank(closing[1]))
-        frame.end = closing + 1;
+    frame = without_columns(span_trim((struct span){padded ?: rest.start, rest.end}));
     struct frame_line parsed;
-    if (!perf_script_parse_frame(frame, &parsed) || !(padded || closing))
+    if (!perf_script_parse_frame(frame, &parsed) || !(padded || span_find(frame, ")")))
         frame.end = frame.start;
     return frame;
+}
+
+bool perf_script_is_columns(struct span line)
+{
+    struct span rest = line;
+    struct span word = span_take_first_word(&rest);
+    if (is_short_column(line.start, word))
+        return true;
+    /* The first branch may start with a name that has blanks. */
+    for (; !span_is_empty(word); word = span_take_first_word(&rest))
+        if (starts_long_column(word))
+            return true;
+    return false;
+}
+
+/* `-F +brstackinsn` prints "function+12:", and under it instructions after their addresses. */
+static bool is_disassembly(struct span line)
+{
+    struct span rest = line;
+    uint64_t address;
+    if (!span_parse_hexadecimal(span_take_first_word(&rest), &address))
+        return span_starts_with(line, "\t...") || is_label(last_word(line));
+    return rest.start - line.start == ADDRESS_WIDTH && span_starts_with(rest, "\t") &&
+           line.start[1] != ' ' && span_find(rest, "insn:");
 }
 
 bool perf_script_is_remark(struct span line)
 {
     struct span text = span_trim(line);
     return span_starts_with(text, "#") || span_starts_with(text, "|") ||
-           span_starts_with(text, "ABI:") || span_starts_with(text, "insn:") ||
-           span_starts_with(text, "ilen:") || span_starts_with(text, "PERF_RECORD_");
+           span_starts_with(text, "PERF_RECORD_") || is_column_label(span_take_first_word(&text)) ||
+           (span_starts_with(line, "\t") && is_disassembly(line));
 }
 
 /* Takes " (...)" off the end, and returns what is inside. Both sides may hold more parentheses. */
@@ -286,7 +338,7 @@ static struct span without_offset(struct span text)
     const char *plus = memrchr(text.start, '+', span_length(text));
     uint64_t offset;
     if (plus && span_starts_with((struct span){plus, text.end}, "+0x") &&
-        parse_address((struct span){plus + strlen("+0x"), text.end}, &offset))
+        span_parse_hexadecimal((struct span){plus + strlen("+0x"), text.end}, &offset))
         text.end = plus;
     if (span_equals(text, "[unknown]"))
         text.end = text.start;
@@ -296,7 +348,7 @@ static struct span without_offset(struct span text)
 bool perf_script_parse_frame(struct span line, struct frame_line *frame)
 {
     line = span_trim(line);
-    if (!parse_address(span_take_first_word(&line), &frame->address))
+    if (!span_parse_hexadecimal(span_take_first_word(&line), &frame->address))
         return false;
     frame->module = without_offset(take_parenthesised(&line));
     frame->symbol = without_offset(span_trim(line));
@@ -309,25 +361,17 @@ bool perf_script_parse_frame(struct span line, struct frame_line *frame)
 
 bool perf_script_parse_source(struct span line, struct source_line *source)
 {
-    line = span_trim(line);
+    line = without_columns(span_trim(line));
     *source = (struct source_line){{line.start, line.start}};
     source->inlined = span_drop_suffix(&line, " (inlined)");
     if (span_drop_suffix(&line, "]"))
         return memchr(line.start, '[', span_length(line));
     const char *colon = memrchr(line.start, ':', span_length(line));
     uint64_t number;
-    if (!colon || !parse_decimal((struct span){colon + 1, line.end}, &number))
+    if (!colon || !span_parse_decimal((struct span){colon + 1, line.end}, &number))
         return false;
     if (!span_starts_with(line, "??"))
         source->file.end = colon;
     source->number = (uint32_t)number;
     return true;
-}
-
-struct span perf_script_event_without_modifiers(struct span event)
-{
-    const char *colon = memrchr(event.start, ':', span_length(event));
-    if (colon && consists_of((struct span){colon + 1, event.end}, "ukhIGHpPSDWeb"))
-        event.end = colon;
-    return event;
 }

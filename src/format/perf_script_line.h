@@ -31,7 +31,11 @@ bool perf_script_parse_numbers(struct span numbers, struct sample_header *header
  * empty if there is none. */
 struct span perf_script_find_frame(struct span rest);
 
-/* Comments, and what `-F +srccode,+uregs,+insn,+insnlen` print after a call chain. */
+/* Whether it holds the columns that follow a call chain, in place of the blank line that would end
+ * the sample: `-F +brstack,+uregs,+phys_addr` and their like. */
+bool perf_script_is_columns(struct span line);
+
+/* Comments, and what `-F +srccode,+uregs,+insn,+brstackinsn` print after a call chain. */
 bool perf_script_is_remark(struct span line);
 
 /* Whether it can only be a frame or a source line. */
@@ -59,8 +63,5 @@ struct source_line {
 };
 
 bool perf_script_parse_source(struct span line, struct source_line *source);
-
-/* "cycles:ppp" gives "cycles", and "sched:sched_switch" stays whole. */
-struct span perf_script_event_without_modifiers(struct span event);
 
 #endif

@@ -8,9 +8,11 @@ struct read_options {
     /* Without it a reader may only sum its samples, which keeps memory from growing with them. */
     bool keep_timeline;
     bool drop_addresses;          /* a reader may, which leaves it fewer distinct stacks */
-    bool keep_event_modifiers;    /* else "cycles:u" and "cycles:k" in perf script text are one */
     bool find_inlined;            /* in the binaries that perf script text names */
     const char *symbol_directory; /* may be null */
+    /* What the user asked to see; may be null. Events that differ only in their modifiers or kind
+     * of core are read as one, unless this tells them apart. */
+    const char *event;
 };
 
 #endif

@@ -6,16 +6,19 @@
 #include <unistr.h>
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 #include "base/log.h"
 #include "base/units.h"
 
 #define GZIP_MAGIC "\x1f\x8b"
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+#define ZSTD_SKIPPABLE_MAGIC "\x50\x2a\x4d\x18" /* pzstd starts with it */
 
 enum {
     BLOCK_SIZE = 128 << 10, /* stays in the processor's cache until it is parsed */
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    MOST_GZIP_LAYERS = 2, /* pprof files have one of their own */
+    MOST_PACKED_LAYERS = 2, /* pprof files have one of their own */
     /* Profiles pack about twentyfold. Only an input that passes both limits is refused. */
     MOST_UNPACKED_BYTES = 256 << 20,
     MOST_PACKING_RATIO = 400,
@@ -47,8 +50,9 @@ static struct error *check_packing_ratio(const struct source *source)
         source->produced / MOST_PACKING_RATIO <= file->produced - file->size)
         return NULL;
     return error_new("%s unpacks to more than %s and %d times its size; if it really is a "
-                     "profile, unpack it with gzip -d first",
-                     source->name, format_bytes(MOST_UNPACKED_BYTES).text, MOST_PACKING_RATIO);
+                     "profile, unpack it with %s -d first",
+                     source->name, format_bytes(MOST_UNPACKED_BYTES).text, MOST_PACKING_RATIO,
+                     source->zstd ? "zstd" : "gzip");
 }
 
 static struct error *inflate_upstream(struct source *source)
@@ -74,6 +78,26 @@ static struct error *inflate_upstream(struct source *source)
         return NULL;
     return error_new("%s is a damaged gzip file (%s); get a complete copy", source->name,
                      inflater->msg ?: "it ends too soon");
+}
+
+static struct error *decompress_upstream(struct source *source)
+{
+    struct source *packed = source->upstream;
+    TRY(check_packing_ratio(source));
+    TRY(source_fill(packed, 1));
+    ZSTD_inBuffer input = {packed->data, packed->size};
+    ZSTD_outBuffer output = {buffer_reserve(&source->storage, BLOCK_SIZE), BLOCK_SIZE};
+    size_t status = ZSTD_decompressStream(source->zstd, &output, &input);
+    source_consume(packed, input.pos);
+    source->storage.size += output.pos;
+    if (ZSTD_isError(status) || (!input.size && !output.pos))
+        return error_new("%s is a zstd file that cannot be unpacked (%s); get a complete copy",
+                         source->name,
+                         ZSTD_isError(status) ? ZSTD_getErrorName(status) : "it ends too soon");
+    /* Another frame may follow. */
+    TRY(source_fill(packed, 1));
+    source->ended = !status && !packed->size;
+    return NULL;
 }
 
 static struct error *convert_utf16(struct source *source)
@@ -109,14 +133,18 @@ static void add_decoder(struct source *source, struct error *(*produce)(struct s
 
 static struct error *unpack(struct source *source)
 {
-    for (int layer = 0; layer < MOST_GZIP_LAYERS; layer++) {
-        TRY(source_fill(source, strlen(GZIP_MAGIC)));
-        if (!starts_with(source, GZIP_MAGIC))
-            break;
-        add_decoder(source, inflate_upstream);
-        source->inflater = xcalloc(1, sizeof *source->inflater);
-        if (inflateInit2(source->inflater, GZIP_WINDOW_BITS) != Z_OK)
-            memory_exhausted();
+    for (int layer = 0; layer < MOST_PACKED_LAYERS; layer++) {
+        TRY(source_fill(source, strlen(ZSTD_MAGIC)));
+        if (starts_with(source, GZIP_MAGIC)) {
+            add_decoder(source, inflate_upstream);
+            source->inflater = xcalloc(1, sizeof *source->inflater);
+            if (inflateInit2(source->inflater, GZIP_WINDOW_BITS) != Z_OK)
+                memory_exhausted();
+        } else if (starts_with(source, ZSTD_MAGIC) || starts_with(source, ZSTD_SKIPPABLE_MAGIC)) {
+            add_decoder(source, decompress_upstream);
+            if (!(source->zstd = ZSTD_createDCtx()))
+                memory_exhausted();
+        }
     }
     return NULL;
 }
@@ -159,6 +187,7 @@ void source_close(struct source *source)
         if (source->inflater)
             inflateEnd(source->inflater);
         free(source->inflater);
+        ZSTD_freeDCtx(source->zstd);
         buffer_deinit(&source->storage);
         if (!source->upstream)
             break;
@@ -197,15 +226,14 @@ struct error *source_fill_all(struct source *source, size_t limit)
 
 struct error *source_start_text(struct source *source)
 {
-    static const char utf8_mark[] = "\xef\xbb\xbf";
-    TRY(source_fill(source, strlen(utf8_mark)));
+    TRY(source_fill(source, strlen(BYTE_ORDER_MARK)));
     bool big_endian = starts_with(source, "\xfe\xff");
     if (big_endian || starts_with(source, "\xff\xfe")) {
         add_decoder(source, convert_utf16);
         source->big_endian = big_endian;
-        TRY(source_fill(source, strlen(utf8_mark)));
+        TRY(source_fill(source, strlen(BYTE_ORDER_MARK)));
     }
-    if (starts_with(source, utf8_mark))
-        source_consume(source, strlen(utf8_mark));
+    if (starts_with(source, BYTE_ORDER_MARK))
+        source_consume(source, strlen(BYTE_ORDER_MARK));
     return NULL;
 }

@@ -1,10 +1,12 @@
-/* The bytes of an input, from a file or a pipe, unpacked if they are gzipped. A reader looks at
+/* The bytes of an input, from a file or a pipe, unpacked if they are gzip or zstd. A reader looks at
  * them through a window, which it extends at the back and consumes at the front, so memory follows
  * the largest piece that it asks for. Progress is shown on a terminal. */
 #ifndef FLAME_FORMAT_SOURCE_H
 #define FLAME_FORMAT_SOURCE_H
 
 #include "base/buffer.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source {
     const char *name; /* for messages: the path, or "standard input" */
@@ -21,6 +23,7 @@ struct source {
     struct buffer storage;
     struct source *upstream; /* what `produce` decodes; null for the file itself */
     struct z_stream_s *inflater;
+    struct ZSTD_DCtx_s *zstd;
     int fd;
     uint64_t produced, file_size;
     bool big_endian;

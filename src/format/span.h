@@ -31,6 +31,22 @@ static inline bool span_is_empty(struct span span)
     return span.start == span.end;
 }
 
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, text + strlen(text)};
+}
+
+static inline bool span_is_indented(struct span line)
+{
+    return !span_is_empty(line) && (*line.start == ' ' || *line.start == '\t');
+}
+
+/* The first place that holds `text`, or null. */
+static inline const char *span_find(struct span span, const char *text)
+{
+    return memmem(span.start, span_length(span), text, strlen(text));
+}
+
 static inline bool span_starts_with(struct span span, const char *prefix)
 {
     return span_length(span) >= strlen(prefix) && !memcmp(span.start, prefix, strlen(prefix));
@@ -86,6 +102,47 @@ static inline struct span span_take_last_word(struct span *span)
     while (span->start < span->end && !ascii_is_blank(span->end[-1]))
         span->end--;
     return (struct span){span->end, end};
+}
+
+/* False for an empty word. */
+static inline bool span_consists_of(struct span word, const char *bytes)
+{
+    for (const char *byte = word.start; byte < word.end; byte++)
+        if (!*byte || !strchr(bytes, *byte))
+            return false;
+    return !span_is_empty(word);
+}
+
+/* Steps over the digits at the start. False if there are none, or too many. */
+static inline bool span_take_decimal(struct span *text, uint64_t *value)
+{
+    enum { MOST_DIGITS = 19 };
+    const char *start = text->start;
+    const char *digit = start;
+    uint64_t number = 0;
+    for (; digit < text->end && ascii_is_digit(*digit); digit++)
+        number = number * 10 + (unsigned)(*digit - '0');
+    text->start = digit;
+    *value = number;
+    return digit > start && digit - start <= MOST_DIGITS;
+}
+
+static inline bool span_parse_decimal(struct span word, uint64_t *value)
+{
+    return span_take_decimal(&word, value) && span_is_empty(word);
+}
+
+/* In lower case, without "0x". */
+static inline bool span_parse_hexadecimal(struct span word, uint64_t *value)
+{
+    *value = 0;
+    for (const char *digit = word.start; digit < word.end; digit++) {
+        if (!ascii_is_digit(*digit) && (*digit < 'a' || *digit > 'f'))
+            return false;
+        *value =
+            *value << 4 | (unsigned)(ascii_is_digit(*digit) ? *digit - '0' : *digit - 'a' + 10);
+    }
+    return !span_is_empty(word) && span_length(word) <= 2 * sizeof *value;
 }
 
 static inline string_id span_intern(struct span span, struct string_table *table)

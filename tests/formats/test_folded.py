@@ -32,6 +32,24 @@ def test_a_saved_file_reads_like_a_clean_one(data):
     assert (result.stdout, result.stderr) == (CLEAN, "")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", ""])
+def test_joined_files_lose_their_byte_order_marks(encoding, end):
+    assert fold(f"main;f 1{end}".encode(encoding) * 3).stdout == "main;f 3\n"
+
+
+def zstd_frame(data):
+    """One block that is stored as it is."""
+    return b"\x28\xb5\x2f\xfd\0\x58" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def test_zstd_is_read_like_gzip():
+    data = CLEAN.encode()
+    assert fold(zstd_frame(data[:20]) + zstd_frame(data[20:])).stdout == CLEAN
+    assert fold(zstd_frame(gzip.compress(data))).stdout == CLEAN
+    assert "ends too soon" in fold(zstd_frame(data)[:-4], status=1).stderr
+
+
 def test_a_root_frame_that_looks_like_a_comment_is_read_back():
     folded = fold(script_sample("main", comm="#1")).stdout
     assert fold(folded).stdout == folded == " #1;main 10\n"
@@ -84,8 +102,8 @@ def test_a_sum_past_64_bits_across_files_is_refused():
 
 
 def test_unreadable_lines_are_counted_and_reported_once():
-    result = fold("a 1\nb -5\nno count here\nc 1,234\nd 2\n")
-    assert result.stdout == "a 1\nd 2\n"
+    result = fold("a 1\nb -5\nno count here\nc 1,234\nd 2\ne 3\n")
+    assert result.stdout == "a 1\nd 2\ne 3\n"
     (line,) = result.stderr.splitlines()
     assert "skipped 3 lines; the first, line 2, has a negative count" in line
 
@@ -96,9 +114,8 @@ def test_unreadable_lines_are_counted_and_reported_once():
         b"Dear reader,\nhello.\n",
         CLEAN.encode("utf-16-le"),
         bytes(range(256)) * 99,
-        b"\n              libc`read+0x4\n              a.out`main+0x1c\n               12\n" * 9,
     ],
-    ids=["prose", "unmarked-utf16", "binary", "dtrace"],
+    ids=["prose", "unmarked-utf16", "binary"],
 )
 def test_a_file_with_nothing_readable_says_what_was_expected(data):
     assert "expected folded stacks" in fold(data, status=1).stderr

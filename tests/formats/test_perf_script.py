@@ -203,3 +203,39 @@ def test_inline_looks_into_the_binary_only_if_it_still_fits(perf_script):
         ";medium:split.c:19;inlined_step:split.c:13;" in fold(text, "--inline", "--context").stdout
     )
     assert "inlined_step" not in fold(text.replace("medium", "renamed"), "--inline").stdout
+
+
+BRANCHES = " 0x401141(/opt/app)/0x401130(/opt/app)/P/-/-/4/  0x401180/0x401130/M/-/-/1/COND/- "
+COLUMNS = [
+    BRANCHES,
+    " std::pair<int, int>::f+0x1/work+0x0/P/-/-/4/ ",
+    f"{0x1A2B3C000:16x}",
+    f"{0:16x} N/A 4K",
+    f" ABI:2    AX:0x8    SP:0x7ffff6b24098 {0:16x}",
+    f" ilen: 2 insn: 48 89{0:16x} 2M",
+    "\n\twork+1:\n\t0000000000401131\tinsn: 48 89 \t# PRED 1 cycles [1]",
+]
+
+
+@pytest.mark.parametrize("columns", COLUMNS)
+def test_columns_after_the_frames_are_no_part_of_them(columns):
+    header = "app    70 [000]    50.000001:       1000 cycles:u: "
+    flat = f"{header} {0x401131:16x} work+0x1 (/opt/app){columns}\n"
+    chain = f"{header}\n\t{0x1131:16x} work+0x1 (/opt/app)\n\t{0x1180:16x} main (/opt/app)\n"
+    for text, expected in (flat, "app;work"), (f"{chain}{columns}\n", "app;main;work"):
+        result = fold(text * 2)
+        assert (result.stdout, result.stderr) == (f"{expected} 2000\n", "")
+
+
+@pytest.mark.parametrize("form", ["{}/cycles/P", "{}/cycles:Pu/", "{}/cycles/"])
+def test_the_kinds_of_core_count_as_one_event(form):
+    small = script_sample("idle", event=form.format("cpu_atom"))
+    text = small * 3 + script_sample("hot", event=form.format("cpu_core")) * 9
+    assert fold(text).stdout == "app;hot 90\napp;idle 30\n"
+    assert fold(text, "--event-filter", "cycles").stdout == "app;hot 90\napp;idle 30\n"
+    for name in "cpu_atom", form.format("cpu_atom"):
+        assert fold(text, "--event-filter", name).stdout == "app;idle 30\n"
+
+
+def test_joined_files_lose_their_byte_order_marks():
+    assert fold(("\ufeff" + script_sample("main")) * 3).stdout == "app;main 30\n"
