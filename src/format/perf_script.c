@@ -278,7 +278,7 @@ static struct error *read_line(struct script_reader *reader, struct span line)
         return finish_sample(reader);
     if (*line.start != '\t') {
         struct sample_header header = perf_script_parse_header(line);
-        if (reader->state == CALL_CHAIN && !header.is_certain && *line.start == ' ' &&
+        if (reader->state == CALL_CHAIN && !header.has_time && *line.start == ' ' &&
             perf_script_is_columns(line))
             return finish_sample(reader);
         if (starts_sample(reader, line, &header))
