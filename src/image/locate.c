@@ -136,6 +136,15 @@ static struct elf_file open_own_vdso(void)
     return elf_file_adopt(copied ? take_descriptor(&fd) : -1, ELF_COPIED);
 }
 
+void locate_own_vdso_build_id(struct buffer *id)
+{
+    AUTO_ELF_FILE vdso = open_own_vdso();
+    const void *bytes = NULL;
+    ssize_t size = vdso.elf ? dwelf_elf_gnu_build_id(vdso.elf, &bytes) : 0;
+    if (size > 0)
+        buffer_append(id, bytes, (size_t)size);
+}
+
 static bool is_own_vdso(const struct elf_file *vdso, const struct wanted_file *wanted,
                         const struct image_options *options)
 {
@@ -156,27 +165,75 @@ static void add_process_paths(path_list *paths, const struct wanted_file *wanted
     add_path(paths, "/proc/%u/exe", mapping->pid);
 }
 
+/* perf's cache of what it sampled, which `perf archive` packs. It has a folder for each build ID. */
+static void add_perf_cache_paths(path_list *paths, const struct image_options *options,
+                                 const char *build_id, const char *file)
+{
+    const char *parents[] = {options->symbol_directory, options->live ? NULL : getenv("HOME")};
+    if (options->symbol_directory)
+        add_build_id_path(paths, options->symbol_directory, build_id, file);
+    for (size_t i = 0; i < LENGTH_OF(parents); i++) {
+        AUTO_FREE char *cache = parents[i] ? xasprintf("%s/.debug", parents[i]) : NULL;
+        if (cache)
+            add_build_id_path(paths, cache, build_id, file);
+    }
+}
+
+static void add_given_paths(path_list *paths, const char *directory, const char *path)
+{
+    add_path(paths, "%s/%s", directory, path);
+    add_path(paths, "%s/%s", directory, path_base_name(path));
+}
+
 static void add_code_paths(path_list *paths, const struct wanted_file *wanted,
                            const struct image_options *options)
 {
     const char *directory = options->symbol_directory;
     if (directory) {
         add_build_id_path(paths, directory, wanted->build_id, "");
-        add_path(paths, "%s/%s", directory, wanted->path);
-        add_path(paths, "%s/%s", directory, path_base_name(wanted->path));
+        add_given_paths(paths, directory, wanted->path);
     }
     if (wanted->path[0] == '/') {
         if (options->live && wanted->mapping)
             add_process_paths(paths, wanted);
         add_path(paths, "%s", wanted->path);
     }
-    /* `perf record` keeps copies of what it sampled. */
-    const char *home = getenv("HOME");
-    if (!options->live && home) {
-        AUTO_FREE char *cache = xasprintf("%s/.debug", home);
-        add_build_id_path(paths, cache, wanted->build_id, "/elf");
-        add_build_id_path(paths, cache, wanted->build_id, "/vdso");
+    add_perf_cache_paths(paths, options, wanted->build_id, "/elf");
+    add_perf_cache_paths(paths, options, wanted->build_id, "/vdso");
+}
+
+/* Whether the file's code ends where the mapping does, to within a page. */
+static bool fits_mapping(const struct elf_file *file, const struct mapped_file *mapping)
+{
+    enum { LARGEST_PAGE = 64 << 10 };
+    uint64_t end = mapping->file_offset + mapping->size;
+    uint64_t page = LARGEST_PAGE;
+    while ((mapping->start | mapping->size) % page)
+        page /= 2;
+    AUTO_FREE segment_array segments = executable_segments(file);
+    array_for_each (segment, &segments)
+        if (end - (segment->file_offset + segment->size) < page)
+            return true;
+    return false;
+}
+
+/* A copy has another inode, so without a build ID only the user's word says that it is the file. */
+static struct elf_file locate_unconfirmed(const struct wanted_file *wanted,
+                                          const struct image_options *options, char **found_at)
+{
+    if (!options->symbol_directory || options->live || !wanted->mapping || *wanted->build_id)
+        return (struct elf_file){0};
+    AUTO(path_list_deinit) path_list paths = {0};
+    add_given_paths(&paths, options->symbol_directory, wanted->path);
+    array_for_each (path, &paths) {
+        struct elf_file file = elf_file_adopt(open_regular_file(*path), ELF_COPIED);
+        if (file.elf && fits_mapping(&file, wanted->mapping)) {
+            *found_at = xstrdup(*path);
+            return file;
+        }
+        elf_file_close(&file);
     }
+    return (struct elf_file){0};
 }
 
 struct elf_file locate_code(const struct wanted_file *wanted, const struct image_options *options,
@@ -200,7 +257,7 @@ struct elf_file locate_code(const struct wanted_file *wanted, const struct image
         }
         elf_file_close(&file);
     }
-    return (struct elf_file){0};
+    return locate_unconfirmed(wanted, options, found_at);
 }
 
 static bool has_checksum(const struct elf_file *file, uint32_t checksum)
@@ -248,6 +305,7 @@ struct elf_file locate_debug_file(const struct image *image, const struct elf_fi
     if (options->symbol_directory)
         add_symbol_directory_paths(&paths, options->symbol_directory, image, link);
     add_debug_paths(&paths, "", image, link);
+    add_perf_cache_paths(&paths, options, image->build_id, "/debug");
     if (options->live) {
         AUTO_FREE char *root = xasprintf("/proc/%u/root", image->pid);
         add_debug_paths(&paths, root, image, link);

@@ -8,9 +8,10 @@ enum {
     BRANCH_COUNTERS = 1 << 19,
     MISC_MMAP_BUILD_ID = 1 << 14,
     MISC_FORK_EXEC = 1 << 13,
+    RECORD_CALLCHAIN_DEFERRED = 22,
 };
 
-enum { WORD = sizeof(uint64_t), BRANCH_ENTRY_SIZE = 3 * WORD, BUILD_ID_FIELD_SIZE = 20 };
+enum { WORD = sizeof(uint64_t), BUILD_ID_FIELD_SIZE = 20 };
 
 static size_t count_bits(uint64_t bits)
 {
@@ -62,11 +63,19 @@ bool perf_record_counter(const struct perf_event_attr *attributes, const struct 
     return !cursor.failed;
 }
 
-static void skip_branches(struct cursor *cursor, uint64_t branch_type)
+static void read_branches(struct cursor *cursor, uint64_t branch_type, struct perf_record *record)
 {
     uint64_t count = cursor_u64(cursor);
     optional_word(cursor, branch_type & BRANCH_HARDWARE_INDEX);
-    cursor_array(cursor, count, BRANCH_ENTRY_SIZE + (branch_type & BRANCH_COUNTERS ? WORD : 0));
+    record->branches = cursor_array(cursor, count, sizeof *record->branches);
+    record->branch_count = count;
+    cursor_array(cursor, branch_type & BRANCH_COUNTERS ? count : 0, WORD);
+}
+
+static void read_chain(struct cursor *cursor, struct sample *sample)
+{
+    sample->chain_length = cursor_u64(cursor);
+    sample->chain = cursor_array(cursor, sample->chain_length, WORD);
 }
 
 static void read_user_state(struct cursor *cursor, const struct perf_event_attr *attributes,
@@ -104,17 +113,15 @@ static void read_sample(struct cursor *cursor, const struct perf_event_attr *att
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(cursor) : attributes->sample_period;
     if (type & PERF_SAMPLE_READ)
         record->counters = read_counters(cursor, attributes->read_format);
-    if (type & PERF_SAMPLE_CALLCHAIN) {
-        sample->chain_length = cursor_u64(cursor);
-        sample->chain = cursor_array(cursor, sample->chain_length, WORD);
-    }
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        read_chain(cursor, sample);
     if (type & PERF_SAMPLE_RAW) {
         /* The kernel pads it so that what follows is aligned. */
         uint64_t size = cursor_u32(cursor);
-        cursor_bytes(cursor, roundup(size + sizeof(uint32_t), WORD) - sizeof(uint32_t));
+        record->raw = cursor_slice(cursor, roundup(size + sizeof(uint32_t), WORD) - sizeof(uint32_t));
     }
     if (type & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(cursor, attributes->branch_sample_type);
+        read_branches(cursor, attributes->branch_sample_type, record);
     read_user_state(cursor, attributes, sample);
 }
 
@@ -194,6 +201,11 @@ enum perf_decoding perf_record_decode(const struct perf_event_attr *attributes,
         event->sample.in_kernel = in_kernel(header);
         read_sample(&cursor, attributes, record);
         break;
+    case RECORD_CALLCHAIN_DEFERRED:
+        event->kind = EVENT_SAMPLE;
+        event->sample.period = cursor_u64(&cursor);
+        read_chain(&cursor, &event->sample);
+        return cursor.failed ? PERF_MALFORMED : PERF_DEFERRED_CHAIN;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         if (header->misc & PERF_RECORD_MISC_MMAP_DATA)

@@ -9,12 +9,27 @@
 
 enum { FORMAT_LOST = 1 << 4 }; /* PERF_FORMAT_LOST, which older headers lack */
 
-enum perf_decoding { PERF_DECODED, PERF_IGNORED, PERF_MALFORMED };
+enum perf_decoding {
+    PERF_DECODED,
+    /* The user frames of earlier samples, in the form of a sample whose `count` is 0 and whose
+     * `period` is their cookie. Only an event that asks for deferred chains has these. */
+    PERF_DEFERRED_CHAIN,
+    PERF_IGNORED,
+    PERF_MALFORMED,
+};
+
+/* struct perf_branch_entry */
+struct perf_branch {
+    uint64_t from, to, flags;
+};
 
 struct perf_record {
     struct event event;     /* points into the record's bytes; `sample.metric` is left 0 */
     uint64_t id;            /* of the perf event, where the layout has one */
     struct cursor counters; /* a sample's PERF_SAMPLE_READ part */
+    struct cursor raw;      /* its PERF_SAMPLE_RAW part, which is not aligned */
+    const struct perf_branch *branches; /* newest first */
+    size_t branch_count;
 };
 
 /* `header` starts `header->size` readable bytes, aligned to eight. */

@@ -3,7 +3,9 @@
 #ifndef FLAME_PERF_DATA_EVENTS_H
 #define FLAME_PERF_DATA_EVENTS_H
 
+#include "perf_data/deferred.h"
 #include "perf_data/header.h"
+#include "perf_data/notes.h"
 #include "perf_data/order.h"
 #include "format/read_options.h"
 
@@ -18,9 +20,16 @@ struct perf_file_events {
     const struct read_options *options;
     struct profile *profile;
 
+    /* An event passes through these three in turn. */
     struct event_order order;
+    struct deferred_chains deferred;
     struct replay *replay; /* from the first event that is released */
+
     TABLE(struct counter_reading) counters;
+    struct id_map events_by_metric; /* one of those that count under it */
+    chain_storage chain;
+    struct perf_evidence evidence;
+    struct buffer vdso_build_id; /* the running kernel's, once it is needed */
     uint64_t kernel_text;           /* its runtime address, or 0 */
     uint64_t first_time, last_time; /* of the samples */
     uint64_t lost_in_rings, lost_by_events;

@@ -29,7 +29,7 @@ struct perf_header {
     struct string_table paths;                /* of the files that have a build ID */
     ARRAY(struct perf_build_id) build_ids;    /* by the path's id */
     char *release, *architecture, *cpu_model; /* null where unknown */
-    bool is_directory;
+    bool is_directory, has_hardware_trace;
 };
 
 void perf_header_deinit(struct perf_header *header);

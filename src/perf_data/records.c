@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/units.h"
 
+#define DECODE_TRACE "pass the output of 'perf script --itrace=i100usg', which samples the trace"
+
 /* The records that perf itself adds. */
 enum {
     RECORD_ATTRIBUTES = 64,
@@ -103,6 +105,7 @@ static struct error *add_record(struct perf_records *self, struct record_stream 
         break;
     case RECORD_AUXTRACE:
         stream->skip = cursor_u64(&body);
+        self->header.has_hardware_trace = true;
         break;
     case RECORD_BUILD_ID:
         perf_header_add_build_id(&self->header, cursor_over(record, record->size));
@@ -173,6 +176,10 @@ struct error *perf_records_finish(struct perf_records *records, const char *name
     if (!records->header.events.count)
         return error_new("it describes no event, so perf ended before it recorded; record again");
     perf_file_events_finish(&records->events);
+    if (records->header.has_hardware_trace && !records->events.profile->rows.count)
+        return error_new("it holds a hardware trace and no samples; " DECODE_TRACE);
+    if (records->header.has_hardware_trace)
+        log_warning("%s also holds a hardware trace, which is left out; " DECODE_TRACE, name);
     if (records->skipped)
         log_warning("%s: skipped %s unreadable records, the first at byte %" PRIu64, name,
                     format_count(records->skipped).text, records->first_skipped_offset);

@@ -52,6 +52,7 @@ struct sample {
     /* The kernel's call chain, leaf first, with its PERF_CONTEXT_* markers. May be empty. */
     const uint64_t *chain;
     size_t chain_length;
+    size_t full_chain_length; /* a chain this long was cut; 0 for the kernel's usual limit */
 
     /* User registers in perf's numbering (PERF_REG_*): a value for each bit of the mask, lowest
      * first. */

@@ -16,7 +16,8 @@ static struct chain chain_part(const struct sample *sample, uint64_t marker)
     if (end == start)
         return (struct chain){&sample->address,
                               sample->in_kernel == (marker == (uint64_t)PERF_CONTEXT_KERNEL)};
-    return (struct chain){sample->chain + start, end - start, end > PERF_MAX_STACK_DEPTH};
+    return (struct chain){sample->chain + start, end - start,
+                          end >= (sample->full_chain_length ?: PERF_MAX_STACK_DEPTH + 1)};
 }
 
 static void add_kernel_frames(struct image_set *images, const struct sample *sample,

@@ -1,11 +1,12 @@
 """perf.data as the real perf writes it, held against what perf itself reads from it."""
 
 import gzip
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.flame import assert_split_shares, collapse, flame, info
+from support.flame import Stacks, assert_split_shares, collapse, flame, info
 from support.perf import perf, perf_record
 from support.running import background, wait_for_work
 
@@ -92,3 +93,48 @@ def test_a_program_that_was_rebuilt_gets_no_names(workload):
     assert collapse("perf.data").share("burn") > 90
     Path("program").write_bytes(workload("deep.c").read_bytes())
     assert collapse("perf.data").share("[program]") > 90
+
+
+@pytest.mark.parametrize("flags", [["--buildid-mmap"], ["-B"], ["-o", "-"]], ids=" ".join)
+def test_stacks_go_through_a_vdso_that_has_no_build_id(workload, flags):
+    program = workload("poll_clock.c")
+    piped = perf_record(*flags, "-e", "cpu-clock", "--call-graph", "dwarf,2048", program)
+    if piped:
+        Path("perf.data").write_bytes(piped)
+    assert collapse("perf.data").share("main") > 80
+
+
+def test_a_moved_program_without_a_build_id_is_named_on_the_users_word(workload):
+    Path("given").mkdir()
+    for path in "program", "given/program":
+        shutil.copy(workload("split.c"), path)
+    perf_record("-z", "-e", "cpu-clock", "./program", 1)
+    assert not flame("collapse", "perf.data", "--symbols", "given").stderr
+    Path("program").unlink()
+    assert "give --symbols a folder" in flame("collapse", "perf.data").stderr
+    result = flame("collapse", "perf.data", "--symbols", "given")
+    assert Stacks.parse(result.stdout).share("burn") > 90
+    assert "no build ID to confirm" in result.stderr
+    shutil.copy(shutil.which("perf"), "given/program")
+    assert collapse("perf.data", "--symbols", "given").share("[program]") > 90
+
+
+def test_perfs_cache_serves_as_symbols(workload):
+    """`perf archive` packs this folder as it is."""
+    shutil.copy(workload("split.c"), "program")
+    record = ["record", "--no-bpf-event", "-e", "cpu-clock:u", "./program", 1]
+    perf("--buildid-dir", Path("archive").resolve(), *record)
+    Path("program").unlink()
+    assert collapse("perf.data", "--symbols", "archive").share("burn") > 90
+
+
+@pytest.mark.parametrize(
+    ("call_graph", "remedy"),
+    [("fp,32", "raise N in --call-graph fp,N"), ("dwarf", "--call-graph dwarf,65528")],
+)
+def test_stacks_that_perf_cut_are_marked_and_explained(workload, call_graph, remedy):
+    program = workload("plunge.c", "-O1", "-fno-omit-frame-pointer")
+    perf_record("-e", "cpu-clock", "--call-graph", call_graph, program, 1)
+    result = flame("collapse", "perf.data")
+    assert Stacks.parse(result.stdout).share("[truncated]") > 30
+    assert remedy in result.stderr

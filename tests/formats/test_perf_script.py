@@ -95,15 +95,15 @@ def test_both_the_count_and_the_period_are_kept():
 
 def test_events_stay_apart_and_a_well_filled_one_is_shown():
     text = (
-        script_sample("f", event="cpu_atom/cycles/")
-        + script_sample("g", event="cpu_core/cycles/") * 9
+        script_sample("f", event="page-faults")
+        + script_sample("g", event="cycles") * 9
     )
     result = fold(text)
     assert result.stdout == "app;g 90\n"
-    assert "showing the event cpu_core/cycles/" in result.stderr
-    assert fold(text, "--event-filter", "cpu_atom/cycles/").stdout == "app;f 10\n"
+    assert "showing the event cycles" in result.stderr
+    assert fold(text, "--event-filter", "page-faults").stdout == "app;f 10\n"
     assert flame("top", "--sample-index", "0", input=text).stdout.startswith("1 sample; total 10 ")
-    assert "cpu_atom/cycles/ (0)" in fold(text, "--event-filter", "cs", status=2).stderr
+    assert "page-faults (0)" in fold(text, "--event-filter", "cs", status=2).stderr
 
 
 def test_modifiers_part_an_event_only_on_request():

@@ -22,6 +22,9 @@ def write_seeds(folder):
     sample = struct.pack("<QIIQQQQ", 0x1000, 7, 7, 100, 1000, 1, 0x1000)
     records = record(64, attributes) + record(9, sample) + record(68, b"")
     (folder / "built").write_bytes(b"PERFILE2" + struct.pack("<Q", 16) + records)
+    cookie = struct.pack("<QIIQQQqQ", 0x1000, 7, 7, 100, 1000, 2, -640, 5)
+    deferred = record(9, cookie) + record(22, struct.pack("<QQQ", 5, 1, 0x1000))
+    (folder / "deferred").write_bytes((folder / "built").read_bytes() + deferred)
     for index, flags in enumerate(VARIANTS if shutil.which("perf") else []):
         command = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", *flags]
         subprocess.run([*command, "-o", folder / f"file-{index}", "true"], capture_output=True)
