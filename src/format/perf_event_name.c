@@ -23,8 +23,11 @@ char *perf_event_on_all_cores(struct span event, const char *wanted)
 {
     const char *first = memchr(event.start, '/', span_length(event));
     const char *last = memrchr(event.start, '/', span_length(event));
-    if (first == last || !names_kind_of_core(event) ||
-        (wanted && names_kind_of_core(span_of(wanted))))
+    bool wants_one_kind = wanted && names_kind_of_core(span_of(wanted));
+    /* "cpu_core/cycles/" asks for "cpu_core/cycles/P" too. */
+    if (wants_one_kind && last && span_equals((struct span){event.start, last + 1}, wanted))
+        return xstrdup(wanted);
+    if (first == last || !names_kind_of_core(event) || wants_one_kind)
         return xstrndup(event.start, span_length(event));
     struct span modifiers = {last + 1, event.end};
     span_drop_prefix(&modifiers, ":");

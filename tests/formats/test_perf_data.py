@@ -122,6 +122,7 @@ def test_a_moved_program_without_a_build_id_is_named_on_the_users_word(workload)
 def test_perfs_cache_serves_as_symbols(workload):
     """`perf archive` packs this folder as it is."""
     shutil.copy(workload("split.c"), "program")
+    Path("archive").mkdir()
     record = ["record", "--no-bpf-event", "-e", "cpu-clock:u", "./program", 1]
     perf("--buildid-dir", Path("archive").resolve(), *record)
     Path("program").unlink()
@@ -134,7 +135,7 @@ def test_perfs_cache_serves_as_symbols(workload):
 )
 def test_stacks_that_perf_cut_are_marked_and_explained(workload, call_graph, remedy):
     program = workload("plunge.c", "-O1", "-fno-omit-frame-pointer")
-    perf_record("-e", "cpu-clock", "--call-graph", call_graph, program, 1)
+    perf_record("-e", "cpu-clock", "--call-graph", call_graph, program, "call", 20000, 2)
     result = flame("collapse", "perf.data")
     assert Stacks.parse(result.stdout).share("[truncated]") > 30
     assert remedy in result.stderr

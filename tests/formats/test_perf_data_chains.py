@@ -17,9 +17,9 @@ def words(*numbers):
     return struct.pack(f"<{len(numbers)}Q", *numbers)
 
 
-def record(kind, body):
+def record(kind, body, in_kernel=False):
     body += bytes(-len(body) % 8)
-    return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
+    return struct.pack("<IHH", kind, 1 if in_kernel else 2, 8 + len(body)) + body
 
 
 def task(tid=7):
@@ -27,7 +27,8 @@ def task(tid=7):
 
 
 def sample(*chain, time=1, tid=7, more=b""):
-    return record(SAMPLE, words(0, task(tid), time, 10, len(chain), *chain) + more)
+    body = words(0, task(tid), time, 10, len(chain), *chain) + more
+    return record(SAMPLE, body, KERNEL in chain)
 
 
 def event(name="cycles", *, kind=0, config=0, fields=USUAL, flags=0, branches=0, limit=0):
