@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "unwind/prologue.h"
 #include "unwind/row.h"
 #include "unwind/rule_cache.h"
 
@@ -329,6 +330,23 @@ static enum step step_out_of_go(struct walk *walk, const struct rule *rule)
     return step == FOUND_NO_CALLER ? step_by_frame_pointer(walk) : step;
 }
 
+/* It is taken only if the word above it is a return address that can lead to this function. */
+static void recover_frame_pointer(struct walk *walk, const struct code_place *place)
+{
+    const struct architecture *architecture = walk->architecture;
+    struct registers *registers = &walk->position->registers;
+    uint64_t size;
+    if (!prologue_frame_size(walk->rules, architecture, place, &size))
+        return;
+    uint64_t fp = registers->values[architecture->stack_pointer] + size;
+    uint64_t pc;
+    struct code_place caller;
+    if (stack_copy_read(walk->stack, fp + WORD_SIZE, &pc) &&
+        find_place(walk, pc & architecture->address_mask, false, &caller) &&
+        rule_cache_may_call(walk->rules, &caller, place))
+        registers_set(registers, architecture->frame_pointer, fp);
+}
+
 static inline enum step step_to_caller(struct walk *walk, const struct code_place *place,
                                        const struct rule *rule)
 {
@@ -336,6 +354,9 @@ static inline enum step step_to_caller(struct walk *walk, const struct code_plac
         return step_out_of_go(walk, rule);
     switch (rule->kind) {
     case RULE_OFFSETS:
+        if (rule->base_is_frame_pointer &&
+            !registers_has(&walk->position->registers, walk->architecture->frame_pointer))
+            recover_frame_pointer(walk, place);
         if (walk->keeps_all_registers && !rule->is_inferred && !walk->position->sp_is_lower_bound)
             return step_by_row(walk, place);
         return step_by_offsets(walk, rule);

@@ -1,6 +1,7 @@
 """Running processes: --pid, --tid and --all-cpus."""
 
 import os
+import platform
 import signal
 import subprocess
 import time
@@ -136,9 +137,12 @@ def test_a_child_that_may_not_be_sampled_costs_only_a_note(sampler):
     assert "Not every child of the process could be sampled: sleep" in result.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-unwind"]])
-def test_threads_in_a_deadlock_stand_under_the_locks_that_they_wait_for(workload, flags):
-    with background(workload("deadlock.c"), stdout=subprocess.PIPE) as server:
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="/proc does not give the link register")
+@pytest.mark.parametrize(
+    "build, flags", [("-O0", []), ("-fno-omit-frame-pointer", []), ("-O2", ["--no-unwind"])]
+)
+def test_threads_in_a_deadlock_stand_under_the_locks_that_they_wait_for(workload, build, flags):
+    with background(workload("deadlock.c", build), stdout=subprocess.PIPE) as server:
         assert server.stdout.read(2) == b"\n\n"
         tids = os.listdir(f"/proc/{server.pid}/task")
         wait_until(lambda: all(stat_of(tid)[0] == "S" for tid in tids))
@@ -147,4 +151,5 @@ def test_threads_in_a_deadlock_stand_under_the_locks_that_they_wait_for(workload
     assert stacks.total == pytest.approx(2e6 * info("profile.flame")["wall_seconds"], rel=0.25)
     for caller in "main", "backwards":
         assert stacks.share(caller, "lock_both", "pthread_mutex_lock") == pytest.approx(50, abs=10)
+    assert not stacks.through("[truncated]")
     assert "2 waits" in result.stderr and "0 samples" not in result.stderr
