@@ -106,13 +106,13 @@ static void allow_locked_memory(pid_t pid)
     prlimit(pid, RLIMIT_MEMLOCK, &limit, NULL);
 }
 
-static void favour_caller(const struct ucred *caller)
+static void raise_priority_and_lock_limit(const struct ucred *caller)
 {
     AUTO_CLOSE int directory = open_task_directory(caller->pid);
     if (directory < 0 || !task_belongs_to(directory, caller->uid))
         return;
     /* Its first thread drains the rings, and would lose samples among hundreds of busy ones. */
-    host_hasten_thread(caller->pid);
+    host_raise_priority(caller->pid);
     allow_locked_memory(caller->pid);
 }
 
@@ -122,7 +122,7 @@ struct error *perf_helper_serve(const char *socket_name, bool all_cpus)
     struct ucred caller = {0};
     TRY(sudo_connect(socket_name, &connection, &caller));
     struct helper helper = {.caller = caller.uid, .all_cpus = all_cpus};
-    favour_caller(&caller);
+    raise_priority_and_lock_limit(&caller);
     /* Whether addresses are shown is decided when the file is opened. */
     AUTO_CLOSE int kallsyms = kallsyms_open();
     int32_t code = 0;

@@ -118,6 +118,8 @@ static void explain_no_samples(const struct adviser *adviser)
             "No samples: the command waited, and used only %s of CPU time in %s; "
             "--off-cpu shows where.",
             format_duration(cpu).text, format_duration(fact(adviser, FACT_WALL_TIME)).text);
+    else if (profile->notes.count) /* they have named what was left out */
+        say(adviser, "No samples in %s of CPU time.", format_duration(cpu).text);
     else if (due < SAMPLES_SURELY_DUE)
         say(adviser,
             "No samples: the command used only %s of CPU time%s; give it more work, or "
@@ -131,11 +133,10 @@ static void explain_no_samples(const struct adviser *adviser)
             profile_text(profile, profile->metrics.items[profile->default_metric].name),
             format_duration(cpu).text);
     else
-        say(adviser, "No samples in %s of CPU time: the work ran where sampling does not follow%s.",
-            format_duration(cpu).text,
-            profile->notes.count ? ""
-                                 : ", such as a child under --no-inherit, or a program that is "
-                                   "unreadable or privileged (use --root)");
+        say(adviser,
+            "No samples in %s of CPU time: the work ran where sampling does not follow, such as a "
+            "child under --no-inherit, or a program that is unreadable or privileged (use --root).",
+            format_duration(cpu).text);
 }
 
 static void advise_on_count(const struct adviser *adviser)
@@ -234,13 +235,9 @@ static bool cut_most_stacks(const struct adviser *adviser, enum fact_id cause)
 /* The end of the sentence about cut stacks. */
 static const char *truncation_remedy(const struct adviser *adviser)
 {
-    bool is_own_recording = adviser->profile->facts[FACT_SAMPLER].known;
     if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_COPY))
-        return is_own_recording
-                   ? ", because they are deeper than a sample's copy of the stack; the default "
-                     "options copy the most, and complete deeper stacks from the running process"
-                   : ", because they are deeper than perf's copy of the stack, 8 KiB by default; "
-                     "record with --call-graph dwarf,65528";
+        return ", because they are deeper than the copy of the stack in a sample (in perf record, "
+               "8 KiB by default); --call-graph dwarf,65528 copies the most";
     if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_FILE))
         return ", because a file of the program could not be read; give --symbols its folder";
     if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_CODE))

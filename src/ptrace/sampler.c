@@ -50,7 +50,7 @@ static void *trace(void *context)
     if (!error) {
         set_up_signals();
         /* A stopped thread waits for us, so we should not wait for a CPU. */
-        if (!host_hasten_thread(gettid()))
+        if (!host_raise_priority(gettid()))
             host_shorten_time_slice();
     }
     self->base.tracer = self->tracer.should_detach ? 0 : gettid();

@@ -366,7 +366,7 @@ static struct error *record(struct recorder *recorder)
             launch_cancel(recorder->release_fd);
         return error;
     }
-    host_hasten_thread(gettid());
+    host_raise_priority(gettid());
     start_run(recorder);
     if (!options->command) {
         recorder->control->started = true;

@@ -118,7 +118,7 @@ static bool ask_for_short_slices(pid_t tid, int most_niceness)
            !syscall(SYS_sched_setattr, tid, &attributes, 0);
 }
 
-bool host_hasten_thread(pid_t tid)
+bool host_raise_priority(pid_t tid)
 {
     return ask_for_short_slices(tid, PRIO_MIN);
 }

@@ -47,7 +47,7 @@ long host_kernel_setting(const char *name, long fallback);
 
 /* Gives a thread the highest ordinary priority, so that it does not queue behind the command's.
  * That takes privilege. Threads and processes that it starts do not inherit it. */
-bool host_hasten_thread(pid_t tid);
+bool host_raise_priority(pid_t tid);
 /* Takes none. Since Linux 6.12 the calling thread then gets its turns sooner, but shorter ones. */
 void host_shorten_time_slice(void);
 

@@ -17,7 +17,7 @@
 
 #define LONGEST_WAIT (30 * SECOND)
 
-enum { CHECK_INTERVAL_MILLISECONDS = 10, LONGEST_COMPLAINT = 300 };
+enum { CHECK_INTERVAL_MILLISECONDS = 10, LONGEST_ERROR_TEXT = 300 };
 
 static socklen_t abstract_address(const char *name, struct sockaddr_un *address)
 {
@@ -33,7 +33,7 @@ static bool peer_is(int socket, uid_t user, struct ucred *peer)
     return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size) && peer->uid == user;
 }
 
-static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int complaints,
+static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int stderr_fd,
                                 pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
@@ -41,8 +41,8 @@ static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int
     for (int fd = STDERR_FILENO; fd >= STDIN_FILENO; fd--) {
         if (keeps_terminal && isatty(fd))
             continue;
-        if (fd == STDERR_FILENO && complaints >= 0)
-            posix_spawn_file_actions_adddup2(&actions, complaints, fd);
+        if (fd == STDERR_FILENO && stderr_fd >= 0)
+            posix_spawn_file_actions_adddup2(&actions, stderr_fd, fd);
         else
             posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     }
@@ -56,15 +56,15 @@ static struct error *spawn_sudo(char *const *arguments, bool keeps_terminal, int
     return code ? error_system(code, "cannot run sudo") : NULL;
 }
 
-static struct error *sudo_failed(int complaints)
+static struct error *sudo_failed(int stderr_fd)
 {
-    char text[LONGEST_COMPLAINT] = "";
-    if (pread(complaints, text, sizeof text - 1, 0) <= 0)
+    char text[LONGEST_ERROR_TEXT] = "";
+    if (pread(stderr_fd, text, sizeof text - 1, 0) <= 0)
         return error_new("'sudo -n' did not run flame");
     return error_new("'sudo -n' failed (%.*s)", (int)strcspn(text, "\r\n"), text);
 }
 
-static struct error *accept_root(int listener, int complaints, struct sudo_channel *channel)
+static struct error *accept_root(int listener, int stderr_fd, struct sudo_channel *channel)
 {
     for (uint64_t deadline = clock_now() + LONGEST_WAIT; clock_now() < deadline;) {
         if (poll(&(struct pollfd){listener, POLLIN}, 1, CHECK_INTERVAL_MILLISECONDS) > 0) {
@@ -75,7 +75,7 @@ static struct error *accept_root(int listener, int complaints, struct sudo_chann
             }
         }
         if (waitpid(channel->sudo, NULL, WNOHANG))
-            return sudo_failed(complaints);
+            return sudo_failed(stderr_fd);
     }
     kill(channel->sudo, SIGTERM);
     return error_new("'sudo -n' did not answer");
@@ -96,11 +96,11 @@ struct error *sudo_channel_open(struct sudo_channel *channel, const char *comman
         listen(listener, SOMAXCONN))
         return error_system(errno, "cannot open a socket for sudo");
 
-    AUTO_CLOSE int complaints = memfd_create("sudo", MFD_CLOEXEC);
+    AUTO_CLOSE int stderr_fd = memfd_create("sudo", MFD_CLOEXEC);
     const char *arguments[] = {"sudo", "-n", "--", program, command, name, flag, NULL};
     struct sudo_channel opened = {0};
-    TRY(spawn_sudo((char *const *)arguments, keeps_terminal, complaints, &opened.sudo));
-    TRY(accept_root(listener, complaints, &opened));
+    TRY(spawn_sudo((char *const *)arguments, keeps_terminal, stderr_fd, &opened.sudo));
+    TRY(accept_root(listener, stderr_fd, &opened));
     *channel = opened;
     return NULL;
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.flame import FLAME, WORKLOADS, assert_split_shares, collapse, flame, info, record
 from support.running import recording, wait_for_work
+from support.tools import require
 from support.users import require_mount_namespaces, unprivileged_user
 
 
@@ -138,6 +139,13 @@ def test_a_small_stack_copy_marks_what_it_cuts(workload):
     assert cut.total == info(profile)["truncated"] > 0.9 * info(profile)["samples"]
     (advice,) = [text for text in info(profile)["advice"] if "[truncated]" in text]
     assert "copy of the stack" in advice and "build" not in advice
+
+
+def test_stacks_that_perfs_own_copy_cut_are_not_blamed_on_the_build(workload):
+    perf = [require("perf"), "record", "-q", "-N", "-e", "cpu-clock", "--call-graph", "dwarf,64"]
+    subprocess.run([*perf, workload("deep.c"), "1"], check=True, timeout=60)
+    (advice,) = [text for text in info("perf.data")["advice"] if "[truncated]" in text]
+    assert "dwarf,65528" in advice and "build" not in advice
 
 
 def test_samples_lost_while_the_recorder_is_stopped_are_counted(workload):
