@@ -59,7 +59,8 @@ void stream_writer_destroy(struct stream_writer *writer)
 
 static double memory_in_use(const struct stream_writer *writer, const struct profile *profile)
 {
-    return (double)profile_footprint(profile) / (double)PROFILE_TABLES_BUDGET(writer->max_size);
+    uint64_t budget = PROFILE_TABLES_BUDGET(writer->max_size);
+    return (double)profile_footprint(profile) / (double)budget;
 }
 
 void stream_writer_bound_memory(struct stream_writer *writer, struct profile *profile)

@@ -1,6 +1,6 @@
-/* Registers and a copy of the stack in, frames and the reason for stopping out. It never touches
- * the process, so a sample can be unwound at any later time. Where no table vouches for a step, the
- * step has to end after a call instruction, or the stack is cut there. One thread uses it. */
+/* Turns registers and a copy of the stack into frames and a reason for stopping. It never touches
+ * the process, so a sample can be unwound at any later time. A step that no table describes has to
+ * end after a call instruction, or the stack is cut there. One thread uses it. */
 #ifndef FLAME_UNWIND_UNWINDER_H
 #define FLAME_UNWIND_UNWINDER_H
 

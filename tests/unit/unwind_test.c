@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/hash.h"
 #include "made_image.h"
 #include "unwind/chain.h"
 #include "unwind/eh_frame.h"
@@ -186,16 +187,26 @@ static void the_chain_goes_on_from_the_entry_of_the_last_frame(void **state)
     assert_int_equal(process.frames.count, 4);
 }
 
+static GElf_Shdr text_section_of(const struct elf_file *file)
+{
+    GElf_Shdr text;
+    assert_non_null(gelf_getshdr(elf_file_section(file, ".text"), &text));
+    return text;
+}
+
+static const struct architecture *architecture_of(const struct elf_file *file)
+{
+    GElf_Ehdr header;
+    assert_non_null(gelf_getehdr(file->elf, &header));
+    return header.e_machine == EM_X86_64 ? &architecture_x86_64 : &architecture_aarch64;
+}
+
 static void assert_rules_are_libdws(const char *path)
 {
     enum { STRIDE = 13 };
     AUTO_ELF_FILE file = elf_file_adopt(open_regular_file(path), ELF_COPIED);
-    GElf_Ehdr header;
-    GElf_Shdr text;
-    assert_non_null(gelf_getehdr(file.elf, &header));
-    assert_non_null(gelf_getshdr(elf_file_section(&file, ".text"), &text));
-    const struct architecture *architecture =
-        header.e_machine == EM_X86_64 ? &architecture_x86_64 : &architecture_aarch64;
+    const GElf_Shdr text = text_section_of(&file);
+    const struct architecture *architecture = architecture_of(&file);
     const struct eh_frame table = eh_frame_read(&file);
     Dwarf_CFI *cfi = dwarf_getcfi_elf(file.elf);
 
@@ -227,6 +238,33 @@ static void rules_read_without_libdw_are_the_same_as_with_it(void **state)
     assert_true(dladdr(dlsym(RTLD_NEXT, "fputs"), &library));
     assert_rules_are_libdws(library.dli_fname);
     assert_rules_are_libdws("/proc/self/exe");
+}
+
+static void a_damaged_eh_frame_gives_a_bounded_rule_or_none(void **state)
+{
+    enum { BYTES_PER_FAULT = 40, LOOKUPS = 20000 };
+    AUTO_ELF_FILE file = elf_file_adopt(open_regular_file("/proc/self/exe"), ELF_COPIED);
+    const GElf_Shdr text = text_section_of(&file);
+    const struct architecture *architecture = architecture_of(&file);
+    struct eh_frame table = eh_frame_read(&file);
+    const struct cursor sound = table.entries;
+    AUTO_FREE uint8_t *bytes = xmalloc(sound.size);
+    table.entries.data = bytes;
+
+    size_t answered = 0;
+    for (uint64_t i = 0; i < LOOKUPS; i++) {
+        for (size_t j = 0; i % 1000 == 0 && j < sound.size; j++) {
+            uint64_t random = hash_mix(hash_mix(i, j << 20), 1);
+            bytes[j] = random % BYTES_PER_FAULT ? sound.data[j] : (uint8_t)(random >> 32);
+        }
+        struct rule rule;
+        if (!eh_frame_find_rule(&table, architecture, text.sh_addr + hash_mix(1, i) % text.sh_size,
+                                &rule))
+            continue;
+        answered++;
+        assert_in_range(rule.cfa_offset, 0, 1 << 24);
+    }
+    assert_in_range(answered, 1, LOOKUPS * 9 / 10);
 }
 
 static enum evaluation evaluate(const Dwarf_Op *operations, size_t count, uint64_t *result)
@@ -277,6 +315,7 @@ int main(void)
         cmocka_unit_test(a_frame_pointer_has_to_lead_to_a_call),
         cmocka_unit_test(the_chain_goes_on_from_the_entry_of_the_last_frame),
         cmocka_unit_test(rules_read_without_libdw_are_the_same_as_with_it),
+        cmocka_unit_test(a_damaged_eh_frame_gives_a_bounded_rule_or_none),
         cmocka_unit_test(expressions_give_their_value_or_what_they_lack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
