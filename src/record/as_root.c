@@ -33,12 +33,12 @@ struct error *as_root_run(const struct record_options *options, struct record_re
 {
     const struct inherited_signals *signals = signals_block();
     TRY(pid_namespace_set_aside());
+    AUTO(signal_reader_deinit) struct signal_reader reader;
+    signal_reader_init(&reader, false);
     AUTO(sudo_channel_close) struct sudo_channel channel = {0};
     TRY(error_remedy(
         error_context(sudo_channel_open(&channel, ROOT_HELPER_COMMAND, NULL, true), "--root"),
         "it needs sudo without a password, so run 'sudo -v' first"));
-    AUTO(signal_reader_deinit) struct signal_reader reader;
-    signal_reader_init(&reader, false);
     signal_reader_start_probe(&reader);
     if (!as_root_send_job(channel.socket, options, signals))
         return error_new("--root: the flame under sudo ended before it ran the command");

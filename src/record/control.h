@@ -1,4 +1,4 @@
-/* The page of memory that the supervisor, the recorder and, until its exec, the command share. It
+/* The memory that the supervisor, the recorder and, until its exec, the command share. It
  * outlives a crash of the recorder. All their state is here: a process that changes it wakes the
  * other with SIGCHLD. */
 #ifndef FLAME_RECORD_CONTROL_H
@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "record/recent_exits.h"
 #include "record/record.h"
 #include "record/signals.h"
 
@@ -22,7 +23,7 @@ struct control {
     _Atomic int stop_signal;      /* 0 again once the command has shown that it carries on */
     _Atomic bool has_deadline;    /* for the command or the profile, so we must not be stopped */
     _Atomic bool should_finish;   /* the profile is due, though the command still runs */
-    pid_list earlier_descendants; /* such as the daemons of an earlier command */
+    pid_list earlier_descendants; /* borrowed from the supervisor's signal reader */
     _Atomic uint64_t orphans_cpu, orphans_peak_memory; /* of those that it has reaped */
     _Atomic unsigned reaping; /* counts up before and after, so it is odd meanwhile */
 
@@ -35,6 +36,7 @@ struct control {
     char error[LONGEST_RECORDER_ERROR];
     char rescued_path[PATH_MAX];
     struct usage usage;
+    struct recent_exits recent_exits;
 
     /* Set by the command before its exec: what the kernel will count as its own, but is ours. */
     _Atomic uint64_t launch_cpu, launch_memory;

@@ -196,7 +196,9 @@ static void name_command(const struct recorder *recorder, const struct event_sin
 
 static void sample(struct recorder *recorder)
 {
-    const struct event_sink sink = dispatcher_sink(recorder->dispatcher);
+    struct exit_watcher watcher = {&recorder->control->recent_exits,
+                                   dispatcher_sink(recorder->dispatcher)};
+    const struct event_sink sink = exit_watcher_sink(&watcher);
     name_command(recorder, &sink);
     uint64_t now = clock_now();
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;

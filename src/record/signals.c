@@ -125,6 +125,8 @@ void signal_reader_init(struct signal_reader *reader, bool reads_suspensions)
     signals_block();
     *reader = (struct signal_reader){all_signals(reads_suspensions), .probe_socket = -1};
     sigprocmask(SIG_BLOCK, &reader->signals, &reader->mask_before);
+    if (!waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT))
+        procfs_list_descendants(getpid(), &reader->earlier_descendants);
 }
 
 void signal_reader_start_probe(struct signal_reader *reader)
@@ -156,6 +158,7 @@ static void end_probe(struct signal_reader *reader)
 void signal_reader_deinit(struct signal_reader *reader)
 {
     end_probe(reader);
+    free(reader->earlier_descendants.items);
     sigprocmask(SIG_SETMASK, &reader->mask_before, NULL);
 }
 
@@ -168,15 +171,28 @@ static bool ask_probe(struct signal_reader *reader, int number)
     return has_had_it;
 }
 
-/* We count as our own descendant: the kernel sends SIGPIPE and SIGXFSZ in our name. */
-static bool is_from_outside(const struct signal_reader *reader, const siginfo_t *info)
+bool signal_reader_predates_command(const struct signal_reader *reader, pid_t pid)
 {
-    if (info->si_code != SI_USER && info->si_code != SI_QUEUE && info->si_code != SI_TKILL)
-        return true;
-    pid_t pid = info->si_pid;
+    array_for_each (earlier, &reader->earlier_descendants)
+        if (*earlier == pid)
+            return true;
+    return false;
+}
+
+static pid_t sender_of(const siginfo_t *info)
+{
+    int code = info->si_code;
+    return code == SI_USER || code == SI_QUEUE || code == SI_TKILL ? info->si_pid : 0;
+}
+
+/* We count as our own descendant: the kernel sends SIGPIPE and SIGXFSZ in our name. */
+static bool is_from_outside(const struct signal_reader *reader, pid_t pid)
+{
     if (pid && pid == reader->ignored_sender)
         return false;
     for (int i = 0; pid > 0 && pid != getpid() && i < MOST_ANCESTORS; i++) {
+        if (signal_reader_predates_command(reader, pid))
+            return true;
         pid = (pid_t)procfs_status_number(pid, "PPid");
         if (pid && pid == reader->ancestor_of_ignored)
             return false;
@@ -200,9 +216,14 @@ static void hold(struct signal_reader *reader, const siginfo_t *info)
     if (number == SIGCHLD)
         return;
     drop_cancelled(reader, number);
-    reader->held[number].from_outside += is_from_outside(reader, info);
-    reader->held[number].from_terminal |= is_from_terminal(info);
-    reader->held[number].due = reader->held[number].due ?: clock_now() + HOLD_TIME;
+    struct held_signal *held = &reader->held[number];
+    pid_t sender = sender_of(info);
+    if (is_from_outside(reader, sender)) {
+        held->sender = !held->from_outside || held->sender == sender ? sender : 0;
+        held->from_outside++;
+    }
+    held->from_terminal |= is_from_terminal(info);
+    held->due = held->due ?: clock_now() + HOLD_TIME;
 }
 
 void signal_reader_wait(struct signal_reader *reader, uint64_t deadline)
@@ -235,12 +256,13 @@ bool signal_reader_next(struct signal_reader *reader, bool at_once,
 {
     uint64_t now = at_once ? NEVER : clock_now();
     for (int number = 1; number < NSIG; number++) {
-        typeof(&*reader->held) held = &reader->held[number];
+        struct held_signal *held = &reader->held[number];
         if (!held->due || held->due > now)
             continue;
-        *received = (struct received_signal){number, was_sent_to_group(reader, number)};
+        bool to_group = was_sent_to_group(reader, number);
+        *received = (struct received_signal){number, to_group, held->sender};
         unsigned copies = held->from_outside;
-        if (copies > 1 && !received->was_sent_to_group)
+        if (copies > 1 && !to_group)
             held->from_outside--;
         else
             memset(held, 0, sizeof *held);

@@ -19,8 +19,8 @@
 #define FLAME_RECORD_SIGNALS_H
 
 #include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "base/procfs.h"
 
 /* What the command must find as our caller left it. */
 struct inherited_signals {
@@ -35,6 +35,7 @@ const struct inherited_signals *signals_block(void);
 struct received_signal {
     int number;
     bool was_sent_to_group;
+    pid_t sender; /* 0 if it is unknown, or there were several */
 };
 
 bool signal_suspends(int number);
@@ -49,9 +50,11 @@ struct signal_reader {
     int probe_socket;
     /* What our own descendants send is ignored. So is what these send; 0 for none. */
     pid_t ignored_sender, ancestor_of_ignored;
-    struct {
+    pid_list earlier_descendants; /* from before the command, and so outside it */
+    struct held_signal {
         uint64_t due; /* when to ask the probe; 0 if the signal has not come */
         unsigned from_outside;
+        pid_t sender;
         bool from_terminal;
     } held[NSIG];
 };
@@ -61,6 +64,9 @@ void signal_reader_init(struct signal_reader *reader, bool reads_suspensions);
 /* Until then, or if it cannot start, only the terminal's signals count as sent to the group. */
 void signal_reader_start_probe(struct signal_reader *reader);
 void signal_reader_deinit(struct signal_reader *reader);
+
+/* Whether the process was ours already at the start, as the daemon of an earlier command is. */
+bool signal_reader_predates_command(const struct signal_reader *reader, pid_t pid);
 
 /* Sleeps until a signal comes, SIGCHLD included, or a held one is due, or `deadline` passes. */
 void signal_reader_wait(struct signal_reader *reader, uint64_t deadline);

@@ -40,6 +40,7 @@ struct supervisor {
     uint64_t resume_time;  /* of normal work, after another signal to the group */
     uint64_t give_up_time; /* on the recorder */
     bool has_reported_early;
+    pid_list sigterm_senders; /* to the group */
 };
 
 static bool command_is_running(const struct supervisor *self)
@@ -53,10 +54,8 @@ static bool command_is_running(const struct supervisor *self)
 
 static bool belongs_to_command(const struct supervisor *self, pid_t pid)
 {
-    array_for_each (earlier, &self->control->earlier_descendants)
-        if (*earlier == pid)
-            return false;
-    return pid != self->recorder && pid != self->signals.probe;
+    return pid != self->recorder && pid != self->signals.probe &&
+           !signal_reader_predates_command(&self->signals, pid);
 }
 
 /* Signals the command and its descendants, or with a `group` only those in it. They share their
@@ -99,6 +98,7 @@ static void note_stop_request(struct supervisor *self, struct received_signal re
     if (!received.was_sent_to_group) {
         end_command(self, received.number);
     } else if (received.number == SIGTERM) {
+        array_push(&self->sigterm_senders, received.sender);
         self->control->has_deadline = true;
         self->finish_time = MIN(self->finish_time, now + COMMAND_GRACE);
     } else {
@@ -164,6 +164,29 @@ static bool take_if_due(uint64_t *deadline)
     return is_due;
 }
 
+/* By now the sampler has reported the senders that had ended before we could look at them. */
+static bool sigterm_was_from_outside(const struct supervisor *self)
+{
+    if (sampler_options_attach(&self->options->sampler))
+        return true;
+    array_for_each (sender, &self->sigterm_senders)
+        if (!recent_exits_include(&self->control->recent_exits, *sender))
+            return true;
+    return false;
+}
+
+static void decide_after_sigterm(struct supervisor *self)
+{
+    if (sigterm_was_from_outside(self)) {
+        self->control->should_finish = true;
+        wake_recorder(self);
+    } else if (self->kill_time == NEVER) {
+        self->control->has_deadline = false;
+        self->resume_time = 0;
+    }
+    self->sigterm_senders.count = 0;
+}
+
 static void keep_deadlines(struct supervisor *self)
 {
     struct control *control = self->control;
@@ -175,16 +198,14 @@ static void keep_deadlines(struct supervisor *self)
             signal_tree(self, 0, SIGCONT);
         }
     }
+    if (take_if_due(&self->finish_time) && command_is_running(self))
+        decide_after_sigterm(self);
     if (take_if_due(&self->resume_time) && command_is_running(self) && !control->has_deadline) {
         control->stop_signal = 0;
         self->give_up_time = NEVER;
     }
     if (take_if_due(&self->kill_time))
         signal_tree(self, 0, SIGKILL);
-    if (take_if_due(&self->finish_time) && command_is_running(self)) {
-        control->should_finish = true;
-        wake_recorder(self);
-    }
     if (take_if_due(&self->give_up_time) && self->recorder)
         kill(self->recorder, SIGKILL);
 }
@@ -343,8 +364,7 @@ static struct error *run_with(struct supervisor *self, struct record_result *res
     control->job_process = options->job_process ?: getpid();
     control->signal_probe = -1;
     control->timeout_time = NEVER;
-    if (!waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT))
-        procfs_list_descendants(getpid(), &control->earlier_descendants);
+    control->earlier_descendants = self->signals.earlier_descendants;
     if (options->start_fd > STDERR_FILENO)
         fcntl(options->start_fd, F_SETFD, FD_CLOEXEC);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -395,7 +415,7 @@ struct error *supervisor_run(const struct record_options *options, int relay,
     }
     struct error *error = run_with(&self, result);
     signal_reader_deinit(&self.signals);
-    free(self.control->earlier_descendants.items);
+    free(self.sigterm_senders.items);
     munmap(self.control, sizeof(struct control));
     return error;
 }

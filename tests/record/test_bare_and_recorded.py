@@ -138,6 +138,17 @@ def closing_a_descriptor_releases_its_lock(prefix):
 
 
 @scenario(not_in=["root"])
+def a_lock_of_the_callers_process_stays_held(prefix):
+    take = "import fcntl, os; fcntl.lockf(fd := os.open('held', os.O_RDWR), 2 | fcntl.LOCK_NB)"
+    then_run = "; import sys; os.set_inheritable(fd, True); os.execvp(sys.argv[1], sys.argv[1:])"
+    Path("held").touch()
+    python = [sys.executable, "-IS", "-c"]
+    with piped(*python, take + then_run, *prefix, "sh", "-c", "echo; cat") as process:
+        next_line(process)
+        return subprocess.run([*python, take], capture_output=True).returncode, ending(process)
+
+
+@scenario(not_in=["root"])
 def the_first_child_leads_a_new_pid_namespace(prefix):
     require_mount_namespaces()
     return shell(["unshare", "--pid", *prefix], "sh -c 'echo $$'; exit 7")

@@ -113,6 +113,39 @@ def test_sigterm_to_the_group_of_a_comparison(workload):
     assert process.returncode == 143 and Path("ended").exists()
 
 
+def test_a_sigterm_from_a_child_that_has_gone_does_not_end_the_recording():
+    # We are stopped meanwhile, so that the sender is surely gone when we look.
+    script = "trap '' TERM; until test -e go; do sleep 0.05; done; (kill 0); touch sent; sleep 4"
+    with recording("sh", "-c", script) as running:
+        os.kill(running.supervisor, signal.SIGSTOP)
+        Path("go").touch()
+        wait_until(Path("sent").exists)
+        os.kill(running.supervisor, signal.SIGCONT)
+        assert "SIGTERM" not in running.finish(0)
+    assert info("profile.flame")["exit_status"] == 0
+
+
+def test_a_watchdog_that_the_caller_left_behind_is_no_part_of_the_command():
+    caller = '(until test -e ready; do sleep 0.05; done; kill $$; sleep 600) & exec "$@"'
+    command = [FLAME, "record", "sh", "-c", "touch ready; exec sleep 600"]
+    with background("sh", "-c", caller, "sh", *command) as process:
+        assert process.wait(timeout=60) == 143
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_comparison_lets_a_signal_arrive_once(send):
+    count = (
+        "import os, signal, time; signal.signal(2, lambda *_: os.mkdir('once') or time.sleep(0.5))"
+    )
+    text = f"exec {sys.executable} -IS -c \"{count}; open('ready', 'w'); signal.pause()\""
+    command = [FLAME, "compare", "--pairing", "turns", "true", text]
+    with background(*command, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(Path("ready").exists)
+        send(process.pid, signal.SIGINT)
+        assert "FileExistsError" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and Path("once").exists()
+
+
 def test_a_signal_by_name_is_meant_for_us_alone():
     with recording("sleep", "600") as running:
         name = Path(f"/proc/{running.signal_probe}/cmdline")
