@@ -132,10 +132,10 @@ static void add_event_line(struct buffer *out, const struct profile *profile,
                            const struct metric *metric)
 {
     AUTO_BUFFER text = {0};
-    double nanoseconds = metric_nanoseconds_per_unit(profile, metric) * (double)metric->total;
+    const struct weight_scale scale = metric_scale(profile, metric);
     buffer_printf(&text, "%s: ", profile_text(profile, metric->name));
-    if (nanoseconds >= 1 && nanoseconds < (double)INT64_MAX)
-        buffer_append_text(&text, format_duration((uint64_t)nanoseconds).text);
+    if (weight_scale_is_known(scale))
+        buffer_append_text(&text, weight_scale_format(scale, (double)metric->total).text);
     else
         buffer_printf(&text, "%s %s",
                       metric->decimals ? format_weight(metric->total, metric->decimals).text

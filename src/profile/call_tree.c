@@ -1,6 +1,7 @@
 #include "profile/call_tree.h"
 
 #include "base/units.h"
+#include "profile/blocking_call.h"
 #include "profile/frame_text.h"
 #include "profile/weighing.h"
 
@@ -99,16 +100,11 @@ uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct mome
     return weighing_apply(tree->weight, moment->count, moment->total);
 }
 
-static enum metric_role role_of(const struct call_tree *tree, const struct row *row)
-{
-    return tree->profile->metrics.items[row->metric].role;
-}
-
 static bool is_shown(const struct call_tree *tree, const struct row *row)
 {
     const struct weighing weighing = {tree->metric, tree->weight};
     return (weighing_includes(&weighing, tree->profile, row) ||
-            role_of(tree, row) == METRIC_BEFORE) &&
+            row_traits(tree->profile, row)->is_baseline) &&
            weighing_apply(tree->weight, row->count, row->total);
 }
 
@@ -131,11 +127,11 @@ static struct call_extras *extras_of(struct call_tree *tree, call_id call)
 static void add_row(struct call_tree *tree, const struct row *row, call_id call)
 {
     uint64_t weight = weighing_apply(tree->weight, row->count, row->total);
-    if (row->metric != tree->metric && role_of(tree, row) == METRIC_BEFORE)
+    if (row->metric != tree->metric && row_traits(tree->profile, row)->is_baseline)
         extras_of(tree, call)->self_before += weight;
     else
         tree->calls.items[call].self += weight;
-    if (role_of(tree, row) == METRIC_WAITING)
+    if (row_traits(tree->profile, row)->is_off_cpu)
         extras_of(tree, call)->waiting += weight;
 }
 
@@ -177,6 +173,8 @@ static void place_rows(struct builder *builder)
         if (!shown && !divisor)
             continue;
         call_id call = place_stack(builder, roots[order[i]], row->stack);
+        if (builder->options->waits_at_blocking_call && row_traits(tree->profile, row)->is_off_cpu)
+            call = blocking_call_of(tree, call);
         if (divisor)
             extras_of(tree, call)->divisor += divisor;
         if (shown) {
@@ -317,12 +315,14 @@ static struct error *choose_weights(struct call_tree *tree, const struct view_op
     tree->metric = weighing.metric;
     tree->weight = weighing.weight;
     tree->kind = weighing.kind;
+    tree->weight_name = weighing.name;
+    tree->scale = weighing.scale;
     tree->unit = weighing.unit;
     tree->decimals = weighing.decimals;
     tree->nanoseconds_per_unit = weighing.nanoseconds_per_unit;
     array_for_each (metric, &profile->metrics)
         tree->differential |=
-            metric->role == METRIC_BEFORE && metric != &profile->metrics.items[tree->metric];
+            metric_traits(metric)->is_baseline && metric != &profile->metrics.items[tree->metric];
     return NULL;
 }
 

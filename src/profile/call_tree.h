@@ -29,9 +29,10 @@ enum { MOST_SKIP_AFTER = 16 };
 struct view_options {
     enum granularity granularity;
     enum thread_root thread_root;
-    const char *sample_index; /* a metric's name or number, or "samples" */
-    bool mean;                /* each `self` is divided by its `divisor` */
-    bool keep_sums;           /* with `mean`: the caller does the dividing */
+    const char *sample_index;    /* a metric's name or number, or "samples" */
+    bool mean;                   /* each `self` is divided by its `divisor` */
+    bool keep_sums;              /* with `mean`: the caller does the dividing */
+    bool waits_at_blocking_call; /* see blocking_call.h; its callees may be left without weight */
     bool no_inline;
     bool collapse_recursion;
     bool reverse;                            /* leaves first */
@@ -87,6 +88,8 @@ struct call_tree {
     metric_id metric;
     enum default_weight weight;
     enum metric_kind kind;
+    const char *weight_name; /* "cycles", "wall time" */
+    struct weight_scale scale;
     const char *unit;            /* "samples", "nanoseconds", "cycles" */
     uint32_t decimals;           /* weights are in units of 10^-decimals */
     double nanoseconds_per_unit; /* 0 where the weights are not time */

@@ -150,8 +150,7 @@ static void add_after(struct profile *profile, struct row row, const struct mome
     row.total = moment->total;
     if (moment->time >= skip) {
         profile_add_at(profile, &row, moment->time);
-    } else if (profile->metrics.items[row.metric].role == METRIC_WAITING &&
-               row.total > skip - moment->time) {
+    } else if (row_traits(profile, &row)->is_interval && row.total > skip - moment->time) {
         row.total -= skip - moment->time;
         profile_add_at(profile, &row, skip);
     }

@@ -84,6 +84,16 @@ location_id profile_marker(struct profile *profile, const char *name)
     return profile_location(profile, module, 0, profile_frame(profile, &frame));
 }
 
+const struct metric_traits *metric_traits(const struct metric *metric)
+{
+    static const struct metric_traits by_role[] = {
+        [METRIC_PLAIN] = {.is_event = true},
+        [METRIC_WAITING] = {.is_interval = true, .is_off_cpu = true},
+        [METRIC_BEFORE] = {.is_baseline = true},
+    };
+    return &by_role[metric->role];
+}
+
 metric_id profile_metric(struct profile *profile, const struct metric *metric)
 {
     array_for_each (known, &profile->metrics)

@@ -111,6 +111,15 @@ enum metric_role {
     METRIC_BEFORE,  /* the first count of two-count folded text */
 };
 
+/* What follows from a role. Views and writers ask for these, so a new role is one row of the table
+ * in profile.c. What is measured (time, bytes or a count) follows from the unit: see weighing.h. */
+struct metric_traits {
+    bool is_event;    /* it stands alone, and may be the one that is shown by default */
+    bool is_interval; /* a moment lasts for its total, in nanoseconds */
+    bool is_off_cpu;  /* it adds to wall time, and is drawn as waiting */
+    bool is_baseline; /* the shown metric is compared with it */
+};
+
 /* One perf event, pprof sample type or column of folded text. */
 struct metric {
     string_id name, unit;
@@ -201,6 +210,14 @@ location_id profile_location(struct profile *profile, module_id module, uint64_t
 location_id profile_marker(struct profile *profile, const char *name);
 /* By name, unit and role. */
 metric_id profile_metric(struct profile *profile, const struct metric *metric);
+
+const struct metric_traits *metric_traits(const struct metric *metric);
+
+static inline const struct metric_traits *row_traits(const struct profile *profile,
+                                                     const struct row *row)
+{
+    return metric_traits(&profile->metrics.items[row->metric]);
+}
 
 static inline stack_id profile_stack(struct profile *profile, stack_id caller, location_id location)
 {

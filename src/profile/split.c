@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "profile/copy.h"
+#include "profile/weighing.h"
 
 const char *split_part_name(const struct profile *profile, thread_id id)
 {
@@ -73,6 +74,7 @@ static candidate_list rank_threads(const struct profile *profile, uint32_t *rank
     AUTO(string_table_deinit) struct string_table names;
     string_table_init(&names);
     AUTO_FREE string_id *thread_names = xcalloc(profile->threads.count, sizeof *thread_names);
+    const struct weighing shown = {profile->default_metric, profile->default_weight};
     candidate_list candidates = {0};
     array_reserve(&candidates, profile->threads.count);
     array_for_each (row, &profile->rows) {
@@ -82,8 +84,7 @@ static candidate_list rank_threads(const struct profile *profile, uint32_t *rank
             *id = string_table_intern(&names, name, strlen(name));
         if (*id > candidates.count)
             array_push(&candidates, {name, *id});
-        if (row->metric == profile->default_metric ||
-            profile->metrics.items[row->metric].role == METRIC_WAITING)
+        if (weighing_includes(&shown, profile, row))
             candidates.items[*id - 1].weight += row->total;
     }
     array_sort(&candidates, compare_candidates);

@@ -18,7 +18,7 @@ static bool find_by_name(const struct profile *profile, const char *name, bool i
     for (*found = 0; *found < profile->metrics.count; ++*found) {
         const struct metric *metric = &profile->metrics.items[*found];
         const char *known = profile_text(profile, metric->name);
-        if (metric->role != METRIC_BEFORE &&
+        if (!metric_traits(metric)->is_baseline &&
             (ignore_modifiers ? names_event(name, known) : !strcasecmp(name, known)))
             return true;
     }
@@ -46,7 +46,7 @@ struct error *profile_find_metric(const struct profile *profile, const char *nam
 bool metric_is_event(const struct profile *profile, const struct metric *metric)
 {
     metric_id samples;
-    return metric->role == METRIC_PLAIN && metric->count_is_known &&
+    return metric_traits(metric)->is_event && metric->count_is_known &&
            !find_by_name(profile, "samples", false, &samples);
 }
 
@@ -54,30 +54,61 @@ void profile_choose_default_event(struct profile *profile)
 {
     uint64_t most = 0;
     array_for_each (metric, &profile->metrics)
-        most = MAX(most, metric->role == METRIC_PLAIN ? metric->count : 0);
+        most = MAX(most, metric_traits(metric)->is_event ? metric->count : 0);
     for (metric_id id = (metric_id)profile->metrics.count; id-- > 0;) {
         const struct metric *metric = &profile->metrics.items[id];
-        if (metric->role == METRIC_PLAIN && metric->count >= howmany(most, WELL_FILLED_RATIO))
+        if (metric_traits(metric)->is_event && metric->count >= howmany(most, WELL_FILLED_RATIO))
             profile->default_metric = id;
     }
 }
 
-double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric)
+struct weight_scale metric_scale(const struct profile *profile, const struct metric *metric)
 {
     static const struct {
         const char *name, *symbol;
-        uint64_t nanoseconds;
+        uint64_t nanoseconds, bytes;
     } units[] = {
         {"nanoseconds", "ns", 1},
         {"microseconds", "us", MICROSECOND},
         {"milliseconds", "ms", MILLISECOND},
         {"seconds", "s", SECOND},
+        {"bytes", "b", .bytes = 1},
+        {"byte", "b", .bytes = 1},
+        {"kilobytes", "kb", .bytes = 1 << 10},
+        {"megabytes", "mb", .bytes = 1 << 20},
+        {"gigabytes", "gb", .bytes = 1 << 30},
     };
     const char *unit = profile_text(profile, metric->unit);
+    double one = pow(10, metric->decimals);
     for (size_t i = 0; i < LENGTH_OF(units); i++)
         if (!strcasecmp(unit, units[i].name) || !strcasecmp(unit, units[i].symbol))
-            return (double)units[i].nanoseconds / pow(10, metric->decimals);
-    return 0;
+            return (struct weight_scale){(double)units[i].nanoseconds / one,
+                                         (double)units[i].bytes / one};
+    return (struct weight_scale){0};
+}
+
+double metric_nanoseconds_per_unit(const struct profile *profile, const struct metric *metric)
+{
+    return metric_scale(profile, metric).nanoseconds;
+}
+
+struct short_text weight_scale_format(struct weight_scale scale, double weight)
+{
+    static const char *const times[] = {"ns", "µs", "ms", "s"};
+    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB"};
+    bool is_time = scale.nanoseconds > 0;
+    double amount = weight * (is_time ? scale.nanoseconds : scale.bytes);
+    double step = is_time ? 1000 : 1024;
+    size_t unit = 0;
+    for (; unit + 1 < LENGTH_OF(times) && amount >= step; unit++)
+        amount /= step;
+    int decimals = !unit || amount >= 100 ? 0 : amount >= 10 ? 1 : 2;
+    double one = pow(10, decimals);
+    struct short_text result = {"0"};
+    if (amount > 0)
+        snprintf(result.text, sizeof result.text, "%.*f %s", decimals, round(amount * one) / one,
+                 (is_time ? times : sizes)[unit]);
+    return result;
 }
 
 static bool is_one_of(const char *text, size_t length, const char *const *words)
@@ -102,17 +133,15 @@ static bool event_measures_time(const char *event)
 static bool find_stated_kind(const struct profile *profile, const struct metric *metric,
                              enum metric_kind *kind)
 {
-    static const char *const sizes[] = {"bytes",     "byte", "b",         "kilobytes", "kb",
-                                        "megabytes", "mb",   "gigabytes", "gb",        NULL};
     static const char *const unnamed[] = {"samples", "sample", "events", "", NULL};
     const char *name = profile_text(profile, metric->name);
     const char *unit = profile_text(profile, metric->unit);
     if (metric_nanoseconds_per_unit(profile, metric) || event_measures_time(name) ||
         event_measures_time(unit))
         *kind = METRIC_KIND_TIME;
-    else if (is_one_of(unit, strlen(unit), sizes))
+    else if (metric_scale(profile, metric).bytes > 0)
         *kind = METRIC_KIND_BYTES;
-    else if (metric->role != METRIC_BEFORE && !is_one_of(name, strlen(name), unnamed))
+    else if (!metric_traits(metric)->is_baseline && !is_one_of(name, strlen(name), unnamed))
         *kind = METRIC_KIND_COUNT;
     else
         return false;
@@ -136,7 +165,10 @@ static void describe_unit(const struct profile *profile, struct weighing *weighi
 {
     const struct metric *metric = &profile->metrics.items[weighing->metric];
     double nanoseconds = metric_nanoseconds_per_unit(profile, metric);
+    weighing->name = profile_text(profile, metric->name);
     if (weighing->weight == WEIGH_BY_WALL_MICROSECONDS) {
+        weighing->name = "wall time";
+        weighing->scale.nanoseconds = MICROSECOND;
         weighing->unit = "microseconds";
         weighing->nanoseconds_per_unit = MICROSECOND;
     } else if (weighing->weight == WEIGH_BY_COUNT) {
@@ -148,6 +180,7 @@ static void describe_unit(const struct profile *profile, struct weighing *weighi
         bool says_nothing = !*unit || !strcmp(unit, "count");
         weighing->unit = says_nothing ? profile_text(profile, metric->name) : unit;
         weighing->decimals = metric->decimals;
+        weighing->scale = metric_scale(profile, metric);
         weighing->nanoseconds_per_unit = nanoseconds;
     }
 }

@@ -137,7 +137,7 @@ static void count_rows(struct activity *activity)
                      (struct cell){
                          activity->owners[activity->tree->row_calls[row - profile->rows.items]],
                          activity->thread_groups[row->thread], 0,
-                         profile->metrics.items[row->metric].role == METRIC_WAITING, weight});
+                         row_traits(profile, row)->is_off_cpu, weight});
     }
 }
 

@@ -42,6 +42,8 @@ static void fill_in_defaults(struct picture *picture)
 {
     struct render_options *options = &picture->options;
     options->title = options->title ?: default_title(picture);
+    if (!options->count_name && (options->factor ?: 1) == 1)
+        picture->scale = picture->tree.scale;
     options->count_name = options->count_name ?: picture->tree.unit ?: "samples";
     options->font_type = options->font_type ?: DEFAULT_FONT;
     options->width = options->width ?: DEFAULT_WIDTH;
@@ -54,6 +56,10 @@ static void fill_in_defaults(struct picture *picture)
 
 static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
+    if (weight_scale_is_known(picture->scale)) {
+        buffer_append_text(out, weight_scale_format(picture->scale, (double)weight).text);
+        return;
+    }
     if (picture->options.factor != 1)
         weight = round_to_weight((double)weight * picture->options.factor);
     uint64_t one = 1;
@@ -71,6 +77,8 @@ static void append_weight(const struct picture *picture, uint64_t weight, struct
 void picture_append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
     append_weight(picture, weight, out);
+    if (weight_scale_is_known(picture->scale))
+        return;
     buffer_append_byte(out, ' ');
     markup_append_text(out, picture->options.count_name);
 }
@@ -97,7 +105,11 @@ static void summarise(const struct picture *picture, struct buffer *summary)
     if (!quality.size || strcmp(picture->options.count_name, "samples") != 0 ||
         profile_quality(profile).samples.value != root->total) {
         append_weight(picture, root->total, summary);
-        buffer_printf(summary, " %s%s", picture->options.count_name, quality.size ? SEPARATOR : "");
+        if (!weight_scale_is_known(picture->scale))
+            buffer_printf(summary, " %s", picture->options.count_name);
+        else if (strcmp(tree->weight_name, tree->unit) != 0)
+            buffer_printf(summary, " of %s", tree->weight_name);
+        buffer_append_text(summary, quality.size ? SEPARATOR : "");
     }
     buffer_append(summary, quality.data, quality.size);
 }

@@ -13,7 +13,8 @@ struct picture {
     struct render_options options;
     struct call_tree tree;
     struct styles styles;
-    uint64_t whole; /* the weight that is 100% */
+    uint64_t whole;            /* the weight that is 100% */
+    struct weight_scale scale; /* unknown where the options name or scale the counts */
 
     /* In the styles' texts. The summary gives duration, weight and quality. */
     string_id title, subtitle, summary, notes;

@@ -43,13 +43,13 @@ static void collect_stretches(struct tracks *tracks, const struct call_tree *tre
             continue;
         const struct row *row = &rows[moment->row];
         thread_id thread = tracks->is_timed ? row->thread : 0;
-        tracks->stretches.items[next[thread]++] = (struct stretch){
-            .start = (double)moment->time,
-            .weight = call_tree_moment_weight(tree, moment),
-            .call = tree->row_calls[moment->row],
-            .thread = thread,
-            .order = (uint32_t)(moment - profile->timeline.items),
-            .is_waiting = profile->metrics.items[row->metric].role == METRIC_WAITING};
+        tracks->stretches.items[next[thread]++] =
+            (struct stretch){.start = (double)moment->time,
+                             .weight = call_tree_moment_weight(tree, moment),
+                             .call = tree->row_calls[moment->row],
+                             .thread = thread,
+                             .order = (uint32_t)(moment - profile->timeline.items),
+                             .is_waiting = row_traits(profile, row)->is_off_cpu};
     }
 }
 

@@ -168,6 +168,8 @@ void viewer_data_write_settings(const struct picture *picture, const struct layo
         {"factor", json_real(options->factor)},
         {"decimals", json_integer(tree->decimals)},
         {"nanosecondsPerUnit", json_real(tree->nanoseconds_per_unit)},
+        {"scale", json_pack("{sfsf}", "nanoseconds", picture->scale.nanoseconds, "bytes",
+                            picture->scale.bytes)},
         {"differential", json_boolean(tree->differential)},
         {"negate", json_boolean(options->negate)},
         {"inverted", json_boolean(options->inverted)},

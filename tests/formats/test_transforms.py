@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import Stacks, collapse, flame, info, record
+from support.pprof import build
 from support.text import fold, script_sample
 
 FOLDED = "cc;main;parse 1\napp;main;parse;lex 2\napp;main;emit 4\napp;cc 8\n"
@@ -111,6 +112,39 @@ def test_top_counts_recursion_once():
 def test_top_marks_inlined_functions(split_profile):
     table = flame("top", split_profile).stdout
     assert "  inlined_step (inline)\n" in table and "  medium\n" in table
+
+
+def top_rows(*arguments, **options):
+    """{function: [flat, flat%, sum%, cum, cum%]}"""
+    rows = [line.split() for line in flame("top", *arguments, **options).stdout.splitlines()[2:]]
+    return {row[5]: row[:5] for row in rows}
+
+
+def test_top_shows_means_beside_shares_of_the_sum():
+    heap = build(["objects/count", "space/bytes"], [("big", [1, 3 << 20]), ("many", [64, 1 << 20])])
+    Path("heap").write_bytes(heap)
+    assert top_rows("--mean", "heap") == {
+        "big": ["3.00MiB", "75.00%", "75.00%", "3.00MiB", "75.00%"],
+        "many": ["16.0KiB", "25.00%", "100.00%", "16.0KiB", "25.00%"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("unit", "total", "shown"),
+    [
+        ("microseconds", 2_448_133, "2.45 s"),
+        ("nanoseconds", 31_250, "31.3 µs"),
+        ("bytes", 5 << 19, "2.50 MiB"),
+        ("kilobytes", 300, "300 KiB"),
+        ("bytes", 12, "12 B"),
+    ],
+)
+def test_people_get_times_and_sizes_and_programs_get_numbers(unit, total, shown):
+    Path("in").write_bytes(build([f"cost/{unit}"], [("main", [total])]))
+    assert f"<title>main ({shown}, 100.00%)" in flame("render", "in").stdout
+    assert f"cost: {shown}" in flame("info", "in").stdout
+    assert f"main ({total:,} ticks," in flame("render", "--countname", "ticks", "in").stdout
+    assert collapse("in").total == info("in")["events"][0]["total"] == total
 
 
 NAMES = ["a", "aa", "ab", "a b", "A", "a+", "a)", "a.b", "abab", "n", "w", "\\", "]", "x_a", "é"]

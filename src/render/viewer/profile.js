@@ -17,6 +17,7 @@
  * @property {number} factor
  * @property {number} decimals
  * @property {number} nanosecondsPerUnit
+ * @property {{nanoseconds: number, bytes: number}} scale per unit of weight; 0 for plain counts
  * @property {boolean} differential
  * @property {boolean} negate
  * @property {boolean} inverted

@@ -9,18 +9,29 @@ function formatNumber(weight) {
   return weightFormat.format((weight * settings.factor) / 10 ** settings.decimals);
 }
 
-/** Whether weights are times, which read better as "1.86 s" than as a count of microseconds. */
-const WEIGHS_TIME =
-  settings.nanosecondsPerUnit > 0 && settings.countName.endsWith("seconds") && settings.factor === 1;
+/** Times and sizes read better as "1.86 s" than as a count of microseconds. */
+const HAS_SCALE = settings.scale.nanoseconds > 0 || settings.scale.bytes > 0;
 
-/** @param {number} weight */
+/**
+ * The same text as weight_scale_format() gives, where the scale is known.
+ * @param {number} weight
+ */
 function formatAmount(weight) {
-  return WEIGHS_TIME ? formatDuration(weight * settings.nanosecondsPerUnit) : formatNumber(weight);
+  if (!HAS_SCALE || !weight) return formatNumber(weight);
+  const { nanoseconds, bytes } = settings.scale;
+  const units = nanoseconds ? ["ns", "µs", "ms", "s"] : ["B", "KiB", "MiB", "GiB"];
+  const step = nanoseconds ? 1000 : 1024;
+  let amount = weight * (nanoseconds || bytes);
+  let unit = 0;
+  for (; unit + 1 < units.length && amount >= step; unit++) amount /= step;
+  const decimals = !unit || amount >= 100 ? 0 : amount >= 10 ? 1 : 2;
+  const rounded = Math.round(amount * 10 ** decimals) / 10 ** decimals;
+  return `${rounded.toFixed(decimals)} ${units[unit]}`;
 }
 
 /** @param {number} weight */
 function formatWeight(weight) {
-  return `${formatNumber(weight)} ${settings.countName}`;
+  return HAS_SCALE ? formatAmount(weight) : `${formatNumber(weight)} ${settings.countName}`;
 }
 
 /**
@@ -58,7 +69,7 @@ function formatSigned(difference, format) {
 function formatChange(before, after) {
   const change = formatSigned(after - before, (size) => formatShare(size, before));
   const remark = before ? change : after ? "new" : "";
-  return [`${formatNumber(before)} → ${formatWeight(after)}`, remark];
+  return [`${formatAmount(before)} → ${formatWeight(after)}`, remark];
 }
 
 /**
@@ -122,7 +133,7 @@ function frameFigures(frame, graph) {
   const rows = weights.map(([name, weight]) => [
     name,
     formatShare(weight, graph.whole),
-    WEIGHS_TIME ? "" : formatWeight(weight),
+    settings.scale.nanoseconds ? "" : formatWeight(weight),
     settings.nanosecondsPerUnit ? formatDuration(weight * settings.nanosecondsPerUnit) : "",
   ]);
   if (graph.timed) {
