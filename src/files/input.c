@@ -41,7 +41,7 @@ struct error *input_load(const struct input_options *options, const char *path,
     profile_init(profile);
     AUTO_SOURCE source = {0};
     TRY(source_open(&source, path));
-    TRY(format_read(&source, &reading, profile));
+    TRY(files_read(&source, &reading, profile));
     profile_name_late(profile, options->symbol_directory);
     TRY(error_context(input_choose_event(options, profile), "%s", source.name));
     TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));

@@ -4,10 +4,10 @@
 #include "format/aggregation.h"
 #include "format/folded_reader.h"
 #include "format/limits.h"
-#include "perf_data/reader.h"
 #include "format/perf_script.h"
 #include "format/pprof_reader.h"
 #include "format/unsupported.h"
+#include "perf_data/reader.h"
 #include "replay/raw_events.h"
 #include "stream/reader.h"
 #include "symbol/demangle.h"
@@ -47,8 +47,8 @@ static struct error *read_by_content(struct source *source, const struct read_op
     return NULL;
 }
 
-struct error *format_read(struct source *source, const struct read_options *options,
-                          struct profile *profile)
+struct error *files_read(struct source *source, const struct read_options *options,
+                         struct profile *profile)
 {
     TRY(read_by_content(source, options, profile));
     if (profile->overflowed)

@@ -6,7 +6,7 @@
 #include "format/source.h"
 
 /* Fills a profile that is initialised and empty. Lines that had to be skipped are logged. */
-struct error *format_read(struct source *source, const struct read_options *options,
-                          struct profile *profile);
+struct error *files_read(struct source *source, const struct read_options *options,
+                         struct profile *profile);
 
 #endif

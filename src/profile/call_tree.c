@@ -14,7 +14,7 @@ struct placement {
     call_id root_plus_one, call;
 };
 
-struct builder {
+struct tree_builder {
     struct call_tree *tree;
     const struct view_options *options;
     struct frame_texts texts;
@@ -23,7 +23,7 @@ struct builder {
     uint64_t steps; /* frames placed, new or not */
 };
 
-static void builder_deinit(struct builder *builder)
+static void builder_deinit(struct tree_builder *builder)
 {
     frame_texts_deinit(&builder->texts);
     free(builder->placements);
@@ -43,12 +43,12 @@ static call_id intern_call(struct call_tree *tree, const struct call *call)
     return table_intern_child(&tree->calls, call, offsetof(struct call, frame), call->parent);
 }
 
-static bool is_too_large(const struct builder *builder)
+static bool is_too_large(const struct tree_builder *builder)
 {
     return is_full(builder->tree) || builder->steps > MOST_STEPS;
 }
 
-static call_id place_location(struct builder *builder, call_id root, call_id caller,
+static call_id place_location(struct tree_builder *builder, call_id root, call_id caller,
                               location_id location)
 {
     struct frame_text_range range = frame_texts_of_location(&builder->texts, location);
@@ -67,7 +67,7 @@ static call_id place_location(struct builder *builder, call_id root, call_id cal
     return caller;
 }
 
-static call_id place_stack(struct builder *builder, call_id root, stack_id stack)
+static call_id place_stack(struct tree_builder *builder, call_id root, stack_id stack)
 {
     const struct stack *stacks = builder->tree->profile->stacks.items;
     if (!stack && !root)
@@ -89,7 +89,7 @@ static call_id place_root(struct call_tree *tree, call_id parent, string_id name
     return name ? intern_call(tree, &(struct call){parent, name, .kind = CALL_THREAD}) : parent;
 }
 
-static call_id place_thread(struct builder *builder, thread_id thread)
+static call_id place_thread(struct tree_builder *builder, thread_id thread)
 {
     call_id part = place_root(builder->tree, 0, frame_texts_of_part(&builder->texts, thread));
     return place_root(builder->tree, part, frame_texts_of_thread(&builder->texts, thread));
@@ -150,7 +150,7 @@ static uint32_t *order_by_key(const uint32_t *keys, size_t count, size_t key_lim
 }
 
 /* Rows go root by root, so that each stack is walked once per root. */
-static void place_rows(struct builder *builder)
+static void place_rows(struct tree_builder *builder)
 {
     struct call_tree *tree = builder->tree;
     const struct row *rows = tree->profile->rows.items;
@@ -184,7 +184,7 @@ static void place_rows(struct builder *builder)
     }
 }
 
-static call_id place_reversed(struct builder *builder, const struct call_tree *forward,
+static call_id place_reversed(struct tree_builder *builder, const struct call_tree *forward,
                               call_id leaf)
 {
     struct call_tree *tree = builder->tree;
@@ -201,7 +201,7 @@ static call_id place_reversed(struct builder *builder, const struct call_tree *f
     return call;
 }
 
-static void reverse(struct builder *builder)
+static void reverse(struct tree_builder *builder)
 {
     struct call_tree *tree = builder->tree;
     AUTO_CALL_TREE forward = {.calls = tree->calls, .extras = tree->extras};
@@ -337,7 +337,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
     array_push(&tree->calls, {0});
     tree->row_calls = xcalloc(profile->rows.count, sizeof *tree->row_calls);
 
-    AUTO(builder_deinit) struct builder builder = {tree, options};
+    AUTO(builder_deinit) struct tree_builder builder = {tree, options};
     frame_texts_init(&builder.texts, profile, options, &tree->names);
     builder.placements = xcalloc(profile->stacks.count, sizeof *builder.placements);
     place_rows(&builder);

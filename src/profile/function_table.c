@@ -1,37 +1,37 @@
 #include "profile/function_table.h"
 
-struct tally {
+struct function_totals {
     const struct call_tree *tree;
     struct function_weight *by_name;
     uint32_t *open_calls; /* by name: how many are on the path from the root */
 };
 
-static void enter(struct tally *tally, call_id id, uint64_t cumulative_divisor)
+static void enter(struct function_totals *totals, call_id id, uint64_t cumulative_divisor)
 {
-    const struct call *calls = tally->tree->calls.items;
+    const struct call *calls = totals->tree->calls.items;
     const struct call *call = &calls[id];
     if (call->kind == CALL_THREAD)
         return;
-    struct function_weight *entry = &tally->by_name[call->name];
+    struct function_weight *entry = &totals->by_name[call->name];
     if (!entry->call || call->total > calls[entry->call].total)
         entry->call = id;
     entry->name = call->name;
     entry->flat += call->self;
-    entry->flat_divisor += call_tree_extras(tally->tree, id)->divisor;
+    entry->flat_divisor += call_tree_extras(totals->tree, id)->divisor;
     entry->sometimes_inlined |= call->inlined;
     entry->sometimes_called |= !call->inlined;
-    if (!tally->open_calls[call->name]++) {
+    if (!totals->open_calls[call->name]++) {
         entry->cumulative += call->total;
         entry->cumulative_divisor += cumulative_divisor;
     }
 }
 
 /* Closes `id` and every caller whose last child it is, and returns the next call to enter. */
-static call_id leave(struct tally *tally, call_id id)
+static call_id leave(struct function_totals *totals, call_id id)
 {
     for (const struct call *call; id; id = call->parent) {
-        call = &tally->tree->calls.items[id];
-        tally->open_calls[call->name] -= call->kind != CALL_THREAD;
+        call = &totals->tree->calls.items[id];
+        totals->open_calls[call->name] -= call->kind != CALL_THREAD;
         if (call->next_sibling)
             return call->next_sibling;
     }
@@ -58,9 +58,9 @@ function_table function_table_of(const struct call_tree *tree)
 
     AUTO_FREE struct function_weight *by_name = xcalloc(tree->names.count, sizeof *by_name);
     AUTO_FREE uint32_t *open_calls = xcalloc(tree->names.count, sizeof *open_calls);
-    struct tally tally = {tree, by_name, open_calls};
-    for (call_id id = calls[0].first_child; id; id = calls[id].first_child ?: leave(&tally, id))
-        enter(&tally, id, divisors[id]);
+    struct function_totals totals = {tree, by_name, open_calls};
+    for (call_id id = calls[0].first_child; id; id = calls[id].first_child ?: leave(&totals, id))
+        enter(&totals, id, divisors[id]);
 
     function_table table = {0};
     for (size_t name = 0; name < tree->names.count; name++)

@@ -52,18 +52,18 @@ void profile_set_command(struct profile *profile, const char *command)
     profile_replace(profile, &rebuilt);
 }
 
-struct candidate {
+struct ranked_part {
     const char *name;
     string_id id;
     uint64_t weight;
 };
 
-typedef ARRAY(struct candidate) candidate_list;
+typedef ARRAY(struct ranked_part) candidate_list;
 
 static int compare_candidates(const void *left, const void *right)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
+    const struct ranked_part *a = left;
+    const struct ranked_part *b = right;
     return COMPARE(b->weight, a->weight) ?: strcmp(a->name, b->name);
 }
 

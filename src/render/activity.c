@@ -31,7 +31,7 @@ struct cell {
 
 struct activity {
     const struct call_tree *tree;
-    const struct layout *layout;
+    const struct box_layout *layout;
     struct owner *owners;    /* by call */
     uint32_t *thread_groups; /* by thread */
     TABLE(struct group) groups;
@@ -142,19 +142,19 @@ static void count_rows(struct activity *activity)
 }
 
 /* A long wait is shared among the slices that it covers, so that its parts still add up. */
-static void count_stretch(struct activity *activity, const struct stretch *stretch,
-                          double slice_length, uint32_t slices)
+static void count_interval(struct activity *activity, const struct interval *interval,
+                           double slice_length, uint32_t slices)
 {
-    struct cell cell = {activity->owners[stretch->call], activity->thread_groups[stretch->thread],
-                        MIN((uint32_t)(stretch->start / slice_length), slices - 1),
-                        stretch->is_waiting};
-    for (uint64_t counted = 0; counted < stretch->weight; counted += cell.weight, cell.slice++) {
+    struct cell cell = {activity->owners[interval->call], activity->thread_groups[interval->thread],
+                        MIN((uint32_t)(interval->start / slice_length), slices - 1),
+                        interval->is_waiting};
+    for (uint64_t counted = 0; counted < interval->weight; counted += cell.weight, cell.slice++) {
         double slice_end = (cell.slice + 1) * slice_length;
-        uint64_t due = stretch->weight;
-        if (slice_end < stretch->end && cell.slice + 1 < slices) {
+        uint64_t due = interval->weight;
+        if (slice_end < interval->end && cell.slice + 1 < slices) {
             double share =
-                MAX(slice_end - stretch->start, 0) / MAX(stretch->end - stretch->start, 1);
-            due = MIN(due, round_to_weight(share * (double)stretch->weight));
+                MAX(slice_end - interval->start, 0) / MAX(interval->end - interval->start, 1);
+            due = MIN(due, round_to_weight(share * (double)interval->weight));
         }
         cell.weight = due - counted;
         add_cell(activity, cell);
@@ -164,9 +164,9 @@ static void count_stretch(struct activity *activity, const struct stretch *stret
 static void count_stretches(struct activity *activity, const struct tracks *tracks, uint32_t slices,
                             size_t most_cells)
 {
-    array_for_each (stretch, &tracks->stretches)
+    array_for_each (interval, &tracks->intervals)
         if (activity->cells.count <= most_cells)
-            count_stretch(activity, stretch, tracks->span / slices, slices);
+            count_interval(activity, interval, tracks->span / slices, slices);
 }
 
 static void write_cells(const struct activity *activity, struct buffer *out)
@@ -185,7 +185,7 @@ static uint32_t finest_slices(const struct tracks *tracks, uint64_t time_step)
 {
     if (!tracks->is_timed)
         return 1;
-    size_t slices = MAX(tracks->stretches.count / SAMPLES_IN_SLICE, USUAL_SLICES);
+    size_t slices = MAX(tracks->intervals.count / SAMPLES_IN_SLICE, USUAL_SLICES);
     double steps = ceil(tracks->span / (double)MAX(time_step, 1));
     return (uint32_t)MIN((double)MIN(slices, MOST_SLICES), steps);
 }
@@ -215,7 +215,7 @@ static uint32_t write_bounded(struct activity *activity, const struct tracks *tr
     }
 }
 
-json_t *activity_write(struct picture *picture, const struct layout *layout, size_t limit,
+json_t *activity_write(struct picture *picture, const struct box_layout *layout, size_t limit,
                        struct buffer *out)
 {
     const struct call_tree *tree = &picture->tree;

@@ -40,9 +40,9 @@ static void assign_lanes(struct tracks *tracks)
 struct sweep {
     const struct call_tree *tree;
     const uint32_t *depths; /* by call */
-    struct layout *layout;
+    struct box_layout *layout;
     double least_width;
-    struct width_census census;
+    struct width_histogram histogram;
     ARRAY(size_t) open; /* boxes, by depth */
     uint64_t total, waiting;
 };
@@ -55,7 +55,7 @@ static void close_boxes(struct sweep *sweep, size_t remaining, double end)
         box->end = end;
         box->total = sweep->total - box->total;
         box->waiting = sweep->waiting - box->waiting;
-        sweep->census.counts[width_rank(box_width(box))]++;
+        sweep->histogram.counts[width_rank(box_width(box))]++;
         if (box_width(box) < sweep->least_width) {
             const struct box narrow = *box;
             sweep->layout->boxes.count = index;
@@ -71,35 +71,35 @@ static bool is_open(const struct sweep *sweep, call_id call)
            sweep->layout->boxes.items[sweep->open.items[depth]].call == call;
 }
 
-static void enter(struct sweep *sweep, const struct stretch *stretch, double previous_end,
+static void enter(struct sweep *sweep, const struct interval *interval, double previous_end,
                   uint32_t lane)
 {
     const struct call *calls = sweep->tree->calls.items;
-    bool has_paused =
-        stretch->start - previous_end > (double)MAX(LONGEST_PAUSE, sweep->tree->profile->time_step);
-    call_id shared = stretch->call;
+    bool has_paused = interval->start - previous_end >
+                      (double)MAX(LONGEST_PAUSE, sweep->tree->profile->time_step);
+    call_id shared = interval->call;
     while (shared && (!is_open(sweep, shared) || (has_paused && calls[shared].kind != CALL_THREAD)))
         shared = calls[shared].parent;
     close_boxes(sweep, sweep->depths[shared] + 1, previous_end);
 
     __auto_type boxes = &sweep->layout->boxes;
-    while (sweep->open.count <= sweep->depths[stretch->call]) {
+    while (sweep->open.count <= sweep->depths[interval->call]) {
         array_push(&sweep->open, boxes->count);
-        array_push(boxes, {.start = stretch->start,
+        array_push(boxes, {.start = interval->start,
                            .total = sweep->total,
                            .waiting = sweep->waiting,
                            .depth = (uint32_t)sweep->open.count - 1,
                            .lane = lane});
     }
-    for (call_id call = stretch->call; call != shared; call = calls[call].parent)
+    for (call_id call = interval->call; call != shared; call = calls[call].parent)
         boxes->items[sweep->open.items[sweep->depths[call]]].call = call;
-    sweep->total += stretch->weight;
-    sweep->waiting += stretch->is_waiting ? stretch->weight : 0;
+    sweep->total += interval->weight;
+    sweep->waiting += interval->is_waiting ? interval->weight : 0;
 }
 
 static void sweep_tracks(struct sweep *sweep, const struct tracks *tracks)
 {
-    struct layout *layout = sweep->layout;
+    struct box_layout *layout = sweep->layout;
     const struct call *root = &sweep->tree->calls.items[0];
     layout->boxes.count = sweep->open.count = layout->omitted_threads = 0;
     array_push(&layout->boxes,
@@ -111,15 +111,16 @@ static void sweep_tracks(struct sweep *sweep, const struct tracks *tracks)
             continue;
         }
         double end = track->first->start;
-        for (const struct stretch *stretch = track->first; stretch <= track->last; stretch++) {
-            enter(sweep, stretch, end, track->lane);
-            end = stretch->end;
+        for (const struct interval *interval = track->first; interval <= track->last; interval++) {
+            enter(sweep, interval, end, track->lane);
+            end = interval->end;
         }
         close_boxes(sweep, 1, end);
     }
 }
 
-void flame_chart_lay_out(const struct call_tree *tree, struct detail detail, struct layout *layout)
+void flame_chart_lay_out(const struct call_tree *tree, struct detail detail,
+                         struct box_layout *layout)
 {
     AUTO_TRACKS tracks;
     tracks_init(&tracks, tree);
@@ -133,7 +134,7 @@ void flame_chart_lay_out(const struct call_tree *tree, struct detail detail, str
     /* The first pass keeps nothing, and only learns how many frames there are of each width. */
     struct sweep sweep = {tree, depths, layout, .least_width = INFINITY};
     sweep_tracks(&sweep, &tracks);
-    sweep.least_width = detail_least_width(detail, &sweep.census, layout->span);
+    sweep.least_width = layout_least_width(detail, &sweep.histogram, layout->span);
     sweep_tracks(&sweep, &tracks);
     free(sweep.open.items);
 }

@@ -6,6 +6,7 @@
 #include "render/layout.h"
 
 /* Needs tracks_exist(). */
-void flame_chart_lay_out(const struct call_tree *tree, struct detail detail, struct layout *layout);
+void flame_chart_lay_out(const struct call_tree *tree, struct detail detail,
+                         struct box_layout *layout);
 
 #endif

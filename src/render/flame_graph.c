@@ -29,16 +29,16 @@ struct parent {
 };
 
 void flame_graph_lay_out(const struct call_tree *tree, struct graph_options options,
-                         struct layout *layout)
+                         struct box_layout *layout)
 {
     const struct call *calls = tree->calls.items;
     AUTO_FREE double *widths =
         tree->differential ? differential_widths(tree, options.least_removed_share) : NULL;
     layout->span = MAX(call_width(tree, widths, 0), options.least_span);
-    struct width_census census = {0};
+    struct width_histogram histogram = {0};
     for (size_t call = 0; call < tree->calls.count; call++)
-        census.counts[width_rank(call_width(tree, widths, call))]++;
-    double least_width = detail_least_width(options.detail, &census, layout->span);
+        histogram.counts[width_rank(call_width(tree, widths, call))]++;
+    double least_width = layout_least_width(options.detail, &histogram, layout->span);
 
     array_push(&layout->boxes,
                {0, layout->span, calls[0].total, call_tree_extras(tree, 0)->waiting});

@@ -12,6 +12,6 @@ struct graph_options {
 
 /* Code that a differential tree has lost keeps its former width, and widens its callers by that. */
 void flame_graph_lay_out(const struct call_tree *tree, struct graph_options options,
-                         struct layout *layout);
+                         struct box_layout *layout);
 
 #endif

@@ -9,32 +9,18 @@
 
 enum { LONGEST_TEXT = 2000, FEWEST_COLUMNS = 3 };
 
-/* Steps over characters while they fit, and returns the columns that they take. */
-static size_t advance(const char **text, size_t columns)
-{
-    size_t used = 0;
-    while (**text) {
-        ucs4_t character = (unsigned char)**text;
-        bool is_ascii = character < 0x80;
-        int size = is_ascii ? 1 : u8_strmbtouc(&character, (const uint8_t *)*text);
-        size_t width = is_ascii ? 1 : (size_t)MAX(uc_width(character, "UTF-8"), 0);
-        if (used + width > columns)
-            break;
-        used += width;
-        *text += size;
-    }
-    return used;
-}
-
-size_t text_columns(const char *text)
-{
-    return advance(&text, SIZE_MAX);
-}
-
-size_t text_fitting_size(const char *text, size_t columns)
+size_t label_fitting_size(const char *text, size_t columns)
 {
     const char *end = text;
-    advance(&end, columns);
+    for (size_t used = 0; *end;) {
+        ucs4_t character = (unsigned char)*end;
+        bool is_ascii = character < 0x80;
+        int size = is_ascii ? 1 : u8_strmbtouc(&character, (const uint8_t *)end);
+        used += is_ascii ? 1 : (size_t)MAX(uc_width(character, "UTF-8"), 0);
+        if (used > columns)
+            break;
+        end += size;
+    }
     return (size_t)(end - text);
 }
 
@@ -97,7 +83,7 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
 
 static bool fits(const char *text, size_t columns)
 {
-    return !text[text_fitting_size(text, columns)];
+    return !text[label_fitting_size(text, columns)];
 }
 
 /* The end of `brief`, from the first qualifier that fits behind an ellipsis; or null. */
@@ -127,7 +113,7 @@ const char *label_fit(const struct label *label, const struct string_table *text
     else if (fits(unqualified, columns))
         return unqualified;
     else
-        buffer_printf(scratch, "%.*s" ELLIPSIS, (int)text_fitting_size(unqualified, columns - 1),
+        buffer_printf(scratch, "%.*s" ELLIPSIS, (int)label_fitting_size(unqualified, columns - 1),
                       unqualified);
     return buffer_text(scratch);
 }

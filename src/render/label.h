@@ -22,9 +22,8 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
 const char *label_fit(const struct label *label, const struct string_table *texts, size_t columns,
                       struct buffer *scratch);
 
-/* How many columns printable text takes; East Asian characters take two. */
-size_t text_columns(const char *text);
-/* The size in bytes of the longest beginning that fits. */
-size_t text_fitting_size(const char *text, size_t columns);
+/* The size in bytes of the longest beginning of printable text that fits. East Asian characters
+ * take two columns. */
+size_t label_fitting_size(const char *text, size_t columns);
 
 #endif

@@ -11,13 +11,13 @@ enum {
     VISIBLE_PARTS = 2000, /* a frame shows if it is at least one such part of the axis */
 };
 
-void layout_deinit(struct layout *layout)
+void layout_deinit(struct box_layout *layout)
 {
     free(layout->boxes.items);
-    *layout = (struct layout){0};
+    *layout = (struct box_layout){0};
 }
 
-void layout_omit(struct layout *layout, const struct box *box)
+void layout_omit(struct box_layout *layout, const struct box *box)
 {
     struct box *last = &layout->boxes.items[layout->boxes.count - 1];
     if (last->call == CALL_OMITTED && last->depth == box->depth && last->lane == box->lane &&
@@ -31,7 +31,7 @@ void layout_omit(struct layout *layout, const struct box *box)
                                 box->depth, box->lane});
 }
 
-static uint32_t greatest_depth(const struct layout *layout)
+static uint32_t greatest_depth(const struct box_layout *layout)
 {
     uint32_t depth = 0;
     array_for_each (box, &layout->boxes)
@@ -40,7 +40,7 @@ static uint32_t greatest_depth(const struct layout *layout)
 }
 
 /* For each box, the number of rows that it and its descendants take. */
-static uint32_t *measure_heights(const struct layout *layout)
+static uint32_t *measure_heights(const struct box_layout *layout)
 {
     uint32_t *heights = xcalloc(layout->boxes.count, sizeof *heights);
     AUTO_FREE uint32_t *tallest = xcalloc(greatest_depth(layout) + 2, sizeof *tallest);
@@ -53,7 +53,7 @@ static uint32_t *measure_heights(const struct layout *layout)
     return heights;
 }
 
-void layout_fold_deep_stacks(struct layout *layout)
+void layout_fold_deep_stacks(struct box_layout *layout)
 {
     uint32_t lanes = layout->boxes.items[layout->boxes.count - 1].lane + 1;
     uint32_t rows = MIN(MOST_ROWS_IN_LANE, MOST_ROWS / lanes);
@@ -81,17 +81,18 @@ void layout_fold_deep_stacks(struct layout *layout)
 }
 
 /* The rank that no longer fits into `*room` whole; `*room` becomes what is left for it. */
-static size_t border_rank(const struct width_census *census, size_t *room)
+static size_t border_rank(const struct width_histogram *histogram, size_t *room)
 {
     size_t rank = WIDTH_RANKS - 1;
-    for (; rank && census->counts[rank] <= *room; rank--)
-        *room -= census->counts[rank];
+    for (; rank && histogram->counts[rank] <= *room; rank--)
+        *room -= histogram->counts[rank];
     return rank;
 }
 
-double detail_least_width(struct detail detail, const struct width_census *census, double span)
+double layout_least_width(struct detail detail, const struct width_histogram *histogram,
+                          double span)
 {
-    size_t first_kept = border_rank(census, &detail.usual_boxes) + 1;
+    size_t first_kept = border_rank(histogram, &detail.usual_boxes) + 1;
     size_t steps = 1 << WIDTH_RANK_BITS;
     double fraction = (double)(first_kept % steps) / (double)steps;
     double width = ldexp(1 + fraction, (int)(first_kept / steps)) - 1;
@@ -104,20 +105,20 @@ struct border {
     uint32_t depth;
 };
 
-static bool is_wide_enough(const struct box *box, const struct thinning *thinning)
+static bool is_wide_enough(const struct box *box, const struct box_limits *limits)
 {
     bool may_be_spike = box->depth > ROWS_BELOW_SPIKES;
-    return box->call != CALL_OMITTED && box_width(box) >= thinning->least_width &&
-           (!may_be_spike || box_width(box) >= thinning->least_spike_width);
+    return box->call != CALL_OMITTED && box_width(box) >= limits->least_width &&
+           (!may_be_spike || box_width(box) >= limits->least_spike_width);
 }
 
-static struct border find_border(const struct layout *layout, const struct thinning *thinning)
+static struct border find_border(const struct box_layout *layout, const struct box_limits *limits)
 {
-    struct width_census census = {0};
+    struct width_histogram histogram = {0};
     array_for_each (box, &layout->boxes)
-        census.counts[width_rank(box_width(box))] += is_wide_enough(box, thinning);
-    size_t room = thinning->most_boxes;
-    struct border border = {border_rank(&census, &room)};
+        histogram.counts[width_rank(box_width(box))] += is_wide_enough(box, limits);
+    size_t room = limits->most_boxes;
+    struct border border = {border_rank(&histogram, &room)};
 
     /* Cutting hair-thin stacks at one height would look like a ceiling that the program has. */
     if (border.rank < width_rank(layout->span / VISIBLE_PARTS))
@@ -125,15 +126,16 @@ static struct border find_border(const struct layout *layout, const struct thinn
     size_t by_depth[MOST_ROWS_IN_LANE + 1] = {0};
     array_for_each (box, &layout->boxes)
         if (width_rank(box_width(box)) == border.rank)
-            by_depth[box->depth] += is_wide_enough(box, thinning);
+            by_depth[box->depth] += is_wide_enough(box, limits);
     for (; border.depth < LENGTH_OF(by_depth) && by_depth[border.depth] <= room; border.depth++)
         room -= by_depth[border.depth];
     return border;
 }
 
-void layout_thin(const struct layout *layout, struct thinning thinning, struct layout *thinned)
+void layout_thin(const struct box_layout *layout, struct box_limits limits,
+                 struct box_layout *thinned)
 {
-    struct border border = find_border(layout, &thinning);
+    struct border border = find_border(layout, &limits);
     __auto_type boxes = thinned->boxes;
     *thinned = *layout;
     thinned->boxes = boxes;
@@ -144,7 +146,7 @@ void layout_thin(const struct layout *layout, struct thinning thinning, struct l
             continue;
         size_t rank = width_rank(box_width(box));
         bool fits = rank > border.rank || (rank == border.rank && box->depth < border.depth);
-        if (!box->depth || (fits && is_wide_enough(box, &thinning))) {
+        if (!box->depth || (fits && is_wide_enough(box, &limits))) {
             array_push(&thinned->boxes, *box);
             omitted_depth = UINT32_MAX;
         } else {
@@ -154,17 +156,17 @@ void layout_thin(const struct layout *layout, struct thinning thinning, struct l
     }
 }
 
-bool thinning_tighten(struct thinning *thinning, const struct layout *thinned, size_t bytes,
-                      size_t limit)
+bool layout_tighten(struct box_limits *limits, const struct box_layout *thinned, size_t bytes,
+                    size_t limit)
 {
-    if (bytes <= limit || !thinning->most_boxes)
+    if (bytes <= limit || !limits->most_boxes)
         return false;
-    double boxes = (double)MIN(thinning->most_boxes, thinned->boxes.count);
-    thinning->most_boxes = (size_t)(TIGHTENING_MARGIN * boxes * (double)limit / (double)bytes);
+    double boxes = (double)MIN(limits->most_boxes, thinned->boxes.count);
+    limits->most_boxes = (size_t)(TIGHTENING_MARGIN * boxes * (double)limit / (double)bytes);
     return true;
 }
 
-uint32_t layout_rows(const struct layout *layout, uint32_t first_rows[MOST_LANES])
+uint32_t layout_rows(const struct box_layout *layout, uint32_t first_rows[MOST_LANES])
 {
     uint32_t depths[MOST_LANES] = {0};
     array_for_each (box, &layout->boxes)

@@ -20,16 +20,16 @@ struct box {
     uint32_t style;       /* see style.h */
 };
 
-struct layout {
+struct box_layout {
     ARRAY(struct box) boxes; /* the first is the root */
     double span;             /* the length of the axis */
     bool is_timed;           /* the axis is nanoseconds, not weight */
     size_t omitted_threads;  /* they found no lane */
 };
 
-#define AUTO_LAYOUT AUTO(layout_deinit) struct layout
+#define AUTO_LAYOUT AUTO(layout_deinit) struct box_layout
 
-void layout_deinit(struct layout *layout);
+void layout_deinit(struct box_layout *layout);
 
 static inline double box_width(const struct box *box)
 {
@@ -37,31 +37,32 @@ static inline double box_width(const struct box *box)
 }
 
 /* Appends an omitted box in place of this one, or lengthens the one just before it. */
-void layout_omit(struct layout *layout, const struct box *box);
+void layout_omit(struct box_layout *layout, const struct box *box);
 
 /* Folds the middle of the deepest stacks, so that their roots and leaves fit a drawable height. */
-void layout_fold_deep_stacks(struct layout *layout);
+void layout_fold_deep_stacks(struct box_layout *layout);
 
 /* What layout_thin() keeps. */
-struct thinning {
+struct box_limits {
     double least_width;
     double least_spike_width; /* for the rows that only spikes reach */
     size_t most_boxes;        /* the widest, and among equals the shallowest */
 };
 
 /* Replaces the contents of `thinned`. */
-void layout_thin(const struct layout *layout, struct thinning thinning, struct layout *thinned);
+void layout_thin(const struct box_layout *layout, struct box_limits limits,
+                 struct box_layout *thinned);
 /* If `thinned` took more bytes than the limit, asks for fewer boxes and returns true. */
-bool thinning_tighten(struct thinning *thinning, const struct layout *thinned, size_t bytes,
-                      size_t limit);
+bool layout_tighten(struct box_limits *limits, const struct box_layout *thinned, size_t bytes,
+                    size_t limit);
 
 /* A box's row is its lane's first row plus its depth. Returns the number of rows. */
-uint32_t layout_rows(const struct layout *layout, uint32_t first_rows[MOST_LANES]);
+uint32_t layout_rows(const struct box_layout *layout, uint32_t first_rows[MOST_LANES]);
 
 /* Counts widths in ranks that are 3 to 6% apart, to find a cut-off without sorting. */
 enum { WIDTH_RANK_BITS = 4, WIDTH_RANKS = 66 << WIDTH_RANK_BITS };
 
-struct width_census {
+struct width_histogram {
     size_t counts[WIDTH_RANKS];
 };
 
@@ -81,6 +82,7 @@ struct detail {
     size_t usual_boxes; /* beyond these, only frames that show without zooming are kept */
 };
 
-double detail_least_width(struct detail detail, const struct width_census *census, double span);
+double layout_least_width(struct detail detail, const struct width_histogram *histogram,
+                          double span);
 
 #endif

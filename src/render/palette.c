@@ -59,7 +59,7 @@ static bool contains_any(const char *text, const char *const *parts)
     return false;
 }
 
-bool is_kernel_entry(const char *name)
+bool palette_is_kernel_entry(const char *name)
 {
     return starts_with_any(name,
                            TEXTS("entry_SYSCALL_", "do_syscall_64", "system_call_fastpath",
@@ -221,12 +221,12 @@ static uint32_t mix(uint32_t from, uint32_t to, double share)
     return colour;
 }
 
-uint32_t swatch_colour(enum swatch swatch, double shade)
+uint32_t palette_colour(enum swatch swatch, double shade)
 {
     return mix(swatches[swatch].from, swatches[swatch].to, shade);
 }
 
-uint32_t colour_faded(uint32_t colour)
+uint32_t palette_faded(uint32_t colour)
 {
     return mix(colour, swatches[SWATCH_ROOT].from, 0.5);
 }

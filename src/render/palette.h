@@ -57,12 +57,12 @@ enum swatch palette_swatch(enum palette palette, const struct frame_traits *fram
 const char *palette_meaning(enum palette palette, enum swatch swatch);
 
 /* 0xrrggbb, with `shade` from 0 to 1. */
-uint32_t swatch_colour(enum swatch swatch, double shade);
+uint32_t palette_colour(enum swatch swatch, double shade);
 
 /* Closer to grey, for code that has no name. */
-uint32_t colour_faded(uint32_t colour);
+uint32_t palette_faded(uint32_t colour);
 
 /* Whether a function of this name is how a thread enters the kernel. */
-bool is_kernel_entry(const char *name);
+bool palette_is_kernel_entry(const char *name);
 
 #endif

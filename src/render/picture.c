@@ -164,7 +164,7 @@ void picture_deinit(struct picture *picture)
 }
 
 void picture_lay_out(struct picture *picture, enum arrangement arrangement, size_t usual_boxes,
-                     struct layout *layout)
+                     struct box_layout *layout)
 {
     const struct least_width *least = &picture->options.least_width;
     const struct detail detail = {

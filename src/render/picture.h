@@ -33,7 +33,7 @@ enum arrangement { ARRANGE_MERGED, ARRANGE_IN_ORDER };
 /* Fills an empty layout with about `usual_boxes` styled boxes at most. A least width that the user
  * chose replaces that limit. */
 void picture_lay_out(struct picture *picture, enum arrangement arrangement, size_t usual_boxes,
-                     struct layout *layout);
+                     struct box_layout *layout);
 
 static inline bool picture_is_bounded(const struct picture *picture)
 {

@@ -75,7 +75,8 @@ static void infer_kind(const struct styles *styles, const struct style *caller, 
         style->kind = CALL_MARKER;
     else if (letter == 'j')
         style->kind = CALL_JIT;
-    else if (letter == 'k' || is_kernel_entry(name->text) || calls_only_kernel(styles, caller))
+    else if (letter == 'k' || palette_is_kernel_entry(name->text) ||
+             calls_only_kernel(styles, caller))
         style->kind = CALL_KERNEL;
 }
 
@@ -150,7 +151,7 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
 
     if (styles->tree->differential) {
         style->swatch = style->change_swatch;
-        style->colour = swatch_colour(style->swatch, (double)style->change_step / CHANGE_STEPS);
+        style->colour = palette_colour(style->swatch, (double)style->change_step / CHANGE_STEPS);
         return;
     }
     const struct interned_string *text = &styles->texts.items[name];
@@ -165,12 +166,12 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
     };
     style->swatch = palette_swatch(styles->options->palette, &traits);
     uint64_t shade = hash_bytes(text->text, text->length) % NAME_SHADES;
-    style->colour = swatch_colour(style->swatch, (double)shade / (NAME_SHADES - 1));
+    style->colour = palette_colour(style->swatch, (double)shade / (NAME_SHADES - 1));
     if (styles->options->palette == PALETTE_KIND && text->text[0] == '[')
-        style->colour = colour_faded(style->colour);
+        style->colour = palette_faded(style->colour);
 }
 
-void styles_apply(struct styles *styles, struct layout *layout)
+void styles_apply(struct styles *styles, struct box_layout *layout)
 {
     AUTO_ARRAY(uint32_t) path = {0}; /* the styles of the box's callers */
     array_for_each (box, &layout->boxes) {
@@ -196,7 +197,7 @@ double styles_stripe(const struct styles *styles, const struct box *box)
     return has_stripe ? (double)box->waiting / (double)box->total : 0;
 }
 
-struct legend styles_legend(const struct styles *styles, const struct layout *layout)
+struct legend styles_legend(const struct styles *styles, const struct box_layout *layout)
 {
     bool is_used[SWATCH_COUNT] = {0};
     array_for_each (box, &layout->boxes) {
@@ -208,7 +209,7 @@ struct legend styles_legend(const struct styles *styles, const struct layout *la
         const char *meaning = palette_meaning(styles->options->palette, swatch);
         if (is_used[swatch] && meaning)
             legend.entries[legend.count++] =
-                (struct legend_entry){meaning, swatch, swatch_colour(swatch, LEGEND_SHADE)};
+                (struct legend_entry){meaning, swatch, palette_colour(swatch, LEGEND_SHADE)};
     }
     return legend;
 }

@@ -44,7 +44,7 @@ void styles_deinit(struct styles *styles);
 string_id styles_intern(struct styles *styles, const char *text);
 
 /* Gives every box its style. */
-void styles_apply(struct styles *styles, struct layout *layout);
+void styles_apply(struct styles *styles, struct box_layout *layout);
 
 static inline const struct style *styles_of(const struct styles *styles, const struct box *box)
 {
@@ -71,6 +71,6 @@ struct legend {
 };
 
 /* The colours of this layout that mean something. */
-struct legend styles_legend(const struct styles *styles, const struct layout *layout);
+struct legend styles_legend(const struct styles *styles, const struct box_layout *layout);
 
 #endif

@@ -21,7 +21,8 @@ enum {
 #define LEAST_SPIKE_WIDTH 2.0
 
 /* Returns the height of the picture. */
-static double draw(const struct picture *picture, const struct layout *layout, struct buffer *out)
+static double draw(const struct picture *picture, const struct box_layout *layout,
+                   struct buffer *out)
 {
     const struct legend legend = styles_legend(&picture->styles, layout);
     double y = svg_heading_write(picture, &legend, out);
@@ -33,17 +34,17 @@ static double draw(const struct picture *picture, const struct layout *layout, s
     return y + FOOTER_HEIGHT;
 }
 
-static double draw_bounded(const struct picture *picture, const struct layout *layout,
+static double draw_bounded(const struct picture *picture, const struct box_layout *layout,
                            struct buffer *out)
 {
     double pixel = layout->span / picture_axis_width(picture);
-    struct thinning thinning = {LEAST_FRAME_WIDTH * pixel, LEAST_SPIKE_WIDTH * pixel,
+    struct box_limits limits = {LEAST_FRAME_WIDTH * pixel, LEAST_SPIKE_WIDTH * pixel,
                                 MOST_DRAWN_BOXES};
     AUTO_LAYOUT drawn = {0};
     for (;; out->size = 0) {
-        layout_thin(layout, thinning, &drawn);
+        layout_thin(layout, limits, &drawn);
         double height = draw(picture, &drawn, out);
-        if (!thinning_tighten(&thinning, &drawn, out->size, MOST_DRAWING_BYTES))
+        if (!layout_tighten(&limits, &drawn, out->size, MOST_DRAWING_BYTES))
             return height;
     }
 }
@@ -79,7 +80,8 @@ static void write_opening(const struct picture *picture, double height, struct b
     write_background(&picture->options.background, out);
 }
 
-static void write_viewer(const struct picture *picture, struct layout *layout, struct buffer *out)
+static void write_viewer(const struct picture *picture, struct box_layout *layout,
+                         struct buffer *out)
 {
     viewer_data_write_layout(picture, layout, "graph", MOST_DATA_BYTES, out);
     viewer_data_write_settings(picture, layout, NULL, out);

@@ -99,7 +99,7 @@ static void write_frame(struct canvas *canvas, const struct box *box)
 }
 
 /* Frames keep their exact widths, so the gaps between them are drawn over their right edges. */
-static void write_gaps(const struct canvas *canvas, const struct layout *layout)
+static void write_gaps(const struct canvas *canvas, const struct box_layout *layout)
 {
     struct buffer *out = canvas->out;
     markup_append_pixels(out, "<path class=\"gaps\" stroke-width=\"", GAP);
@@ -117,7 +117,7 @@ static void write_gaps(const struct canvas *canvas, const struct layout *layout)
 
 static void begin_bars(enum swatch swatch, int height, struct buffer *out)
 {
-    markup_append_colour(out, "<path class=\"bars\" stroke=\"", swatch_colour(swatch, 0));
+    markup_append_colour(out, "<path class=\"bars\" stroke=\"", palette_colour(swatch, 0));
     buffer_printf(out, "\" stroke-width=\"%d\" d=\"", height);
 }
 
@@ -131,7 +131,7 @@ static void add_bar(double x, double y, double width, struct buffer *out)
 }
 
 /* A low bar on their caller, so that it does not seem to have spent that time itself. */
-static void write_omitted_frames(const struct canvas *canvas, const struct layout *layout)
+static void write_omitted_frames(const struct canvas *canvas, const struct box_layout *layout)
 {
     begin_bars(SWATCH_OMITTED, BAR_HEIGHT, canvas->out);
     array_for_each (box, &layout->boxes) {
@@ -143,7 +143,7 @@ static void write_omitted_frames(const struct canvas *canvas, const struct layou
     buffer_append_text(canvas->out, "\"/>\n");
 }
 
-static void write_waiting_stripes(const struct canvas *canvas, const struct layout *layout)
+static void write_waiting_stripes(const struct canvas *canvas, const struct box_layout *layout)
 {
     begin_bars(SWATCH_WAITING, STRIPE_HEIGHT, canvas->out);
     array_for_each (box, &layout->boxes) {
@@ -172,7 +172,7 @@ static void write_time_axis(const struct canvas *canvas, double span, double bot
     }
 }
 
-double svg_frames_write(const struct picture *picture, const struct layout *layout, double top,
+double svg_frames_write(const struct picture *picture, const struct box_layout *layout, double top,
                         struct buffer *out)
 {
     const struct render_options *options = &picture->options;

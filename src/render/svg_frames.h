@@ -5,7 +5,7 @@
 #include "render/picture.h"
 
 /* Draws the layout from `top` down, with a time axis if it has one. Returns the bottom. */
-double svg_frames_write(const struct picture *picture, const struct layout *layout, double top,
+double svg_frames_write(const struct picture *picture, const struct box_layout *layout, double top,
                         struct buffer *out);
 
 #endif

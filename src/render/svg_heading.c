@@ -17,35 +17,36 @@ void svg_line_write(const char *css_class, double y, const char *text, struct bu
     buffer_append_text(out, "</text>\n");
 }
 
-struct page {
+struct heading_cursor {
     struct buffer *out;
     double width, y;
 };
 
-static void write_paragraph(struct page *page, const char *css_class, const char *text,
+static void write_paragraph(struct heading_cursor *cursor, const char *css_class, const char *text,
                             double column_width, double line_height)
 {
-    size_t columns = MAX((size_t)(page->width / column_width), FEWEST_COLUMNS);
+    size_t columns = MAX((size_t)(cursor->width / column_width), FEWEST_COLUMNS);
     for (size_t lines = 0; *text && lines < MOST_LINES_IN_PARAGRAPH; lines++) {
-        size_t size = text_fitting_size(text, columns);
+        size_t size = label_fitting_size(text, columns);
         const char *blank = text[size] ? memrchr(text, ' ', size + 1) : NULL;
         if (blank && blank > text)
             size = (size_t)(blank - text);
         AUTO_FREE char *line = xstrndup(text, size);
-        svg_line_write(css_class, page->y += line_height, line, page->out);
+        svg_line_write(css_class, cursor->y += line_height, line, cursor->out);
         text += size + strspn(text + size, " ");
     }
 }
 
 /* As running text, so that it is evenly spaced in any font. */
-static void write_legend(struct page *page, const struct legend *legend)
+static void write_legend(struct heading_cursor *cursor, const struct legend *legend)
 {
-    struct buffer *out = page->out;
+    struct buffer *out = cursor->out;
     for (size_t i = 0; i < legend->count;) {
         buffer_printf(out, "<text class=\"note legend\" x=\"%d\"", PICTURE_MARGIN);
-        markup_append_pixels(out, " y=\"", page->y += LINE_HEIGHT);
+        markup_append_pixels(out, " y=\"", cursor->y += LINE_HEIGHT);
         buffer_append_text(out, "\">");
-        for (double x = 0; i < legend->count && (x == 0 || x + WIDEST_ENTRY <= page->width); i++) {
+        for (double x = 0; i < legend->count && (x == 0 || x + WIDEST_ENTRY <= cursor->width);
+             i++) {
             const struct legend_entry *entry = &legend->entries[i];
             markup_append_integer(out, "<tspan dx=\"", x > 0 ? ENTRY_GAP : 0);
             markup_append_colour(out, "\" fill=\"", entry->colour);
@@ -61,15 +62,17 @@ double svg_heading_write(const struct picture *picture, const struct legend *leg
                          struct buffer *out)
 {
     const struct string_table *texts = &picture->styles.texts;
-    struct page page = {out, picture_axis_width(picture)};
-    write_paragraph(&page, "title", string_table_text(texts, picture->title), TITLE_COLUMN,
+    struct heading_cursor cursor = {out, picture_axis_width(picture)};
+    write_paragraph(&cursor, "title", string_table_text(texts, picture->title), TITLE_COLUMN,
                     TITLE_HEIGHT);
-    page.y += 2;
-    write_paragraph(&page, "subtitle", string_table_text(texts, picture->subtitle), COLUMN,
+    cursor.y += 2;
+    write_paragraph(&cursor, "subtitle", string_table_text(texts, picture->subtitle), COLUMN,
                     LINE_HEIGHT);
-    write_paragraph(&page, "note", string_table_text(texts, picture->summary), COLUMN, LINE_HEIGHT);
+    write_paragraph(&cursor, "note", string_table_text(texts, picture->summary), COLUMN,
+                    LINE_HEIGHT);
     array_for_each (warning, &picture->warnings)
-        write_paragraph(&page, "warning", string_table_text(texts, *warning), COLUMN, LINE_HEIGHT);
-    write_legend(&page, legend);
-    return page.y + LINE_HEIGHT;
+        write_paragraph(&cursor, "warning", string_table_text(texts, *warning), COLUMN,
+                        LINE_HEIGHT);
+    write_legend(&cursor, legend);
+    return cursor.y + LINE_HEIGHT;
 }

@@ -27,7 +27,7 @@ static bool is_timed(const struct profile *profile)
 }
 
 /* A counting sort by thread, which keeps each thread's moments in order. */
-static void collect_stretches(struct tracks *tracks, const struct call_tree *tree)
+static void collect_intervals(struct tracks *tracks, const struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     const struct row *rows = profile->rows.items;
@@ -36,36 +36,37 @@ static void collect_stretches(struct tracks *tracks, const struct call_tree *tre
         next[(tracks->is_timed ? rows[moment->row].thread : 0) + 1] += is_shown(tree, moment);
     for (size_t thread = 0; thread < profile->threads.count; thread++)
         next[thread + 1] += next[thread];
-    tracks->stretches.count = next[profile->threads.count];
-    array_reserve(&tracks->stretches, tracks->stretches.count);
+    tracks->intervals.count = next[profile->threads.count];
+    array_reserve(&tracks->intervals, tracks->intervals.count);
     array_for_each (moment, &profile->timeline) {
         if (!is_shown(tree, moment))
             continue;
         const struct row *row = &rows[moment->row];
         thread_id thread = tracks->is_timed ? row->thread : 0;
-        tracks->stretches.items[next[thread]++] =
-            (struct stretch){.start = (double)moment->time,
-                             .weight = call_tree_moment_weight(tree, moment),
-                             .call = tree->row_calls[moment->row],
-                             .thread = thread,
-                             .order = (uint32_t)(moment - profile->timeline.items),
-                             .is_waiting = row_traits(profile, row)->is_off_cpu};
+        tracks->intervals.items[next[thread]++] =
+            (struct interval){.start = (double)moment->time,
+                              .weight = call_tree_moment_weight(tree, moment),
+                              .call = tree->row_calls[moment->row],
+                              .thread = thread,
+                              .order = (uint32_t)(moment - profile->timeline.items),
+                              .is_waiting = row_traits(profile, row)->is_off_cpu};
     }
 }
 
 static int by_time(const void *left, const void *right)
 {
-    const struct stretch *a = left;
-    const struct stretch *b = right;
+    const struct interval *a = left;
+    const struct interval *b = right;
     return COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
 }
 
 /* Running and waiting are each in order, but need not be so together. */
 static void put_in_order(const struct track *track)
 {
-    for (const struct stretch *stretch = track->first; stretch < track->last; stretch++)
-        if (stretch[0].start > stretch[1].start) {
-            qsort(track->first, (size_t)(track->last - track->first) + 1, sizeof *stretch, by_time);
+    for (const struct interval *interval = track->first; interval < track->last; interval++)
+        if (interval[0].start > interval[1].start) {
+            qsort(track->first, (size_t)(track->last - track->first) + 1, sizeof *interval,
+                  by_time);
             return;
         }
 }
@@ -84,12 +85,12 @@ static int ascending(const void *left, const void *right)
 
 static void divide_into_tracks(struct tracks *tracks)
 {
-    array_for_each (stretch, &tracks->stretches) {
-        if (!tracks->threads.count || stretch->thread != stretch[-1].thread)
-            array_push(&tracks->threads, {.first = stretch});
+    array_for_each (interval, &tracks->intervals) {
+        if (!tracks->threads.count || interval->thread != interval[-1].thread)
+            array_push(&tracks->threads, {.first = interval});
         struct track *track = &tracks->threads.items[tracks->threads.count - 1];
-        track->last = stretch;
-        track->weight += stretch->weight;
+        track->last = interval;
+        track->weight += interval->weight;
     }
     array_sort(&tracks->threads, heaviest_first);
 }
@@ -99,19 +100,19 @@ static double estimate_nanoseconds_per_unit(const struct tracks *tracks)
 {
     AUTO_ARRAY(double) rates = {0};
     array_for_each (track, &tracks->threads)
-        for (const struct stretch *next = track->first + 1; next <= track->last; next++)
+        for (const struct interval *next = track->first + 1; next <= track->last; next++)
             if (next->start > next[-1].start)
                 array_push(&rates, (next->start - next[-1].start) / (double)next->weight);
     array_sort(&rates, ascending);
     return rates.count ? rates.items[rates.count / 2] : 1;
 }
 
-/* Stretches of one time follow each other, squeezed if need be to end before the next time. */
+/* Intervals of one time follow each other, squeezed if need be to end before the next time. */
 static void give_durations(const struct track *track, double nanoseconds_per_unit)
 {
-    for (struct stretch *next = track->first; next <= track->last;) {
-        struct stretch *stretch = next;
-        double position = stretch->start;
+    for (struct interval *next = track->first; next <= track->last;) {
+        struct interval *interval = next;
+        double position = interval->start;
         double weight = 0;
         for (; next <= track->last && next->start == position; next++)
             weight += (double)next->weight;
@@ -119,9 +120,9 @@ static void give_durations(const struct track *track, double nanoseconds_per_uni
         bool is_followed = next <= track->last && next->start - position < duration * (1 + JITTER);
         double end = is_followed ? next->start : position + duration;
         double scale = (end - position) / weight;
-        for (; stretch < next; stretch++) {
-            stretch->start = position;
-            stretch->end = position = MIN(position + (double)stretch->weight * scale, end);
+        for (; interval < next; interval++) {
+            interval->start = position;
+            interval->end = position = MIN(position + (double)interval->weight * scale, end);
         }
     }
 }
@@ -129,12 +130,12 @@ static void give_durations(const struct track *track, double nanoseconds_per_uni
 void tracks_init(struct tracks *tracks, const struct call_tree *tree)
 {
     *tracks = (struct tracks){.is_timed = is_timed(tree->profile)};
-    collect_stretches(tracks, tree);
+    collect_intervals(tracks, tree);
     divide_into_tracks(tracks);
     if (!tracks->is_timed) {
-        array_for_each (stretch, &tracks->stretches) {
-            stretch->start = tracks->span;
-            stretch->end = tracks->span += (double)stretch->weight;
+        array_for_each (interval, &tracks->intervals) {
+            interval->start = tracks->span;
+            interval->end = tracks->span += (double)interval->weight;
         }
         return;
     }
@@ -151,6 +152,6 @@ void tracks_init(struct tracks *tracks, const struct call_tree *tree)
 
 void tracks_deinit(struct tracks *tracks)
 {
-    free(tracks->stretches.items);
+    free(tracks->intervals.items);
     free(tracks->threads.items);
 }

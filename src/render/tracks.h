@@ -1,11 +1,11 @@
-/* The timeline of a call tree as stretches of time, thread by thread. */
+/* The timeline of a call tree as intervals of time, thread by thread. */
 #ifndef FLAME_RENDER_TRACKS_H
 #define FLAME_RENDER_TRACKS_H
 
 #include "profile/call_tree.h"
 
 /* One stack, from the profile's moment of the same time. */
-struct stretch {
+struct interval {
     double start, end;
     uint64_t weight;
     uint32_t order; /* in the timeline */
@@ -14,19 +14,19 @@ struct stretch {
     bool is_waiting;
 };
 
-/* One thread's stretches, in order and without overlap; never empty. */
+/* One thread's intervals, in order and without overlap; never empty. */
 struct track {
-    struct stretch *first, *last;
+    struct interval *first, *last;
     uint64_t weight;
     uint32_t lane; /* for the caller */
 };
 
 struct tracks {
-    ARRAY(struct stretch) stretches;
+    ARRAY(struct interval) intervals;
     ARRAY(struct track) threads; /* heaviest first */
     double span;
     /* Starts and ends are nanoseconds. Otherwise the timeline is only an order, as in folded text:
-     * there is one track, and each stretch is as long as it weighs. */
+     * there is one track, and each interval is as long as it weighs. */
     bool is_timed;
 };
 

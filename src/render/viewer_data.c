@@ -61,7 +61,7 @@ struct frontier {
     uint32_t lane;
 };
 
-static void write_boxes(struct tables *tables, const struct layout *layout, struct buffer *out)
+static void write_boxes(struct tables *tables, const struct box_layout *layout, struct buffer *out)
 {
     AUTO_ARRAY(struct frontier) frontiers = {0};
     array_push(&frontiers, {0});
@@ -92,7 +92,7 @@ static void write_boxes(struct tables *tables, const struct layout *layout, stru
     }
 }
 
-static void write_tables(const struct picture *picture, const struct layout *layout,
+static void write_tables(const struct picture *picture, const struct box_layout *layout,
                          const char *name, struct buffer *out)
 {
     AUTO_FREE uint32_t *style_numbers = xcalloc(picture->styles.table.count, sizeof(uint32_t));
@@ -110,16 +110,16 @@ static void write_tables(const struct picture *picture, const struct layout *lay
     buffer_deinit(&tables.texts);
 }
 
-void viewer_data_write_layout(const struct picture *picture, struct layout *layout,
+void viewer_data_write_layout(const struct picture *picture, struct box_layout *layout,
                               const char *name, size_t limit, struct buffer *out)
 {
     size_t start = out->size;
-    struct thinning thinning = {.most_boxes = SIZE_MAX};
+    struct box_limits limits = {.most_boxes = SIZE_MAX};
     write_tables(picture, layout, name, out);
     while (picture_is_bounded(picture) &&
-           thinning_tighten(&thinning, layout, out->size - start, limit)) {
-        struct layout thinned = {0};
-        layout_thin(layout, thinning, &thinned);
+           layout_tighten(&limits, layout, out->size - start, limit)) {
+        struct box_layout thinned = {0};
+        layout_thin(layout, limits, &thinned);
         layout_deinit(layout);
         *layout = thinned;
         out->size = start;
@@ -127,7 +127,7 @@ void viewer_data_write_layout(const struct picture *picture, struct layout *layo
     }
 }
 
-static json_t *describe_heading(const struct picture *picture, const struct layout *layout)
+static json_t *describe_heading(const struct picture *picture, const struct box_layout *layout)
 {
     const struct string_table *texts = &picture->styles.texts;
     json_t *warnings = json_array();
@@ -147,7 +147,7 @@ static json_t *describe_heading(const struct picture *picture, const struct layo
                      entries);
 }
 
-void viewer_data_write_settings(const struct picture *picture, const struct layout *layout,
+void viewer_data_write_settings(const struct picture *picture, const struct box_layout *layout,
                                 json_t *extra, struct buffer *out)
 {
     const struct render_options *options = &picture->options;

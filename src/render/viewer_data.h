@@ -11,12 +11,12 @@
 /* Appends the layout's boxes, styles and texts as the tables NAME-boxes, NAME-styles and
  * NAME-texts, in at most `limit` bytes if the picture is bounded. `*layout` becomes what was
  * written. */
-void viewer_data_write_layout(const struct picture *picture, struct layout *layout,
+void viewer_data_write_layout(const struct picture *picture, struct box_layout *layout,
                               const char *name, size_t limit, struct buffer *out);
 
 /* Appends the settings, with the legend of this layout. Takes over `extra`, an object whose keys
  * are added; it may be null. */
-void viewer_data_write_settings(const struct picture *picture, const struct layout *layout,
+void viewer_data_write_settings(const struct picture *picture, const struct box_layout *layout,
                                 json_t *extra, struct buffer *out);
 
 void viewer_data_write_record(const uint64_t *numbers, size_t count, struct buffer *out);

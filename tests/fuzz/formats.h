@@ -30,7 +30,7 @@ static inline void check_pprof(const struct profile *profile, const struct buffe
     AUTO_PROFILE copy;
     profile_init(&copy);
     if (!succeeds(source_open_memory(&source, pprof->data, pprof->size)) ||
-        !succeeds(format_read(&source, &(struct read_options){0}, &copy)))
+        !succeeds(files_read(&source, &(struct read_options){0}, &copy)))
         abort();
     bool found = !profile->metrics.count;
     array_for_each (metric, &copy.metrics)
