@@ -1,5 +1,6 @@
 """The filters, --split, recursion and `flame top`."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -118,6 +119,15 @@ def top_rows(*arguments, **options):
     """{function: [flat, flat%, sum%, cum, cum%]}"""
     rows = [line.split() for line in flame("top", *arguments, **options).stdout.splitlines()[2:]]
     return {row[5]: row[:5] for row in rows}
+
+
+@pytest.mark.parametrize("flags", [[], ["--cum"], ["--mean", "--sample-index", "off-cpu"]])
+def test_top_names_the_call_that_blocks(flags):
+    rows = top_rows(*flags, record("sh", "-c", "sleep 0.3 | cat", flags=["--off-cpu"]))
+    assert re.fullmatch(r"[\d.]+m?s", rows["read"][0])
+    assert float(rows["read"][1].rstrip("%")) > 10 * float(
+        rows.get("schedule", "00")[1].rstrip("%")
+    )
 
 
 def test_top_shows_means_beside_shares_of_the_sum():
