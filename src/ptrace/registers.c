@@ -33,7 +33,9 @@ bool ptrace_registers_ending_call(const struct ptrace_registers *registers,
     const struct user_regs_struct *raw = &registers->raw;
     *call = (struct system_call){(long)raw->orig_rax,
                                  {raw->rdi, raw->rsi, raw->rdx, raw->r10, raw->r8, raw->r9}};
-    return call->number >= 0;
+    /* The syscall instruction leaves its return address in rcx. If the pc is elsewhere, the kernel
+     * has already set up a restart or a signal handler, and rax is no longer the call's result. */
+    return call->number >= 0 && raw->rip == raw->rcx;
 }
 
 int64_t ptrace_registers_result(const struct ptrace_registers *registers)

@@ -44,8 +44,9 @@ def test_split_has_its_shares_and_whole_stacks(guest, program):
     assert info(profile)["sampler"] == "perf"
 
 
-def test_signed_frame_pointer_chains_are_read(guest):
-    profile, _ = guest.record("--call-graph fp -- split-framed 1")
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_signed_frame_pointer_chains_are_read(guest, sampler):
+    profile, _ = guest.record(f"--sampler {sampler} --call-graph fp -- split-framed 1")
     assert collapse(profile).through("heavy").share("main", "heavy", "burn") >= 95
 
 

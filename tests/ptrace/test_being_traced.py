@@ -39,6 +39,10 @@ def test_system_calls_end_as_they_would_untraced(traced, workload, mode, flags):
     traced(workload("cut_calls.c"), mode, flags=flags)
 
 
+def test_a_call_that_the_kernel_is_restarting_is_left_to_it(traced, workload):
+    traced(workload("cut_calls.c"), "flood")
+
+
 @RESTARTS_EVERY_CALL
 def test_waits_on_io_uring_end_as_they_would_untraced(traced, workload):
     command = [workload("cut_calls.c"), "io_uring"]

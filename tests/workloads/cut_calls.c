@@ -196,6 +196,31 @@ static void lose_the_reader(void)
     wait(NULL);
 }
 
+/* The kernel restarts a write to a full pipe by itself. Some of these signals come just after it
+ * has set the registers up for that, when they look like those of a write that returned 1. */
+static void write_through_a_flood(void)
+{
+    int ends[2];
+    EXPECT(!pipe(ends));
+    int capacity = fcntl(ends[1], F_GETPIPE_SZ);
+    EXPECT(write(ends[1], block, capacity) == capacity);
+    pid_t parent = getpid();
+    if (!fork()) {
+        close(ends[1]);
+        for (int i = 0; i < 20000; i++) {
+            kill(parent, SIGWINCH);
+            for (double end = now() + i % 40 * 1e-6; now() < end;)
+                continue;
+        }
+        EXPECT(read(ends[0], received, capacity) == capacity);
+        EXPECT(read(ends[0], received, SIZE) == 4 && !memcmp(received, "once", 4));
+        _exit(0);
+    }
+    EXPECT(write(ends[1], "once", 4) == 4);
+    int status;
+    EXPECT(wait(&status) > 0 && !status);
+}
+
 static void read_devices(void)
 {
     int zero = open("/dev/zero", O_RDONLY);
@@ -291,6 +316,8 @@ int main(int argc, char **argv)
         wait_for_aio();
     else if (!strcmp(argv[1], "io_uring"))
         wait_for_io_uring();
+    else if (!strcmp(argv[1], "flood"))
+        write_through_a_flood();
     else if (!strcmp(argv[1], "handled"))
         be_interrupted();
     else if (!strcmp(argv[1], "broken"))
