@@ -125,10 +125,17 @@ def test_a_picture_is_not_taken_for_folded_stacks(split_profile, picture):
     assert "give the file it was made from" in flame("top", picture, status=1).stderr
 
 
-@pytest.mark.parametrize("magic", [b"PK\3\4", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ\0"])
-def test_an_archive_is_not_read_in_part(magic):
+@pytest.mark.parametrize(
+    ("magic", "words"),
+    [
+        (b"PK\3\4", "unpack it first"),
+        (b"\x28\xb5\x2f\xfd", "a zstd file that cannot be unpacked"),
+        (b"\xfd7zXZ\0", "unpack it with 'xz -d'"),
+    ],
+)
+def test_an_archive_is_not_read_in_part(magic, words):
     Path("packed").write_bytes(magic + b"\0main;lost 1\nmain;stored 2\nmain;too 3\n")
-    assert "unpack it first" in flame("top", "packed", status=1).stderr
+    assert words in flame("top", "packed", status=1).stderr
 
 
 def record_to(*outputs, command="echo hello", **options):
