@@ -114,7 +114,8 @@ static const char *alignment_flag(enum compiler compiler)
 const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence)
 {
     double change = comparison->measures[MEASURE_CPU].change;
-    if (!verdict_is_change(comparison->measures[MEASURE_CPU].verdict) || fabs(change) > LARGEST_CHANGE)
+    if (!verdict_is_change(comparison->measures[MEASURE_CPU].verdict) ||
+        fabs(change) > LARGEST_CHANGE)
         return NULL;
     AUTO(placements_deinit) struct placements placements = {0};
     string_table_init(&placements.names);
@@ -143,7 +144,8 @@ const char *excuse_moved_code(struct comparison *comparison, const struct eviden
         blames_edited_code(comparison, &placements))
         return NULL;
     array_for_each (blamed, &comparison->functions) {
-        const struct placed_function *function = blamed->blamed ? find(&placements, blamed->name) : NULL;
+        const struct placed_function *function =
+            blamed->blamed ? find(&placements, blamed->name) : NULL;
         if (function && has_only_moved(function))
             blame_withdraw_from(comparison, blamed);
     }

@@ -5,8 +5,8 @@
 
 #include "compare/paths.h"
 
-/* If the change in CPU time is one that alignment can cause, and lies in functions that moved within
- * their cache line while their code stayed the same, this takes the blame from them. It then
+/* If the change in CPU time is one that alignment can cause, and lies in functions that moved
+ * within their cache line while their code stayed the same, this takes the blame from them. It then
  * returns a sentence that says so, with the compiler's flag that rules it out, which the comparison
  * owns. Else null. */
 const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence);

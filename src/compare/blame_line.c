@@ -70,6 +70,7 @@ static void blame_line(struct comparison *comparison, struct function_change *bl
                        const struct run_trees *trees, const struct paths *paths)
 {
     AUTO(lines_deinit) struct lines lines = {0};
+    array_reserve(&lines.table, 1);
     array_for_each (run, &trees->runs)
         add_run(&lines, run, (double)paths->run_counts[run->side], blamed);
     const struct line *best = NULL;

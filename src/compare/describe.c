@@ -197,7 +197,8 @@ void comparison_headline(const struct comparison *comparison, bool as_markdown, 
     array_for_each (function, &comparison->functions)
         count += function->blamed && function->finding.verdict == first->finding.verdict;
     if (!count) {
-        if (verdict_is_change(comparison->verdict) && verdict_is_change(comparison->whole.verdict) && !comparison->waiting_changed)
+        if (verdict_is_change(comparison->verdict) &&
+            verdict_is_change(comparison->whole.verdict) && !comparison->waiting_changed)
             buffer_append_text(out, " No single function stands out.");
         return;
     }

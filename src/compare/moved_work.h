@@ -24,6 +24,7 @@ bool *paths_select(const struct paths *paths, struct function_part function);
 
 /* Adds to the smaller side of the part's `weights` what moved to it or from it, so that it is
  * counted on both. Returns whether anything did. */
-bool restore_moved_work(const struct scope *scope, struct function_part function, side_weights weights);
+bool restore_moved_work(const struct scope *scope, struct function_part function,
+                        side_weights weights);
 
 #endif
