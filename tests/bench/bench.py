@@ -17,10 +17,10 @@ from measuring import (
     MEBIBYTE,
     ROUNDS,
     build,
+    cpu_ratios_side_by_side,
     facts,
     in_turns,
     report,
-    report_ratios,
     run,
     spread,
     watch,
@@ -51,19 +51,21 @@ def report_own_time(command):
 
 
 def overhead():
-    """Start to finished picture, over the bare command"""
+    """CPU time up to the finished picture, over that of the bare command beside it on one CPU"""
     short = f"for i in $(seq 600); do {build('short.c')}; done"
     commands = {"split 60": [build("split.c"), 60], "g++": COMPILE}
     for name, command in (commands | {"600 processes of 5 ms": ["sh", "-c", short]}).items():
-        # The smallest costs run closest to the bare command, where drift hides them least.
+        report(name, f"{run(command).cpu:.1f} s")
         contenders = {
-            name: command,
-            "  flame": with_flame(command),
-            "  flame --sampler ptrace": with_flame(command, "--sampler", "ptrace"),
-            "  samply (no picture)": with_samply(command),
-            "  perf and FlameGraph": with_perf(command),
+            "the bare command again": command,
+            "flame": with_flame(command),
+            "flame --sampler ptrace": with_flame(command, "--sampler", "ptrace"),
+            "samply (no picture)": with_samply(command),
+            "perf and FlameGraph": with_perf(command),
         }
-        report_ratios(contenders, ROUNDS)
+        for label, profiled in contenders.items():
+            ratios = profiled and cpu_ratios_side_by_side(command, profiled, ROUNDS)
+            report(f"  {label}", spread(ratios, "x") if ratios else "not measured: not on PATH")
         report_own_time(command)
         known = facts()
         whole = 100 - 100 * known["truncated"] / known["samples"]

@@ -1,4 +1,4 @@
-"""Runs commands in turns and reports ratios within each turn, so that drift cancels out."""
+"""Runs commands in turns or side by side, and reports ratios, so that drift cancels out."""
 
 import functools
 import json
@@ -29,24 +29,51 @@ class Cost:
     cpu: float
 
 
-def run(command, **environment):
-    """A list of words or a line of shell, with its output thrown away."""
+def start(command, cpu=None, **environment):
+    """Starts a list of words or a line of shell, with its output thrown away."""
     words = ["sh", "-c", command] if isinstance(command, str) else [str(w) for w in command]
-    with open("messages", "w") as messages:
-        start = time.perf_counter()
-        process = subprocess.Popen(
+    with open("messages", "a") as messages:
+        return subprocess.Popen(
             words,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=messages,
             env=os.environ | environment,
+            preexec_fn=None if cpu is None else lambda: os.sched_setaffinity(0, {cpu}),
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
+
+
+def finish(process):
+    """Waits, and returns the CPU time of the process and its descendants."""
+    _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise SystemExit(f"{shlex.join(words)} failed:\n{Path('messages').read_text()}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime)
+        raise SystemExit(f"{shlex.join(process.args)} failed:\n{Path('messages').read_text()}")
+    return usage.ru_utime + usage.ru_stime
+
+
+def run(command, **environment):
+    Path("messages").write_text("")
+    began = time.perf_counter()
+    cpu = finish(start(command, **environment))
+    return Cost(time.perf_counter() - began, cpu)
+
+
+def cpu_ratios_side_by_side(bare, profiled, rounds):
+    """The CPU time of `profiled` over that of `bare`, for each round.
+
+    Both run at once on one CPU, so they swap every few milliseconds, and whatever slows the
+    machine slows both alike.
+    """
+    cpu = max(os.sched_getaffinity(0))
+    ratios = []
+    for turn in range(rounds):
+        Path("messages").write_text("")
+        order = -1 if turn % 2 else 1
+        processes = [start(command, cpu) for command in (bare, profiled)[::order]]
+        bare_time, profiled_time = [finish(process) for process in processes][::order]
+        ratios.append(profiled_time / bare_time)
+    return ratios
 
 
 @dataclass
