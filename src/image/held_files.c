@@ -9,7 +9,8 @@
 
 #include "base/clock.h"
 
-/* Looking at a file takes about a microsecond. */
+/* Between two checks for deleted files. A new file has to wait only for the second of these. */
+#define CHECK_INTERVAL (100 * MILLISECOND)
 #define CHECK_INTERVAL_PER_FILE (500 * MICROSECOND)
 
 enum { MOST_HELD_FILES = 4096, FREE_SPACE_DIVISOR = 8 };
@@ -96,12 +97,12 @@ static bool is_deleted(int fd)
     return !fstat(fd, &status) && !status.st_nlink;
 }
 
-static void check_deleted_files(struct held_files *files)
+static void check_deleted_files(struct held_files *files, uint64_t least_interval)
 {
     uint64_t now = clock_now();
-    if (now < files->next_check)
+    if (now - files->last_check < MAX(least_interval, files->count * CHECK_INTERVAL_PER_FILE))
         return;
-    files->next_check = now + files->count * CHECK_INTERVAL_PER_FILE;
+    files->last_check = now;
     struct budget deleted = {0};
     for (struct held_file *older, *file = TAILQ_LAST(&files->closable, held_file_list); file;
          file = older) {
@@ -147,7 +148,7 @@ struct held_file *held_files_add(struct held_files *files, const struct elf_file
     bool wants_copy =
         path && may_be_deleted && size <= COPIED_FILES_BUDGET && size > disk_allowance(source->fd);
     pthread_mutex_lock(&files->lock);
-    check_deleted_files(files);
+    check_deleted_files(files, 0);
     if (wants_copy)
         make_room_for_copy(files, size);
     int copy = wants_copy ? copy_to_memory(source) : -1;
@@ -194,7 +195,6 @@ int held_files_open(struct held_files *files, struct held_file *file, struct fil
 bool held_files_is_current(struct held_files *files, struct held_file *file)
 {
     pthread_mutex_lock(&files->lock);
-    check_deleted_files(files);
     refresh(files, file);
     AUTO_CLOSE int original = file->copied_bytes ? open_original(file) : -1;
     bool is_current = file->copied_bytes ? original >= 0 : file->fd >= 0;
@@ -205,7 +205,7 @@ bool held_files_is_current(struct held_files *files, struct held_file *file)
 enum file_state held_files_state(struct held_files *files, const struct held_file *file)
 {
     pthread_mutex_lock(&files->lock);
-    check_deleted_files(files);
+    check_deleted_files(files, CHECK_INTERVAL);
     enum file_state state = file->is_given_up ? FILE_GIVEN_UP : FILE_CLOSED;
     if (file->fd >= 0)
         state = FILE_HELD;

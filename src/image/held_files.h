@@ -31,7 +31,7 @@ struct held_files {
     TAILQ_HEAD(held_file_list, held_file) closable; /* least recently used first */
     size_t count, most;
     struct budget copies;
-    uint64_t next_check; /* for deletions */
+    uint64_t last_check; /* for deletions */
 };
 
 void held_files_init(struct held_files *files);

@@ -1,7 +1,5 @@
 #include "image/image.h"
 
-#include <inttypes.h>
-
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/id_map.h"
@@ -123,10 +121,24 @@ static bool is_current(const struct owned_image *known, const struct wanted_file
     return known->file && held_files_is_current(&known->set->files, known->file);
 }
 
-static const struct image *open_described(struct image_set *set, const char *description,
-                                          const struct wanted_file *wanted)
+/* Tells one file from all others. This is on the path of every mapping, so it is not formatted. */
+static string_id describe(struct image_set *set, const struct wanted_file *wanted)
 {
-    string_id key = string_table_intern(&set->strings, description, strlen(description));
+    const struct mapped_file *file = wanted->mapping ?: &(struct mapped_file){0};
+    bool is_narrow_vdso = !strcmp(wanted->path, IMAGE_PATH_VDSO) && file->start <= UINT32_MAX;
+    const uint64_t numbers[] = {!wanted->mapping,   wanted->identity, file->device_major,
+                                file->device_minor, file->inode,      file->inode_generation,
+                                is_narrow_vdso};
+    AUTO_BUFFER description = {0};
+    buffer_append(&description, numbers, sizeof numbers);
+    buffer_append(&description, wanted->build_id, strlen(wanted->build_id) + 1);
+    buffer_append_text(&description, wanted->path);
+    return string_table_intern(&set->strings, description.data, description.size);
+}
+
+static const struct image *open_described(struct image_set *set, const struct wanted_file *wanted)
+{
+    string_id key = describe(set, wanted);
     uint64_t time = wanted->mapping ? wanted->mapping->time : 0;
     struct owned_image *known = id_map_get(&set->by_description, key);
     if (known && time && time <= known->last_mapped) { /* the mapping is being replayed */
@@ -177,12 +189,8 @@ const struct image *image_set_open_mapped(struct image_set *set, const struct ma
     size_t cut = text_ends_with(file->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
     AUTO_FREE char *path = xstrndup(file->path, strlen(file->path) - cut);
     AUTO_FREE char *build_id = build_id_text(file->build_id, file->build_id_size);
-    bool is_narrow_vdso = !strcmp(path, IMAGE_PATH_VDSO) && file->start <= UINT32_MAX;
-    AUTO_FREE char *description = xasprintf("mapped %x:%x %" PRIx64 " %" PRIx64 " %d %s %s",
-                                            file->device_major, file->device_minor, file->inode,
-                                            file->inode_generation, is_narrow_vdso, build_id, path);
     const struct wanted_file wanted = {.path = path, .build_id = build_id, .mapping = file};
-    const struct image *image = open_described(set, description, &wanted);
+    const struct image *image = open_described(set, &wanted);
     /* Some runtimes map their generated code twice, through a memfd. */
     if (image->kind == IMAGE_UNREADABLE && text_starts_with(path, "/memfd:"))
         return open_jit(set, file->pid);
@@ -192,9 +200,8 @@ const struct image *image_set_open_mapped(struct image_set *set, const struct ma
 const struct image *image_set_open_recorded(struct image_set *set, const char *path,
                                             const char *build_id, uint64_t identity)
 {
-    AUTO_FREE char *description = xasprintf("recorded %" PRIx64 " %s %s", identity, build_id, path);
     const struct wanted_file wanted = {.path = path, .build_id = build_id, .identity = identity};
-    return open_described(set, description, &wanted);
+    return open_described(set, &wanted);
 }
 
 static char *running_kernel_build_id(void)

@@ -17,6 +17,11 @@
 enum { DEFAULT_FREQUENCY = 997, NOTABLE_PERIODS = 100, NOTABLE_PERCENT = 25 };
 /* The sample, and the records of leaving the CPU and of coming back. */
 enum { RECORDS_PER_WAIT = 3 };
+/* Each mapping wakes us, so that its file is opened before it can be deleted. A stream of short
+ * processes would do that thousands of times a second, so past a burst the wake-ups are spaced. */
+enum { FREE_TASK_WAKEUPS = 32, PERIODS_BETWEEN_TASK_WAKEUPS = 4 };
+#define USUAL_TASK_INTERVAL (16 * MILLISECOND) /* wake-ups that are rarer are never delayed */
+#define LONGEST_TASK_PAUSE (4 * MILLISECOND)
 
 struct perf_sampler {
     struct sampler base;
@@ -27,7 +32,9 @@ struct perf_sampler {
     struct perf_ring **pending;  /* a heap, by the time of each ring's oldest record */
     struct id_map chosen_events; /* (ring, tid) to the id of the one event that counts there */
     bool needs_description;
-    uint64_t clock_offset; /* from the kernel's time to ours, modulo 2^64 */
+    bool has_drained_tasks; /* in the last drain */
+    uint64_t paused_until;  /* lags behind the clock while wake-ups are rare */
+    uint64_t clock_offset;  /* from the kernel's time to ours, modulo 2^64 */
 
     const struct perf_channel *timer; /* the channel that tells the CPU time */
     uint64_t timer_period;            /* 0 unless it is a clock */
@@ -155,6 +162,7 @@ static void drain(struct perf_sampler *self, uint64_t horizon, const struct even
         sift_down(self->pending, count, parent);
     while (count) {
         struct perf_ring *ring = self->pending[0];
+        self->has_drained_tasks |= ring->attributes.task;
         ring->samples += ring->record.event.kind == EVENT_SAMPLE;
         if (!self->events.may_overlap || !is_duplicate(self, ring))
             deliver(self, ring, sink);
@@ -212,6 +220,21 @@ static bool has_undelivered_records(const struct perf_sampler *self)
     return false;
 }
 
+/* Whether the rings should be left alone until `paused_until`. They have room for many periods of
+ * one clock, but may not for other events or for stack copies of a chosen size. */
+static bool should_pause(struct perf_sampler *self)
+{
+    bool has_only_tasks_and_timer = self->plan.channels.count == 2 && self->timer_period;
+    if (!self->has_drained_tasks || !has_only_tasks_and_timer || self->plan.options->stack_bytes)
+        return false;
+    self->has_drained_tasks = false;
+    uint64_t now = clock_now();
+    uint64_t pause = MIN(PERIODS_BETWEEN_TASK_WAKEUPS * self->timer_period, LONGEST_TASK_PAUSE);
+    uint64_t earliest = now - MIN(now, FREE_TASK_WAKEUPS * USUAL_TASK_INTERVAL);
+    self->paused_until = MIN(MAX(self->paused_until, earliest) + USUAL_TASK_INTERVAL, now + pause);
+    return self->paused_until > now;
+}
+
 static void poll_rings(struct sampler *sampler, int wake_fd, uint64_t deadline,
                        const struct event_sink *sink)
 {
@@ -222,9 +245,11 @@ static void poll_rings(struct sampler *sampler, int wake_fd, uint64_t deadline,
     /* A record from just past the last horizon may have used up its wake-up. */
     if (has_undelivered_records(self))
         deadline = MIN(deadline, clock_now() + MILLISECOND);
-    struct timespec timeout = clock_until(deadline);
+    bool pauses = should_pause(self);
+    struct timespec timeout = clock_until(pauses ? MIN(deadline, self->paused_until) : deadline);
     self->poll_fds[0] = (struct pollfd){wake_fd, POLLIN};
-    if (ppoll(self->poll_fds, 1 + self->events.ring_count, &timeout, NULL) > 0)
+    if (ppoll(self->poll_fds, pauses ? 1 : 1 + self->events.ring_count, &timeout, NULL) > 0 &&
+        !pauses)
         sampler->targets_ended = !replace_ended_events(self);
     drain(self, clock_now() - self->clock_offset, sink);
 }
