@@ -70,6 +70,7 @@ static struct error *draw_outputs(struct record_settings *settings, const string
 {
     if (settings->quiet && !paths->count)
         return NULL;
+    memory_favour_speed();
     AUTO_PROFILE profile = {0};
     settings->input.keep_timeline = outputs_need_timeline(paths, &settings->picture);
     settings->input.shows_quality = true;

@@ -14,6 +14,8 @@
 enum {
     /* The pause after a snapshot, in multiples of its cost. */
     PAUSE_WHEN_SAMPLING = 500,
+    PAUSE_GROWTH = 25,
+    LONGEST_PAUSE_WHEN_SAMPLING = 2000,
     PAUSE_WHEN_ONLY_MEASURING = 100,
     MOST_FINAL_SNAPSHOTS = 100,
     /* The exec itself touches pages, and the kernel counts them in batches for each CPU. */
@@ -107,6 +109,9 @@ static void *watch(void *argument)
         uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu;
         cpu += cost;
         pause_due = pause_due - MIN(pause_due, mean_pause) + cost * ratio;
+        /* Precision depends on the number of snapshots, so a longer run needs fewer a second. */
+        if (!monitor->options->only_measure)
+            ratio = MIN(ratio + PAUSE_GROWTH, LONGEST_PAUSE_WHEN_SAMPLING);
     }
     pthread_mutex_unlock(&monitor->lock);
     return NULL;
