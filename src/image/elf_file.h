@@ -1,5 +1,5 @@
 /* An open ELF file, for one thread. Builds overwrite files while we read them (`cp new old`), so a
- * reader asks elf_file_is_intact() before it uses the handle and before it believes what it read.
+ * reader asks elf_file_is_intact() before it uses the handle and before it trusts what it read.
  * A zeroed elf_file is closed. */
 #ifndef FLAME_IMAGE_ELF_FILE_H
 #define FLAME_IMAGE_ELF_FILE_H

@@ -42,7 +42,7 @@ struct held_file *held_files_add(struct held_files *files, const struct elf_file
                                  const char *path, bool may_be_deleted);
 void held_files_remove(struct held_files *files, struct held_file *file);
 
-/* A new descriptor, with the version that it must keep to be believed. -1 if the file was
+/* A new descriptor, with the version that it must keep to be trusted. -1 if the file was
  * overwritten, or closed and deleted. */
 int held_files_open(struct held_files *files, struct held_file *file, struct file_version *version);
 

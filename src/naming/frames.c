@@ -24,7 +24,7 @@ frame_id profile_named_frame(struct profile *profile, const char *name)
     return name ? add_frame(profile, &(struct source_frame){name}, 0) : 0;
 }
 
-void profile_settle_location(struct profile *profile, location_id id, frame_id frame)
+void profile_set_location_frame(struct profile *profile, location_id id, frame_id frame)
 {
     profile->locations.items[id].frame = frame;
     profile->locations.items[id].looked_up = true;
@@ -60,7 +60,7 @@ bool profile_symbolize_location(struct profile *profile, location_id id,
     frame_id frame = 0;
     for (size_t i = frames->count; i-- > 0;)
         frame = add_frame(profile, &frames->items[i], frame);
-    profile_settle_location(profile, id, frame ?: profile->locations.items[id].frame);
+    profile_set_location_frame(profile, id, frame ?: profile->locations.items[id].frame);
     add_symbol(profile, &profile->locations.items[id], symbolizer, elf_address);
 
     struct module *module = &profile->modules.items[profile->locations.items[id].module];

@@ -15,9 +15,9 @@ frame_id profile_source_frame(struct profile *profile, const struct source_frame
 frame_id profile_named_frame(struct profile *profile, const char *name);
 
 /* Marks the location as looked up. `frame` may be 0. */
-void profile_settle_location(struct profile *profile, location_id id, frame_id frame);
+void profile_set_location_frame(struct profile *profile, location_id id, frame_id frame);
 
-/* Looks a location up and settles it, unless the deadline passes first (false). It keeps an
+/* Looks a location up and sets its frame, unless the deadline passes first (false). It keeps an
  * earlier name if there is no new one. */
 bool profile_symbolize_location(struct profile *profile, location_id id,
                                 struct symbolizer *symbolizer, uint64_t elf_address,

@@ -61,8 +61,8 @@ size_t profile_name_from_perf_map(struct profile *profile, struct perf_map_file 
     size_t lost = 0;
     array_for_each (location, locations) {
         const struct source_frame *found = perf_map_file_find(map, location->start);
-        profile_settle_location(profile, (location_id)location->value,
-                                profile_source_frame(profile, found));
+        profile_set_location_frame(profile, (location_id)location->value,
+                                   profile_source_frame(profile, found));
         if (found || !perf_map_file_lost_name(map, location->start))
             continue;
         lost++;

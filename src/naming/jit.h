@@ -26,7 +26,7 @@ location_id jit_namer_locate(struct jit_namer *namer, uint32_t pid, module_id mo
 /* Names what is left, as the JVM writes its map only when it exits, and notes missing flags. */
 void jit_namer_finish(struct jit_namer *namer);
 
-/* Settles locations from a last reading of `map`, which serves nothing afterwards. Each range
+/* Names locations from a last reading of `map`, which cannot be used afterwards. Each range
  * starts at a location's address and has its id as the value. Returns how many names the bounds on
  * perf maps cost. */
 size_t profile_name_from_perf_map(struct profile *profile, struct perf_map_file *map,

@@ -32,12 +32,12 @@ static void name_from_kernel(struct late_namer *namer, const struct module *modu
     array_for_each (id, wanted) {
         const char *name = kallsyms_find_offset(kallsyms, profile->locations.items[*id].address);
         if (name)
-            profile_settle_location(profile, *id, profile_named_frame(profile, name));
+            profile_set_location_frame(profile, *id, profile_named_frame(profile, name));
     }
     kallsyms_destroy(kallsyms);
 }
 
-/* Nothing ties a map to a recording, so only a map that the user points to is believed. */
+/* Nothing ties a map to a recording, so only a map that the user points to is trusted. */
 static void name_from_perf_map(struct late_namer *namer, const struct module *module,
                                const struct wanted *wanted)
 {

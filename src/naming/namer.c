@@ -15,7 +15,7 @@ enum { MAX_SYMBOLIZERS = 256, DESCRIPTORS_PER_SYMBOLIZER = 16 };
 #define HIDDEN_KERNEL_ADDRESS UINT32_MAX
 
 /* What the namer keeps beside an image. */
-struct source {
+struct image_state {
     const struct image *image; /* null until it has a location */
     module_id module;          /* 0 until it has one in this generation */
     struct symbolizer *symbolizer;
@@ -26,8 +26,8 @@ struct source {
 struct namer {
     struct naming_options options;
     struct profile *profile;
-    ARRAY(struct source) sources; /* by the image's index */
-    struct kallsyms *kallsyms;    /* null until there is a kernel address */
+    ARRAY(struct image_state) images; /* by the image's index */
+    struct kallsyms *kallsyms;        /* null until there is a kernel address */
     struct jit_namer jit;
     size_t spare_symbolizers;
     uint64_t uses;
@@ -55,9 +55,9 @@ void namer_destroy(struct namer *namer)
 {
     if (!namer)
         return;
-    array_for_each (source, &namer->sources)
-        symbolizer_destroy(source->symbolizer);
-    free(namer->sources.items);
+    array_for_each (state, &namer->images)
+        symbolizer_destroy(state->symbolizer);
+    free(namer->images.items);
     kallsyms_destroy(namer->kallsyms);
     jit_namer_deinit(&namer->jit);
     id_map_deinit(&namer->module_images);
@@ -69,8 +69,8 @@ static void follow_generation(struct namer *namer)
     if (namer->generation == namer->profile->generation)
         return;
     namer->generation = namer->profile->generation;
-    array_for_each (source, &namer->sources)
-        source->module = 0;
+    array_for_each (state, &namer->images)
+        state->module = 0;
     id_map_deinit(&namer->module_images);
     namer->first_pending = 0;
 }
@@ -98,37 +98,37 @@ static struct module describe_module(const struct namer *namer, const struct ima
     return module;
 }
 
-static struct source *source_of_image(struct namer *namer, const struct image *image)
+static struct image_state *state_of_image(struct namer *namer, const struct image *image)
 {
-    while (namer->sources.count <= image->index)
-        array_push(&namer->sources, {0});
-    struct source *source = &namer->sources.items[image->index];
-    if (!source->module) {
+    while (namer->images.count <= image->index)
+        array_push(&namer->images, {0});
+    struct image_state *state = &namer->images.items[image->index];
+    if (!state->module) {
         struct module module = describe_module(namer, image);
         module.path = profile_string(namer->profile, image->path);
         module.build_id = profile_string(namer->profile, image->build_id);
-        source->image = image;
-        source->module = profile_module(namer->profile, &module);
-        id_map_put(&namer->module_images, source->module, (void *)image);
+        state->image = image;
+        state->module = profile_module(namer->profile, &module);
+        id_map_put(&namer->module_images, state->module, (void *)image);
     }
-    return source;
+    return state;
 }
 
 /* Null for a module that is not ours. Once the profile is rebuilt, ours are known by their keys. */
-static struct source *source_of_module(struct namer *namer, module_id id)
+static struct image_state *state_of_module(struct namer *namer, module_id id)
 {
     const struct image *image = id_map_get(&namer->module_images, id);
     if (image)
-        return &namer->sources.items[image->index];
+        return &namer->images.items[image->index];
     const struct module *module = &namer->profile->modules.items[id];
-    array_for_each (source, &namer->sources) {
-        if (!source->image || source->module)
+    array_for_each (state, &namer->images) {
+        if (!state->image || state->module)
             continue;
-        struct module candidate = describe_module(namer, source->image);
+        struct module candidate = describe_module(namer, state->image);
         if (candidate.identity == module->identity && candidate.limit == module->limit &&
-            !strcmp(source->image->path, profile_text(namer->profile, module->path)) &&
-            !strcmp(source->image->build_id, profile_text(namer->profile, module->build_id)))
-            return source_of_image(namer, source->image);
+            !strcmp(state->image->path, profile_text(namer->profile, module->path)) &&
+            !strcmp(state->image->build_id, profile_text(namer->profile, module->build_id)))
+            return state_of_image(namer, state->image);
     }
     return NULL;
 }
@@ -155,12 +155,12 @@ location_id namer_locate(struct namer *namer, uint32_t pid, const struct image *
     if (!image)
         return 0;
     follow_generation(namer);
-    struct source *source = source_of_image(namer, image);
+    struct image_state *state = state_of_image(namer, image);
     if (image->kind == IMAGE_KERNEL && !namer->options.foreign_kernel)
-        return kernel_location(namer, source->module, address);
+        return kernel_location(namer, state->module, address);
     if (image->kind == IMAGE_JIT && !namer->options.skip_user)
-        return jit_namer_locate(&namer->jit, pid, source->module, address);
-    return profile_location(namer->profile, source->module, address, 0);
+        return jit_namer_locate(&namer->jit, pid, state->module, address);
+    return profile_location(namer->profile, state->module, address, 0);
 }
 
 static bool name_kernel_location(struct namer *namer, location_id id, uint64_t deadline)
@@ -177,58 +177,58 @@ static bool name_kernel_location(struct namer *namer, location_id id, uint64_t d
     else
         profile_add_note(profile, "Kernel functions have no names because /proc/kallsyms hides "
                                   "their addresses from this user; record with --sudo.");
-    profile_settle_location(profile, id, profile_named_frame(profile, name));
+    profile_set_location_frame(profile, id, profile_named_frame(profile, name));
     return true;
 }
 
-static void close_symbolizer(struct namer *namer, struct source *source)
+static void close_symbolizer(struct namer *namer, struct image_state *state)
 {
-    symbolizer_destroy(TAKE(source->symbolizer));
+    symbolizer_destroy(TAKE(state->symbolizer));
     namer->spare_symbolizers++;
 }
 
 /* A symbolizer keeps its file's space in use, even after the file is deleted. */
 static void close_symbolizers_of_closed_files(struct namer *namer)
 {
-    array_for_each (source, &namer->sources)
-        if (source->symbolizer && image_file_state(source->image) != FILE_HELD)
-            close_symbolizer(namer, source);
+    array_for_each (state, &namer->images)
+        if (state->symbolizer && image_file_state(state->image) != FILE_HELD)
+            close_symbolizer(namer, state);
 }
 
 static void close_oldest_symbolizer(struct namer *namer)
 {
-    struct source *oldest = NULL;
-    array_for_each (source, &namer->sources)
-        if (source->symbolizer && (!oldest || source->last_use < oldest->last_use))
-            oldest = source;
+    struct image_state *oldest = NULL;
+    array_for_each (state, &namer->images)
+        if (state->symbolizer && (!oldest || state->last_use < oldest->last_use))
+            oldest = state;
     if (oldest)
         close_symbolizer(namer, oldest);
 }
 
-static struct symbolizer *symbolizer_of(struct namer *namer, struct source *source)
+static struct symbolizer *symbolizer_of(struct namer *namer, struct image_state *state)
 {
-    if (!source->symbolizer) {
+    if (!state->symbolizer) {
         if (!namer->spare_symbolizers)
             close_oldest_symbolizer(namer);
         namer->spare_symbolizers--;
-        source->symbolizer = symbolizer_create(source->image);
+        state->symbolizer = symbolizer_create(state->image);
     }
-    source->last_use = ++namer->uses;
-    return source->symbolizer;
+    state->last_use = ++namer->uses;
+    return state->symbolizer;
 }
 
-static bool name_elf_location(struct namer *namer, struct source *source, location_id id,
+static bool name_elf_location(struct namer *namer, struct image_state *state, location_id id,
                               enum naming_depth depth, uint64_t deadline)
 {
     if (namer->options.skip_user)
         return true;
-    if (!source->symbolizer && image_file_state(source->image) == FILE_GIVEN_UP) {
-        source->lost_names = true;
+    if (!state->symbolizer && image_file_state(state->image) == FILE_GIVEN_UP) {
+        state->lost_names = true;
         namer->lost_locations++;
         return true;
     }
-    depth = MIN(depth, naming_depth_for(source->image->path, namer->options.symbol_directory));
-    return profile_symbolize_location(namer->profile, id, symbolizer_of(namer, source),
+    depth = MIN(depth, naming_depth_for(state->image->path, namer->options.symbol_directory));
+    return profile_symbolize_location(namer->profile, id, symbolizer_of(namer, state),
                                       namer->profile->locations.items[id].address, depth, deadline);
 }
 
@@ -239,15 +239,15 @@ static bool name_location(struct namer *namer, location_id id, enum naming_depth
     const struct location *location = &namer->profile->locations.items[id];
     if (location->looked_up || !location->module)
         return true;
-    struct source *source = source_of_module(namer, location->module);
-    if (!source)
+    struct image_state *state = state_of_module(namer, location->module);
+    if (!state)
         return true;
     if (clock_now() >= deadline)
         return false;
-    if (source->image->kind == IMAGE_KERNEL)
+    if (state->image->kind == IMAGE_KERNEL)
         return name_kernel_location(namer, id, deadline);
-    if (source->image->kind == IMAGE_ELF)
-        return name_elf_location(namer, source, id, depth, deadline);
+    if (state->image->kind == IMAGE_ELF)
+        return name_elf_location(namer, state, id, depth, deadline);
     return true;
 }
 
@@ -271,8 +271,8 @@ bool namer_name_pending(struct namer *namer, uint64_t deadline)
 static void note_lost_names(const struct namer *namer)
 {
     uint64_t files = 0;
-    array_for_each (source, &namer->sources)
-        files += source->lost_names;
+    array_for_each (state, &namer->images)
+        files += state->lost_names;
     if (!files)
         return;
     AUTO_FREE char *note = xasprintf(

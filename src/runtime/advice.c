@@ -17,10 +17,10 @@ enum trait {
 /* A helper script in a long build is not worth a note. */
 enum { LEAST_PERCENT = 10 };
 
-static const struct symptom {
+static const struct check {
     unsigned present, absent;
     const char *note;
-} symptoms[] = {
+} checks[] = {
     {IN_NODE | HAS_UNNAMED_JIT, HAS_NAMED_JIT,
      "JavaScript functions have no names; run node with --perf-basic-prof, or record with --jit."},
     {IN_JVM | HAS_UNNAMED_JIT, HAS_NAMED_JIT,
@@ -87,7 +87,7 @@ void profile_add_runtime_notes(struct profile *profile, const struct id_map *wit
 {
     AUTO_FREE uint8_t *of_stack = find_traits(profile);
     uint64_t samples = 0;
-    uint64_t affected[LENGTH_OF(symptoms)] = {0};
+    uint64_t affected[LENGTH_OF(checks)] = {0};
     array_for_each (row, &profile->rows) {
         if (row->metric != profile->default_metric)
             continue;
@@ -97,11 +97,11 @@ void profile_add_runtime_notes(struct profile *profile, const struct id_map *wit
         if (id_map_get(without_frame_pointers, thread->pid))
             traits |= WITHOUT_FRAME_POINTERS;
         samples += row->count;
-        for (size_t i = 0; i < LENGTH_OF(symptoms); i++)
-            if ((traits & (symptoms[i].present | symptoms[i].absent)) == symptoms[i].present)
+        for (size_t i = 0; i < LENGTH_OF(checks); i++)
+            if ((traits & (checks[i].present | checks[i].absent)) == checks[i].present)
                 affected[i] += row->count;
     }
-    for (size_t i = 0; i < LENGTH_OF(symptoms); i++)
+    for (size_t i = 0; i < LENGTH_OF(checks); i++)
         if (affected[i] * 100 > samples * LEAST_PERCENT)
-            profile_add_note(profile, symptoms[i].note);
+            profile_add_note(profile, checks[i].note);
 }
