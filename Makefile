@@ -45,7 +45,7 @@ BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 .PHONY: all units fuzzers setup test test-asan test-tsan fuzz bench
-.PHONY: lint format dist check-dist install uninstall package clean
+.PHONY: lint format pins dist check-dist verify-dist install uninstall package library-sources clean
 all: $(BUILD)/flame
 units: $(UNIT_TESTS) $(BENCH_PROGRAMS)
 fuzzers: $(FUZZERS)
@@ -103,11 +103,17 @@ lint:
 format:
 	@tools/lint --fix $(FILES)
 
+pins:
+	tools/pin
+
 dist:
 	tools/dist "$(DIST)" $(MACHINES)
 
 check-dist:
 	tools/dist --check "$(DIST)" $(MACHINES)
+
+verify-dist:
+	tools/dist --verify "$(DIST)" $(MACHINES)
 
 install: all
 	tools/install $(BUILD)/flame "$(DESTDIR)$(PREFIX)"
@@ -119,6 +125,9 @@ uninstall:
 
 package: check-dist
 	tools/package "$(DIST)" $(BUILD)/package $(MACHINES)
+
+library-sources:
+	tools/library-sources $(BUILD)/package
 
 clean:
 	rm -rf $(BUILD)

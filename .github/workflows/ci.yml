@@ -31,11 +31,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-22.04, ubuntu-24.04-arm]
+        include:
+          - { runner: ubuntu-24.04, image: "ubuntu:22.04" }
+          - { runner: ubuntu-24.04-arm, image: "ubuntu:24.04" }
     runs-on: ${{ matrix.runner }}
+    # An image outlasts the runner of its name. The tests need perf events and namespaces.
+    container:
+      image: ${{ matrix.image }}
+      options: --privileged --init
     timeout-minutes: 30
     steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - run: sudo --preserve-env env "PATH=$PATH" make setup test
+      - run: chown -R root . && make setup test
