@@ -4,7 +4,7 @@ branding: { icon: activity, color: orange }
 
 inputs:
   run:
-    description: Shell text to profile, run as a `run:` step would run it.
+    description: "Shell text to profile, run as a `run:` step with `shell: bash` would run it."
   build:
     description: Shell text that builds what `run` runs. The base commit is built too, in another folder, and both are run several times and compared.
   input:
@@ -18,7 +18,7 @@ inputs:
     description: Where `build` and `run` run, and where relative paths start.
     default: .
   shell:
-    description: "`bash` (`sh` where there is none), `sh`, `python`, `pwsh`, or a command line that holds `{0}`."
+    description: "`bash` (with `pipefail`; `sh` where there is none), `sh`, `python`, `pwsh`, or a command line that holds `{0}`."
     default: bash
 
   frequency:

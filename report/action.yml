@@ -91,7 +91,7 @@ runs:
 
     - id: draw
       name: Draw the merged graph
-      if: always() && steps.gather.outcome == 'success'
+      if: always() && steps.gather.outputs.gathered
       continue-on-error: true
       shell: sh
       env:
@@ -158,7 +158,7 @@ runs:
 
     - id: publish
       name: Write the summary and the comment
-      if: always() && steps.gather.outcome == 'success'
+      if: always() && steps.gather.outputs.gathered
       continue-on-error: true
       shell: sh
       env:

@@ -56,13 +56,7 @@ bool action_is_report(const struct action *action)
 uint64_t action_job_count(const struct action *action)
 {
     json_auto_t *strategy = json_loads(action->inputs.strategy ?: "", 0, NULL);
-    return field_count(strategy, "job-total");
-}
-
-void action_extend_name(struct action *action, const char *tag)
-{
-    action->state.name = action_text(action, "%s (%s)", action->state.name, tag);
-    action->state.key = action_text(action, "%s~%s", action->state.key, tag);
+    return json_field_count(strategy, "job-total");
 }
 
 struct error *action_offer_upload(struct action *action, const char *step, const char *path)

@@ -62,9 +62,6 @@ bool action_is_report(const struct action *action);
 /* How many jobs the matrix has; 0 where that is unknown. */
 uint64_t action_job_count(const struct action *action);
 
-/* Makes the name and the key differ from those of another use. */
-void action_extend_name(struct action *action, const char *tag);
-
 /* Sets the outputs `<step>` and `<step>-name`, which make a step upload the file or folder. */
 struct error *action_offer_upload(struct action *action, const char *step, const char *path);
 

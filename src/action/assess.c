@@ -121,6 +121,7 @@ static struct error *offer_difference(struct action *action, const struct assess
 static void compare(struct action *action, struct assessment *assessment, const char *base_label)
 {
     struct entry *entry = &assessment->entry;
+    bool has_other_inputs = baseline_has_other_inputs(action, assessment->base.items);
     struct error *error = assessment_compare(assessment);
     if (error) {
         do_without_baseline(action, assessment, error);
@@ -131,6 +132,13 @@ static void compare(struct action *action, struct assessment *assessment, const 
         comparison->pairing == PAIRING_NONE && assessment->base_runs > 1
             ? action_text(action, "Compared with %s (%zu runs).", base_label, assessment->base_runs)
             : action_text(action, "Compared with %s.", base_label);
+    if (has_other_inputs) {
+        entry->note = action_text(action,
+                                  "%s That baseline was recorded with other inputs; if it is another "
+                                  "job's, give each job a 'name' of its own.",
+                                  entry->note);
+        runner_notice("%s", entry->note);
+    }
     entry->pairing_choice = action->state.pairing_choice;
     entry->accept_label = action->inputs.accept_label;
     log_comparison(assessment);

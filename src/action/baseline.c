@@ -1,9 +1,10 @@
 #include "action/baseline.h"
 
-#include <errno.h>
+#include <zlib.h>
 
 #include "action/files.h"
 #include "base/file.h"
+#include "files/output.h"
 #include "github/artifacts.h"
 #include "github/baseline.h"
 #include "github/checkout.h"
@@ -19,13 +20,37 @@ bool action_leaves_baseline(const struct action *action)
            !strcmp(action->state.commit, action->run.commit);
 }
 
+/* Of the inputs that say what is profiled. It is stored, so it must stay as it is. It is short, so
+ * that it gives away next to nothing of a secret in the script. */
+static uint64_t hash_inputs(const struct action *action)
+{
+    static const char *const names[] = {"run", "input", "working-directory", "shell", "merge"};
+    unsigned long hash = 0;
+    for (size_t i = 0; i < LENGTH_OF(names); i++) {
+        AUTO_FREE char *value = trim_blanks(json_field_text(action->state.inputs, names[i]));
+        hash = crc32_z(hash, (const Bytef *)value, strlen(value) + 1);
+    }
+    return hash & UINT16_MAX;
+}
+
+bool baseline_has_other_inputs(const struct action *action, const struct profile *baseline)
+{
+    const struct fact hash = baseline->facts[FACT_INPUTS_HASH];
+    return hash.known && hash.value != hash_inputs(action);
+}
+
 /* Unfiltered, so that a pull request may change the filters. */
 struct error *action_offer_baseline(struct action *action)
 {
-    AUTO_FREE char *name = baseline_name(&action->run, action->state.key);
+    AUTO_FREE char *name = baseline_name(&action->run, action->state.baseline_key);
     const char *path = action_path(action, name);
-    if (link(action_recording_path(action, "head", action->state.head), path))
-        return error_system(errno, "cannot create %s", path);
+    struct input_options unfiltered = action->inputs.reading;
+    unfiltered.filter = (struct filter_options){0};
+    unfiltered.view.split = SPLIT_NONE;
+    AUTO_PROFILE profile = {0};
+    TRY(input_load(&unfiltered, action_recording_path(action, "head", action->state.head), &profile));
+    profile.facts[FACT_INPUTS_HASH] = (struct fact){true, hash_inputs(action)};
+    TRY(output_write(path, &profile, &unfiltered.view, &action->inputs.picture));
     return action_offer_upload(action, "baseline", path);
 }
 
@@ -75,7 +100,7 @@ static struct error *load_artifact(struct action *action, const json_t *artifact
 {
     const char *path = action_recording_path(action, "base", base->count + 1);
     AUTO_BUFFER contents = {0};
-    TRY(artifact_download(&action->api, field_count(artifact, "id"), &contents));
+    TRY(artifact_download(&action->api, json_field_count(artifact, "id"), &contents));
     TRY(file_replace(path, contents.data, contents.size, NULL));
     if (!stream_recognise(contents.data, contents.size))
         return error_new("it is not a profile");
@@ -93,7 +118,7 @@ static size_t most_baselines(const struct action *action)
     enum { REQUESTS_OF_JOB = 10, FOR_LIST_AND_DIFF = 2, FOR_COMMENT = 4 };
     if (action_job_count(action) > MOST_COMMENTING_JOBS)
         return 1;
-    size_t others = FOR_LIST_AND_DIFF + !field(action->run.event, "pull_request") +
+    size_t others = FOR_LIST_AND_DIFF + !json_field(action->run.event, "pull_request") +
                     (action->inputs.comment && action_first_pull(action) ? FOR_COMMENT : 0) +
                     (action->inputs.accept_label != NULL);
     return MIN(REQUESTS_OF_JOB - others, MOST_BASELINES);
@@ -119,7 +144,7 @@ static struct error *load_artifacts(struct action *action, const json_t *found, 
         error = load_artifact(action, json_array_get(found, i), base);
         if (error)
             continue;
-        first_run = first_run ?: field(json_array_get(found, i), "workflow_run");
+        first_run = first_run ?: json_field(json_array_get(found, i), "workflow_run");
         if (!measures_the_same(base->items, &base->items[base->count - 1])) {
             drop_last(base);
             break;
@@ -128,8 +153,8 @@ static struct error *load_artifacts(struct action *action, const json_t *found, 
     if (!first_run)
         return error_context(error, "the base branch's profile cannot be read");
     error_destroy(error);
-    *label = action_text(action, "%s at %.*s", field_text(first_run, "head_branch"), SHORT_COMMIT,
-                         field_text(first_run, "head_sha"));
+    *label = action_text(action, "%s at %.*s", json_field_text(first_run, "head_branch"), SHORT_COMMIT,
+                         json_field_text(first_run, "head_sha"));
     return NULL;
 }
 
@@ -144,9 +169,10 @@ static char *base_of_merge(const struct action *action)
 static struct error *load_from_base_branch(struct action *action, profile_parts *base,
                                            const char **label)
 {
-    const struct pull pull =
-        action->state.pulls.count ? action->state.pulls.items[0] : (struct pull){0, "", ""};
-    AUTO_FREE char *name = baseline_name(&action->run, action->state.key);
+    const struct pull queued = {0, run_queue_branch(&action->run),
+                                json_field_text(action->run.event, "merge_group.base_sha")};
+    const struct pull pull = action->state.pulls.count ? action->state.pulls.items[0] : queued;
+    AUTO_FREE char *name = baseline_name(&action->run, action->state.baseline_key);
     AUTO_FREE char *merged_into = base_of_merge(action);
     struct baseline_query query = {name, pull.base, merged_into ?: pull.base_commit,
                                    action->run.id};

@@ -9,6 +9,10 @@
 bool action_leaves_baseline(const struct action *action);
 struct error *action_offer_baseline(struct action *action);
 
+/* Whether a baseline is known to be of another command. Two uses can share a baseline's name: the
+ * legs of a matrix that calls a reusable workflow do. Baselines of release 1.0 do not say. */
+bool baseline_has_other_inputs(const struct action *action, const struct profile *baseline);
+
 /* Whether the base was to run here, so that no baseline is needed. */
 bool action_runs_base(const struct action *action);
 

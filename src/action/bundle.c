@@ -91,7 +91,7 @@ struct error *bundle_complete(struct action *action, const struct assessment *as
         recipe.base_checkout = options->checkouts[BASE];
         recipe.head_checkout = options->checkouts[HEAD];
         if (assessment->gate.is_on)
-            recipe.limits = field_text(action->state.inputs, "fail-on-regression");
+            recipe.limits = json_field_text(action->state.inputs, "fail-on-regression");
     }
     TRY(write_runs(action, "base", &assessment->base, recipe.base));
     TRY(write_runs(action, "head", &assessment->head, recipe.head));

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "action/action.h"
+#include "action/folder.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -78,6 +78,7 @@ static void explain_empty_recording(const struct action *action)
 struct error *action_draw(struct action *action)
 {
     const struct action_inputs *inputs = &action->inputs;
+    folder_give_to_runner(action->state.base_folder);
     if (action->state.outcome.status.known)
         TRY(set_count_output(action, "exit-code", action->state.outcome.status.value));
     uint64_t last = action->state.head;
@@ -98,15 +99,16 @@ struct error *action_draw(struct action *action)
     return write_bundle(action, &profile);
 }
 
-/* The usual reason for a refused upload is that another job has taken the name. */
+/* The upload may have failed by chance, or because another job has taken the name. The runner does
+ * not say which, so the files get another key, and the name and the baseline stay as they are. */
 struct error *action_rename(struct action *action)
 {
     enum { TAG_MASK = 0xffffff };
-    runner_warning("the graph of '%s' could not be uploaded, so it is tried under another name; if "
+    runner_warning("the graph of '%s' could not be uploaded, so it is tried under another file name; if "
                    "two jobs share that name, give each a 'name' of its own",
                    action->state.name);
     uint64_t tag = hash_mix(clock_now(), (uint64_t)getpid()) & TAG_MASK;
-    action_extend_name(action, action_text(action, "%06x", (unsigned)tag));
+    action->state.key = action_text(action, "%s~%06x", action->state.key, (unsigned)tag);
     TRY(action_save(action));
     return action_draw(action);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "action/base.h"
+#include "action/folder.h"
 #include "base/file.h"
 #include "base/git.h"
 #include "base/text.h"
@@ -20,32 +21,27 @@ struct base_commit {
     const char *id, *branch;
 };
 
-static const char *branch_of(const char *reference)
-{
-    return reference + (text_starts_with(reference, "refs/heads/") ? strlen("refs/heads/") : 0);
-}
-
 /* GitHub merges a pull request into its base as that is now, which the event may lag behind. The
  * pull request's own last commit may be a merge too, of another kind. */
 static const char *base_of_pull(struct action *action, const json_t *pull)
 {
     const char *commit = action->state.commit;
     bool may_be_its_merge =
-        !strcmp(commit, action->run.commit) || strcmp(commit, field_text(pull, "head.sha")) != 0;
+        !strcmp(commit, action->run.commit) || strcmp(commit, json_field_text(pull, "head.sha")) != 0;
     AUTO_FREE char *parent = may_be_its_merge ? checkout_merged_into(commit) : NULL;
-    return action_text(action, "%s", parent ?: field_text(pull, "base.sha"));
+    return action_text(action, "%s", parent ?: json_field_text(pull, "base.sha"));
 }
 
 static struct base_commit find_base(struct action *action)
 {
     const json_t *event = action->run.event;
-    const json_t *pull = field(event, "pull_request");
+    const json_t *pull = json_field(event, "pull_request");
     if (pull)
-        return (struct base_commit){base_of_pull(action, pull), field_text(pull, "base.ref")};
-    if (field(event, "merge_group"))
-        return (struct base_commit){field_text(event, "merge_group.base_sha"),
-                                    branch_of(field_text(event, "merge_group.base_ref"))};
-    return (struct base_commit){field_text(event, "before"), action->run.branch};
+        return (struct base_commit){base_of_pull(action, pull), json_field_text(pull, "base.ref")};
+    if (json_field(event, "merge_group"))
+        return (struct base_commit){json_field_text(event, "merge_group.base_sha"),
+                                    run_queue_branch(&action->run)};
+    return (struct base_commit){json_field_text(event, "before"), action->run.branch};
 }
 
 /* As actions/checkout does, a submodule's SSH address on this server is reached through HTTPS,
@@ -80,10 +76,11 @@ static void add_download_settings(const struct action *action, word_list *settin
 static struct error *check_out(struct action *action, const char *commit)
 {
     char *parent = action_text(action, "%s/flame.base.XXXXXX",
-                               getenv("RUNNER_TEMP") ?: file_temporary_directory());
+                               folder_parent());
     AUTO_FREE char *real = mkdtemp(parent) ? realpath(parent, NULL) : NULL;
     if (!real)
         return error_system(errno, "cannot create %s", parent);
+    action->state.base_folder = parent;
     const char *below = base_top_in_workspace(action);
     const char *workspace = *below ? runner_variable("GITHUB_WORKSPACE") : base_head_top(action);
     const char *top = action_text(action, "%s/%s%s", real, path_base_name(workspace), below);
@@ -112,7 +109,7 @@ static const char *fetch_base(struct action *action)
     }
     const char *reason = action_text(
         action, "The base, %s, could not be checked out%s (%s).", name,
-        field_flag(action->run.event, "forced") ? " after this force push" : "", error->message);
+        json_field_flag(action->run.event, "forced") ? " after this force push" : "", error->message);
     error_destroy(error);
     return reason;
 }

@@ -18,7 +18,7 @@ void action_look_for_label(struct action *action, struct entry *entry, json_t *a
             error = error_remedy(error, "give the job the permission 'pull-requests: read'");
         runner_warn_of(
             error_context(error, "input 'accept-label': cannot read the pull request's labels"));
-        field_set_flag(answers, label, found);
+        json_field_set_flag(answers, label, found);
     }
     entry->is_accepted = json_is_true(json_object_get(answers, label));
 }

@@ -159,5 +159,6 @@ struct error *action_gather(struct action *action)
     TRY(save_merged(&gathering));
     TRY(action_save(action));
     TRY(action_add_entries(action, &gathering.entries));
-    return action_offer_gallery(action, &gathering.gallery);
+    TRY(action_offer_gallery(action, &gathering.gallery));
+    return runner_set_output("gathered", "true");
 }

@@ -213,7 +213,7 @@ static char *input_text(const json_t *value)
         buffer_append_text(&text, json_string_value(value));
     else if (value && !json_is_null(value))
         append_json(&text, value);
-    return trimmed(buffer_text(&text));
+    return trim_blanks(buffer_text(&text));
 }
 
 struct error *action_inputs_enter_directory(const json_t *given)

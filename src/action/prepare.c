@@ -1,9 +1,6 @@
 /* The first stage: checks the inputs, chooses the name, and makes the folder for the others. */
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "action/base.h"
-#include "base/file.h"
+#include "action/folder.h"
 #include "base/text.h"
 #include "github/checkout.h"
 #include "github/names.h"
@@ -102,32 +99,13 @@ static void choose_name(struct action *action)
     action->state.commit = action_text(action, "%s", commit ?: action->run.commit);
 }
 
-/* The folder is called after the key, so a second use of one name in a job finds it taken. */
-static struct error *make_folder(struct action *action)
-{
-    const char *parent = getenv("RUNNER_TEMP") ?: file_temporary_directory();
-    const char *key = action->state.key;
-    action->folder = action_text(action, "%s/flame-%s", parent, key);
-    unsigned use = 1;
-    while (mkdir(action->folder, S_IRWXU)) {
-        if (errno != EEXIST)
-            return error_system(errno, "cannot create %s", action->folder);
-        action->folder = action_text(action, "%s/flame-%s#%u", parent, key, ++use);
-    }
-    if (use > 1) {
-        runner_warning("this job uses the name '%s' twice; give each use a 'name' of its own",
-                       action->state.name);
-        action_extend_name(action, action_text(action, "%u", use));
-    }
-    return NULL;
-}
-
 static struct error *begin(struct action *action, bool is_report)
 {
     TRY(run_init(&action->run, is_report));
     action->state.is_report = is_report;
     choose_name(action);
-    TRY(make_folder(action));
+    TRY(folder_create(action));
+    action->state.baseline_key = action->state.key;
     TRY(action_save(action));
     return runner_set_output("state", action->folder);
 }

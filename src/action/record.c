@@ -4,6 +4,7 @@
 #include "action/build.h"
 #include "action/environment.h"
 #include "action/files.h"
+#include "action/folder.h"
 #include "action/paired.h"
 #include "action/turns.h"
 #include "files/output.h"
@@ -30,6 +31,7 @@ static struct error *import_profiles(struct action *action)
 
 struct error *action_record(struct action *action)
 {
+    folder_lock_for_recording(action);
     AUTO_WORDS environment = {0};
     environment_read(action, &environment);
     if (action->inputs.input)

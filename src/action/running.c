@@ -1,5 +1,7 @@
 #include "action/running.h"
 
+#include <signal.h>
+
 #include "base/units.h"
 #include "github/runner.h"
 #include "options/record_options.h"
@@ -28,6 +30,10 @@ void running_note_result(struct action *action, const struct record_result *resu
         .timed_out = result->timed_out,
         .cancelled = result->signal,
     };
+    if (result->status == SIGNAL_STATUS + SIGPIPE && !strcasecmp(action->inputs.shell, "bash"))
+        runner_notice("status 141 means that a command wrote to a closed pipe, as in `yes | head`. "
+                      "The action runs bash with pipefail; to run it like a plain `run:` step, set "
+                      "`shell: bash -e {0}`");
     if (result->timed_out)
         runner_error(error_new("the command was stopped after its 'timeout' of %s",
                                format_duration(action->inputs.record.timeout).text));

@@ -1,6 +1,6 @@
 #include "action/stages.h"
 
-#include "action/action.h"
+#include "action/folder.h"
 #include "github/runner.h"
 
 struct stage {
@@ -8,6 +8,7 @@ struct stage {
     struct error *(*run)(struct action *action);
     bool is_first; /* it makes the folder and the state */
     bool can_fail; /* its trouble is the user's to mend; that of the others is a warning */
+    bool follows_recording;
 };
 
 static const struct stage stages[] = {
@@ -16,7 +17,7 @@ static const struct stage stages[] = {
     {"record", action_record, .can_fail = true},
     {"prepare-report", action_prepare_report, .is_first = true, .can_fail = true},
     {"gather", action_gather},
-    {"draw", action_draw},
+    {"draw", action_draw, .follows_recording = true},
     {"rename", action_rename},
     {"assess", action_assess},
     {"publish", action_publish},
@@ -26,15 +27,21 @@ static const struct stage stages[] = {
 static int run_stage(const struct stage *stage)
 {
     AUTO(action_deinit) struct action action = {0};
+    if (stage->follows_recording && getenv(STATE_VARIABLE))
+        folder_stop_recording(getenv(STATE_VARIABLE));
     struct error *error = stage->is_first ? NULL : action_restore(&action);
     if (!error)
         error = stage->run(&action);
+    folder_give_to_runner(action.folder);
     if (!error)
         return action.exit_status;
-    int status = action.exit_status
-                     ?: error->is_usage && stage->can_fail ? EXIT_USAGE
-                                                           : EXIT_FAILURE;
-    (stage->can_fail ? runner_error : runner_warn_of)(error);
+    /* Any other status leaves a red annotation, even under `continue-on-error`. */
+    if (!stage->can_fail) {
+        runner_warn_of(error);
+        return EXIT_SUCCESS;
+    }
+    int status = action.exit_status ?: error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+    runner_error(error);
     return status;
 }
 

@@ -10,7 +10,9 @@
 struct action_state {
     json_t *inputs; /* as they were given, without the token */
     bool is_report;
-    const char *name, *key, *commit;
+    const char *name, *commit;
+    const char *key;          /* names the files and the row; it changes after a failed upload */
+    const char *baseline_key; /* the key as it was at first */
 
     struct outcome outcome;
     bool is_unbuilt; /* the outcome is that of `build`, and the command did not run */
@@ -23,6 +25,7 @@ struct action_state {
     const char *pairing_choice; /* a sentence: which pairing was taken, and why */
     const char *not_compared;   /* a sentence: why there is no base */
     const char *base_label;     /* such as "main at 1a2b3c4, built on this runner" */
+    const char *base_folder;    /* the temporary folder that the base was fetched into */
     const char *base_checkout;  /* an absolute folder */
 
     json_t *sources; /* of a merged profile, as checkout_sources() gives them */

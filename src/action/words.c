@@ -18,7 +18,7 @@ void word_list_add(word_list *words, char *word)
     words->count--;
 }
 
-char *trimmed(const char *text)
+char *trim_blanks(const char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
@@ -65,7 +65,7 @@ void split_lines(const char *text, word_list *lines)
 {
     AUTO_FREE char *copy = xstrdup(text);
     for (char *rest = copy, *next; (next = strtok_r(rest, "\r\n", &rest));) {
-        AUTO_FREE char *line = trimmed(next);
+        AUTO_FREE char *line = trim_blanks(next);
         if (*line)
             word_list_add(lines, TAKE(line));
     }

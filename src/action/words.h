@@ -14,7 +14,7 @@ void word_list_deinit(word_list *words);
 void word_list_add(word_list *words, char *word);
 
 /* A copy without the blanks around it. */
-char *trimmed(const char *text);
+char *trim_blanks(const char *text);
 
 /* Adds the words of `text`. Quotes, backslashes and comments work as in a shell, and nothing is
  * expanded. */

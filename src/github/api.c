@@ -97,7 +97,7 @@ static struct error *try_request(struct api *api, const struct http_request *req
     if (error || reply->status < 400)
         return error;
     json_auto_t *fault = json_loads(buffer_text(&reply->body), 0, NULL);
-    const char *message = field_text(fault, "message");
+    const char *message = json_field_text(fault, "message");
     *wait = rate_limit_wait(reply, message);
     api->may_pass |= *wait > 0;
     api->was_refused = !*wait && (reply->status == 401 || reply->status == 403);
@@ -180,7 +180,7 @@ struct error *api_list(struct api *api, struct listing listing, const char *path
         json_auto_t *page = NULL;
         TRY(call(api, "GET", url, NULL, TRY_AGAIN, &answer));
         TRY(parse_reply(&answer, &page));
-        if (json_array_extend(listing.items, listing.key ? field(page, listing.key) : page))
+        if (json_array_extend(listing.items, listing.key ? json_field(page, listing.key) : page))
             return error_new("GitHub's reply is not a list");
         if (listing.is_enough && listing.is_enough(listing.items, listing.context))
             break;

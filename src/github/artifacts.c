@@ -17,11 +17,11 @@ struct error *artifacts_of_run(struct api *api, uint64_t run, json_t *ids)
     TRY(api_list(api, (struct listing){artifacts, "artifacts"},
                  "actions/runs/%" PRIu64 "/artifacts", run));
     json_for_each (artifact, artifacts) {
-        const char *name = field_text(artifact, "name");
-        uint64_t id = field_count(artifact, "id");
-        if (!field_flag(artifact, "expired") &&
+        const char *name = json_field_text(artifact, "name");
+        uint64_t id = json_field_count(artifact, "id");
+        if (!json_field_flag(artifact, "expired") &&
             id > (uint64_t)json_integer_value(json_object_get(ids, name)))
-            field_set_count(ids, name, id);
+            json_field_set_count(ids, name, id);
     }
     return NULL;
 }

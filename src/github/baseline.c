@@ -15,16 +15,16 @@ char *baseline_name(const struct run *run, const char *key)
 /* A fork can call its branch "main" too. */
 static bool may_serve(const json_t *artifact, const struct baseline_query *query)
 {
-    const json_t *run = field(artifact, "workflow_run");
-    return field_is(artifact, "name", query->name) && !field_flag(artifact, "expired") &&
-           field_is(run, "head_branch", query->branch) &&
-           field_count(run, "id") != query->own_run &&
-           field_count(run, "head_repository_id") == field_count(run, "repository_id");
+    const json_t *run = json_field(artifact, "workflow_run");
+    return json_field_is(artifact, "name", query->name) && !json_field_flag(artifact, "expired") &&
+           json_field_is(run, "head_branch", query->branch) &&
+           json_field_count(run, "id") != query->own_run &&
+           json_field_count(run, "head_repository_id") == json_field_count(run, "repository_id");
 }
 
 static bool is_of_commit(const json_t *artifact, const struct baseline_query *query)
 {
-    return field_is(artifact, "workflow_run.head_sha", query->commit);
+    return json_field_is(artifact, "workflow_run.head_sha", query->commit);
 }
 
 /* A busy branch has thousands, at a request for each hundred. */
@@ -38,8 +38,8 @@ static bool is_enough(const json_t *artifacts, const void *query)
         if (may_serve(artifact, query) && is_of_commit(artifact, query))
             return true;
         count += may_serve(artifact, query);
-        is_newest_first &= field_count(artifact, "id") < previous;
-        previous = field_count(artifact, "id");
+        is_newest_first &= json_field_count(artifact, "id") < previous;
+        previous = json_field_count(artifact, "id");
     }
     return is_newest_first && count >= PLENTY;
 }
@@ -49,8 +49,8 @@ static int newest_first(const void *left, const void *right)
 {
     const json_t *a = *(json_t *const *)left;
     const json_t *b = *(json_t *const *)right;
-    return COMPARE(field_count(b, "workflow_run.id"), field_count(a, "workflow_run.id"))
-               ?: COMPARE(field_count(b, "id"), field_count(a, "id"));
+    return COMPARE(json_field_count(b, "workflow_run.id"), json_field_count(a, "workflow_run.id"))
+               ?: COMPARE(json_field_count(b, "id"), json_field_count(a, "id"));
 }
 
 struct error *baseline_find(struct api *api, const struct baseline_query *query, json_t *found)

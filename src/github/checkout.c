@@ -1,10 +1,9 @@
 #include "github/checkout.h"
 
-#include "base/file.h"
 #include "base/git.h"
 #include "base/text.h"
-
-enum { LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 1000 };
+#include "source/source_text.h"
+#include "source/work_tree.h"
 
 /* Appends what git prints, and returns whether it succeeded. */
 static bool ask_git(const char *folder, const char *command, const char *option,
@@ -47,18 +46,7 @@ char *checkout_merged_into(const char *commit)
     return text_starts_with(parent + length, marker) ? xstrndup(parent, length) : NULL;
 }
 
-/* A relative name is taken from the root, as -ffile-prefix-map and Cargo leave it. Guessing from a
- * name's ending would link a dependency's src/lib.rs to ours. */
-static char *path_from_root(const char *root, const char *file)
-{
-    AUTO_FREE char *joined = *file == '/' ? xstrdup(file) : xasprintf("%s/%s", root, file);
-    AUTO_FREE char *real = realpath(joined, NULL);
-    bool is_inside = real && text_starts_with(real, root) && real[strlen(root)] == '/';
-    return is_inside ? xstrdup(real + strlen(root) + 1) : NULL;
-}
-
-static void add_sources(const struct profile *profile, const char *root, const json_t *tracked,
-                        json_t *sources)
+static void add_sources(const struct profile *profile, struct work_tree *tree, json_t *sources)
 {
     AUTO_FREE bool *seen = xcalloc(profile->strings.count, sizeof *seen);
     array_for_each (function, &profile->functions) {
@@ -66,8 +54,8 @@ static void add_sources(const struct profile *profile, const char *root, const j
             continue;
         seen[function->file] = true;
         const char *file = profile_text(profile, function->file);
-        AUTO_FREE char *path = path_from_root(root, file);
-        if (path && json_object_get(tracked, path))
+        AUTO_FREE char *path = work_tree_find(tree, file);
+        if (path)
             json_object_set_new(sources, file, json_string(path));
     }
 }
@@ -75,44 +63,23 @@ static void add_sources(const struct profile *profile, const char *root, const j
 json_t *checkout_sources(const struct profile *profiles, size_t count)
 {
     json_t *sources = json_object();
-    AUTO_FREE char *root = checkout_root();
-    AUTO_BUFFER listing = {0};
-    if (!root || !ask_git(root, "ls-files", "-z", NULL, &listing))
-        return sources;
-    json_auto_t *tracked = json_object();
-    for (const char *path = buffer_text(&listing); *path; path += strlen(path) + 1)
-        field_set_flag(tracked, path, true);
-
+    AUTO(work_tree_deinit) struct work_tree tree;
+    work_tree_init(&tree);
     for (size_t i = 0; i < count; i++)
-        add_sources(&profiles[i], root, tracked, sources);
+        add_sources(&profiles[i], &tree, sources);
     return sources;
-}
-
-/* The number of the line with this text that is nearest to `number`, or else `number`. */
-static size_t nearest_line(char *const *lines, size_t count, size_t number, const char *text)
-{
-    for (size_t distance = 0; distance < FARTHEST_MOVE; distance++) {
-        const size_t candidates[] = {number + distance, number - distance};
-        for (size_t i = 0; i < LENGTH_OF(candidates); i++)
-            if (candidates[i] - 1 < count && !strcmp(lines[candidates[i] - 1], text))
-                return candidates[i];
-    }
-    return number;
 }
 
 static json_t *find_lines(const char *path, json_t *changed)
 {
-    AUTO_BUFFER source = {0};
-    error_destroy(file_read(path, LARGEST_SOURCE, &source));
-    AUTO_ARRAY(char *) lines = {0};
-    for (char *rest = buffer_text(&source); rest;)
-        array_push(&lines, strsep(&rest, "\n"));
+    AUTO(source_text_deinit) struct source_text source = {0};
+    error_destroy(source_text_read(&source, path));
     json_t *found = json_object();
     const char *number;
     json_t *text;
     json_object_foreach (changed, number, text) {
         AUTO_FREE char *key =
-            xasprintf("%zu", nearest_line(lines.items, lines.count, strtoul(number, NULL, 10),
+            xasprintf("%zu", source_text_nearest_line(&source, strtoul(number, NULL, 10),
                                           json_string_value(text)));
         json_object_set(found, key, text);
     }

@@ -60,18 +60,18 @@ static void sighting_deinit(struct sighting *sighting)
 
 static bool is_ours(struct publisher *publisher, const json_t *comment)
 {
-    if (!text_starts_with(field_text(comment, "body"), publisher->marker))
+    if (!text_starts_with(json_field_text(comment, "body"), publisher->marker))
         return false;
-    bool is_from_actions = field_is(comment, "user.login", ACTIONS_LOGIN);
+    bool is_from_actions = json_field_is(comment, "user.login", ACTIONS_LOGIN);
     if (is_from_actions || !publisher->request->has_own_token)
         return is_from_actions;
     if (!publisher->login) {
         json_auto_t *user = NULL;
         error_destroy(api_get(publisher->api, &user, "/user"));
-        publisher->login = xstrdup(field_text(user, "login"));
+        publisher->login = xstrdup(json_field_text(user, "login"));
     }
-    return *publisher->login ? field_is(comment, "user.login", publisher->login)
-                             : field_is(comment, "user.type", "Bot");
+    return *publisher->login ? json_field_is(comment, "user.login", publisher->login)
+                             : json_field_is(comment, "user.type", "Bot");
 }
 
 static void learn(struct publisher *publisher, const struct entry *entry)
@@ -85,8 +85,8 @@ static void learn(struct publisher *publisher, const struct entry *entry)
 
 static void take_in(struct publisher *publisher, const json_t *comment, struct sighting *sighting)
 {
-    uint64_t id = field_count(comment, "id");
-    struct comment_state state = comment_state_read(field_text(comment, "body"), &publisher->arena);
+    uint64_t id = json_field_count(comment, "id");
+    struct comment_state state = comment_state_read(json_field_text(comment, "body"), &publisher->arena);
     bool is_of_this_run = state.run == publisher->request->run->id;
     if (!is_of_this_run)
         state.entries.count = 0;
@@ -99,7 +99,7 @@ static void take_in(struct publisher *publisher, const json_t *comment, struct s
     if (state.run > MAX(publisher->request->run->id, sighting->newer_run)) {
         sighting->newer_run = state.run;
         sighting->newer_id = id;
-        sighting->newer_body = field_text(comment, "body");
+        sighting->newer_body = json_field_text(comment, "body");
     }
     array_for_each (entry, &state.entries)
         learn(publisher, entry);
@@ -145,7 +145,7 @@ static bool fetch_missing_entries(struct publisher *publisher)
             (known && known->bundle >= bundle) ||
             json_object_size(publisher->fetched) == MOST_COMMENTING_JOBS)
             continue;
-        field_set_flag(publisher->fetched, name, true);
+        json_field_set_flag(publisher->fetched, name, true);
         error_destroy(fetch_entry(publisher, bundle));
     }
     return json_object_size(publisher->fetched) > before;

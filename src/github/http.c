@@ -4,6 +4,7 @@
 #include <nss.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/version.h"
 
 struct receiver {
@@ -11,7 +12,7 @@ struct receiver {
     size_t limit;
 };
 
-enum { LARGEST_HEAD = 1 << 20 };
+enum { LARGEST_HEAD = 1 << 20, LARGEST_CERTIFICATES = 16 << 20 };
 
 void http_deinit(struct http *http)
 {
@@ -45,6 +46,7 @@ static const char *find_certificates(void)
         getenv("CURL_CA_BUNDLE"),
         "/etc/ssl/certs/ca-certificates.crt",
         "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
         "/etc/ssl/ca-bundle.pem",
         "/etc/ssl/cert.pem",
     };
@@ -52,6 +54,28 @@ static const char *find_certificates(void)
         if (places[i] && !access(places[i], R_OK))
             return places[i];
     return NULL;
+}
+
+/* A runner behind a proxy names the proxy's authority to Node, which trusts it beside the usual
+ * ones, and goes on without it if it cannot be read. */
+static void set_certificates(CURL *curl)
+{
+    const char *usual = find_certificates();
+    const char *extra = getenv("NODE_EXTRA_CA_CERTS");
+    if (usual)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, usual);
+    if (!extra)
+        return;
+    AUTO_BUFFER all = {0};
+    AUTO_BUFFER added = {0};
+    error_destroy(file_read(extra, LARGEST_CERTIFICATES, &added));
+    if (!added.size)
+        return;
+    if (usual)
+        error_destroy(file_read(usual, LARGEST_CERTIFICATES, &all));
+    buffer_printf(&all, "\n%s", buffer_text(&added));
+    struct curl_blob blob = {all.data, all.size, CURL_BLOB_COPY};
+    curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob);
 }
 
 static struct curl_slist *make_headers(const struct http_request *request)
@@ -64,13 +88,15 @@ static struct curl_slist *make_headers(const struct http_request *request)
     AUTO_FREE char *authorization = xasprintf("Authorization: Bearer %s", request->token);
     headers = curl_slist_append(headers, authorization);
     headers = curl_slist_append(headers, "Accept: application/vnd.github+json");
-    return curl_slist_append(headers, "X-GitHub-Api-Version: 2022-11-28");
+    /* An Enterprise Server refuses a version that is newer than itself, so it gets its default. */
+    if (strstr(request->url, "/api/v3/"))
+        return headers;
+    return curl_slist_append(headers, "X-GitHub-Api-Version: 2026-03-10");
 }
 
 static void set_options(CURL *curl, const struct http_request *request)
 {
     long patience = (long)MAX(request->patience / SECOND, 1);
-    const char *certificates = find_certificates();
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "flame-action/" FLAME_VERSION);
@@ -79,8 +105,7 @@ static void set_options(CURL *curl, const struct http_request *request)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)clock_until(request->deadline).tv_sec + 1);
-    if (certificates)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
+    set_certificates(curl);
     if (request->json)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
 }

@@ -5,7 +5,7 @@
 
 enum { LARGEST_JSON_FILE = 64 << 20 };
 
-json_t *field(const json_t *object, const char *path)
+json_t *json_field(const json_t *object, const char *path)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
         AUTO_FREE char *key = xstrndup(path, (size_t)(dot - path));
@@ -14,38 +14,38 @@ json_t *field(const json_t *object, const char *path)
     return json_object_get(object, path);
 }
 
-const char *field_text(const json_t *object, const char *path)
+const char *json_field_text(const json_t *object, const char *path)
 {
-    return json_string_value(field(object, path)) ?: "";
+    return json_string_value(json_field(object, path)) ?: "";
 }
 
-bool field_is(const json_t *object, const char *path, const char *text)
+bool json_field_is(const json_t *object, const char *path, const char *text)
 {
-    return !strcmp(field_text(object, path), text);
+    return !strcmp(json_field_text(object, path), text);
 }
 
-bool field_flag(const json_t *object, const char *path)
+bool json_field_flag(const json_t *object, const char *path)
 {
-    return json_is_true(field(object, path));
+    return json_is_true(json_field(object, path));
 }
 
-uint64_t field_count(const json_t *object, const char *path)
+uint64_t json_field_count(const json_t *object, const char *path)
 {
-    json_int_t count = json_integer_value(field(object, path));
+    json_int_t count = json_integer_value(json_field(object, path));
     return count > 0 ? (uint64_t)count : 0;
 }
 
-void field_set_text(json_t *object, const char *key, const char *text)
+void json_field_set_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, json_printable(text));
 }
 
-void field_set_flag(json_t *object, const char *key, bool flag)
+void json_field_set_flag(json_t *object, const char *key, bool flag)
 {
     json_object_set_new(object, key, json_boolean(flag));
 }
 
-void field_set_count(json_t *object, const char *key, uint64_t count)
+void json_field_set_count(json_t *object, const char *key, uint64_t count)
 {
     json_object_set_new(object, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
 }

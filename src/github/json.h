@@ -9,17 +9,17 @@
 
 #include "base/buffer.h"
 
-json_t *field(const json_t *object, const char *path);
-const char *field_text(const json_t *object, const char *path);
-bool field_is(const json_t *object, const char *path, const char *text);
-bool field_flag(const json_t *object, const char *path);
+json_t *json_field(const json_t *object, const char *path);
+const char *json_field_text(const json_t *object, const char *path);
+bool json_field_is(const json_t *object, const char *path, const char *text);
+bool json_field_flag(const json_t *object, const char *path);
 /* A whole number that is not negative, such as an id. */
-uint64_t field_count(const json_t *object, const char *path);
+uint64_t json_field_count(const json_t *object, const char *path);
 
 /* These set one key. Text may be any bytes, and is made printable. */
-void field_set_text(json_t *object, const char *key, const char *text);
-void field_set_flag(json_t *object, const char *key, bool flag);
-void field_set_count(json_t *object, const char *key, uint64_t count);
+void json_field_set_text(json_t *object, const char *key, const char *text);
+void json_field_set_flag(json_t *object, const char *key, bool flag);
+void json_field_set_count(json_t *object, const char *key, uint64_t count);
 
 struct json_position {
     const json_t *items;

@@ -142,7 +142,7 @@ static bool take_once(json_t *seen, const char *text, size_t most)
 {
     if (!text || !*text || json_object_size(seen) == most || json_object_get(seen, text))
         return false;
-    field_set_flag(seen, text, true);
+    json_field_set_flag(seen, text, true);
     return true;
 }
 
@@ -323,7 +323,7 @@ static void write_footer(const struct writer *writer)
     buffer_printf(writer->out, "](%s/%s/actions/runs/%" PRIu64 ") at ", run->server_url,
                   run->repository, run->id);
     const char *commit =
-        json_string_value(field(run->event, "pull_request.head.sha")) ?: run->commit;
+        json_string_value(json_field(run->event, "pull_request.head.sha")) ?: run->commit;
     buffer_printf(writer->out, "`%.*s`.</sub>\n",
                   (int)MIN(strspn(commit, HEXADECIMAL_DIGITS), SHORT_COMMIT), commit);
 }

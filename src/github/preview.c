@@ -33,15 +33,15 @@ static struct error *build_on(struct api *api, const char *parent, const struct 
 {
     json_auto_t *tree = NULL;
     TRY(api_get(api, &tree, "git/trees/%s", parent));
-    field_set_text(request, "base_tree", field_text(tree, "sha"));
-    json_for_each (entry, field(tree, "tree")) {
-        const char *path = field_text(entry, "path");
+    json_field_set_text(request, "base_tree", json_field_text(tree, "sha"));
+    json_for_each (entry, json_field(tree, "tree")) {
+        const char *path = json_field_text(entry, "path");
         bool is_picture = !fnmatch(PICTURE_PATTERN, path, 0);
         if (!is_picture && !text_starts_with(path, "README"))
             return error_new(
                 "it holds other files, such as %s; name a branch that does not exist yet", path);
         if (is_picture && strcmp(path, date_before(preview->days).text) < 0)
-            json_array_append_new(field(request, "tree"), tree_entry(path, "sha", json_null()));
+            json_array_append_new(json_field(request, "tree"), tree_entry(path, "sha", json_null()));
     }
     return NULL;
 }
@@ -55,7 +55,7 @@ static struct error *commit_picture(struct api *api, const struct preview *previ
     if (error && api->status != 404)
         return error;
     error_destroy(error);
-    const char *parent = field_text(reference, "object.sha");
+    const char *parent = json_field_text(reference, "object.sha");
 
     json_auto_t *request =
         json_pack("{s[o]}", "tree", tree_entry(path, "content", json_string(preview->svg)));
@@ -66,9 +66,9 @@ static struct error *commit_picture(struct api *api, const struct preview *previ
     TRY(api_write(api, "POST", json_incref(request), &tree, "git/trees"));
     TRY(api_write(api, "POST",
                   json_pack("{ss+ ss s[s*]}", "message", "Add ", path, "tree",
-                            field_text(tree, "sha"), "parents", *parent ? parent : NULL),
+                            json_field_text(tree, "sha"), "parents", *parent ? parent : NULL),
                   &commit, "git/commits"));
-    json_t *move = json_pack("{ss}", "sha", field_text(commit, "sha"));
+    json_t *move = json_pack("{ss}", "sha", json_field_text(commit, "sha"));
     if (*parent) {
         error = api_write(api, "PATCH", move, NULL, "git/refs/heads/%s", branch);
     } else {

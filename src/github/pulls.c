@@ -22,28 +22,28 @@ struct found_pulls {
 static void add_pull(struct found_pulls pulls, const json_t *pull, uint64_t number)
 {
     arena_push(pulls.arena, pulls.list,
-               {number, arena_text(pulls.arena, field_text(pull, "base.ref")),
-                arena_text(pulls.arena, field_text(pull, "base.sha"))});
+               {number, arena_text(pulls.arena, json_field_text(pull, "base.ref")),
+                arena_text(pulls.arena, json_field_text(pull, "base.sha"))});
 }
 
 /* A commit is also part of every pull request that is stacked on its own. And anyone can open a
  * pull request from their fork at somebody else's commit. */
 static bool is_about(const json_t *pull, const struct run *run)
 {
-    if (!field_is(pull, "state", "open"))
+    if (!json_field_is(pull, "state", "open"))
         return false;
-    bool is_at_commit = field_is(pull, "head.sha", run->commit);
+    bool is_at_commit = json_field_is(pull, "head.sha", run->commit);
     if (!run->is_other_run)
-        return is_at_commit || field_is(pull, "head.ref", run->branch);
-    uint64_t source = field_count(run->event, "workflow_run.head_repository.id");
-    return is_at_commit && field_count(pull, "head.repo.id") == source;
+        return is_at_commit || json_field_is(pull, "head.ref", run->branch);
+    uint64_t source = json_field_count(run->event, "workflow_run.head_repository.id");
+    return is_at_commit && json_field_count(pull, "head.repo.id") == source;
 }
 
 static void add_matching(struct found_pulls pulls, const json_t *candidates, const struct run *run)
 {
     json_for_each (pull, candidates)
         if (is_about(pull, run) && pulls.list->count < MOST_PULLS)
-            add_pull(pulls, pull, field_count(pull, "number"));
+            add_pull(pulls, pull, json_field_count(pull, "number"));
 }
 
 static struct error *find_by_number(struct api *api, const struct run *run, uint64_t number,
@@ -63,7 +63,7 @@ static struct error *find_by_number(struct api *api, const struct run *run, uint
 static struct error *find_by_branch(struct api *api, const struct run *run,
                                     struct found_pulls pulls)
 {
-    const char *source = field_text(run->event, "workflow_run.head_repository.full_name");
+    const char *source = json_field_text(run->event, "workflow_run.head_repository.full_name");
     AUTO_FREE char *head = xasprintf("%.*s:%s", (int)strcspn(source, "/"), source, run->branch);
     AUTO_FREE char *encoded = url_encode(head);
     json_auto_t *candidates = json_array();
@@ -86,10 +86,10 @@ struct error *pulls_find(struct api *api, const struct run *run, uint64_t number
                          struct arena *arena, pull_list *list)
 {
     const struct found_pulls pulls = {list, arena};
-    const json_t *from_event = field(run->event, "pull_request");
-    uint64_t event_number = field_count(from_event, "number");
-    if (!number && field(run->event, "issue.pull_request"))
-        number = field_count(run->event, "issue.number");
+    const json_t *from_event = json_field(run->event, "pull_request");
+    uint64_t event_number = json_field_count(from_event, "number");
+    if (!number && json_field(run->event, "issue.pull_request"))
+        number = json_field_count(run->event, "issue.number");
     if (number && number != event_number)
         return find_by_number(api, run, number, pulls);
     if (event_number) {
@@ -107,14 +107,14 @@ struct error *pulls_find(struct api *api, const struct run *run, uint64_t number
 /* A merge queue's branch is called gh-readonly-queue/<base>/pr-<number>-<commit>. */
 static uint64_t number_in_merge_queue(const struct run *run)
 {
-    const char *name = strrchr(field_text(run->event, "merge_group.head_ref"), '/') ?: "";
+    const char *name = strrchr(json_field_text(run->event, "merge_group.head_ref"), '/') ?: "";
     return text_starts_with(name, "/pr-") ? strtoull(name + strlen("/pr-"), NULL, 10) : 0;
 }
 
 static bool has_label(const json_t *pull, const char *label)
 {
-    json_for_each (given, field(pull, "labels"))
-        if (!strcasecmp(field_text(given, "name"), label))
+    json_for_each (given, json_field(pull, "labels"))
+        if (!strcasecmp(json_field_text(given, "name"), label))
             return true;
     return false;
 }
@@ -132,8 +132,9 @@ struct error *pull_has_label(struct api *api, const struct run *run, uint64_t nu
         AUTO_FREE char *commit = url_encode(run->commit);
         json_auto_t *pulls = json_array();
         TRY(api_list(api, (struct listing){pulls}, "commits/%s/pulls", commit));
+        /* The one that brought the commit into this branch. */
         json_for_each (pull, pulls)
-            *found |= field_is(pull, "merge_commit_sha", run->commit) && has_label(pull, label);
+            *found |= *json_field_text(pull, "merged_at") && json_field_is(pull, "base.ref", run->branch) && has_label(pull, label);
     }
     return NULL;
 }
@@ -162,7 +163,7 @@ struct error *pull_changed_lines(struct api *api, uint64_t number, json_t *files
     json_auto_t *changes = json_array();
     TRY(api_list(api, (struct listing){changes}, "pulls/%" PRIu64 "/files", number));
     json_for_each (change, changes)
-        json_object_set_new(files, field_text(change, "filename"),
-                            lines_added_by(field_text(change, "patch")));
+        json_object_set_new(files, json_field_text(change, "filename"),
+                            lines_added_by(json_field_text(change, "patch")));
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include "github/stored_comparison.h"
 #include "profile/function_table.h"
 #include "profile/quality.h"
+#include "source/hot_lines.h"
 
 #define LEAST_SHARE_OF_FUNCTION 0.005
 #define LEAST_SHARE_OF_LINE 0.01
@@ -48,27 +49,13 @@ static const char *name_of(const struct row_maker *maker, const struct call_tree
     return keep_short(maker, string_table_text(&tree->names, function->name), LONGEST_NAME);
 }
 
-static struct source_place place_in_repository(const struct row_maker *maker, const char *file,
-                                               uint32_t line)
+static struct source_place place_in_repository(const struct row_maker *maker, struct source_line place)
 {
-    const char *path = json_string_value(json_object_get(maker->code->paths, file ?: ""));
+    const char *path = json_string_value(json_object_get(maker->code->paths, place.file ?: ""));
     /* A fork chooses the paths, and must not lead a link out of the repository. */
     if (!path || strstr(path, "../") || strlen(path) > PATH_MAX)
         return (struct source_place){0};
-    return (struct source_place){arena_text(maker->arena, path), line};
-}
-
-/* The place of a call, or with `of_function` that of its function's start. */
-static struct source_place place_of_call(const struct row_maker *maker,
-                                         const struct call_tree *tree, call_id call,
-                                         bool of_function)
-{
-    const struct profile *profile = tree->profile;
-    const struct frame *frame = &profile->frames.items[tree->calls.items[call].frame];
-    const struct function *function = &profile->functions.items[frame->function];
-    return place_in_repository(maker, profile_text(profile, function->file),
-                               of_function && function->start_line ? function->start_line
-                                                                   : frame->line);
+    return (struct source_place){arena_text(maker->arena, path), place.line};
 }
 
 static bool has_edit_between(const struct source_code *code, const char *path, uint32_t first,
@@ -129,7 +116,7 @@ static void describe_functions(const struct row_maker *maker, const struct call_
         arena_push(maker->arena, &row->top,
                    {name_of(maker, tree, function), share(tree, function->flat),
                     share(tree, function->cumulative),
-                    place_of_call(maker, tree, function->call, true)});
+                    place_in_repository(maker, source_line_of_function(tree, function->call))});
     }
     if (row->top.count)
         describe_hottest(maker, tree, &functions.items[0]);
@@ -138,27 +125,19 @@ static void describe_functions(const struct row_maker *maker, const struct call_
     row->hot_path = path.size ? arena_text(maker->arena, buffer_text(&path)) : NULL;
 }
 
-static int by_cumulative_weight(const void *left, const void *right)
-{
-    const struct function_weight *a = left;
-    const struct function_weight *b = right;
-    return COMPARE(b->cumulative, a->cumulative) ?: COMPARE(a->name, b->name);
-}
-
 static struct error *describe_hot_lines(const struct row_maker *maker,
                                         const struct profile *profile, struct view_options view)
 {
     view.granularity = GRANULARITY_LINES;
     AUTO_CALL_TREE tree = {0};
     TRY(call_tree_init(&tree, profile, &view));
-    AUTO_FREE function_table lines = function_table_of(&tree);
-    array_sort(&lines, by_cumulative_weight);
+    AUTO_FREE line_table lines = hot_lines_of(&tree);
     array_for_each (line, &lines) {
         if (maker->row->hot_lines.count == MOST_HOT_LINES ||
             share(&tree, line->cumulative) < LEAST_SHARE_OF_LINE ||
             line->cumulative < weight_of_samples(&tree, FEWEST_SAMPLES_OF_LINE))
             break;
-        struct source_place place = place_of_call(maker, &tree, line->call, false);
+        struct source_place place = place_in_repository(maker, line->place);
         if (is_edited(maker->code, place))
             arena_push(maker->arena, &maker->row->hot_lines,
                        {place, share(&tree, line->cumulative)});
@@ -227,7 +206,7 @@ static bool is_function_edited(const struct source_code *code, const char *path,
 static struct row_cause find_cause(const struct row_maker *maker,
                                    const struct function_change *blamed, struct runs head)
 {
-    struct row_cause cause = {place_in_repository(maker, blamed->file, blamed->line)};
+    struct row_cause cause = {place_in_repository(maker, (struct source_line){blamed->file, blamed->line})};
     if (is_edited(maker->code, cause.place))
         cause.edit = EDITED_LINE;
     for (size_t i = 0; i < head.count && cause.place.path && !cause.edit; i++)

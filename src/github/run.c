@@ -27,17 +27,17 @@ static void describe_own_run(struct run *run)
     run->commit = runner_variable("GITHUB_SHA");
     run->branch =
         text_starts_with(reference, "refs/heads/") ? reference + strlen("refs/heads/") : "";
-    const char *source = field_text(run->event, "pull_request.head.repo.full_name");
+    const char *source = json_field_text(run->event, "pull_request.head.repo.full_name");
     run->is_from_fork = *source && strcasecmp(source, run->repository) != 0;
 }
 
 static void describe_trigger(struct run *run, const json_t *trigger)
 {
-    run->workflow = workflow_name(field_text(trigger, "path"), field_text(trigger, "name"));
-    run->id = field_count(trigger, "id");
-    run->attempt = field_count(trigger, "run_attempt");
-    run->commit = field_text(trigger, "head_sha");
-    run->branch = field_text(trigger, "head_branch");
+    run->workflow = workflow_name(json_field_text(trigger, "path"), json_field_text(trigger, "name"));
+    run->id = json_field_count(trigger, "id");
+    run->attempt = json_field_count(trigger, "run_attempt");
+    run->commit = json_field_text(trigger, "head_sha");
+    run->branch = json_field_text(trigger, "head_branch");
     run->is_other_run = true;
 }
 
@@ -49,10 +49,10 @@ struct error *run_init(struct run *run, bool follow_trigger)
     run->event_name = runner_variable("GITHUB_EVENT_NAME");
     run->server_url = getenv("GITHUB_SERVER_URL") ?: "https://github.com";
     run->repository = runner_variable("GITHUB_REPOSITORY");
-    run->default_branch = field_text(run->event, "repository.default_branch");
+    run->default_branch = json_field_text(run->event, "repository.default_branch");
     run->own_id = runner_count("GITHUB_RUN_ID");
     if (follow_trigger && !strcmp(run->event_name, "workflow_run"))
-        describe_trigger(run, field(run->event, "workflow_run"));
+        describe_trigger(run, json_field(run->event, "workflow_run"));
     else
         describe_own_run(run);
     /* A schedule's payload does not name the default branch, but it runs on no other. */
@@ -74,6 +74,12 @@ bool run_is_on_default_branch(const struct run *run)
     bool is_own_code = !strcmp(run->event_name, "push") || !strcmp(run->event_name, "schedule") ||
                        !strcmp(run->event_name, "workflow_dispatch");
     return is_own_code && *run->branch && !strcmp(run->branch, run->default_branch);
+}
+
+const char *run_queue_branch(const struct run *run)
+{
+    const char *reference = json_field_text(run->event, "merge_group.base_ref");
+    return reference + (text_starts_with(reference, "refs/heads/") ? strlen("refs/heads/") : 0);
 }
 
 char *run_artifact_url(const struct run *run, uint64_t run_id, uint64_t artifact)

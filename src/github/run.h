@@ -29,6 +29,9 @@ void run_deinit(struct run *run);
 /* Whether the run is of the default branch's own code, started by someone who may write to it. */
 bool run_is_on_default_branch(const struct run *run);
 
+/* The branch that a merge queue merges into; empty for other events. */
+const char *run_queue_branch(const struct run *run);
+
 /* Where an artifact opens in the browser, or null if its id is 0. The caller owns it. */
 char *run_artifact_url(const struct run *run, uint64_t run_id, uint64_t artifact);
 

@@ -24,6 +24,7 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_CPU_WAIT_TIME] = {"cpu_wait_time", false, FACT_ADD},
     [FACT_BLOCKED_TIME] = {"blocked_time", false, FACT_ADD},
     [FACT_LOST_WAITS] = {"lost_waits", false, FACT_ADD},
+    [FACT_INPUTS_HASH] = {"inputs_hash", false, FACT_KEEP_FIRST},
     [FACT_TRUNCATED_BY_COPY] = {"truncated_by_copy", false, FACT_ADD},
     [FACT_TRUNCATED_BY_CODE] = {"truncated_by_code", false, FACT_ADD},
     [FACT_TRUNCATED_BY_FILE] = {"truncated_by_file", false, FACT_ADD},

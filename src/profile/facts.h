@@ -30,6 +30,7 @@ enum fact_id {
     FACT_CPU_WAIT_TIME,      /* the part of the wall time that was lost waiting for a free CPU */
     FACT_BLOCKED_TIME,       /* the part of the wall time in which no thread wanted a CPU */
     FACT_LOST_WAITS,         /* the part of FACT_LOST that were waits */
+    FACT_INPUTS_HASH,        /* of the action's inputs, in a baseline */
     /* The parts of FACT_TRUNCATED whose cause is known. */
     FACT_TRUNCATED_BY_COPY, /* the copy of the stack ended */
     FACT_TRUNCATED_BY_CODE, /* code had neither unwind tables nor a frame pointer */

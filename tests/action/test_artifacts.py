@@ -39,8 +39,7 @@ def test_two_uses_of_one_name_both_survive(job, github, in_one_job):
     (warning,) = second.warnings
     assert "'name'" in warning and not first.warnings
     assert len(github.named(r".*\.svg")) == len(github.named(r".*\.profile")) == 2
-    page = Page(github.comment)
-    assert [page.links[name] for name in page.rows] == [first.outputs["url"], second.outputs["url"]]
+    assert all(f"({use.outputs['url']})" in github.comment for use in (first, second))
 
 
 def test_input_merges_every_file_that_its_patterns_match(job):

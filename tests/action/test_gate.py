@@ -49,7 +49,7 @@ def test_the_label_holds_in_the_merge_queue_and_after_the_merge(job, github, com
     job("merge_group", payload=queue).use(**slower)
     github.pulls[7]["state"] = "closed"
     job("push", run=Run(1001, "main", commit)).use(status=1, **slower)
-    github.pulls[7]["merge_commit_sha"] = commit
+    github.pulls[7]["merged_at"] = "2026-01-01T00:00:00Z"
     job("push", run=Run(1002, "main", commit)).use(**slower)
 
 

@@ -190,7 +190,7 @@ class GitHub:
         is_rest = request.route.startswith((REPO, "/user"))
         if is_rest:
             assert request.headers["authorization"] == f"Bearer {TOKEN}"
-            assert request.headers["x-github-api-version"] == "2022-11-28"
+            assert request.headers["x-github-api-version"] in ("2022-11-28", "2026-03-10")
             assert request.headers["user-agent"]
             self.requests.append(request)
         else:
@@ -327,7 +327,9 @@ class GitHub:
 
     def describe_pull(self, pull, schema):
         blank = self.make(schema)
-        return blank | pull | {side: blank[side] | pull[side] for side in ("head", "base")}
+        sides = {side: blank[side] | pull[side] for side in ("head", "base")}
+        # The current version of the API no longer tells the merge commit.
+        return blank | {"merged_at": None} | pull | sides | {"merge_commit_sha": None}
 
     def list_pulls(self, request, wanted):
         pulls = filter(wanted, self.pulls.values())

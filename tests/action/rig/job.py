@@ -17,6 +17,8 @@ from .github import REPOSITORY, SERVER_URL, TOKEN, Run
 
 EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}")
 CONTEXT = re.compile(r"\b(?:inputs|steps|github|matrix|strategy)\b(?:\.[\w-]+)*")
+# Like `docker exec`: the step is no part of the process that the runner signals.
+CONTAINER_CLIENT = ["sh", "-c", '"$@" >"$0" 2>&1; status=$?; cat "$0"; exit $status']
 
 
 def evaluate(expression, contexts):
@@ -90,6 +92,8 @@ class Job:
         self.matrix = settings.get("matrix")
         self.strategy = {"job-total": settings.get("jobs", 1)}
         self.prefix = settings.get("prefix", [])
+        self.failing_uploads = settings.get("failing_uploads", [])  # ids of steps
+        self.in_container = settings.get("in_container", False)
         self.folder = Path(tempfile.mkdtemp(prefix="runner", dir=Path.cwd().parent))
         payload = event_payload(github, event) | settings.get("payload", {})
         (self.folder / "event.json").write_text(json.dumps(payload))
@@ -151,8 +155,8 @@ class Use:
         outcome = "failure" if status else "success"
         self.contexts["steps"][step["id"]] = {"outcome": outcome, "outputs": outputs}
         if step.get("continue-on-error"):
-            # Only trouble that the stage itself reports may pass unnoticed.
-            assert status in (0, 1) and "Sanitizer" not in self.log, self.log
+            # The runner shows a failed script as a red annotation, even though the job goes on.
+            assert (status == 0 or "uses" in step) and "Sanitizer" not in self.log, self.log
         else:
             self.status = self.status or status
 
@@ -167,8 +171,9 @@ class Use:
         environment = self.job.environment | files | {"GITHUB_ACTION_PATH": self.path}
         environment |= {name: fill(value, self.contexts) for name, value in step["env"].items()}
         assert "${{" not in step["run"]
+        client = [*CONTAINER_CLIENT, self.job.folder / step["id"]] if self.job.in_container else []
         process = subprocess.Popen(
-            [*self.job.prefix, step["shell"], "-ec", step["run"]],
+            [*client, *self.job.prefix, step["shell"], "-ec", step["run"]],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -181,6 +186,8 @@ class Use:
         return process.returncode, read_outputs(files["GITHUB_OUTPUT"].read_text())
 
     def upload(self, step):
+        if step["id"] in self.job.failing_uploads:
+            return 1, {}
         given = {name: fill(value, self.contexts) for name, value in step["with"].items()}
         path, name, github = Path(given["path"]), given["name"], self.job.github
         assert not re.search(r'["<>:|*?\\/\r\n]', name) and not re.search(r"[][*?]", str(path))

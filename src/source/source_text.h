@@ -1,0 +1,20 @@
+/* The lines of a source file. */
+#ifndef FLAME_SOURCE_SOURCE_TEXT_H
+#define FLAME_SOURCE_SOURCE_TEXT_H
+
+#include "base/array.h"
+#include "base/buffer.h"
+
+struct source_text {
+    struct buffer contents;
+    ARRAY(char *) lines; /* in `contents`, without their "\n"; line 1 is the first item */
+};
+
+/* `text` is zeroed beforehand. It has no lines after a failure. */
+struct error *source_text_read(struct source_text *text, const char *path);
+void source_text_deinit(struct source_text *text);
+
+/* The number of the line with this content that is nearest to `number`, or else `number`. */
+size_t source_text_nearest_line(const struct source_text *text, size_t number, const char *content);
+
+#endif
