@@ -5,7 +5,7 @@
  *   head-N.flame           the recordings, unfiltered; the last one is drawn
  *   base-N.flame           what they are compared with
  *   compared-head-N.flame  head's side of the sampled pairs, if there were any
- *   entries.json           what is to be published (github/entry.h), by key
+ *   entries.json           what is to be published (github/comment_entry.h), by key
  *   <key>.<commit>.svg     and whatever else is uploaded by itself (github/names.h)
  *   <key>.<commit>.profile the bundle: a folder that is uploaded as one zip file */
 #ifndef FLAME_ACTION_ACTION_H
@@ -14,7 +14,7 @@
 #include "action/inputs.h"
 #include "action/state.h"
 #include "github/api.h"
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/gallery.h"
 #include "github/run.h"
 
@@ -72,7 +72,7 @@ struct error *action_offer_gallery(struct action *action, const struct gallery *
  * state as `pulls`, once, and keeps any failure for the warning about the comment. */
 void action_find_pulls(struct action *action);
 uint64_t action_first_pull(const struct action *action); /* 0 for none */
-struct error *action_add_entries(struct action *action, const entry_list *entries);
+struct error *action_add_entries(struct action *action, const comment_entry_list *entries);
 
 /* The stages, in their order. report/ starts with the next two instead of these three. */
 struct error *action_prepare(struct action *action);

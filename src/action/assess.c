@@ -120,7 +120,7 @@ static struct error *offer_difference(struct action *action, const struct assess
 
 static void compare(struct action *action, struct assessment *assessment, const char *base_label)
 {
-    struct entry *entry = &assessment->entry;
+    struct comment_entry *entry = &assessment->entry;
     bool has_other_inputs = baseline_has_other_inputs(action, assessment->base.items);
     struct error *error = assessment_compare(assessment);
     if (error) {
@@ -133,10 +133,11 @@ static void compare(struct action *action, struct assessment *assessment, const 
             ? action_text(action, "Compared with %s (%zu runs).", base_label, assessment->base_runs)
             : action_text(action, "Compared with %s.", base_label);
     if (has_other_inputs) {
-        entry->note = action_text(action,
-                                  "%s That baseline was recorded with other inputs; if it is another "
-                                  "job's, give each job a 'name' of its own.",
-                                  entry->note);
+        entry->note =
+            action_text(action,
+                        "%s That baseline was recorded with other inputs; if it is another "
+                        "job's, give each job a 'name' of its own.",
+                        entry->note);
         runner_notice("%s", entry->note);
     }
     entry->pairing_choice = action->state.pairing_choice;
@@ -149,7 +150,7 @@ static void compare(struct action *action, struct assessment *assessment, const 
     runner_warn_of(offer_difference(action, assessment));
 }
 
-static struct error *add_preview(struct action *action, struct entry *entry)
+static struct error *add_preview(struct action *action, struct comment_entry *entry)
 {
     const struct action_inputs *inputs = &action->inputs;
     if (!inputs->preview_branch || !action_first_pull(action) || action->run.is_from_fork)
@@ -201,7 +202,7 @@ static const char *verdict_output(const struct action *action, const struct tabl
     return row->is_compared ? verdict_name(row->comparison.verdict) : "no-baseline";
 }
 
-static struct error *assess_profile(struct action *action, entry_list *entries,
+static struct error *assess_profile(struct action *action, comment_entry_list *entries,
                                     struct gallery *gallery)
 {
     AUTO_ASSESSMENT assessment = {0};
@@ -220,7 +221,7 @@ static struct error *assess_profile(struct action *action, entry_list *entries,
 
 struct error *action_assess(struct action *action)
 {
-    entry_list entries = {0};
+    comment_entry_list entries = {0};
     AUTO(gallery_deinit) struct gallery gallery = {0};
     action_find_pulls(action);
     runner_warn_of(assess_profile(action, &entries, &gallery));

@@ -83,7 +83,7 @@ static const char *short_name(const char *name)
 
 struct error *assessment_describe(struct assessment *assessment, struct gallery *gallery)
 {
-    struct entry *entry = &assessment->entry;
+    struct comment_entry *entry = &assessment->entry;
     struct arena *arena = assessment->arena;
     const struct profile *shown = assessment_shown(assessment);
     const struct source_code code = source_code_of(assessment);

@@ -1,11 +1,11 @@
-/* From profiles to an entry (github/entry.h) and its pictures. A job does this with what it
+/* From profiles to an entry (github/comment_entry.h) and its pictures. A job does this with what it
  * recorded. report/ does it again with what each bundle holds, so that it passes on no verdict,
  * link or picture that another job made. */
 #ifndef FLAME_ACTION_ASSESSMENT_H
 #define FLAME_ACTION_ASSESSMENT_H
 
 #include "compare/gate.h"
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/gallery.h"
 #include "profile/split.h"
 #include "render/render.h"
@@ -13,7 +13,7 @@
 /* Owns its profiles, timings, JSON and comparison. The rest is zeroed, or lives in `arena`. */
 struct assessment {
     struct arena *arena;
-    struct entry entry;
+    struct comment_entry entry;
 
     /* A profile for each run. The last of `head` is shown. Where there are any `compared_head`,
      * those stand for head in the comparison. */

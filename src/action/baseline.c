@@ -48,7 +48,8 @@ struct error *action_offer_baseline(struct action *action)
     unfiltered.filter = (struct filter_options){0};
     unfiltered.view.split = SPLIT_NONE;
     AUTO_PROFILE profile = {0};
-    TRY(input_load(&unfiltered, action_recording_path(action, "head", action->state.head), &profile));
+    TRY(input_load(&unfiltered, action_recording_path(action, "head", action->state.head),
+                   &profile));
     profile.facts[FACT_INPUTS_HASH] = (struct fact){true, hash_inputs(action)};
     TRY(output_write(path, &profile, &unfiltered.view, &action->inputs.picture));
     return action_offer_upload(action, "baseline", path);
@@ -153,8 +154,8 @@ static struct error *load_artifacts(struct action *action, const json_t *found, 
     if (!first_run)
         return error_context(error, "the base branch's profile cannot be read");
     error_destroy(error);
-    *label = action_text(action, "%s at %.*s", json_field_text(first_run, "head_branch"), SHORT_COMMIT,
-                         json_field_text(first_run, "head_sha"));
+    *label = action_text(action, "%s at %.*s", json_field_text(first_run, "head_branch"),
+                         SHORT_COMMIT, json_field_text(first_run, "head_sha"));
     return NULL;
 }
 

@@ -96,7 +96,7 @@ struct error *bundle_complete(struct action *action, const struct assessment *as
     TRY(write_runs(action, "base", &assessment->base, recipe.base));
     TRY(write_runs(action, "head", &assessment->head, recipe.head));
     TRY(write_runs(action, "compared-head", &assessment->compared_head, recipe.compared_head));
-    json_auto_t *stored = schema_write(&entry_schema, &assessment->entry);
+    json_auto_t *stored = schema_write(&comment_entry_schema, &assessment->entry);
     json_object_set_new(stored, "recipe", schema_write(&recipe_schema, &recipe));
     return write_json(
         action_text(action, "%s/" ENTRY_FILE, action_artifact_path(action, BUNDLE_SUFFIX)), stored);
@@ -163,7 +163,7 @@ static void claims_deinit(struct claims *claims)
 struct error *bundle_read(struct action *action, const struct buffer *zip,
                           struct assessment *assessment)
 {
-    struct entry *entry = &assessment->entry;
+    struct comment_entry *entry = &assessment->entry;
     AUTO_BUFFER text = {0};
     json_auto_t *stored = NULL;
     TRY(zip_read(zip, ENTRY_FILE, LARGEST_ENTRY_FILE, &text));

@@ -1,10 +1,8 @@
 /* What a bundle holds beside the profile that is shown, so that report/ can make its entry again:
  *
- *   result.json            the entry (github/entry.h), and under "recipe" the options, the timings,
- *                          the gate's limits, and how many of these there are:
- *   base-N.flame           what was compared, filtered
- *   head-N.flame
- *   compared-head-N.flame
+ *   result.json            the entry (github/comment_entry.h), and under "recipe" the options, the
+ * timings, the gate's limits, and how many of these there are: base-N.flame           what was
+ * compared, filtered head-N.flame compared-head-N.flame
  *
  * A fork's run can upload anything. So reading takes only profiles, numbers and plain text; sizes
  * and counts are bounded; and members are read into memory, never unpacked. */

@@ -104,9 +104,10 @@ struct error *action_draw(struct action *action)
 struct error *action_rename(struct action *action)
 {
     enum { TAG_MASK = 0xffffff };
-    runner_warning("the graph of '%s' could not be uploaded, so it is tried under another file name; if "
-                   "two jobs share that name, give each a 'name' of its own",
-                   action->state.name);
+    runner_warning(
+        "the graph of '%s' could not be uploaded, so it is tried under another file name; if "
+        "two jobs share that name, give each a 'name' of its own",
+        action->state.name);
     uint64_t tag = hash_mix(clock_now(), (uint64_t)getpid()) & TAG_MASK;
     action->state.key = action_text(action, "%s~%06x", action->state.key, (unsigned)tag);
     TRY(action_save(action));

@@ -26,8 +26,8 @@ struct base_commit {
 static const char *base_of_pull(struct action *action, const json_t *pull)
 {
     const char *commit = action->state.commit;
-    bool may_be_its_merge =
-        !strcmp(commit, action->run.commit) || strcmp(commit, json_field_text(pull, "head.sha")) != 0;
+    bool may_be_its_merge = !strcmp(commit, action->run.commit) ||
+                            strcmp(commit, json_field_text(pull, "head.sha")) != 0;
     AUTO_FREE char *parent = may_be_its_merge ? checkout_merged_into(commit) : NULL;
     return action_text(action, "%s", parent ?: json_field_text(pull, "base.sha"));
 }
@@ -75,8 +75,7 @@ static void add_download_settings(const struct action *action, word_list *settin
  * checkout keeps its name and its place in the workspace, which builds may rely on. */
 static struct error *check_out(struct action *action, const char *commit)
 {
-    char *parent = action_text(action, "%s/flame.base.XXXXXX",
-                               folder_parent());
+    char *parent = action_text(action, "%s/flame.base.XXXXXX", folder_parent());
     AUTO_FREE char *real = mkdtemp(parent) ? realpath(parent, NULL) : NULL;
     if (!real)
         return error_system(errno, "cannot create %s", parent);
@@ -107,9 +106,10 @@ static const char *fetch_base(struct action *action)
         action->state.base_label = action_text(action, "%s, built on this runner", name);
         return NULL;
     }
-    const char *reason = action_text(
-        action, "The base, %s, could not be checked out%s (%s).", name,
-        json_field_flag(action->run.event, "forced") ? " after this force push" : "", error->message);
+    const char *reason =
+        action_text(action, "The base, %s, could not be checked out%s (%s).", name,
+                    json_field_flag(action->run.event, "forced") ? " after this force push" : "",
+                    error->message);
     error_destroy(error);
     return reason;
 }

@@ -28,10 +28,10 @@ struct error *folder_create(struct action *action)
 {
     const char *job =
         action_text(action, "%s %s", runner_variable("GITHUB_JOB"), action->inputs.matrix ?: "");
-    const char *stem = action_text(action, "%s/flame-%" PRIu64 "-%" PRIu64 "-%08x-%s",
-                                   folder_parent(), action->run.own_id,
-                                   runner_count("GITHUB_RUN_ATTEMPT"),
-                                   (unsigned)hash_bytes(job, strlen(job)), action->state.key);
+    const char *stem =
+        action_text(action, "%s/flame-%" PRIu64 "-%" PRIu64 "-%08x-%s", folder_parent(),
+                    action->run.own_id, runner_count("GITHUB_RUN_ATTEMPT"),
+                    (unsigned)hash_bytes(job, strlen(job)), action->state.key);
     action->folder = stem;
     unsigned use = 1;
     while (mkdir(action->folder, S_IRWXU)) {
@@ -53,7 +53,8 @@ void folder_give_to_runner(const char *path)
     struct stat parent;
     if (!path || geteuid() || stat(folder_parent(), &parent) || !parent.st_uid)
         return;
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     if (!walk)
         return;
     for (const FTSENT *file; (file = fts_read(walk));)
@@ -65,7 +66,8 @@ void folder_give_to_runner(const char *path)
 /* Children do not inherit this kind of lock, and the kernel tells who holds it. */
 void folder_lock_for_recording(struct action *action)
 {
-    int fd = open(action_path(action, LOCK_FILE), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int fd =
+        open(action_path(action, LOCK_FILE), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd >= 0)
         fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
 }

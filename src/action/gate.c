@@ -5,10 +5,10 @@
 
 enum { MOST_LABELS = 5 };
 
-void action_look_for_label(struct action *action, struct entry *entry, json_t *answers)
+void action_look_for_label(struct action *action, struct comment_entry *entry, json_t *answers)
 {
     const char *label = entry->accept_label;
-    if (!label || !entry_is_past_limit(entry))
+    if (!label || !comment_entry_is_past_limit(entry))
         return;
     if (!json_object_get(answers, label) && json_object_size(answers) < MOST_LABELS) {
         bool found;
@@ -23,7 +23,7 @@ void action_look_for_label(struct action *action, struct entry *entry, json_t *a
     entry->is_accepted = json_is_true(json_object_get(answers, label));
 }
 
-static const struct table_row *first_past_limit(const struct entry *entry)
+static const struct table_row *first_past_limit(const struct comment_entry *entry)
 {
     array_for_each (part, &entry->parts)
         if (part->past_limit && !entry->row.past_limit)
@@ -31,14 +31,14 @@ static const struct table_row *first_past_limit(const struct entry *entry)
     return &entry->row;
 }
 
-struct error *action_arm_gate(struct action *action, struct entry *entry)
+struct error *action_arm_gate(struct action *action, struct comment_entry *entry)
 {
     json_auto_t *answers = json_object();
     action_look_for_label(action, entry, answers);
     if (entry->is_accepted)
         runner_notice("'fail-on-regression' would fail, but the label '%s' accepts the slowdown",
                       entry->accept_label);
-    if (!entry_fails_gate(entry))
+    if (!comment_entry_fails_gate(entry))
         return NULL;
     const struct table_row *row = first_past_limit(entry);
     AUTO_BUFFER message = {0};

@@ -16,7 +16,7 @@ enum { MOST_BUNDLES = 512, LONGEST_COMMIT = 64 };
 
 struct gathering {
     struct action *action;
-    entry_list entries;
+    comment_entry_list entries;
     json_t *artifacts, *changed_lines, *labels;
     struct gallery gallery;
     struct profile merged;
@@ -69,7 +69,7 @@ static struct error *add_entry(struct gathering *gathering, struct assessment *a
     if (assessment->base.count)
         TRY(assessment_compare(assessment));
     action_look_for_label(action, &assessment->entry, gathering->labels);
-    entry_link(&assessment->entry, gathering->artifacts);
+    comment_entry_link(&assessment->entry, gathering->artifacts);
     if (action->run.is_other_run)
         TRY(redraw(gathering, assessment));
     arena_push(&action->texts, &gathering->entries, assessment->entry);
@@ -94,7 +94,7 @@ static struct error *gather_bundle(struct gathering *gathering, const char *name
     /* Another report's, whose shards are gathered themselves. */
     if (assessment.entry.absorbs)
         return NULL;
-    if (action->inputs.merge && entry_matches(&assessment.entry, action->inputs.merge))
+    if (action->inputs.merge && comment_entry_matches(&assessment.entry, action->inputs.merge))
         return add_shard(gathering, &assessment);
     return add_entry(gathering, &assessment);
 }

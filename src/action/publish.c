@@ -31,25 +31,26 @@ uint64_t action_first_pull(const struct action *action)
     return action->state.pulls.count ? action->state.pulls.items[0].number : 0;
 }
 
-static entry_list read_entries(struct action *action)
+static comment_entry_list read_entries(struct action *action)
 {
     json_auto_t *stored = NULL;
     error_destroy(read_json(action_path(action, ENTRIES_FILE), &stored));
-    return entries_from_json(stored, &action->texts);
+    return comment_entries_from_json(stored, &action->texts);
 }
 
-struct error *action_add_entries(struct action *action, const entry_list *entries)
+struct error *action_add_entries(struct action *action, const comment_entry_list *entries)
 {
-    const entry_list earlier = read_entries(action);
-    json_auto_t *all = entries_to_json(&earlier);
-    json_object_update_new(all, entries_to_json(entries));
+    const comment_entry_list earlier = read_entries(action);
+    json_auto_t *all = comment_entries_to_json(&earlier);
+    json_object_update_new(all, comment_entries_to_json(entries));
     return write_json(action_path(action, ENTRIES_FILE), all);
 }
 
-static void link_uploads(struct action *action, entry_list *entries)
+static void link_uploads(struct action *action, comment_entry_list *entries)
 {
     /* A report that merged nothing may share its name with a job's entry. */
-    struct entry *own = action->state.head ? entries_find(entries, action->state.key) : NULL;
+    struct comment_entry *own =
+        action->state.head ? comment_entries_find(entries, action->state.key) : NULL;
     array_for_each (entry, entries)
         if (entry == own || action->run.is_other_run)
             entry->gallery = runner_count("FLAME_ACTION_GALLERY");
@@ -63,9 +64,9 @@ static void link_uploads(struct action *action, entry_list *entries)
         log_note("the graph: %s", url);
 }
 
-static struct error *write_summary(struct action *action, const entry_list *entries)
+static struct error *write_summary(struct action *action, const comment_entry_list *entries)
 {
-    entry_list shown = {0};
+    comment_entry_list shown = {0};
     array_for_each (entry, entries) {
         arena_push(&action->texts, &shown, *entry);
         shown.items[shown.count - 1].quiet = false;
@@ -87,7 +88,7 @@ static struct error *explain(const struct action *action, struct error *error, b
         error, "give the job the permission 'pull-requests: write', or set 'comment: false'");
 }
 
-static struct error *comment(struct action *action, const entry_list *entries)
+static struct error *comment(struct action *action, const comment_entry_list *entries)
 {
     const struct action_state *state = &action->state;
     uint64_t jobs = action_job_count(action);
@@ -118,7 +119,7 @@ static struct error *comment(struct action *action, const entry_list *entries)
 
 struct error *action_publish(struct action *action)
 {
-    entry_list entries = read_entries(action);
+    comment_entry_list entries = read_entries(action);
     if (!entries.count)
         return NULL;
     link_uploads(action, &entries);

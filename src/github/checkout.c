@@ -80,7 +80,7 @@ static json_t *find_lines(const char *path, json_t *changed)
     json_object_foreach (changed, number, text) {
         AUTO_FREE char *key =
             xasprintf("%zu", source_text_nearest_line(&source, strtoul(number, NULL, 10),
-                                          json_string_value(text)));
+                                                      json_string_value(text)));
         json_object_set(found, key, text);
     }
     return found;

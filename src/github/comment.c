@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "github/artifacts.h"
+#include "github/comment_entry.h"
 #include "github/comment_state.h"
-#include "github/entry.h"
 #include "github/http.h"
 #include "github/names.h"
 #include "github/page.h"
@@ -23,9 +23,9 @@ struct publisher {
     char *marker;
     char *login; /* null until it is needed; empty for an app, which cannot ask for its own */
     struct arena arena;
-    entry_list entries; /* all that we know of */
-    json_t *artifacts;  /* the run's, as they were after our last write */
-    json_t *fetched;    /* the names of bundles that need not be fetched again */
+    comment_entry_list entries; /* all that we know of */
+    json_t *artifacts;          /* the run's, as they were after our last write */
+    json_t *fetched;            /* the names of bundles that need not be fetched again */
     bool must_write;
     unsigned failed_writes;
 };
@@ -36,8 +36,8 @@ struct publisher {
 struct sighting {
     ARRAY(uint64_t) ids;
     uint64_t oldest;
-    entry_list shown;       /* the entries of the oldest, if it is of this run */
-    const char *newer_body; /* of the newest run, if that is newer than ours */
+    comment_entry_list shown; /* the entries of the oldest, if it is of this run */
+    const char *newer_body;   /* of the newest run, if that is newer than ours */
     uint64_t newer_id, newer_run;
     bool is_full; /* it is of this run, and had no room for its state */
     json_t *comments;
@@ -74,10 +74,10 @@ static bool is_ours(struct publisher *publisher, const json_t *comment)
                              : json_field_is(comment, "user.type", "Bot");
 }
 
-static void learn(struct publisher *publisher, const struct entry *entry)
+static void learn(struct publisher *publisher, const struct comment_entry *entry)
 {
-    struct entry *known = entries_find(&publisher->entries, entry->key);
-    if (known && entry_is_newer(entry, known))
+    struct comment_entry *known = comment_entries_find(&publisher->entries, entry->key);
+    if (known && comment_entry_is_newer(entry, known))
         *known = *entry;
     else if (!known && *entry->key)
         arena_push(&publisher->arena, &publisher->entries, *entry);
@@ -86,7 +86,8 @@ static void learn(struct publisher *publisher, const struct entry *entry)
 static void take_in(struct publisher *publisher, const json_t *comment, struct sighting *sighting)
 {
     uint64_t id = json_field_count(comment, "id");
-    struct comment_state state = comment_state_read(json_field_text(comment, "body"), &publisher->arena);
+    struct comment_state state =
+        comment_state_read(json_field_text(comment, "body"), &publisher->arena);
     bool is_of_this_run = state.run == publisher->request->run->id;
     if (!is_of_this_run)
         state.entries.count = 0;
@@ -124,9 +125,9 @@ static struct error *fetch_entry(struct publisher *publisher, uint64_t bundle)
     TRY(artifact_download(publisher->api, bundle, &zip));
     TRY(zip_read(&zip, ENTRY_FILE, LARGEST_ENTRY_FILE, &text));
     TRY(parse_json(&text, ENTRY_FILE, &stored));
-    struct entry entry = {0};
-    schema_read(&entry_schema, stored, &publisher->arena, &entry);
-    entry_link(&entry, publisher->artifacts);
+    struct comment_entry entry = {0};
+    schema_read(&comment_entry_schema, stored, &publisher->arena, &entry);
+    comment_entry_link(&entry, publisher->artifacts);
     learn(publisher, &entry);
     return NULL;
 }
@@ -140,7 +141,8 @@ static bool fetch_missing_entries(struct publisher *publisher)
     json_object_foreach (publisher->artifacts, name, id) {
         AUTO_FREE char *key = key_of_bundle(name);
         uint64_t bundle = (uint64_t)json_integer_value(id);
-        const struct entry *known = key ? entries_find(&publisher->entries, key) : NULL;
+        const struct comment_entry *known =
+            key ? comment_entries_find(&publisher->entries, key) : NULL;
         if (!key || json_object_get(publisher->fetched, name) ||
             (known && known->bundle >= bundle) ||
             json_object_size(publisher->fetched) == MOST_COMMENTING_JOBS)
@@ -154,8 +156,8 @@ static bool fetch_missing_entries(struct publisher *publisher)
 static bool shows_all(const struct publisher *publisher, const struct sighting *sighting)
 {
     array_for_each (entry, &publisher->entries) {
-        const struct entry *shown = entries_find(&sighting->shown, entry->key);
-        if (!shown || entry_is_newer(entry, shown))
+        const struct comment_entry *shown = comment_entries_find(&sighting->shown, entry->key);
+        if (!shown || comment_entry_is_newer(entry, shown))
             return sighting->is_full;
     }
     return true;
@@ -164,7 +166,7 @@ static bool shows_all(const struct publisher *publisher, const struct sighting *
 static bool is_worth_a_comment(const struct publisher *publisher)
 {
     array_for_each (entry, &publisher->entries)
-        if (entry_has_news(entry))
+        if (comment_entry_has_news(entry))
             return true;
     return !publisher->request->only_on_change;
 }

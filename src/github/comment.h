@@ -9,7 +9,7 @@
 #define FLAME_GITHUB_COMMENT_H
 
 #include "github/api.h"
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/run.h"
 
 /* With more jobs than this, commenting from each would use up the token's requests. */
@@ -18,7 +18,7 @@ enum { MOST_COMMENTING_JOBS = 50 };
 struct comment_request {
     const struct run *run;
     uint64_t pull;
-    const entry_list *entries;
+    const comment_entry_list *entries;
     bool are_all_entries; /* of the run, as report/ has them */
     bool only_on_change;  /* start no comment unless an entry has news */
     bool has_own_token;   /* not the run's, so the author is not github-actions */

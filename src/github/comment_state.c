@@ -13,9 +13,9 @@ enum { LARGEST_JSON = 2 << 20 };
 /* More than are shown, and digits do not compress. */
 enum { DIGITS = 6 };
 
-static void append_packed(const entry_list *entries, struct buffer *out)
+static void append_packed(const comment_entry_list *entries, struct buffer *out)
 {
-    json_auto_t *stored = entries_to_json(entries);
+    json_auto_t *stored = comment_entries_to_json(entries);
     AUTO_FREE char *json = json_dumps(stored, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
     if (!json)
         memory_exhausted();
@@ -26,7 +26,8 @@ static void append_packed(const entry_list *entries, struct buffer *out)
     base64_append(out, deflated, size);
 }
 
-void comment_state_write(const struct run *run, const entry_list *entries, struct buffer *out)
+void comment_state_write(const struct run *run, const comment_entry_list *entries,
+                         struct buffer *out)
 {
     buffer_printf(out, OPENING "%" PRIu64 " ", run->id);
     if (entries)
@@ -55,5 +56,6 @@ struct comment_state comment_state_read(const char *body, struct arena *arena)
     uint64_t run = strtoull(line + strlen(OPENING), &end, 10);
     AUTO_FREE char *data = xstrndup(end, strcspn(end, "-"));
     json_auto_t *stored = unpack(data);
-    return (struct comment_state){run, entries_from_json(stored, arena), !data[strspn(data, " ")]};
+    return (struct comment_state){run, comment_entries_from_json(stored, arena),
+                                  !data[strspn(data, " ")]};
 }

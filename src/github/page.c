@@ -10,39 +10,39 @@ struct extent {
 
 struct fitting {
     const struct page *page;
-    entry_list ranked; /* the entries that can be shown */
-    entry_list hidden; /* the others */
+    comment_entry_list ranked; /* the entries that can be shown */
+    comment_entry_list hidden; /* the others */
 };
 
-static int urgency(const struct entry *entry)
+static int urgency(const struct comment_entry *entry)
 {
-    if (entry_fails_gate(entry))
+    if (comment_entry_fails_gate(entry))
         return 4;
     if (row_verdict(&entry->row) == VERDICT_MORE)
         return 3;
-    return entry->ending.status.value ? 2 : entry_has_news(entry);
+    return entry->ending.status.value ? 2 : comment_entry_has_news(entry);
 }
 
 static int by_importance(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct comment_entry *a = left;
+    const struct comment_entry *b = right;
     return urgency(b) - urgency(a) ?: strverscmp(a->row.name, b->row.name);
 }
 
-static bool is_absorbed(const entry_list *entries, const struct entry *entry)
+static bool is_absorbed(const comment_entry_list *entries, const struct comment_entry *entry)
 {
     array_for_each (other, entries)
-        if (other->absorbs && entry_matches(entry, other->absorbs))
+        if (other->absorbs && comment_entry_matches(entry, other->absorbs))
             return !entry->absorbs;
     return false;
 }
 
 /* A part that is past its limit stays, since it is why the job failed. */
-static struct entry abridge(const struct entry *entry, size_t rank, const struct extent *extent,
-                            struct arena *arena)
+static struct comment_entry abridge(const struct comment_entry *entry, size_t rank,
+                                    const struct extent *extent, struct arena *arena)
 {
-    struct entry copy = *entry;
+    struct comment_entry copy = *entry;
     copy.parts.count = copy.parts.capacity = 0;
     array_for_each (part, &entry->parts)
         if (rank < extent->with_parts || part->past_limit)
@@ -70,7 +70,7 @@ static bool fits(const struct fitting *fitting, const struct extent *extent, str
     page_lay_out(&layout, out);
     if (!page->write_state || out->size > page->limit)
         return out->size <= page->limit;
-    entry_list state = layout.entries;
+    comment_entry_list state = layout.entries;
     array_for_each (entry, &fitting->hidden)
         arena_push(&arena, &state, abridge(entry, 0, &(struct extent){0}, &arena));
     page->write_state(page->run, extent->has_state ? &state : NULL, out);
@@ -112,7 +112,7 @@ void page_write(const struct page *page, struct buffer *out)
     struct fitting fitting = {page};
     array_for_each (entry, page->entries) {
         bool is_hidden = entry->quiet || is_absorbed(page->entries, entry);
-        entry_list *list = is_hidden ? &fitting.hidden : &fitting.ranked;
+        comment_entry_list *list = is_hidden ? &fitting.hidden : &fitting.ranked;
         arena_push(&arena, list, *entry);
     }
     array_sort(&fitting.ranked, by_importance);

@@ -3,16 +3,17 @@
 #ifndef FLAME_GITHUB_PAGE_H
 #define FLAME_GITHUB_PAGE_H
 
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/run.h"
 
 struct page {
     const struct run *run;
-    const entry_list *entries;
+    const comment_entry_list *entries;
     size_t limit; /* bytes */
     /* Appends what must fit beside the Markdown; may be null. It gets the entries without what the
      * page had to leave out, or null if there is no room for them at all. */
-    void (*write_state)(const struct run *run, const entry_list *entries, struct buffer *out);
+    void (*write_state)(const struct run *run, const comment_entry_list *entries,
+                        struct buffer *out);
 };
 
 /* To stay within the limit it drops, in this order: details, parts, the state, the hottest

@@ -62,7 +62,7 @@ static void list_lines(struct writer *writer)
 {
     const struct layout *layout = writer->layout;
     for (size_t i = 0; i < layout->shown; i++) {
-        const struct entry *entry = &layout->entries.items[i];
+        const struct comment_entry *entry = &layout->entries.items[i];
         bool is_terse = i >= layout->with_all_cells;
         array_push(&writer->lines, {{layout->run, entry, &entry->row, is_terse}});
         array_for_each (part, &entry->parts)
@@ -78,15 +78,15 @@ struct tally {
     size_t compared, with_news, larger, failed;
 };
 
-static struct tally tally_entries(const entry_list *entries)
+static struct tally tally_entries(const comment_entry_list *entries)
 {
     struct tally tally = {0};
     array_for_each (entry, entries) {
         tally.verdicts[row_verdict(&entry->row)]++;
         tally.compared += row_was_compared(&entry->row);
-        tally.with_news += entry_has_news(entry);
+        tally.with_news += comment_entry_has_news(entry);
         tally.larger += row_memory_verdict(&entry->row) == VERDICT_MORE;
-        tally.failed += entry_fails_gate(entry);
+        tally.failed += comment_entry_fails_gate(entry);
     }
     return tally;
 }

@@ -2,14 +2,14 @@
 #ifndef FLAME_GITHUB_PAGE_LAYOUT_H
 #define FLAME_GITHUB_PAGE_LAYOUT_H
 
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/run.h"
 
 struct layout {
     const struct run *run;
-    entry_list entries;    /* the most important first */
-    size_t shown;          /* the rest are only counted */
-    size_t with_all_cells; /* the rest lack the hottest function and the base's figures */
+    comment_entry_list entries; /* the most important first */
+    size_t shown;               /* the rest are only counted */
+    size_t with_all_cells;      /* the rest lack the hottest function and the base's figures */
     bool is_abridged;
 };
 

@@ -41,7 +41,8 @@ static struct error *build_on(struct api *api, const char *parent, const struct 
             return error_new(
                 "it holds other files, such as %s; name a branch that does not exist yet", path);
         if (is_picture && strcmp(path, date_before(preview->days).text) < 0)
-            json_array_append_new(json_field(request, "tree"), tree_entry(path, "sha", json_null()));
+            json_array_append_new(json_field(request, "tree"),
+                                  tree_entry(path, "sha", json_null()));
     }
     return NULL;
 }

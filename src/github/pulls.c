@@ -134,7 +134,8 @@ struct error *pull_has_label(struct api *api, const struct run *run, uint64_t nu
         TRY(api_list(api, (struct listing){pulls}, "commits/%s/pulls", commit));
         /* The one that brought the commit into this branch. */
         json_for_each (pull, pulls)
-            *found |= *json_field_text(pull, "merged_at") && json_field_is(pull, "base.ref", run->branch) && has_label(pull, label);
+            *found |= *json_field_text(pull, "merged_at") &&
+                      json_field_is(pull, "base.ref", run->branch) && has_label(pull, label);
     }
     return NULL;
 }

@@ -49,7 +49,8 @@ static const char *name_of(const struct row_maker *maker, const struct call_tree
     return keep_short(maker, string_table_text(&tree->names, function->name), LONGEST_NAME);
 }
 
-static struct source_place place_in_repository(const struct row_maker *maker, struct source_line place)
+static struct source_place place_in_repository(const struct row_maker *maker,
+                                               struct source_line place)
 {
     const char *path = json_string_value(json_object_get(maker->code->paths, place.file ?: ""));
     /* A fork chooses the paths, and must not lead a link out of the repository. */
@@ -206,7 +207,8 @@ static bool is_function_edited(const struct source_code *code, const char *path,
 static struct row_cause find_cause(const struct row_maker *maker,
                                    const struct function_change *blamed, struct runs head)
 {
-    struct row_cause cause = {place_in_repository(maker, (struct source_line){blamed->file, blamed->line})};
+    struct row_cause cause = {
+        place_in_repository(maker, (struct source_line){blamed->file, blamed->line})};
     if (is_edited(maker->code, cause.place))
         cause.edit = EDITED_LINE;
     for (size_t i = 0; i < head.count && cause.place.path && !cause.edit; i++)

@@ -34,7 +34,7 @@ static char *picture_url(const struct shown_row *shown, uint64_t figure, uint64_
 
 static char *difference_url(const struct shown_row *shown)
 {
-    const struct entry *entry = shown->entry;
+    const struct comment_entry *entry = shown->entry;
     return is_part(shown) ? NULL : picture_url(shown, entry->difference_figure, entry->difference);
 }
 
@@ -180,8 +180,8 @@ static void write_hottest_cell(const struct shown_row *shown, struct buffer *out
 
 static void write_status_cell(const struct shown_row *shown, struct buffer *out)
 {
-    const struct entry *entry = shown->entry;
-    if (is_part(shown) ? shown->row->past_limit != NULL : entry_is_past_limit(entry))
+    const struct comment_entry *entry = shown->entry;
+    if (is_part(shown) ? shown->row->past_limit != NULL : comment_entry_is_past_limit(entry))
         buffer_append_text(out, entry->is_accepted ? "☑️ accepted" : "❌ past the limit");
     else if (is_part(shown) || write_rendered(entry->row.rendered.outcome, out))
         return;
@@ -270,7 +270,7 @@ void row_write_headline(const struct shown_row *shown, struct buffer *out)
 
 void row_write_gate(const struct shown_row *shown, struct buffer *out)
 {
-    const struct entry *entry = shown->entry;
+    const struct comment_entry *entry = shown->entry;
     if (!shown->row->past_limit)
         return;
     buffer_append_text(out,

@@ -3,7 +3,7 @@
 #ifndef FLAME_GITHUB_ROW_MARKDOWN_H
 #define FLAME_GITHUB_ROW_MARKDOWN_H
 
-#include "github/entry.h"
+#include "github/comment_entry.h"
 #include "github/run.h"
 
 enum { LONGEST_ROW_NAME = 90, LONGEST_SENTENCE = 500 };
@@ -11,7 +11,7 @@ enum { LONGEST_ROW_NAME = 90, LONGEST_SENTENCE = 500 };
 /* A row with what is around it. */
 struct shown_row {
     const struct run *run;
-    const struct entry *entry;
+    const struct comment_entry *entry;
     const struct table_row *row; /* the entry's own, or a part's */
     bool is_terse;               /* without the hottest function and the base's figures */
 };

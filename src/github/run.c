@@ -33,7 +33,8 @@ static void describe_own_run(struct run *run)
 
 static void describe_trigger(struct run *run, const json_t *trigger)
 {
-    run->workflow = workflow_name(json_field_text(trigger, "path"), json_field_text(trigger, "name"));
+    run->workflow =
+        workflow_name(json_field_text(trigger, "path"), json_field_text(trigger, "name"));
     run->id = json_field_count(trigger, "id");
     run->attempt = json_field_count(trigger, "run_attempt");
     run->commit = json_field_text(trigger, "head_sha");

@@ -36,5 +36,6 @@ char *work_tree_find(struct work_tree *tree, const char *file)
     if (!real || !text_starts_with(real, root) || real[strlen(root)] != '/')
         return NULL;
     const char *path = real + strlen(root) + 1;
-    return string_table_intern(&tree->paths, path, strlen(path)) < tree->tracked ? xstrdup(path) : NULL;
+    return string_table_intern(&tree->paths, path, strlen(path)) < tree->tracked ? xstrdup(path)
+                                                                                 : NULL;
 }

@@ -5,9 +5,9 @@
 #include "profile/profile.h"
 
 struct work_tree {
-    char *root;                  /* null without git, or outside a work tree */
-    struct string_table paths;   /* from the root; those that git tracks come first */
-    size_t tracked;              /* how many they are */
+    char *root;                /* null without git, or outside a work tree */
+    struct string_table paths; /* from the root; those that git tracks come first */
+    size_t tracked;            /* how many they are */
 };
 
 void work_tree_init(struct work_tree *tree);

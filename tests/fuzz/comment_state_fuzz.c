@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_auto_t *given = json_loadb((const char *)data, size, 0, NULL);
     AUTO(arena_deinit) struct arena arena = {0};
     AUTO_BUFFER body = {0};
-    entry_list entries = entries_from_json(given, &arena);
+    comment_entry_list entries = comment_entries_from_json(given, &arena);
     if (given)
         comment_state_write(&run, &entries, &body);
     else

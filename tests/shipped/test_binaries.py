@@ -84,7 +84,10 @@ def test_a_download_is_the_pinned_file_or_a_failure_with_the_remedy(on_mirror):
     file.parent.mkdir(parents=True)
     if on_mirror:
         file.write_bytes(on_mirror)
-    variables = {"FLAME_CACHE": f"{Path.cwd()}/cache", "DEBIAN_SNAPSHOT": f"copy:{Path.cwd()}/snapshot"}
+    variables = {
+        "FLAME_CACHE": f"{Path.cwd()}/cache",
+        "DEBIAN_SNAPSHOT": f"copy:{Path.cwd()}/snapshot",
+    }
     result = subprocess.run(
         ["tools/library-sources", "."], env=os.environ | variables, capture_output=True, text=True
     )

@@ -26,14 +26,14 @@ static void a_silent_server_is_given_up_on(void **state)
     assert_true(api.may_pass);
 }
 
-static struct entry random_entry(uint64_t *seed, unsigned number, struct arena *arena)
+static struct comment_entry random_entry(uint64_t *seed, unsigned number, struct arena *arena)
 {
     AUTO_FREE char *name = xasprintf("row%u.", number);
     AUTO_BUFFER details = {0};
     for (uint64_t left = random_below(seed, 2000) + 1; left; left--)
         buffer_append_byte(&details, (char)('a' + random_below(seed, 26)));
     buffer_append_byte(&details, '\n');
-    return (struct entry){
+    return (struct comment_entry){
         .key = arena_text(arena, name),
         .row = {.name = arena_text(arena, name),
                 .hottest_function = {"some_function", 0.5},
@@ -49,7 +49,7 @@ static void a_page_fits_any_limit_and_drops_rows_last(void **state)
     uint64_t seed = 1;
     for (int trial = 0; trial < 60; trial++) {
         AUTO(arena_deinit) struct arena arena = {0};
-        entry_list entries = {0};
+        comment_entry_list entries = {0};
         unsigned count = (unsigned)random_below(&seed, 80) + 1;
         for (unsigned number = 0; number < count; number++)
             arena_push(&arena, &entries, random_entry(&seed, number, &arena));

@@ -1,8 +1,8 @@
-/* All that one use of the action has to tell, as figures and plain text. Like a row, an entry lives
- * in an arena, and text that it does not have is null. The bundle holds it as ENTRY_FILE, and the
- * comment holds those of the whole run. */
-#ifndef FLAME_GITHUB_ENTRY_H
-#define FLAME_GITHUB_ENTRY_H
+/* What one use of the action adds to the comment and the summary: its row and those of its parts,
+ * as figures and plain text. Like a row, an entry lives in an arena, and text that it does not have
+ * is null. The bundle holds it as ENTRY_FILE, and the comment holds those of the whole run. */
+#ifndef FLAME_GITHUB_COMMENT_ENTRY_H
+#define FLAME_GITHUB_COMMENT_ENTRY_H
 
 #include "github/outcome.h"
 #include "github/row.h"
@@ -11,7 +11,7 @@
 
 enum { LARGEST_ENTRY_FILE = 16 << 20 };
 
-struct entry {
+struct comment_entry {
     struct table_row row;
     ARRAY(struct table_row) parts; /* under `split` */
     const char *key, *commit;
@@ -36,32 +36,32 @@ struct entry {
     const char *absorbs; /* a pattern: it stands for the entries of those names, merged */
 };
 
-typedef ARRAY(struct entry) entry_list;
+typedef ARRAY(struct comment_entry) comment_entry_list;
 
-extern const struct schema entry_schema;
+extern const struct schema comment_entry_schema;
 
 /* A new object, by key. */
-json_t *entries_to_json(const entry_list *entries);
+json_t *comment_entries_to_json(const comment_entry_list *entries);
 /* `stored` may be anything. */
-entry_list entries_from_json(const json_t *stored, struct arena *arena);
-struct entry *entries_find(const entry_list *entries, const char *key);
+comment_entry_list comment_entries_from_json(const json_t *stored, struct arena *arena);
+struct comment_entry *comment_entries_find(const comment_entry_list *entries, const char *key);
 
 /* Finds its artifacts in artifacts_of_run(). */
-void entry_link(struct entry *entry, const json_t *artifact_ids);
+void comment_entry_link(struct comment_entry *entry, const json_t *artifact_ids);
 
 /* Each is true if it holds for the entry's row or for a part's. */
-bool entry_has_news(const struct entry *entry);
-bool entry_is_past_limit(const struct entry *entry);
+bool comment_entry_has_news(const struct comment_entry *entry);
+bool comment_entry_is_past_limit(const struct comment_entry *entry);
 
-static inline bool entry_fails_gate(const struct entry *entry)
+static inline bool comment_entry_fails_gate(const struct comment_entry *entry)
 {
-    return entry_is_past_limit(entry) && !entry->is_accepted;
+    return comment_entry_is_past_limit(entry) && !entry->is_accepted;
 }
 
 /* Of two with one key: whether the first replaces the second. */
-bool entry_is_newer(const struct entry *entry, const struct entry *other);
+bool comment_entry_is_newer(const struct comment_entry *entry, const struct comment_entry *other);
 
 /* Whether the name or the key fits a pattern that may hold `*`. */
-bool entry_matches(const struct entry *entry, const char *pattern);
+bool comment_entry_matches(const struct comment_entry *entry, const char *pattern);
 
 #endif
