@@ -106,7 +106,7 @@ static side_weights *blameable_weights(const struct analysis *analysis)
     side_weights *weights = xcalloc(paths->tree.count, sizeof *weights);
     for (path_id id = 0; id < paths->tree.count; id++) {
         const struct path *path = &paths->tree.items[id];
-        if (!(pages_vary && path->gets_pages) && !(paths->has_waiting && path->awaits_child))
+        if (!(pages_vary && path->gets_pages) && !(paths->has_waiting && path->awaits_others))
             memcpy(weights[id], paths->self[id], sizeof *weights);
     }
     return weights;

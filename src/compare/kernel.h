@@ -8,6 +8,7 @@ enum kernel_entry {
     KERNEL_CALL, /* a system call or a fault */
     KERNEL_INTERRUPT,
     KERNEL_PAGE_ALLOCATOR,
+    KERNEL_PREEMPTION,
     KERNEL_WAIT_FOR_CHILD, /* a process or a thread; also the library call that does it */
 };
 

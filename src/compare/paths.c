@@ -54,7 +54,8 @@ static path_id add_path(struct paths *paths, path_id parent, string_id name,
     struct path path = {parent, name, in_kernel ? ORIGIN_KERNEL : origin, caller->depth + 1};
     path.gets_pages =
         caller->gets_pages || (entry == KERNEL_PAGE_ALLOCATOR && path.origin == ORIGIN_KERNEL);
-    path.awaits_child = caller->awaits_child || entry == KERNEL_WAIT_FOR_CHILD;
+    path.awaits_others =
+        caller->awaits_others || entry == KERNEL_WAIT_FOR_CHILD || entry == KERNEL_PREEMPTION;
     path_id id = table_intern(&paths->tree, &path, offsetof(struct path, origin));
     /* A baseline may come from another folder, or be text that says less. */
     paths->tree.items[id].origin = MAX(paths->tree.items[id].origin, path.origin);
@@ -79,8 +80,8 @@ static path_id *add_calls(struct paths *paths, const struct call_tree *tree,
         const char *name = call_tree_name(tree, id);
         in_interrupt[id] = in_interrupt[call->parent] || entries[call->name] == KERNEL_INTERRUPT;
         ids[id] = ids[call->parent];
-        if (!in_interrupt[id] && strcmp(name, MARKER_OTHER) != 0 &&
-            strcmp(name, MARKER_TRUNCATED) != 0)
+        bool is_folded = in_interrupt[id] && entries[call->name] != KERNEL_PREEMPTION;
+        if (!is_folded && strcmp(name, MARKER_OTHER) != 0 && strcmp(name, MARKER_TRUNCATED) != 0)
             ids[id] = add_path(paths, ids[id], names[call->name], entries[call->name], origins[id]);
         paths->tree.items[ids[id]].inlined |= call->inlined;
     }

@@ -18,9 +18,9 @@ struct path {
     enum origin origin;
     uint32_t depth;
     bool inlined;
-    bool gets_pages;   /* within the kernel's page allocator */
-    bool awaits_child; /* its waiting only mirrors another task's time */
-    bool outermost;    /* no caller has the same name */
+    bool gets_pages;    /* within the kernel's page allocator */
+    bool awaits_others; /* for a child or for a CPU, which only mirrors another task's time */
+    bool outermost;     /* no caller has the same name */
 
     /* Set by paths_assign_owners(). */
     string_id owner;     /* the nearest function of the user's that both sides have */

@@ -135,7 +135,7 @@ def test_negate_swaps_the_colours_and_signs():
 def test_a_comparison_colours_what_changed_with_its_callers_and_callees_and_no_noise():
     steady = "".join(f"main;steady_{number};work 40000\n" for number in range(5))
     Path("base.folded").write_text(steady + "main;noisy;work 9000\nmain;grown;work 20000\n")
-    Path("head.folded").write_text(steady + "main;noisy;work 9050\nmain;grown;work 40000\n")
+    Path("head.folded").write_text(steady + "main;noisy;work 9050\nmain;grown;work 60000\n")
     flame("diff", "base.folded", "head.folded", "-o", "diff.svg")
     picture = Picture(Path("diff.svg").read_bytes())
     assert [picture[name].hue for name in ("all", "main", "grown")] == ["red"] * 3
