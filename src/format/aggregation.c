@@ -180,8 +180,8 @@ static void finish_entry(struct aggregation_reader *reader, uint64_t value)
         entry->stack = profile_stack(profile, entry->stack, *key);
     for (size_t i = reader->frames.count; i-- > 0;)
         entry->stack = profile_stack(profile, entry->stack, reader->frames.items[i]);
-    uint32_t id = table_intern(&reader->entries, entry,
-                               offsetof(struct entry, stack) + sizeof entry->stack);
+    uint32_t id =
+        table_intern(&reader->entries, entry, offsetof(struct entry, stack) + sizeof entry->stack);
     uint64_t *sum = &reader->entries.items[id].value;
     profile->overflowed |= __builtin_add_overflow(*sum, value, sum);
     start_entry(reader, 0);

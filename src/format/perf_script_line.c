@@ -128,8 +128,8 @@ static struct span take_period(struct span text, struct sample_header *header)
     struct span before = text;
     struct span word = span_take_last_word(&before);
     const char *field = span_trim(before).start == before.end ? text.start : span_trim(before).end;
-    header->has_period = word.end - field >= PERIOD_WIDTH && span_parse_decimal(word, &header->period) &&
-                         ends_with_id_or_cpu(before);
+    header->has_period = word.end - field >= PERIOD_WIDTH &&
+                         span_parse_decimal(word, &header->period) && ends_with_id_or_cpu(before);
     return header->has_period ? before : text;
 }
 
@@ -217,19 +217,31 @@ static const char *find_padded_address(struct span text)
     return found;
 }
 
+/* Where the first column of that width starts, or else the end. */
+static const char *find_first_wide_column(struct span text)
+{
+    uint64_t number;
+    for (const char *field = text.start; field < text.end; field = text.start) {
+        struct span word = span_take_first_word(&text);
+        if (word.end - field >= ADDRESS_WIDTH && span_parse_hexadecimal(word, &number))
+            return field;
+    }
+    return text.end;
+}
+
 static void parse_without_time(struct span line, struct sample_header *header)
 {
     struct span event = last_word(line);
     for (struct span rest = line; !is_label(event) && !span_is_empty(rest);) {
         struct span before = {line.start, rest.start};
         struct span word = span_take_first_word(&rest);
-        if (is_label(word) && ends_with_id_or_cpu(before))
+        if (is_label(word) && !is_column_label(word) && ends_with_id_or_cpu(before))
             event = word;
     }
     if (is_label(event)) {
         header->event = (struct span){event.start, event.end - 1};
     } else {
-        event.start = event.end = find_padded_address(line) ?: line.end;
+        event.start = event.end = find_first_wide_column(line);
     }
     header->rest = (struct span){event.end, line.end};
     struct span task = take_period((struct span){line.start, event.start}, header);

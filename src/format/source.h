@@ -1,6 +1,6 @@
-/* The bytes of an input, from a file or a pipe, unpacked if they are gzip or zstd. A reader looks at
- * them through a window, which it extends at the back and consumes at the front, so memory follows
- * the largest piece that it asks for. Progress is shown on a terminal. */
+/* The bytes of an input, from a file or a pipe, unpacked if they are gzip or zstd. A reader looks
+ * at them through a window, which it extends at the back and consumes at the front, so memory
+ * follows the largest piece that it asks for. Progress is shown on a terminal. */
 #ifndef FLAME_FORMAT_SOURCE_H
 #define FLAME_FORMAT_SOURCE_H
 

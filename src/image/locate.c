@@ -165,7 +165,8 @@ static void add_process_paths(path_list *paths, const struct wanted_file *wanted
     add_path(paths, "/proc/%u/exe", mapping->pid);
 }
 
-/* perf's cache of what it sampled, which `perf archive` packs. It has a folder for each build ID. */
+/* perf's cache of what it sampled, which `perf archive` packs. It has a folder for each build ID.
+ */
 static void add_perf_cache_paths(path_list *paths, const struct image_options *options,
                                  const char *build_id, const char *file)
 {

@@ -118,7 +118,8 @@ static void read_sample(struct cursor *cursor, const struct perf_event_attr *att
     if (type & PERF_SAMPLE_RAW) {
         /* The kernel pads it so that what follows is aligned. */
         uint64_t size = cursor_u32(cursor);
-        record->raw = cursor_slice(cursor, roundup(size + sizeof(uint32_t), WORD) - sizeof(uint32_t));
+        record->raw =
+            cursor_slice(cursor, roundup(size + sizeof(uint32_t), WORD) - sizeof(uint32_t));
     }
     if (type & PERF_SAMPLE_BRANCH_STACK)
         read_branches(cursor, attributes->branch_sample_type, record);

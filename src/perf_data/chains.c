@@ -1,7 +1,7 @@
 #include "perf_data/chains.h"
 
 enum {
-    MOST_BRANCHES = 32,        /* Intel's last branch records, since Skylake */
+    MOST_BRANCHES = 32,         /* Intel's last branch records, since Skylake */
     MOST_DEFERRED_FRAMES = 510, /* what fits in the page that the kernel has for them */
 };
 

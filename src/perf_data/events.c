@@ -38,7 +38,8 @@ static metric_id metric_of(struct perf_file_events *self, struct perf_file_event
     AUTO_FREE char *name = known ? perf_event_on_all_cores(span_of(known), self->options->event)
                                  : xasprintf("event-%" PRIu32 "-0x%" PRIx64, attributes->type,
                                              (uint64_t)attributes->config);
-    bool is_clock = is_off_cpu(event) || perf_catalogue_is_clock(attributes->type, attributes->config);
+    bool is_clock =
+        is_off_cpu(event) || perf_catalogue_is_clock(attributes->type, attributes->config);
     const struct metric metric = {
         .name = profile_string(profile, name),
         .unit = profile_string(profile, is_clock ? "nanoseconds" : "count"),
@@ -95,8 +96,9 @@ static void replay_event(void *context, const struct event *event)
 void perf_file_events_init(struct perf_file_events *events, struct perf_header *header,
                            const struct read_options *options, struct profile *profile)
 {
-    *events =
-        (struct perf_file_events){header, options, profile, .order.sink = {deferred_chains_deliver, &events->deferred}, .deferred.sink = {replay_event, events}};
+    *events = (struct perf_file_events){header, options, profile,
+                                        .order.sink = {deferred_chains_deliver, &events->deferred},
+                                        .deferred.sink = {replay_event, events}};
 }
 
 void perf_file_events_deinit(struct perf_file_events *events)
@@ -211,7 +213,8 @@ bool perf_file_events_add(struct perf_file_events *events, const struct perf_eve
         event->time = events->order.latest;
     if (event->kind == EVENT_EXIT && needs_exited_tasks(events->header))
         return true;
-    if (is_off_cpu(source) && decoded.raw.size && !chain_from_off_cpu_data(&decoded, &events->chain))
+    if (is_off_cpu(source) && decoded.raw.size &&
+        !chain_from_off_cpu_data(&decoded, &events->chain))
         return false;
     chain_from_branches(attributes, &decoded, &events->chain);
 

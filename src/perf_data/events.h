@@ -3,11 +3,11 @@
 #ifndef FLAME_PERF_DATA_EVENTS_H
 #define FLAME_PERF_DATA_EVENTS_H
 
+#include "format/read_options.h"
 #include "perf_data/deferred.h"
 #include "perf_data/header.h"
 #include "perf_data/notes.h"
 #include "perf_data/order.h"
-#include "format/read_options.h"
 
 struct counter_reading {
     uint64_t id, tid;
@@ -29,7 +29,7 @@ struct perf_file_events {
     struct id_map events_by_metric; /* one of those that count under it */
     chain_storage chain;
     struct perf_evidence evidence;
-    struct buffer vdso_build_id; /* the running kernel's, once it is needed */
+    struct buffer vdso_build_id;    /* the running kernel's, once it is needed */
     uint64_t kernel_text;           /* its runtime address, or 0 */
     uint64_t first_time, last_time; /* of the samples */
     uint64_t lost_in_rings, lost_by_events;

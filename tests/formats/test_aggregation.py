@@ -46,7 +46,11 @@ DTRACE = """CPU     ID                    FUNCTION:NAME
                10
 """
 PLAIN = "main;idle 10\nmain;work 30\n"
-FOLDED = {BPFTRACE: PLAIN, DTRACE: PLAIN, BCC: "my_app;main;idle 10\nmy_app;main;work;vfs_read 30\n"}
+FOLDED = {
+    BPFTRACE: PLAIN,
+    DTRACE: PLAIN,
+    BCC: "my_app;main;idle 10\nmy_app;main;work;vfs_read 30\n",
+}
 
 
 @pytest.mark.parametrize("text", FOLDED, ids=["bpftrace", "dtrace", "bcc"])

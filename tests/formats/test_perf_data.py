@@ -123,7 +123,7 @@ def test_perfs_cache_serves_as_symbols(workload):
     """`perf archive` packs this folder as it is."""
     shutil.copy(workload("split.c"), "program")
     Path("archive").mkdir()
-    record = ["record", "--no-bpf-event", "-e", "cpu-clock:u", "./program", 1]
+    record = ["record", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "perf.data", "./program", 1]
     perf("--buildid-dir", Path("archive").resolve(), *record)
     Path("program").unlink()
     assert collapse("perf.data", "--symbols", "archive").share("burn") > 90

@@ -94,10 +94,7 @@ def test_both_the_count_and_the_period_are_kept():
 
 
 def test_events_stay_apart_and_a_well_filled_one_is_shown():
-    text = (
-        script_sample("f", event="page-faults")
-        + script_sample("g", event="cycles") * 9
-    )
+    text = script_sample("f", event="page-faults") + script_sample("g", event="cycles") * 9
     result = fold(text)
     assert result.stdout == "app;g 90\n"
     assert "showing the event cycles" in result.stderr
@@ -225,6 +222,12 @@ def test_columns_after_the_frames_are_no_part_of_them(columns):
     for text, expected in (flat, "app;work"), (f"{chain}{columns}\n", "app;main;work"):
         result = fold(text * 2)
         assert (result.stdout, result.stderr) == (f"{expected} 2000\n", "")
+
+
+def test_columns_around_a_frame_without_a_time_or_an_event():
+    data = f" {0x601040:16x} counter (/opt/app)"
+    line = f"{'app':>16}{data} {0x401131:16x} work (/opt/app) ilen: 1 insn: 53{0:16x}\n"
+    assert fold(line * 2).stdout == "app;work 2\n"
 
 
 @pytest.mark.parametrize("form", ["{}/cycles/P", "{}/cycles:Pu/", "{}/cycles/"])

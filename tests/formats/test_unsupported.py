@@ -36,6 +36,8 @@ def test_endless_noise_is_refused():
     assert "is not a profile" in flame("collapse", "/dev/urandom", status=1).stderr
 
 
-@pytest.mark.parametrize("text", ["{main};f 1\n", "[app];f 1\n", "@[x];f 1\n", "heap profile;f 1\n"])
+@pytest.mark.parametrize(
+    "text", ["{main};f 1\n", "[app];f 1\n", "@[x];f 1\n", "heap profile;f 1\n"]
+)
 def test_folded_stacks_that_start_alike_are_read(text):
     assert fold(text).stdout == text

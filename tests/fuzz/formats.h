@@ -3,10 +3,10 @@
 #ifndef FLAME_TESTS_FUZZ_FORMATS_H
 #define FLAME_TESTS_FUZZ_FORMATS_H
 
+#include "files/read.h"
 #include "format/folded_writer.h"
 #include "format/line_reader.h"
 #include "format/pprof_writer.h"
-#include "files/read.h"
 #include "format/speedscope.h"
 #include "format/top_table.h"
 

@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_PROFILE profile;
     profile_init(&profile);
-    if (pprof_recognise(data, size) && succeeds(pprof_read(data, size, "input", demangle, &profile)))
+    if (pprof_recognise(data, size) &&
+        succeeds(pprof_read(data, size, "input", demangle, &profile)))
         write_every_format(&profile);
     return 0;
 }
