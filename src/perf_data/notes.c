@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "image/image.h"
 
-enum { NOTABLE_PERCENT = 5, LARGEST_COPY = 65528, LARGEST_COPY_IN_SAMPLE = 63 << 10 };
+enum { NOTABLE_PERCENT = 5, LARGEST_COPY = 65528 };
 
 /* What the profile shows of one module. */
 struct module_use {
@@ -25,11 +25,8 @@ void perf_evidence_add_sample(struct perf_evidence *evidence,
                               const struct perf_event_attr *attributes, const struct sample *sample)
 {
     evidence->samples++;
-    if (sample->stack_size &&
-        sample->stack_size >= MIN(attributes->sample_stack_user, LARGEST_COPY_IN_SAMPLE)) {
-        evidence->full_copies++;
+    if (sample->stack_size)
         evidence->copy_size = attributes->sample_stack_user;
-    }
     if (sample->full_chain_length && sample->chain_length >= sample->full_chain_length) {
         evidence->full_chains++;
         evidence->has_branch_calls |=
@@ -113,20 +110,14 @@ static void explain_file(const struct perf_evidence *evidence, struct profile *p
                  path);
 }
 
-static void explain_limits(const struct perf_evidence *evidence, struct profile *profile,
-                           uint64_t cut_in_known_code)
+static void explain_limits(const struct perf_evidence *evidence, struct profile *profile)
 {
-    double copies = notable_percent(evidence, MIN(evidence->full_copies, cut_in_known_code));
+    /* The profile's own advice says this too, so it needs no stored note. */
+    double copies = notable_percent(evidence, profile->facts[FACT_TRUNCATED_BY_COPY].value);
     if (copies && evidence->copy_size < LARGEST_COPY)
-        add_note(profile,
-                 "%.0f%% of the stacks are cut, and go on past the %s that perf copied of each; "
-                 "record with --call-graph dwarf,%d.",
+        log_note("%.0f%% of the stacks are cut, because perf copied only %s of each; record with "
+                 "--call-graph dwarf,%d",
                  copies, format_bytes(evidence->copy_size).text, LARGEST_COPY);
-    else if (copies)
-        add_note(profile,
-                 "%.0f%% of the stacks are cut, and go on past the most that perf can copy; "
-                 "flame record can follow deeper ones.",
-                 copies);
     double chains =
         notable_percent(evidence, MIN(evidence->full_chains, profile->facts[FACT_TRUNCATED].value));
     if (chains)
@@ -140,7 +131,6 @@ static void explain_limits(const struct perf_evidence *evidence, struct profile 
 void perf_evidence_explain(const struct perf_evidence *evidence, struct profile *profile)
 {
     AUTO_FREE struct module_use *uses = survey_modules(profile);
-    uint64_t cut_in_known_code = 0;
     for (module_id id = 1; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         if (module->kind != MODULE_PROGRAM && module->kind != MODULE_LIBRARY)
@@ -152,9 +142,7 @@ void perf_evidence_explain(const struct perf_evidence *evidence, struct profile 
                      "%.0f%% of the stacks are cut in the vDSO, for which the recording has no "
                      "build ID; read it under the kernel that it was made on.",
                      cut);
-        else if (uses[id].has_names)
-            cut_in_known_code += uses[id].cut_there;
         explain_file(evidence, profile, module->path, &uses[id]);
     }
-    explain_limits(evidence, profile, cut_in_known_code);
+    explain_limits(evidence, profile);
 }

@@ -8,8 +8,8 @@
 
 struct perf_evidence {
     uint64_t samples;
-    uint64_t full_copies, copy_size; /* samples whose stack went on past perf's copy of it */
-    uint64_t full_chains;            /* samples whose call chain reached its limit */
+    uint64_t copy_size;   /* how much of a stack perf copied */
+    uint64_t full_chains; /* samples whose call chain reached its limit */
     bool has_branch_calls, has_unknown_vdso;
     /* The inodes of the files that have no build ID, by the profile's id of the path. */
     ARRAY(uint64_t) inodes;
