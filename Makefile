@@ -33,8 +33,7 @@ SANITIZE = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=
 ASAN_BUILD = BUILD=$(BUILD)/asan CC="$(CLANG)" CFLAGS="$(SANITIZE)address,undefined" \
 	COVERAGE=-fsanitize=fuzzer-no-link
 TSAN_BUILD = BUILD=$(BUILD)/tsan CC="$(CLANG)" CFLAGS="$(SANITIZE)thread" UNIT_TESTS= BENCH_PROGRAMS=
-# The tests of the shipped binaries have nothing to gain from a sanitized build.
-ASAN_TESTS = $(TESTS) --ignore tests/guest --ignore tests/shipped
+QUICK_TESTS = smoke or not (perf_events or records or slow)
 TSAN_TESTS = $(addprefix tests/record/test_,sampling.py unwinding_later.py waiting.py) \
 	tests/names/test_unpacking.py tests/ptrace/test_stacks.py
 
@@ -44,7 +43,7 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
-.PHONY: all units fuzzers setup test test-asan test-tsan fuzz bench
+.PHONY: all units fuzzers setup quick test test-asan test-tsan fuzz bench
 .PHONY: lint format pins dist check-dist verify-dist install uninstall package library-sources clean
 all: $(BUILD)/flame
 units: $(UNIT_TESTS) $(BENCH_PROGRAMS)
@@ -82,8 +81,13 @@ test: $(filter setup,$(MAKECMDGOALS))
 	+@$(SUBMAKE) -s all units
 	$(TEST_ENVIRONMENT) $(PYTEST) $(TESTS)
 
+quick: WORKERS = auto
+quick:
+	+@$(SUBMAKE) -s all units
+	$(TEST_ENVIRONMENT) $(PYTEST) --dist load -m "$(QUICK_TESTS)" $(TESTS)
+
 test-asan:
-	+@tools/sanitized $(SUBMAKE) test $(ASAN_BUILD) TESTS="$(ASAN_TESTS)"
+	+@tools/sanitized $(SUBMAKE) test $(ASAN_BUILD)
 
 test-tsan:
 	+@tools/sanitized $(SUBMAKE) test $(TSAN_BUILD) WORKERS=auto TESTS="--dist load $(TSAN_TESTS)"

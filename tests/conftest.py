@@ -1,28 +1,43 @@
+import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support.flame import WORKLOADS
+from support import needs
+from support.flame import SANITIZED, WORKLOADS
 from support.tools import require
 from support.turns import wait_for_turn
-from support.users import require_perf_events, unprivileged_user
+from support.users import unprivileged_user
 
 # A script's background job starts with SIGINT ignored, and our commands would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
-LONGEST = ("tests/guest/", "tests/unit/")
-# Elsewhere, a test that builds a workload is taken to need perf events.
-WITH_PERF_EVENTS = ("tests/names/", "tests/record/", "tests/stacks/", "tests/ptrace/test_doctor")
-WITHOUT_PERF_EVENTS = ("tests/ptrace/", "tests/shipped/")
+sys.addaudithook(needs.catch_unmarked_recording)
+
 TURN = pytest.StashKey()
 SHARED = {}
 
 
-def pytest_collection_modifyitems(items):
-    """The longest files go first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+def pytest_collection_modifyitems(config, items):
+    if SANITIZED:
+        left_out = [item for item in items if item.get_closest_marker("unsanitized")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+    if os.environ.get("FLAME_SECOND_TRY"):
+        for item in items:
+            if item.get_closest_marker("statistical"):
+                item.add_marker(pytest.mark.flaky(reruns=1))
+    # Otherwise one worker would be left alone with a long file at the end.
+    items.sort(key=lambda item: not item.get_closest_marker("first"))
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter):
+    yield  # so that this comes below the list of skipped tests
+    needs.report_skipped_recordings(terminalreporter)
 
 
 def is_retry(item):
@@ -41,12 +56,7 @@ def pytest_runtest_setup(item):
     if hasattr(item.config, "workerinput"):
         alone = item.get_closest_marker("alone") or is_retry(item)
         item.stash[TURN] = wait_for_turn(Path(item.config.option.basetemp).parent, alone)
-    is_in = item.nodeid.startswith
-    has_workload = {"workload", "program"} & set(item.fixturenames)
-    if is_in("tests/record/test_waiting"):
-        require_perf_events("--off-cpu")
-    elif is_in(WITH_PERF_EVENTS) or (has_workload and not is_in(WITHOUT_PERF_EVENTS)):
-        require_perf_events()
+    needs.check(item)
 
 
 @pytest.fixture(autouse=True)

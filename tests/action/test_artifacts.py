@@ -11,6 +11,8 @@ from action.rig.markdown import Page
 from action.rig.profiles import folded
 from support.flame import collapse
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_bundle_holds_the_profile_and_the_extra_formats(job, github, commit):
     job().use(input=folded(), formats="Folded, html\n.pb.gz speedscope svg", retention_days=5)
@@ -66,6 +68,8 @@ def test_input_that_cannot_be_drawn_fails_the_step(job, github, inputs, status, 
     assert cause in use.annotations("error")[0] and not github.artifacts
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_wrong_sample_index_does_not_lose_a_recording(job, program):
     use = job().use(run=f"{program} 1", sample_index="bytes")
     assert any("'sample-index'" in warning for warning in use.warnings)
@@ -100,6 +104,8 @@ def test_a_path_in_args_starts_at_the_working_directory(job):
     assert job().use(input=folded(), working_directory="src", args="--symbols debug").outputs["svg"]
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_process_keeps_the_compiler_out_and_is_suggested(job, program):
     script = f"gcc -O2 -c $(yes src/split.c | head -8); {program} 1 1"
     assert "--process" in Page(job().use(run=script, name="all").summary).text
@@ -107,6 +113,8 @@ def test_process_keeps_the_compiler_out_and_is_suggested(job, program):
     assert stacks.through("heavy") and not stacks.through("cc1")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_split_gives_each_command_a_row_and_a_graph(job, github, program):
     use = job().use(run=f"{program} 1 200; {program} 1 0; true", split="command")
     page = Page(use.summary)

@@ -13,6 +13,8 @@ from action.rig.profiles import folded
 from support.flame import WORKLOADS
 from support.tools import require
 
+pytestmark = pytest.mark.slow
+
 BASE = "b" * 40
 SLOWER = {"parse": 6000}
 
@@ -56,6 +58,7 @@ def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event, runs)
     assert len(github.requests) <= 9  # and one for the changed files, where there are sources
 
 
+@pytest.mark.records
 @pytest.mark.parametrize(
     ("event", "branch", "settings", "inputs"),
     [
@@ -165,6 +168,8 @@ def test_the_gate_fails_the_step_after_everything_is_published(job, github, limi
     assert ["parse" in error for error in use.annotations("error")] == [True] * status
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_second_run_compares_with_the_first_ones_profile(job, program):
     runner = job()
     first = runner.use(run=f"{program} 5", name="before")
@@ -184,6 +189,8 @@ def test_on_change_is_silent_until_something_changes_and_then_keeps_up(job, gith
     assert "Slower" not in github.comment
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_base_run_takes_turns_and_only_the_last_head_run_counts(job):
     def script(side):
         return f'echo {side} >>../order; echo "{side}$(wc -l <../order)=1" >>$GITHUB_OUTPUT'
@@ -195,21 +202,28 @@ def test_base_run_takes_turns_and_only_the_last_head_run_counts(job):
     assert "3 pairs of runs, taken in turns" in Page(use.summary).in_sight
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_base_run_settles_a_uniform_slowdown(job, program):
     use = job().use(run=f"{program} 2", base_run=f"{program} 1", repeat=5)
     assert use.outputs["verdict"] == "slower"
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_base_run_that_fails_does_not_fail_the_step(job):
     use = job().use(run="true", base_run="exit 9", repeat=2)
     assert use.outputs["verdict"] == "no-baseline" and "'base-run'" in use.warnings[0]
 
 
+@pytest.mark.records
 def test_repeating_stops_at_the_first_failure(job):
     job().use(run="echo >>../runs; exit 4", repeat=5, status=4)
     assert Path("../runs").read_text() == "\n"
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_hot_lines_that_the_pull_request_touched_are_marked(job, github, program):
     lines = Path("src/split.c").read_text().splitlines()
     hot, cold = lines.index("    burn(60);") + 1, lines.index("    return 0;") + 1
@@ -247,6 +261,8 @@ def patch_of(path, text):
     return number, [{"filename": path, "patch": f"@@ -{number} +{number} @@\n-old\n+{line}"}]
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, github, changes):
     line, github.changed_files = patch_of("src/changes.c", "i < strlen(text)")
     use = job().use(run=changes("STRLEN"), base_run=changes("BASE"), pairing="together", repeat=2)
@@ -266,6 +282,8 @@ def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, gi
         assert f"at changes.c:{line}{ending}" in Page(job().use("report").summary).in_sight
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_more_memory_is_news_whatever_the_time_did(job, github, changes):
     before = job().use(run=changes("BASE"), name="before", compare=False).outputs["profile"]
     github.artifacts.clear()
@@ -283,6 +301,8 @@ def test_the_remedy_for_inconclusive_is_in_sight_among_other_rows(job, github):
     assert re.search("all · Inconclusive: .*'build'", Page(job().use("report").summary).in_sight)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_handful_of_samples_names_no_function(job):
     use = job().use(run="for i in {1..1000}; do :; done")
     assert "Hottest function" not in use.summary and "█" not in use.summary

@@ -17,6 +17,8 @@ from support.flame import WORKLOADS
 from support.running import wait_until
 from support.tools import require
 
+pytestmark = pytest.mark.records
+
 SPIN = "i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done"
 NOTE_VERSION = "cat version >>$OUT/built"
 
@@ -84,6 +86,7 @@ def assert_only_head_is_shown(use, reason):
     assert not use.warnings and not use.annotations("error")
 
 
+@pytest.mark.statistical
 def test_the_first_pull_request_gets_a_verdict_and_fails_the_gate(project, github):
     source = (WORKLOADS / "split.c").read_text()
     files = {"split.c": source, "burn.h": (WORKLOADS / "burn.h").read_text()}
@@ -121,6 +124,7 @@ def test_a_merge_group_has_its_own_base(project):
     assert project.lines("built") == ["older", "head"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("has_base", [True, False])
 def test_a_push_is_compared_with_what_came_before_and_leaves_a_baseline(project, github, has_base):
     settings = {"run": Run(sha=project.head, branch="main")}
@@ -133,6 +137,7 @@ def test_a_push_is_compared_with_what_came_before_and_leaves_a_baseline(project,
     assert baseline.data and not use.warnings
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("event", "payload", "reason"),
     [
@@ -148,6 +153,7 @@ def test_without_a_base_head_runs_once(project, event, payload, reason):
     assert_only_head_is_shown(use, reason)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("failing", ["build", "run"])
 def test_a_base_that_fails_is_one_calm_line(project, failing):
     script = "grep -q head version || { echo ::add-mask::x1; echo ::error::no; echo why; exit 7; }"
@@ -157,6 +163,7 @@ def test_a_base_that_fails_is_one_calm_line(project, failing):
     assert use.log.index("\n::add-mask::x1\n") < use.log.index("\n| why\n")
 
 
+@pytest.mark.statistical
 def test_a_base_without_the_working_directory_is_one_calm_line(project):
     project.open_pull({}, {"new/kept": ""})
     use = project.check_out().job().use(build="true", run=SPIN, working_directory="new")
@@ -172,6 +179,7 @@ def test_heads_build_fails_the_step_with_its_status(project, github):
     assert not Path("ran").exists() and not github.artifacts
 
 
+@pytest.mark.statistical
 def test_only_heads_build_and_first_run_speak_to_the_runner(project):
     def script(kind):
         return f"""
@@ -190,6 +198,7 @@ def test_only_heads_build_and_first_run_speak_to_the_runner(project):
     assert all(use.log.count(f"::{level}::") == 2 for level in ("notice", "warning"))
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("path", ["", "app"])
 def test_the_base_has_its_own_workspace_and_build_folders(project, path):
     workspace = project.check_out(path=path).workspace
@@ -238,6 +247,7 @@ def test_the_token_fetches_the_base_and_its_submodule_and_is_left_nowhere(projec
     assert not [path for path, data in files.items() if any(each in data for each in secrets)]
 
 
+@pytest.mark.statistical
 def test_the_token_does_not_go_to_a_submodules_other_host(project, serve):
     server, other = serve(), serve()
     url = f"{other.url}/octo/library"
@@ -332,6 +342,7 @@ def test_base_directory_takes_the_workflows_own_checkout(project, given, inputs,
     assert project.lines("built")[: len(first_runs)] == first_runs
 
 
+@pytest.mark.statistical
 def test_base_run_is_paired_once_pairing_is_given(job):
     def script(side):
         return f"{SPIN}; echo {side} >>../order"
@@ -348,6 +359,7 @@ def test_without_a_comparison_only_head_is_built(project):
     assert project.lines("built") == ["head", "ran"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("run_number", "cancellation"),
     [(1, signal.SIGINT), (1, signal.SIGKILL), (2, signal.SIGTERM), (4, signal.SIGINT)],
@@ -366,6 +378,7 @@ def test_a_cancelled_job_gets_its_graph(project, github, run_number, cancellatio
     assert b"<title>bash (" in github.named(r".*[0-9a-f]{40}\.svg")[0].data
 
 
+@pytest.mark.statistical
 def test_a_job_cancelled_in_the_bases_build_goes_no_further(project):
     def cancel(process):
         wait_until(lambda: (project.folder / "built").exists() or process.poll() is not None)

@@ -12,6 +12,8 @@ from action.rig.markdown import Page
 from action.rig.profiles import folded
 from action.rig.tls import make_certificate
 
+pytestmark = pytest.mark.slow
+
 
 def comment(runner):
     use = runner.comment(input=folded(), compare=False)
@@ -23,6 +25,7 @@ def late(request):
     time.sleep(1.5)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("requests", "fault"),
     [
@@ -55,6 +58,7 @@ def test_a_comment_that_is_deleted_under_us_is_made_again(job, github):
     assert not comment(job(attempt=2)).warnings and github.comment
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("status", [403, 429])
 @pytest.mark.parametrize("header", ["retry-after", "x-ratelimit-reset"])
 def test_a_rate_limit_is_waited_out(job, github, status, header):

@@ -12,11 +12,15 @@ from action.rig.github import BOT, NO_PERMISSION, REPOSITORY, SERVER_URL, Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
 
+pytestmark = pytest.mark.slow
+
 
 def names(github):
     return set(Page(github.comment).rows)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_row_tells_the_result_and_links_graph_and_source(job, github, commit, program):
     use = job(matrix={"compiler": "gcc", "level": 2}).comment(run=f"{program} 4; exit 3", status=3)
     page = Page(github.comment)
@@ -48,6 +52,8 @@ def test_the_hot_path_joins_straight_calls_and_leaves_out_light_ones(job):
     ]
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_with_off_cpu_a_row_names_the_function_that_waits(job, workload):
     """The shell waits for longer, and that is half of the threads' time."""
     use = job().use(run=f"{workload('sleepy.c')}; true", off_cpu=True)
@@ -56,6 +62,8 @@ def test_with_off_cpu_a_row_names_the_function_that_waits(job, workload):
     assert 25 <= int(share.rstrip("%")) <= 40
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_poor_quality_comes_with_its_remedy(job, workload):
     use = job().use(run=f"{workload('split.c', '-g0')} 2")
     assert "build it with -g" in Page(use.summary).text
@@ -96,6 +104,7 @@ def test_each_workflow_has_its_own_comment(job, github, commit):
     assert len(github.comments) == 2
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("knows_matrix", [True, False])
 def test_twenty_jobs_that_finish_together_leave_one_whole_comment(job, github, knows_matrix):
     delays = random.Random(1)

@@ -7,6 +7,8 @@ from action.rig.github import NO_PERMISSION, Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
 
+pytestmark = pytest.mark.slow
+
 LABEL = "slower on purpose"
 
 

@@ -15,6 +15,8 @@ from support.flame import collapse, info
 from support.shipped import shipped
 from support.tools import require
 
+pytestmark = pytest.mark.records
+
 ENTER_ROOT = """root=$1 shared=$2; shift 2
 for folder in /proc /dev "$shared"; do
     mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder" || exit
@@ -28,6 +30,8 @@ def as_root():
         pytest.skip("needs root")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_where_no_sampler_is_allowed_the_command_still_runs(job, github, workload):
     runner = job(prefix=[workload("refuse.c"), "EPERM", "perf_event_open,ptrace"])
     runner.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace too
@@ -38,6 +42,8 @@ def test_where_no_sampler_is_allowed_the_command_still_runs(job, github, workloa
     runner.use(run="true", name="passes", sudo=False, fail_on_regression="5%")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_pid_samples_a_running_process_while_the_command_lasts(job, program):
     with subprocess.Popen([program, "1000"]) as server:
         try:
@@ -53,6 +59,8 @@ def test_a_pid_that_does_not_exist_is_named(job):
     assert str(2**22 - 1) in use.warnings[0].replace(",", "")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_all_cpus_sees_what_the_step_did_not_start(job, program, as_root):
     with subprocess.Popen([program, "1000"]) as server:
         try:
@@ -62,12 +70,15 @@ def test_all_cpus_sees_what_the_step_did_not_start(job, program, as_root):
     assert collapse(use.outputs["profile"]).through("split", "burn")
 
 
+@pytest.mark.statistical
 def test_jit_and_off_cpu_reach_the_recorder(job):
     use = job().use(run="printenv NODE_OPTIONS >seen; sleep 0.3", jit=True, off_cpu=True)
     assert "--perf-basic-prof" in Path("seen").read_text()
     assert collapse(use.outputs["profile"]).through("sleep").total > 250_000
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_bare_container_gets_its_graph_and_its_comment_over_tls(
     openapi, action, commit, workload, tmp_path, tmp_path_factory, as_root
 ):

@@ -7,6 +7,8 @@ import yaml
 from action.rig.job import read_definition
 from support.flame import ROOT
 
+pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
+
 ACTIONS = {"org/flame-action@v1": "", "./": "", "org/flame-action/report@v1": "report"}
 WORKFLOWS = sorted([*ROOT.glob("examples/*.yml"), ROOT / ".github/workflows/profile.yml"])
 

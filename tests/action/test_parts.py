@@ -8,6 +8,8 @@ from action.rig.github import Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
 
+pytestmark = pytest.mark.slow
+
 USUAL = {}
 SUITE = dict.fromkeys("abcdef", USUAL)
 
@@ -75,6 +77,8 @@ def test_without_a_shared_part_the_whole_is_compared(suite):
     assert use.outputs["verdict"] == "slower" and changes(use)["after"] == ""
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_commands_match_across_checkouts_and_temporary_files(job, program):
     for checkout in (".", "../base"):
         Path(checkout).mkdir(exist_ok=True)

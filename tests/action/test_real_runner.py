@@ -13,6 +13,8 @@ from action.rig.profiles import folded
 from action.rig.tls import make_certificate
 from support.flame import info
 
+pytestmark = pytest.mark.slow
+
 
 def leave_baseline(job, github, commit, run, path):
     job("push", run=Run(run.id, "main", commit)).use(input=path)
@@ -49,6 +51,7 @@ def test_the_runner_can_delete_what_a_container_job_leaves(job, nobody):
     assert len(folders) > 1 and {path.stat().st_uid for path in folders} == {nobody.uid}
 
 
+@pytest.mark.records
 def test_a_closed_pipe_names_the_shell_of_a_plain_step(job):
     script = "seq 1 200000 | head -1"
     (notice,) = job().use(run=script, upload=False, status=141).annotations("notice")
@@ -70,6 +73,8 @@ def test_a_baseline_of_other_inputs_is_pointed_out(job, github, commit, file, di
     assert ("recorded with other inputs" in Page(use.summary).text) == differs
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_cancelling_a_container_job_stops_the_recording(job, github):
     def cancel(client):
         while not Path("started").exists() and client.poll() is None:

@@ -13,6 +13,8 @@ import pytest
 from action.rig.github import TOKEN
 from support.flame import info
 
+pytestmark = pytest.mark.records
+
 SPIN = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
 
 
@@ -21,6 +23,9 @@ def graph_of(github):
     return graph
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
+@pytest.mark.smoke
 def test_the_graph_is_uploaded_under_its_name_and_commit(job, github, commit, workload):
     use = job().use(run=f"{workload('split.c')} 3", name="large_confirmation", frequency=397)
     graph = graph_of(github)
@@ -50,11 +55,13 @@ def test_a_failing_command_gets_its_graph_and_fails_the_step(job, github, ending
     assert use.outputs["exit-code"] == str(status)
 
 
+@pytest.mark.statistical
 def test_a_command_that_times_out_gets_its_graph(job, github):
     job().use(run="while :; do :; done", timeout="300ms", status=124)
     assert b"<title>bash (" in graph_of(github).data
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("cancellation", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_cancelled_job_gets_its_graph(job, github, cancellation):
     def cancel(process):

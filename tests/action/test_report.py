@@ -12,6 +12,8 @@ from action.rig.markdown import Page
 from action.rig.profiles import folded
 from support.flame import collapse
 
+pytestmark = pytest.mark.slow
+
 FORK = "fan/widget"
 
 
@@ -107,6 +109,7 @@ def test_a_forks_merged_shards_never_become_a_baseline(fork, github):
     assert not github.named("baseline.*")
 
 
+@pytest.mark.records
 def test_nothing_that_a_fork_wrote_is_passed_on(fork, github, commit, tmp_path):
     (bundle,) = github.named(r".*\.profile")
     files = bundle.files

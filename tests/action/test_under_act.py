@@ -14,6 +14,8 @@ from action.rig.profiles import folded
 from action.rig.project import Repository
 from support.tools import require
 
+pytestmark = [pytest.mark.records, pytest.mark.statistical, pytest.mark.unsanitized]
+
 
 @pytest.fixture(scope="session")
 def stand_in(openapi, tmp_path_factory):
@@ -45,6 +47,7 @@ def act(github, action, stand_in, commit, tmp_path):
     return run_workflow
 
 
+@pytest.mark.perf_events
 def test_a_failing_command_is_drawn_and_uploaded(act, github, commit, workload, tmp_path):
     log = act(
         f"""
@@ -113,6 +116,7 @@ def test_a_matrix_is_compared_commented_on_and_merged(act, github, commit):
     assert page.links["merged"] == github.named(r"merged\..*\.svg")[0].url
 
 
+@pytest.mark.perf_events
 def test_the_base_is_fetched_built_and_paired(act, github, tmp_path, monkeypatch):
     origin = Repository(tmp_path / "origin")
     base, head = (origin.commit({"version": f"{side}\n"}) for side in ("base", "head"))

@@ -3,10 +3,13 @@ baseline, the bundle of a slower run, and a comment with that run's row and two 
 
 from pathlib import Path
 
+import pytest
 from action.rig.github import BOT, Run
 from action.rig.job import zip_of
 from action.rig.markdown import Page
 from action.rig.profiles import folded
+
+pytestmark = pytest.mark.slow
 
 RELEASED = Path(__file__).parent / "release-1.0"
 OLD_COMMENT = (RELEASED / "comment.txt").read_text()

@@ -352,6 +352,8 @@ def test_different_events_are_refused():
     assert "cannot be compared" in flame("diff", "base.txt", "head.txt", status=1).stderr
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_real_recordings_in_any_format_and_at_different_rates(workload):
     split = workload("split.c")
     base = record(split, 12, 30, output="base.flame")
@@ -369,6 +371,7 @@ def test_real_recordings_in_any_format_and_at_different_rates(workload):
     assert diff_files("base.pb.gz", head).blamed == {"medium": "slower"}
 
 
+@pytest.mark.records
 def test_repeats_count_only_if_they_took_turns():
     first, second, third, fourth = (record("true", output=f"{i}.flame") for i in range(4))
     turns = diff_files("--base", first, "--head", second, "--base", third, "--head", fourth)
@@ -379,6 +382,8 @@ def test_repeats_count_only_if_they_took_turns():
     assert not mixed["interleaved"]
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_waiting_time_is_not_compared_with_cpu_time(workload):
     flame("record", "-o", "cpu.flame", "--", workload("split.c"), 1)
     flame("record", "--off-cpu", "-o", "wall.flame", "--", workload("split.c"), 1)
@@ -386,6 +391,7 @@ def test_waiting_time_is_not_compared_with_cpu_time(workload):
     assert diff_files("cpu.flame", "wall.flame", "--sample-index=cpu-clock")["whole"]["head"]
 
 
+@pytest.mark.records
 def test_a_difference_of_events_is_noted():
     flame("record", "-o", "time.flame", "--", "true")
     flame("record", "-e", "page-faults", "-o", "faults.flame", "--", "true")

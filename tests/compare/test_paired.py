@@ -15,6 +15,8 @@ from support.flame import FLAME, WORKLOADS, collapse, flame, info
 from support.running import background, has_ended, wait_until
 from support.tools import require
 
+pytestmark = pytest.mark.records
+
 ALLOWED_CPUS = os.sched_getaffinity(0)
 needs_two_cpus = pytest.mark.skipif(len(ALLOWED_CPUS) < 2, reason="needs two CPUs")
 
@@ -49,6 +51,8 @@ def lines(path):
     return Path(path).read_text().splitlines() if Path(path).exists() else []
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_one_core_each_runs_together_on_one_allowed_cpu(work):
     text = f"grep Cpus_allowed_list /proc/self/status >>cpus; {work}"
     result = compare(text, text, repeat=3)
@@ -61,6 +65,8 @@ def test_one_core_each_runs_together_on_one_allowed_cpu(work):
     assert {int(cpu) for cpu in cpus[2:8]} <= ALLOWED_CPUS
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_the_shared_cpu_is_one_that_the_caller_allows(work):
     cpu = max(ALLOWED_CPUS)
     text = f"grep Cpus_allowed_list /proc/self/status >>cpus; {work}"
@@ -68,6 +74,8 @@ def test_the_shared_cpu_is_one_that_the_caller_allows(work):
     assert {line.split()[1] for line in lines("cpus")} == {str(cpu)}
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_json_outputs_and_gate(workload):
     base, head = workload("changes.c"), workload("changes.c", "-DSTRLEN")
     outputs = ["-o", "d.svg", "-o", "d.folded", "-o", "head.flame", "-o", "head.pb.gz"]
@@ -91,6 +99,8 @@ def test_json_outputs_and_gate(workload):
     assert "SECRET" not in shown + Path("d.svg").read_text() + json.dumps(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @needs_two_cpus
 @pytest.mark.parametrize("side", ["base", "head"])
 def test_threads_on_either_side_mean_turns(workload, work, side):
@@ -100,6 +110,8 @@ def test_threads_on_either_side_mean_turns(workload, work, side):
     assert f"in turns, because {side} " in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @needs_two_cpus
 def test_processes_side_by_side_mean_turns(workload, work):
     longer = f"{workload('threads.c')} 80 1"
@@ -108,6 +120,7 @@ def test_processes_side_by_side_mean_turns(workload, work):
     assert "cores" in notes(result)
 
 
+@pytest.mark.statistical
 @needs_two_cpus
 def test_threads_behind_a_lock_mean_turns():
     Path("locked.py").write_text(
@@ -118,12 +131,15 @@ def test_threads_behind_a_lock_mean_turns():
     assert "base works in several threads" in notes(compare(text, text, repeat=1))
 
 
+@pytest.mark.statistical
 @needs_two_cpus
 def test_a_runtime_that_counts_the_cpus_means_turns():
     subprocess.run([require("go"), "build", "-o", "spin", WORKLOADS / "inlining.go"], check=True)
     assert "Go's runtime" in notes(compare("./spin", "./spin", repeat=1))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @needs_two_cpus
 def test_forced_together_says_what_it_hides(workload):
     threads = f"{workload('threads.c')} 40 2"
@@ -132,16 +148,21 @@ def test_forced_together_says_what_it_hides(workload):
     assert "one CPU hides" in notes(result)
 
 
+@pytest.mark.statistical
 def test_commands_that_wait_take_turns():
     result = compare("sleep 0.2", "sleep 0.2", repeat=1)
     assert result["pairing"] == "turns"
     assert "mostly wait" in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_commands_that_run_for_a_set_time_take_turns(work):
     assert "for a set time" in notes(compare(work, work, "--workload", "timed", repeat=1))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("place", ["/proc/meminfo", "/sys/fs/cgroup"])
 def test_too_little_memory_means_turns(workload, place):
     if os.geteuid() or subprocess.run(["unshare", "-m", "true"], check=False).returncode:
@@ -159,11 +180,15 @@ def test_too_little_memory_means_turns(workload, place):
     assert f"{left} is available" in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_head_runs_alone_first_and_the_sides_swap(work):
     compare(f"echo b >>order; {work}", f"echo h >>order; {work}", "--pairing", "turns", repeat=4)
     assert "".join(lines("order")).startswith("hb" + "bh" + "hb" + "bh" + "hb")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_only_the_runs_alone_are_heard_and_only_head_reads_input(work):
     text = f"echo out; echo err >&2; cat >>read; {work}"
     log = compare(text, text, input="typed\n")["log"]
@@ -176,6 +201,8 @@ def exclusive(work):
     return f"mkdir lock || {{ echo port in use; exit 9; }}; {work}; sleep 0.05; {work}; rmdir lock"
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_failing_side_by_side_goes_on_in_turns(work):
     result = compare(exclusive(work), exclusive(work))
     assert (result["pairing"], result["pairs"]) == ("turns", 2)
@@ -184,23 +211,31 @@ def test_failing_side_by_side_goes_on_in_turns(work):
     assert not Path("lock").exists()
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_forced_together_that_fails_names_the_remedy(work):
     result = compare(exclusive(work), exclusive(work), "--pairing", "together")
     assert result["pairing"] != "turns"
     assert "--pairing turns" in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_waiting_for_each_other_goes_on_in_turns(workload):
     text = f"{require('flock')} lock {workload('threads.c')} 200 1"
     assert "one waits for the other" in notes(compare(text, text, repeat=1))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_command_that_cannot_run_twice_ends_the_pairs(work):
     result = compare(work, f"{work}; mkdir once")
     assert result["pairs"] == 0
     assert "head failed with status 1 when it ran again" in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_failing_base_is_one_line_and_head_keeps_its_graph(work):
     result = flame("compare", "exit 3", work, "-o", "h.svg", "--fail-on-regression", "cpu 5%")
     assert result.stdout == "The base failed with status 3, so there is nothing to compare with.\n"
@@ -208,6 +243,8 @@ def test_a_failing_base_is_one_line_and_head_keeps_its_graph(work):
     assert "burn" in Path("h.svg").read_text()
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_failing_head_gives_its_status_and_base_never_runs(work):
     result = compare("touch ran", f"{work}; exit 7", "-o", "h.flame", status=7)
     assert (result["verdict"], result["pairs"]) == ("inconclusive", 0)
@@ -215,17 +252,23 @@ def test_a_failing_head_gives_its_status_and_base_never_runs(work):
     assert not Path("ran").exists()
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_timeout_of_head(work):
     compare(work, "sleep 60", "--timeout", "0.2s", "-o", "h.flame", status=124, timeout=30)
     assert info("h.flame")["exit_status"] == 124
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_the_budget_ends_pairs_that_settle_nothing(work):
     text = f"sleep 0.0$(($(od -An -N1 -tu1 /dev/urandom) % 7)); {work}"
     result = json.loads(flame("compare", "--json", "--budget", "0.5s", text, text).stdout)
     assert 1 <= result["pairs"] <= 25  # a pair takes more than 20 ms
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("number", "runs_before"), [(signal.SIGINT, 0), (signal.SIGTERM, 1), (signal.SIGTERM, 6)]
 )
@@ -245,6 +288,8 @@ def test_a_signal_ends_everything_with_what_there_is(work, number, runs_before):
     assert "burn" in Path("d.svg").read_text()
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_control_c_on_a_terminal(work):
     ours, theirs = pty.openpty()
     text = f"{work}; echo >>runs"
@@ -273,6 +318,8 @@ def test_control_c_on_a_terminal(work):
     assert "because of a signal" in notes(result)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", [[], ["--quiet"]])
 def test_progress_on_a_terminal(work, flags):
     ours, theirs = pty.openpty()
@@ -307,6 +354,7 @@ def project(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.statistical
 def test_against_builds_both_and_blames_the_edit(project):
     Path("flags").write_text("-DSTRLEN")
     build = "gcc -O2 -g $(cat flags) changes.c -o changes"
@@ -318,6 +366,7 @@ def test_against_builds_both_and_blames_the_edit(project):
     assert git("status", "--short").split() == ["M", "flags", "??", "changes", "??", "sizes"]
 
 
+@pytest.mark.perf_events
 def test_against_a_base_that_does_not_build(project, work):
     Path("new").touch()
     result = compare("--against", "HEAD", "--build", "cat new", work, "-o", "h.flame")
@@ -325,6 +374,7 @@ def test_against_a_base_that_does_not_build(project, work):
     assert info("h.flame")["samples"]
 
 
+@pytest.mark.statistical
 def test_a_signal_during_the_build_removes_the_checkout(project):
     build = f"echo $$ >{project}/pid; exec sleep 60"
     with background(FLAME, "compare", "--against", "HEAD", "--build", build, "true") as process:

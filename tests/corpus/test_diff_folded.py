@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from support.flame import flame
 
+pytestmark = pytest.mark.slow
+
 CASES = {
     "default": ("diff-before.folded", []),
     "normalize": ("diff-before.folded", ["-n"]),

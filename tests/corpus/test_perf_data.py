@@ -5,6 +5,8 @@ import json
 import pytest
 from support.flame import collapse, info
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.corpus("perf-data/*.perf.data")
 def test_counts_and_periods(path):

@@ -5,6 +5,8 @@ import re
 import pytest
 from support.flame import Stacks, collapse, flame, info
 
+pytestmark = pytest.mark.slow
+
 
 def read(path):
     data = path.read_bytes()

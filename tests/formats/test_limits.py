@@ -14,6 +14,8 @@ from support.flame import FLAME, SANITIZED, flame
 from support.pprof import build, message
 from support.text import script_sample
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 large = pytest.mark.skipif(SANITIZED, reason="a sanitized flame would take gigabytes and minutes")
 
@@ -149,6 +151,7 @@ def test_memory_does_not_grow_with_repeated_input(text):
     assert result.stdout.endswith(" 4000000\n")
 
 
+@pytest.mark.statistical
 def test_slow_reading_shows_progress_on_a_terminal():
     terminal, child_side = pty.openpty()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": child_side}

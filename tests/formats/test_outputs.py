@@ -75,6 +75,8 @@ def test_speedscope_has_each_thread_in_time_order():
     }
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_speedscope_is_valid_against_its_schema(split_profile):
     if not SCHEMA.exists():
         pytest.skip("node_modules is missing; run `make setup`")
@@ -119,6 +121,8 @@ def test_a_bad_input_leaves_the_old_output():
     assert Path("out.FOLDED").read_text() == "old 1\n"
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("picture", ["out.svg", "out.html"])
 def test_a_picture_is_not_taken_for_folded_stacks(split_profile, picture):
     flame("convert", split_profile, "-o", picture)
@@ -143,6 +147,8 @@ def record_to(*outputs, command="echo hello", **options):
     return flame("record", "-q", *flags, "--", "sh", "-c", command, timeout=30, **options)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_a_replaced_file_keeps_its_mode(mode):
     for name in ("out.flame", "out.svg"):
@@ -153,6 +159,8 @@ def test_a_replaced_file_keeps_its_mode(mode):
         assert Path(name).stat().st_mode & 0o777 == mode and Path(name).stat().st_size
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_recording_goes_whole_into_a_named_pipe():
     os.mkfifo("pipe.flame")
     with open("copy", "wb") as copy, subprocess.Popen(["cat", "pipe.flame"], stdout=copy):
@@ -161,6 +169,8 @@ def test_a_recording_goes_whole_into_a_named_pipe():
     assert sorted(os.listdir()) == ["copy", "out.svg", "pipe.flame"]
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_recording_to_a_device_still_gives_its_picture():
     controller, terminal = os.openpty()
     Path("device.flame").symlink_to(os.ttyname(terminal))
@@ -170,12 +180,16 @@ def test_a_recording_to_a_device_still_gives_its_picture():
     os.close(terminal)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_pipe_without_a_reader_is_refused_before_the_command_runs():
     os.mkfifo("pipe.svg")
     assert "nothing reads" in record_to("pipe.svg", command="touch ran", status=125).stderr
     assert os.listdir() == ["pipe.svg"]
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 @pytest.mark.parametrize("fd", [1, 7])
 def test_an_open_file_keeps_what_the_command_wrote_to_it(fd):
     Path("link.svg").symlink_to(f"/proc/self/fd/{fd}")
@@ -184,6 +198,8 @@ def test_an_open_file_keeps_what_the_command_wrote_to_it(fd):
     assert re.fullmatch(r"hello\n<.*</svg>\s*", Path("log").read_text(), re.DOTALL)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 @pytest.mark.parametrize("name", ["pipe.flame", "pipe.html"])
 def test_sigterm_ends_the_wait_for_a_stuck_reader(name):
     os.mkfifo(name)

@@ -34,6 +34,8 @@ def dwarf_file(workload, shared):
     return shared(record_with_stack_copies, workload("split.c"))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_stack_copies_go_through_our_unwinder(dwarf_file):
     stacks = collapse(dwarf_file)
     assert_split_shares(stacks, points=5)
@@ -42,12 +44,16 @@ def test_stack_copies_go_through_our_unwinder(dwarf_file):
     assert stacks.total == info(dwarf_file)["events"][0]["total"]
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_file_reads_the_same_gzipped_and_from_a_pipe(dwarf_file):
     expected = flame("collapse", dwarf_file, text=False).stdout
     for data in dwarf_file.read_bytes(), gzip.compress(dwarf_file.read_bytes(), 1):
         assert flame("collapse", "-", input=data, text=False).stdout == expected
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_cut_file_gives_what_it_holds_and_says_so(dwarf_file):
     data = dwarf_file.read_bytes()
     Path("cut.data").write_bytes(data[: len(data) // 2])
@@ -62,6 +68,8 @@ def test_the_other_byte_order_is_refused_by_name():
     assert "big-endian" in flame("info", "big.data", status=1).stderr
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", [["-z"], ["-z", "-o", "-"], ["-o", "-"]], ids=" ".join)
 def test_compression_and_pipe_mode(workload, flags):
     piped = perf_record(*flags, "-e", "cpu-clock", "--call-graph", "dwarf", workload("split.c"), 2)
@@ -70,6 +78,8 @@ def test_compression_and_pipe_mode(workload, flags):
     assert collapse("perf.data").share("main", "heavy") == pytest.approx(60, abs=8)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("events", ["page-faults,cpu-clock", "{cpu-clock,page-faults}:S"])
 def test_several_events_and_groups_stay_apart(workload, events):
     perf_record("-g", "-e", events, workload("touch_pages.c"))
@@ -77,6 +87,8 @@ def test_several_events_and_groups_stay_apart(workload, events):
     assert len(info("perf.data")["events"]) == 2
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_whole_machine_recording_names_what_ran_before_it(workload):
     program = workload("split.c", "-O0", "-fno-omit-frame-pointer")
     with background(program, 100000) as server:
@@ -86,6 +98,8 @@ def test_a_whole_machine_recording_names_what_ran_before_it(workload):
     assert ours.share("burn") > 90
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_program_that_was_rebuilt_gets_no_names(workload):
     Path("program").write_bytes(workload("split.c").read_bytes())
     Path("program").chmod(0o755)
@@ -95,6 +109,8 @@ def test_a_program_that_was_rebuilt_gets_no_names(workload):
     assert collapse("perf.data").share("[program]") > 90
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", [["--buildid-mmap"], ["-B"], ["-o", "-"]], ids=" ".join)
 def test_stacks_go_through_a_vdso_that_has_no_build_id(workload, flags):
     program = workload("poll_clock.c")
@@ -104,6 +120,8 @@ def test_stacks_go_through_a_vdso_that_has_no_build_id(workload, flags):
     assert collapse("perf.data").share("main") > 80
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_moved_program_without_a_build_id_is_named_on_the_users_word(workload):
     Path("given").mkdir()
     for path in "program", "given/program":
@@ -119,6 +137,8 @@ def test_a_moved_program_without_a_build_id_is_named_on_the_users_word(workload)
     assert collapse("perf.data", "--symbols", "given").share("[program]") > 90
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_perfs_cache_serves_as_symbols(workload):
     """`perf archive` packs this folder as it is."""
     shutil.copy(workload("split.c"), "program")
@@ -129,6 +149,8 @@ def test_perfs_cache_serves_as_symbols(workload):
     assert collapse("perf.data", "--symbols", "archive").share("burn") > 90
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("call_graph", "remedy"),
     [("fp,32", "raise N in --call-graph fp,N"), ("dwarf", "--call-graph dwarf,65528")],

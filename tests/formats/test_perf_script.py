@@ -150,6 +150,8 @@ def perf_script(workload, shared):
     return script
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_totals_are_those_of_perf_report(perf_script):
     report = perf_script("leaves", "--stdio", "-n", "--sort", "comm", command="report")
     samples = sum(map(int, re.findall(r"%\s+(\d+)", report)))
@@ -158,6 +160,8 @@ def test_totals_are_those_of_perf_report(perf_script):
     assert (event["samples"], event["total"]) == (samples, total)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("how", ["chains", "leaves"])
 @pytest.mark.parametrize(
     "flags",
@@ -184,6 +188,8 @@ def test_every_layout_gives_the_same_stacks(perf_script, how, flags):
     assert stacks(*flags.split()) == plain
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_inlined_frames_and_source_lines(perf_script):
     require("addr2line")
     text = perf_script("chains", "-F", "+srcline", "--max-stack", "3")
@@ -193,6 +199,8 @@ def test_inlined_frames_and_source_lines(perf_script):
     assert ";heavy split.c:7;" in fold(text, "--granularity", "lines").stdout
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_inline_looks_into_the_binary_only_if_it_still_fits(perf_script):
     text = perf_script("chains", "--no-inline")
     assert "inlined_step" not in fold(text).stdout

@@ -108,6 +108,8 @@ def test_top_agrees_with_pprof_on_a_rewritten_file(flag):
     assert "thread:[two]" in go_pprof("-raw", "out.pb.gz")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_recording_opens_in_pprof_with_all_that_it_holds(split_profile):
     flame("convert", split_profile, "-o", "out.pb.gz")
     (event,) = info(split_profile)["events"]
@@ -122,6 +124,8 @@ def test_a_recording_opens_in_pprof_with_all_that_it_holds(split_profile):
         assert collapse("out.pb.gz", *flags) == collapse(split_profile, *flags)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_each_line_of_generated_code_keeps_its_file(workload):
     profile = record(workload("lines.c"))
     flame("convert", profile, "-o", "one.pb.gz")

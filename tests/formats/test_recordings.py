@@ -7,6 +7,8 @@ import pytest
 from support.flame import collapse, flame, info, record
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_folded_lines_are_sorted_distinct_and_hold_every_sample(split_profile):
     lines = flame("collapse", split_profile).stdout.splitlines()
     stacks = [line.rpartition(" ")[0].encode() for line in lines]
@@ -14,6 +16,8 @@ def test_folded_lines_are_sorted_distinct_and_hold_every_sample(split_profile):
     assert collapse(split_profile).total == info(split_profile)["samples"]
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_info_has_the_promised_keys(split_profile):
     facts = info(split_profile)
     counts = {"samples", "lost", "truncated", "joined", "unsymbolized", "coarsened"}
@@ -25,10 +29,14 @@ def test_info_has_the_promised_keys(split_profile):
     assert event["total"] == collapse(split_profile, "--sample-index", "cpu-clock").total
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_info_as_text_shows_the_count(split_profile):
     assert f"{info(split_profile)['samples']:,} samples" in flame("info", split_profile).stdout
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_no_inline_gives_an_inlined_call_to_its_caller(split_profile):
     inlined = collapse(split_profile)
     plain = collapse(split_profile, "--no-inline")
@@ -36,6 +44,8 @@ def test_no_inline_gives_an_inlined_call_to_its_caller(split_profile):
     assert plain.through("medium").total == inlined.through("medium").total
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("granularity", ["filefunctions", "files", "lines", "addresses"])
 def test_every_granularity_keeps_the_total(split_profile, granularity):
     stacks = collapse(split_profile, "--granularity", granularity)
@@ -43,6 +53,8 @@ def test_every_granularity_keeps_the_total(split_profile, granularity):
     assert stacks.where(lambda stack: any("split.c" in frame for frame in stack))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_inputs_are_merged_from_files_pipes_and_gzip(split_profile):
     Path("packed").write_bytes(gzip.compress(split_profile.read_bytes()))
     merged = flame(
@@ -52,6 +64,8 @@ def test_inputs_are_merged_from_files_pipes_and_gzip(split_profile):
     assert merged.stdout.decode() == expected
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_waiting_command_is_explained():
     facts = info(record("sleep", "0.5"))
     assert any("--off-cpu" in advice for advice in facts["advice"])
@@ -72,11 +86,15 @@ def test_a_mistake_gets_one_line(arguments, status, words):
     assert words in line
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_an_unknown_sample_index_lists_the_choices(split_profile):
     result = flame("collapse", "--sample-index", "alloc_space", split_profile, status=2)
     assert "cpu-clock (0)" in result.stderr
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("pprof_first", [False, True])
 def test_a_recording_merges_with_its_pprof_file(split_profile, pprof_first):
     flame("convert", split_profile, "-o", "copy.pb.gz")
@@ -87,6 +105,8 @@ def test_a_recording_merges_with_its_pprof_file(split_profile, pprof_first):
         assert collapse("sum.flame", *flags) == {stack: 2 * once[stack] for stack in once}
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_recording_merges_with_folded_text_only_once_collapsed(split_profile):
     flame("convert", split_profile, "-o", "copy.folded")
     refusal = flame("collapse", split_profile, "copy.folded", status=1).stderr

@@ -38,6 +38,7 @@ def test_a_closed_pipe_ends_us_quietly_like_any_filter(command, closed_pipe):
     assert (result.returncode, result.stderr) == (-signal.SIGPIPE, "")
 
 
+@pytest.mark.records
 def test_a_command_that_a_closed_pipe_ends_keeps_its_status_and_profile(closed_pipe):
     assert run("record", "yes", stdout=closed_pipe).returncode == 128 + signal.SIGPIPE
     assert info("profile.flame")["finished"]

@@ -36,6 +36,8 @@ def test_filtering_everything_away_is_explained():
     assert "the filters removed all 15" in fold(FOLDED, "--focus", "nothing").stderr
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_focus_sees_inlined_functions_and_counts_what_goes(split_profile):
     whole = collapse(split_profile)
     assert collapse(split_profile, "--focus", "inlined_step") == whole.through("inlined_step")
@@ -78,11 +80,15 @@ def suite(workload, shared):
     return shared(record_suite, workload("split.c"), workload("threads.c"))
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_process_goes_by_the_executable_not_the_thread(suite):
     stacks = collapse(suite / "suite.flame", "--process", "/threads$")
     assert stacks.share("worker_0:x") > 80 and not stacks.through("heavy")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_split_by_command_writes_the_heaviest_and_the_rest(suite):
     parts = sorted(suite.glob("suite.*.folded"))
     names = ["suite.1-split-4.folded", "suite.2-threads-200-1.folded", "suite.3-other.folded"]
@@ -110,6 +116,8 @@ def test_top_counts_recursion_once():
     )
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_top_marks_inlined_functions(split_profile):
     table = flame("top", split_profile).stdout
     assert "  inlined_step (inline)\n" in table and "  medium\n" in table
@@ -121,6 +129,8 @@ def top_rows(*arguments, **options):
     return {row[5]: row[:5] for row in rows}
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", [[], ["--cum"], ["--mean", "--sample-index", "off-cpu"]])
 def test_top_names_the_call_that_blocks(flags):
     rows = top_rows(*flags, record("sh", "-c", "sleep 0.3 | cat", flags=["--off-cpu"]))

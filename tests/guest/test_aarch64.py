@@ -4,6 +4,13 @@ import pytest
 from support.flame import assert_split_shares, collapse, flame, info
 from support.guest import boot
 
+pytestmark = [
+    pytest.mark.records,
+    pytest.mark.statistical,
+    pytest.mark.unsanitized,
+    pytest.mark.first,
+]
+
 # Without frame pointers only the unwind tables lead to the caller.
 BARE = "-fomit-frame-pointer"
 SIGNED = "-mbranch-protection=standard"

@@ -4,6 +4,13 @@ import pytest
 from support.flame import collapse
 from support.guest import boot
 
+pytestmark = [
+    pytest.mark.records,
+    pytest.mark.statistical,
+    pytest.mark.unsanitized,
+    pytest.mark.first,
+]
+
 PROGRAMS = {"cut_calls": ("cut_calls.c",), "sleepy": ("sleepy.c", "-fomit-frame-pointer")}
 
 

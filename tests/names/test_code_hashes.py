@@ -11,6 +11,8 @@ from support.flame import BUILD, WORKLOADS, flame
 from support.tools import require
 from support.user_space import record_user_space
 
+pytestmark = pytest.mark.slow
+
 PLACED = {"loops", "scales", "follows_pointer", "branches", "tail_calls", "switches", "main"}
 BUILDS = [
     "gcc",
@@ -90,6 +92,7 @@ def test_rust_is_recognised():
     assert symbols("generics")["generics::main"].compiler == "rustc"
 
 
+@pytest.mark.perf_events
 def test_a_stripped_go_program_has_the_same_hashes():
     for name, flags in ("whole", "-ldflags=-w"), ("stripped", "-ldflags=-s -w"):
         command = [require("go"), "build", flags, "-o", name, WORKLOADS / "inlining.go"]
@@ -99,6 +102,8 @@ def test_a_stripped_go_program_has_the_same_hashes():
     assert (found.compiler, found.code_hash) == ("go", expected.code_hash)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("naming", ["live", "late", "unwound later", "with --symbols"])
 def test_a_recording_keeps_the_symbols_of_its_own_code(workload, naming):
     program = workload("split.c")

@@ -11,6 +11,8 @@ from support.flame import WORKLOADS, collapse, info, record
 from support.tools import require
 from support.user_space import record_user_space
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 
 def test_callers_have_the_line_of_their_call(workload):
     source = WORKLOADS / "split.c"

@@ -11,6 +11,8 @@ from support.flame import WORKLOADS, collapse, flame
 from support.tools import require
 from support.user_space import USER_SPACE_ONLY
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 JAVA_MAP_FLAGS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
 
 

@@ -13,6 +13,8 @@ from support.flame import collapse, flame, info, record
 from support.tools import require
 from support.user_space import record_user_space
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 CHAIN = ("main", "medium", "inlined_step", "burn")
 
 

@@ -14,6 +14,8 @@ from support.shipped import shipped
 from support.tools import require
 from support.user_space import record_user_space
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 SPLIT_CHAINS = [
     ("main", "heavy", "burn"),
     ("main", "medium", "inlined_step", "burn"),

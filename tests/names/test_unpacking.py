@@ -4,11 +4,14 @@ import random
 import subprocess
 from pathlib import Path
 
+import pytest
 from support.flame import collapse
 from support.tools import require
 from support.user_space import record_user_space
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_large_compressed_dwarf_gives_inlined_frames(workload):
     objcopy = require("objcopy")
     subprocess.run(

@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 
+import pytest
 from support.flame import ROOT
+
+pytestmark = pytest.mark.unsanitized
 
 
 def sources(pattern):

@@ -8,6 +8,8 @@ import pytest
 from support.flame import BUILD, ROOT, flame
 from support.tools import require
 
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow]
+
 
 def make(target, destination):
     # -o: the build under test is installed as it is, whatever flags made it.
@@ -76,6 +78,7 @@ def complete(request, prefix):
     return lambda line: set(request.param(prefix, line).decode().split())
 
 
+@pytest.mark.records
 def test_the_installed_program_runs(prefix):
     subprocess.run([prefix / "bin/flame", "record", "--", "true"], check=True)
     assert Path("profile.svg").read_text().rstrip().endswith("</svg>")

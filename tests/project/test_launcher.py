@@ -12,6 +12,8 @@ from support.flame import FLAME, ROOT
 from support.tools import require
 from support.users import require_mount_namespaces
 
+pytestmark = pytest.mark.unsanitized
+
 RECORD = ["record", "-q", "-o", "out.flame", "--"]
 
 
@@ -33,6 +35,8 @@ def output(command, **options):
     return subprocess.check_output(command, stdin=subprocess.DEVNULL, timeout=60, **options)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     "environment",
     [
@@ -48,6 +52,8 @@ def test_the_environment_arrives_unchanged(launcher, shell, environment):
     assert launched == output(command, env=environment)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_no_descriptor_is_added_or_lost(launcher, shell):
     # Shells keep their script on 10 or 255.
     opened = " ".join(f"{fd}</dev/zero" for fd in (3, 9, 10, 255))
@@ -56,6 +62,8 @@ def test_no_descriptor_is_added_or_lost(launcher, shell):
     assert output([*caller, *shell, launcher, *RECORD, *command]) == output([*caller, *command])
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_blocked_and_ignored_signals_stay_so(launcher, shell):
     def prepare():
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
@@ -73,6 +81,8 @@ def test_it_runs_through_a_chain_of_links_with_an_empty_path(launcher, shell):
     assert output([*shell, "flame", "--version"], cwd="bin", env={"PATH": ""}).startswith(b"flame ")
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 @pytest.mark.parametrize("through_link", [False, True])
 def test_a_new_pid_namespace_is_left_to_the_command(launcher, shell, through_link):
     require_mount_namespaces()

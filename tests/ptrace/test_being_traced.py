@@ -13,6 +13,8 @@ from support.flame import assert_split_shares, collapse, flame
 from support.running import background, recording, stat_of, wait_for_work, wait_until
 from support.tools import require
 
+pytestmark = [pytest.mark.records, pytest.mark.statistical]
+
 FOR_EVER = 100000
 RESTARTS_EVERY_CALL = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="AArch64 hides a running call's first argument"

@@ -8,6 +8,8 @@ import pytest
 from support.flame import flame
 from support.tools import require
 
+pytestmark = pytest.mark.perf_events
+
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
@@ -34,6 +36,7 @@ def test_root_may_do_everything_that_needs_no_hardware():
     assert report.endswith("perf events, kernel included.\n")
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("code", ["EPERM", "EACCES", "ENOSYS"])
 def test_a_seccomp_filter_is_not_taken_for_the_setting(workload, code):
     report = flame("doctor", prefix=[workload("refuse.c"), code, "perf_event_open"]).stdout
@@ -42,6 +45,7 @@ def test_a_seccomp_filter_is_not_taken_for_the_setting(workload, code):
     assert report.endswith("flame can sample with ptrace.\n")
 
 
+@pytest.mark.statistical
 @pytest.mark.usefixtures("no_leak_check")
 def test_with_no_sampler_it_fails(workload):
     prefix = [workload("refuse.c"), "EPERM", "perf_event_open,ptrace"]

@@ -7,6 +7,8 @@ import pytest
 from support.flame import WORKLOADS, assert_split_shares, collapse, flame, info
 from support.tools import require
 
+pytestmark = [pytest.mark.records, pytest.mark.statistical]
+
 RATE = 199
 
 
@@ -15,6 +17,7 @@ def assert_samples_match_cpu_time(tolerance, rate=RATE):
     assert facts["samples"] == pytest.approx(rate * facts["command_cpu_seconds"], rel=tolerance)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize(
     ("code", "calls"),
     [("EPERM", "perf_event_open"), ("ENOSYS", "perf_event_open,process_vm_readv")],

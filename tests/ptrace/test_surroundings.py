@@ -11,7 +11,11 @@ from support.tools import require
 RECORD = ["record", "--sampler", "ptrace"]
 NEW_PIDS = ["unshare", "--pid", "--fork"]
 
-pytestmark = pytest.mark.usefixtures("no_leak_check")
+pytestmark = [
+    pytest.mark.records,
+    pytest.mark.statistical,
+    pytest.mark.usefixtures("no_leak_check"),
+]
 
 
 @pytest.fixture

@@ -20,9 +20,12 @@ from support.running import (
 )
 from support.users import unprivileged_user
 
+pytestmark = pytest.mark.perf_events
+
 FOR_EVER = 100000
 
 
+@pytest.mark.statistical
 def test_a_process_is_sampled_with_its_existing_mappings_and_left_running(workload):
     with background(workload("split.c"), FOR_EVER) as server:
         wait_for_work(server.pid, 0.02)
@@ -35,6 +38,7 @@ def test_a_process_is_sampled_with_its_existing_mappings_and_left_running(worklo
     assert "exit_status" not in info("profile.flame")
 
 
+@pytest.mark.statistical
 def test_threads_that_come_and_go_are_each_counted_once(workload):
     with background(workload("thread_churn.c")) as server:
         wait_for_work(server.pid, 0.02)
@@ -49,6 +53,7 @@ def test_threads_that_come_and_go_are_each_counted_once(workload):
     assert 0.55 <= collapse("profile.flame").through("serve").total / (997 * worked) <= 1.25
 
 
+@pytest.mark.statistical
 def test_lists_of_threads_leave_the_other_threads_out(workload):
     with background(workload("threads.c"), FOR_EVER, 3) as server:
         tasks = Path(f"/proc/{server.pid}/task")
@@ -64,6 +69,7 @@ def test_lists_of_threads_leave_the_other_threads_out(workload):
     assert f"is a thread of process {server.pid}" in message
 
 
+@pytest.mark.statistical
 def test_with_a_command_the_server_is_recorded_while_it_runs(workload):
     with background(workload("split.c"), FOR_EVER) as server:
         wait_for_work(server.pid, 0.02)
@@ -71,6 +77,7 @@ def test_with_a_command_the_server_is_recorded_while_it_runs(workload):
     assert {stack[0] for stack in collapse("profile.flame")} == {"split"}
 
 
+@pytest.mark.statistical
 def test_a_duration_ends_the_sampling_but_not_the_command(workload):
     started = time.monotonic()
     flame("record", "--duration", "200ms", "sh", "-c", "sleep 1; exit 3", status=3)
@@ -79,6 +86,7 @@ def test_a_duration_ends_the_sampling_but_not_the_command(workload):
     assert 0.2 <= facts["wall_seconds"] < time.monotonic() - started - 0.3
 
 
+@pytest.mark.statistical
 @pytest.mark.skipif(os.geteuid() != 0, reason="sampling the whole machine needs root")
 def test_the_whole_machine_shows_old_and_new_processes(workload):
     with background(workload("deep.c"), FOR_EVER) as server:
@@ -98,6 +106,7 @@ def test_a_wrong_or_ended_process_gets_a_clear_message():
     assert not os.listdir()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
 def test_descendants_that_are_running_already_are_sampled_too(workload, sampler):
     with background("sh", "-c", f"({workload('split.c')} {FOR_EVER}; exit); exit") as server:
@@ -112,6 +121,7 @@ def test_descendants_that_are_running_already_are_sampled_too(workload, sampler)
             assert bool(collapse("profile.flame").through("split", "main", "burn")) == expected
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
 def test_attaching_to_the_calling_shell_leaves_flame_and_its_command_out(workload, sampler):
     script = f"{FLAME} record --off-cpu --sampler {sampler} -p $$ {workload('split.c')} 1; exit"
@@ -119,6 +129,7 @@ def test_attaching_to_the_calling_shell_leaves_flame_and_its_command_out(workloa
     assert {stack[0] for stack in collapse("profile.flame")} == {"sh"}
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
 def test_a_child_that_may_not_be_sampled_costs_only_a_note(sampler):
     with unprivileged_user() as nobody:
@@ -137,6 +148,7 @@ def test_a_child_that_may_not_be_sampled_costs_only_a_note(sampler):
     assert "Not every child of the process could be sampled: sleep" in result.stderr
 
 
+@pytest.mark.statistical
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="/proc does not give the link register")
 @pytest.mark.parametrize(
     "build, flags", [("-O0", []), ("-fno-omit-frame-pointer", []), ("-O2", ["--no-unwind"])]

@@ -18,6 +18,8 @@ from support.flame import FLAME
 from support.running import background, wait_until
 from support.users import require_mount_namespaces, unprivileged_user
 
+pytestmark = pytest.mark.perf_events
+
 WAYS = {
     "perf": ["--sampler", "perf"],
     "ptrace": ["--sampler", "ptrace"],

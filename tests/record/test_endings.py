@@ -20,6 +20,8 @@ from support.running import (
     wait_until,
 )
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 FOR_EVER = 100000
 
 

@@ -14,6 +14,8 @@ from support.running import children_of, recording, wait_until
 from support.tools import require
 from support.users import require_mount_namespaces
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 
 def rescued_profile(messages):
     return Path(re.search(r"the recording is in (\S+)", messages)[1])

@@ -9,6 +9,8 @@ import pytest
 from support.flame import assert_split_shares, collapse, flame, info
 from support.running import background, wait_until
 
+pytestmark = pytest.mark.perf_events
+
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 only_user_space_allowed = pytest.mark.skipif(
     PARANOID != 2, reason="needs kernel.perf_event_paranoid = 2"
@@ -22,6 +24,7 @@ def owners(folder):
     return {path.stat().st_uid for path in folder.glob("profile.*")}
 
 
+@pytest.mark.statistical
 @only_user_space_allowed
 @pytest.mark.parametrize("flags", [[], ["--sudo"]])
 def test_without_privilege_user_space_is_sampled_and_the_rest_reported(nobody, workload, flags):
@@ -33,6 +36,7 @@ def test_without_privilege_user_space_is_sampled_and_the_rest_reported(nobody, w
     assert info(nobody.folder / "profile.flame")["sampler"] == "perf"
 
 
+@pytest.mark.statistical
 def test_sudo_shows_the_kernel_with_full_rings_and_the_command_stays_ours(nobody):
     script = f"id -u; {' '.join(IN_KERNEL)}"
     command = [*NO_LOCKED_MEMORY, nobody.flame, "record", "--sudo", "sh", "-c", script]
@@ -60,6 +64,7 @@ def test_sudo_leaves_the_users_locked_memory_as_it_was(nobody):
     assert before == after
 
 
+@pytest.mark.statistical
 def test_the_sudo_helper_refuses_another_users_process(nobody):
     with background("sleep", "600") as foreign:
         flags = ["--sudo", "-p", foreign.pid, "--duration", "0.1"]
@@ -73,6 +78,7 @@ def test_the_helpers_do_nothing_without_sudo(helper):
     assert "through sudo" in flame(helper, "name", env=environment, status=2).stderr
 
 
+@pytest.mark.statistical
 @only_user_space_allowed
 def test_short_of_locked_memory_two_recordings_shrink_their_rings(nobody, workload):
     program = nobody.install(workload("split.c"))
@@ -91,6 +97,7 @@ def test_a_refusal_names_the_setting_its_value_and_the_remedy(nobody):
     assert not (nobody.folder / "ran").exists()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("code", ["EPERM", "ENOSYS", "EACCES"])
 def test_a_seccomp_filter_is_told_from_the_setting(workload, code):
     prefix = [workload("refuse.c"), code, "perf_event_open"]
@@ -99,6 +106,7 @@ def test_a_seccomp_filter_is_told_from_the_setting(workload, code):
     assert "seccomp" in message and "--cap-add" in message and "paranoid" not in message
 
 
+@pytest.mark.statistical
 def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
     # sudo lowers the hard limit on core files, and not every root may raise it again.
     script = 'umask 027; ulimit -c 0; ulimit -Sn 99; "$@" 7</etc/passwd'
@@ -112,6 +120,7 @@ def test_root_keeps_the_callers_surroundings_and_gives_back_the_outputs(nobody):
     assert {"peak_memory_bytes", "blocked_seconds"} <= set(info(nobody.folder / "profile.flame"))
 
 
+@pytest.mark.statistical
 def test_root_passes_signals_on(nobody):
     command = [nobody.flame, "record", "--root", "sh", "-c", "touch ready; exec sleep 100"]
     with nobody.start(*command, sudo=True) as process:
@@ -127,6 +136,7 @@ def test_root_without_sudo_says_so_and_runs_nothing(nobody):
     assert not (nobody.folder / "ran").exists()
 
 
+@pytest.mark.statistical
 def test_a_setuid_program_that_hides_its_work_is_pointed_out(nobody):
     command = [nobody.flame, "record", "--sudo", "sudo", "sleep", "0.3"]
     assert "setuid program, such as sudo" in nobody.run(*command, sudo=True).stderr

@@ -12,7 +12,10 @@ from support.running import recording, wait_for_work
 from support.tools import require
 from support.users import require_mount_namespaces, unprivileged_user
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
 
+
+@pytest.mark.smoke
 def test_split_has_its_known_shares_in_four_bytes_a_sample(workload):
     result = flame("record", "--", workload("split.c"))
     stacks, facts = collapse("profile.flame"), info("profile.flame")

@@ -11,6 +11,8 @@ import pytest
 from support.flame import FLAME, collapse, flame, info, record
 from support.running import background, has_ended
 
+pytestmark = pytest.mark.perf_events
+
 DESCRIBE_SELF = """id; env; pwd; umask; cat /proc/self/limits; nice; ls /proc/self/fd
 grep -E '^(SigBlk|SigIgn|Cpus_allowed|NoNewPrivs):' /proc/self/status; cut -d' ' -f5,6 /proc/$$/stat
 """
@@ -23,6 +25,7 @@ def unusual_caller():
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
+@pytest.mark.statistical
 def test_user_environment_folder_limits_signals_and_descriptors_are_the_callers():
     with open(__file__) as extra:
         options = dict(
@@ -35,6 +38,7 @@ def test_user_environment_folder_limits_signals_and_descriptors_are_the_callers(
         assert flame("record", "--", *command, **options).stdout == plain.stdout
 
 
+@pytest.mark.statistical
 def test_blocked_and_ignored_signals_reach_the_program_itself():
     def caller():
         unusual_caller()
@@ -57,6 +61,7 @@ def test_closed_standard_streams_stay_closed_and_spoil_nothing():
     assert info("out.flame")["finished"]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("script", "status"), [("exit 7", 7), ("kill -TERM $$", 143), ("kill -ABRT $$", 134)]
 )
@@ -66,6 +71,7 @@ def test_a_failing_command_keeps_its_status_and_gets_its_graph(workload, script,
     assert "<title>heavy (" in Path("profile.svg").read_text()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("program", "status", "words"),
     [
@@ -92,17 +98,20 @@ def test_shell_text_given_as_the_program_is_not_repeated(word):
     assert "hunter2" not in message + Path("out.svg").read_text() + str(info("out.flame"))
 
 
+@pytest.mark.statistical
 def test_a_background_grandchild_is_left_running_and_not_waited_for():
     with background(FLAME, "record", "sh", "-c", "sleep 600 & echo $! >pid") as process:
         assert process.wait(timeout=60) == 0
         assert not has_ended(int(Path("pid").read_text()))
 
 
+@pytest.mark.statistical
 def test_no_other_program_is_needed(workload):
     profile = record(workload("split.c"), 1, flags=["-o", "out.svg"], env={"PATH": ""})
     assert collapse(profile).share("heavy") > 40
 
 
+@pytest.mark.statistical
 def test_arguments_and_environment_stay_out_of_every_output(workload):
     secret = "s3cr3t-t0k3n"
     flags = [word for suffix in ("svg", "html", "folded") for word in ("-o", f"out.{suffix}")]

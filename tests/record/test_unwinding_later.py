@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support.flame import assert_split_shares, collapse, flame, info, record
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 
 def in_folder(path):
     return os.environ | {"TMPDIR": str(path)}

@@ -9,6 +9,8 @@ import pytest
 from support.flame import flame, info, record
 from support.running import background
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 CPUS = sorted(os.sched_getaffinity(0))
 ON_ONE_CPU = ["taskset", "-c", CPUS[0]]
 MIB = 1 << 20

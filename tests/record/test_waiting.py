@@ -9,6 +9,8 @@ import pytest
 from support.flame import collapse, info, record
 from support.running import recording, wait_until
 
+pytestmark = [pytest.mark.perf_events("--off-cpu"), pytest.mark.statistical]
+
 SLEPT_MICROSECONDS = 20 * 75_000
 
 

@@ -36,6 +36,8 @@ def test_plain_names_still_tell_the_standard_library_and_the_kernel():
     assert {frame.hue for frame in render("--reverse", text=text).all("main", "read")} == {"red"}
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_waiting_has_a_colour_of_its_own(workload):
     picture = render(record(workload("sleepy.c"), flags=["--off-cpu"]))
     assert "waiting" in picture.legend

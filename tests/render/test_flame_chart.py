@@ -54,6 +54,8 @@ def test_threads_beyond_the_lanes_are_counted(perf_script):
     assert any("leaves out the lightest 8" in line for line in picture.lines)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_recording_of_phases_a_b_a_gives_three_blocks(workload):
     record(workload("a_b_a.c"), flags=["--flamechart"], output="chart.svg")
     picture = Picture(Path("chart.svg").read_bytes())

@@ -53,6 +53,8 @@ def test_counts_are_exact_however_large_or_small():
     assert (picture["b"].count, picture["all"].count) == (1234.25, 1234.65)
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_recording_shows_its_name_duration_quality_and_kinds(workload):
     profile = record(workload("split.c"), 12)
     picture, stacks = render(profile), collapse(profile)

@@ -8,6 +8,8 @@ import pytest
 from support.flame import ROOT, SANITIZED, flame, record
 from support.tools import require
 
+pytestmark = [pytest.mark.slow, pytest.mark.statistical]
+
 STACKS = """\
 main;parse;read_token 200
 main;parse;Table::operator[] 100
@@ -33,6 +35,7 @@ def run_in_browser():
     return run
 
 
+@pytest.mark.perf_events
 def test_the_svg_viewer(run_in_browser, workload, wide_profile):
     flame("render", "-", "-o", "small.svg", input=STACKS)
     flame("render", "-", "-o", "fine.svg", input="main;big 100000\nmain;small;rare 1\n")

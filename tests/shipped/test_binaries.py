@@ -12,6 +12,8 @@ from support.flame import ROOT
 from support.shipped import DIST, shipped
 from support.tools import require
 
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow]
+
 MACHINES = {"x86_64": "X86-64", "aarch64": "AArch64"}
 
 

@@ -10,6 +10,8 @@ from support.flame import ROOT, Stacks
 from support.shipped import DIST, shipped
 from support.tools import require
 
+pytestmark = [pytest.mark.unsanitized, pytest.mark.slow]
+
 MACHINES = {"x86_64": "amd64", "aarch64": "arm64"}
 DOCUMENTS = ["LICENSE", "NOTICES.txt", "RELINKING.md", "docs/installing.md"]
 
@@ -35,6 +37,8 @@ def assert_profiles_with_nothing_else(program, workload):
     assert Stacks.parse(folded).share("main", "heavy") == pytest.approx(60, abs=15)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_the_deb_installs_runs_and_goes_away(packages, workload):
     root = Path("root").resolve()
     (root / "var/lib/dpkg/updates").mkdir(parents=True)
@@ -49,6 +53,8 @@ def test_the_deb_installs_runs_and_goes_away(packages, workload):
     assert not (root / "usr").exists()
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_the_tarball_runs(packages, workload):
     [tarball] = packages.glob(f"*-{platform.machine()}.tar.gz")
     subprocess.run(["tar", "-xzf", tarball, "--strip-components=1"], check=True)
@@ -56,6 +62,8 @@ def test_the_tarball_runs(packages, workload):
     assert_profiles_with_nothing_else("bin/flame", workload)
 
 
+@pytest.mark.records
+@pytest.mark.statistical
 def test_a_clone_runs_without_building(workload):
     subprocess.run([require("git"), "clone", "-q", "--depth=1", ROOT.as_uri(), "clone"], check=True)
     if not Path(f"clone/dist/flame-linux-{platform.machine()}").exists():

@@ -10,6 +10,8 @@ import pytest
 from support.flame import FLAME, SANITIZED, collapse, info, record
 from support.running import children_of, resident_beside_rings
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 # With other tests beside it, the recorder may get no processor while the program is down there.
 LEAST_WHOLE = 95
 FRAME_POINTERS = "-fno-omit-frame-pointer"

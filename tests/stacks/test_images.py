@@ -12,6 +12,8 @@ import pytest
 from support.flame import collapse, flame, info, record
 from support.tools import require
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 BUILD_IDS = ["-Wl,--build-id", "-Wl,--build-id=none"]
 
 

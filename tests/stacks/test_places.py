@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support.flame import collapse, record
 
+pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+
 NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables")
 BUILDS = {
     "gcc": ("gcc", ()),

@@ -70,6 +70,8 @@ def watch(command, path):
     return [*sizes, path.stat().st_size], resident
 
 
+@pytest.mark.perf_events
+@pytest.mark.statistical
 def test_80000_stacks_stay_within_the_bound_and_both_halves_show(workload):
     profile = Path("out.flame")
     flags = ["-q", "-F", "9973", "--max-size", "64K", "-o", profile]

@@ -5,7 +5,6 @@ mount namespace. Each test's user has a number of its own, because the kernel co
 by user.
 """
 
-import functools
 import os
 import random
 import re
@@ -17,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from support.flame import FLAME, flame
+from support.flame import FLAME
 from support.tools import require
 
 UNUSED_IDS = range(60600, 65500)
@@ -63,20 +62,6 @@ class Nobody:
             stdout, stderr = process.communicate(timeout=120)
         assert status is None or process.returncode == status, (process.returncode, stderr)
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
-
-
-@functools.cache
-def refusal_of_perf_events(*flags):
-    with tempfile.TemporaryDirectory() as folder:
-        result = flame("record", "--sampler", "perf", *flags, "true", cwd=folder, status=None)
-    refused = "perf_event_paranoid" in result.stderr or "seccomp" in result.stderr
-    return result.returncode == 125 and refused and result.stderr.strip()
-
-
-def require_perf_events(*flags):
-    """Debian and Ubuntu keep them from ordinary users. For root a refusal is a failure."""
-    if os.geteuid() and (refusal := refusal_of_perf_events(*flags)):
-        pytest.skip(refusal)
 
 
 def require_mount_namespaces():

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.flame import BUILD
 
+pytestmark = pytest.mark.first
+
 
 @pytest.mark.parametrize("name", sorted(p.stem for p in Path(__file__).parent.glob("*_test.c")))
 def test_unit(name):
