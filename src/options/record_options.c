@@ -103,6 +103,8 @@ const struct option_spec record_option_specs[] = {
      "Show waiting too: stacks weigh wall-clock microseconds"},
     {"jit", NULL, option_true, FIELD(jit),
      "Set the environment so that Node, the JVM and Python name their code"},
+    {"python", NULL, option_true, FIELD(python),
+     "Show Python functions among the native ones, by briefly stopping the threads that run them"},
     {"sudo", NULL, option_true, FIELD(sampler.sudo),
      "Where sampling is refused, get permission through 'sudo -n'; the command still runs as you"},
     {"root", NULL, option_true, FIELD(as_root),

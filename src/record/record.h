@@ -36,6 +36,7 @@ struct record_options {
     uint64_t joiner_min_matching_nodes;
     bool no_dump_symbols, no_dump_kernel_symbols;
     bool jit;
+    bool python;
     bool keep_command_lines;
 
     uint64_t max_size;
