@@ -17,9 +17,12 @@ from measuring import (
     MEBIBYTE,
     ROUNDS,
     build,
+    check_samply_sampled,
     cpu_ratios_side_by_side,
     facts,
+    if_installed,
     in_turns,
+    perf_record,
     report,
     run,
     spread,
@@ -61,11 +64,14 @@ def overhead():
             "flame": with_flame(command),
             "flame --sampler ptrace": with_flame(command, "--sampler", "ptrace"),
             "samply (no picture)": with_samply(command),
+            "perf record (no picture)": if_installed(perf_record(command), "perf"),
             "perf and FlameGraph": with_perf(command),
         }
         for label, profiled in contenders.items():
             ratios = profiled and cpu_ratios_side_by_side(command, profiled, ROUNDS)
             report(f"  {label}", spread(ratios, "x") if ratios else "not measured: not on PATH")
+        if with_samply(command):
+            check_samply_sampled()
         report_own_time(command)
         known = facts()
         whole = 100 - 100 * known["truncated"] / known["samples"]

@@ -1,6 +1,7 @@
 """Runs commands in turns or side by side, and reports ratios, so that drift cancels out."""
 
 import functools
+import gzip
 import json
 import os
 import re
@@ -65,7 +66,8 @@ def cpu_ratios_side_by_side(bare, profiled, rounds):
     Both run at once on one CPU, so they swap every few milliseconds, and whatever slows the
     machine slows both alike.
     """
-    cpu = max(os.sched_getaffinity(0))
+    # samply watches as many CPUs as it may run on, counting from 0, and sees nothing elsewhere.
+    cpu = min(os.sched_getaffinity(0))
     ratios = []
     for turn in range(rounds):
         Path("messages").write_text("")
@@ -174,6 +176,12 @@ PERF_TOOLS = "perf", "stackcollapse-perf.pl", "flamegraph.pl"
 def with_perf(command):
     # flamegraph.pl fails when there are no samples.
     return if_installed(f"{perf_record(command)} && ({PERF_TO_SVG} || true)", *PERF_TOOLS)
+
+
+def check_samply_sampled():
+    with gzip.open("samply.json.gz") as file:
+        if not any(thread["samples"]["length"] for thread in json.load(file)["threads"]):
+            raise SystemExit("samply took no samples, so its cost means nothing; allow CPU 0")
 
 
 def with_samply(command):
