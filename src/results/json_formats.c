@@ -1,0 +1,135 @@
+#include "results/json_formats.h"
+
+#include <string.h>
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static struct error *add_number(struct results *results, struct repeat repeat, const json_t *value,
+                                const char *key)
+{
+    if (!json_is_number(value))
+        return error_new("%.200s has no number in \"%s\"", *repeat.name ? repeat.name : "an entry",
+                         key);
+    repeat.value = json_number_value(value);
+    return results_add(results, repeat);
+}
+
+/* The repeats under `list_key` or, where the harness left them out, their summary. */
+static struct error *add_repeats(struct results *results, struct repeat repeat, const json_t *entry,
+                                 const char *list_key)
+{
+    const json_t *list = json_object_get(entry, list_key);
+    if (!json_array_size(list)) {
+        const char *key = json_object_get(entry, "median") ? "median" : "mean";
+        return add_number(results, repeat, json_object_get(entry, key), key);
+    }
+    repeat.iterations /= (double)json_array_size(list);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        TRY(add_number(results, repeat, json_array_get(list, i), list_key));
+    return NULL;
+}
+
+static struct error *read_google(const json_t *entry, struct results *results)
+{
+    if (json_is_true(json_object_get(entry, "error_occurred")) ||
+        json_is_true(json_object_get(entry, "skipped"))) {
+        results->failed++;
+        return NULL;
+    }
+    struct repeat repeat = {text_at(entry, "name"), text_at(entry, "time_unit")};
+    if (strcmp(text_at(entry, "run_type"), "aggregate") != 0) {
+        repeat.iterations = number_at(entry, "iterations");
+    } else {
+        /* With --benchmark_report_aggregates_only, the median stands for the repeats. */
+        repeat.name = text_at(entry, "run_name");
+        if (strcmp(text_at(entry, "aggregate_name"), "median") != 0 ||
+            results_find(results, repeat.name))
+            return NULL;
+    }
+    if (!*repeat.unit)
+        repeat.unit = "ns";
+    return add_number(results, repeat, json_object_get(entry, "real_time"), "real_time");
+}
+
+static struct error *read_pytest(const json_t *entry, struct results *results)
+{
+    const json_t *stats = json_object_get(entry, "stats");
+    struct repeat repeat = {text_at(entry, "fullname"), "s",
+                            .iterations =
+                                number_at(stats, "rounds") * number_at(stats, "iterations")};
+    if (!*repeat.name)
+        repeat.name = text_at(entry, "name");
+    return add_repeats(results, repeat, stats, "data");
+}
+
+static struct error *read_hyperfine(const json_t *entry, struct results *results)
+{
+    struct repeat repeat = {text_at(entry, "command"), "s",
+                            .iterations = (double)json_array_size(json_object_get(entry, "times"))};
+    return add_repeats(results, repeat, entry, "times");
+}
+
+static struct error *read_custom(const json_t *entry, struct results *results)
+{
+    const json_t *stated = json_object_get(entry, "biggerIsBetter");
+    struct repeat repeat = {text_at(entry, "name"), text_at(entry, "unit")};
+    if (stated && !json_is_boolean(stated))
+        return error_new("\"biggerIsBetter\" of %.200s is neither true nor false", repeat.name);
+    repeat.bigger_is_better = stated ? json_is_true(stated) : unit_is_bigger_better(repeat.unit);
+    return add_number(results, repeat, json_object_get(entry, "value"), "value");
+}
+
+static void read_machine(const json_t *document, struct results *results)
+{
+    const json_t *cpu = json_object_get(json_object_get(document, "machine_info"), "cpu");
+    results_set_machine(results, text_at(cpu, "brand_raw"));
+    results_set_machine(results, text_at(cpu, "brand"));
+}
+
+struct error *json_formats_read(const json_t *document, struct results *results,
+                                const json_t **failed_name)
+{
+    const json_t *entries = json_object_get(document, "benchmarks");
+    struct error *(*read_entry)(const json_t *, struct results *) =
+        json_object_get(json_array_get(entries, 0), "stats") ? read_pytest : read_google;
+    if (json_is_object(json_array_get(document, 0))) {
+        entries = document;
+        read_entry = read_custom;
+    } else if (!entries) {
+        entries = json_object_get(document, "results");
+        read_entry = read_hyperfine;
+    }
+    read_machine(document, results);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        *failed_name = json_object_get(entry, "name") ?: json_object_get(entry, "command");
+        TRY(read_entry(entry, results));
+    }
+    return NULL;
+}
+
+struct error *criterion_read(const json_t *description, const json_t *sample,
+                             struct results *results)
+{
+    const json_t *iterations = json_object_get(sample, "iters");
+    const json_t *times = json_object_get(sample, "times");
+    if (!json_array_size(times) || json_array_size(times) != json_array_size(iterations))
+        return error_new("\"iters\" and \"times\" are not two lists of one length");
+    for (size_t i = 0; i < json_array_size(times); i++) {
+        double count = json_number_value(json_array_get(iterations, i));
+        const json_t *time = json_array_get(times, i);
+        if (count <= 0 || !json_is_number(time))
+            return error_new("sample %zu has no iterations or no time", i + 1);
+        TRY(results_add(results, (struct repeat){text_at(description, "full_id"), TIME_UNIT,
+                                                 json_number_value(time) / count, count}));
+    }
+    return NULL;
+}
