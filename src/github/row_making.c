@@ -50,7 +50,7 @@ static const char *name_of(const struct row_maker *maker, const struct call_tree
 }
 
 static struct source_place place_in_repository(const struct row_maker *maker,
-                                               struct source_line place)
+                                               struct source_position place)
 {
     const char *path = json_string_value(json_object_get(maker->code->paths, place.file ?: ""));
     /* A fork chooses the paths, and must not lead a link out of the repository. */
@@ -117,7 +117,7 @@ static void describe_functions(const struct row_maker *maker, const struct call_
         arena_push(maker->arena, &row->top,
                    {name_of(maker, tree, function), share(tree, function->flat),
                     share(tree, function->cumulative),
-                    place_in_repository(maker, source_line_of_function(tree, function->call))});
+                    place_in_repository(maker, source_position_of_function(tree, function->call))});
     }
     if (row->top.count)
         describe_hottest(maker, tree, &functions.items[0]);
@@ -208,7 +208,7 @@ static struct row_cause find_cause(const struct row_maker *maker,
                                    const struct function_change *blamed, struct runs head)
 {
     struct row_cause cause = {
-        place_in_repository(maker, (struct source_line){blamed->file, blamed->line})};
+        place_in_repository(maker, (struct source_position){blamed->file, blamed->line})};
     if (is_edited(maker->code, cause.place))
         cause.edit = EDITED_LINE;
     for (size_t i = 0; i < head.count && cause.place.path && !cause.edit; i++)

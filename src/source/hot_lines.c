@@ -12,15 +12,15 @@ static const struct function *function_of(const struct call_tree *tree, call_id 
     return &tree->profile->functions.items[frame_of(tree, call)->function];
 }
 
-struct source_line source_line_of_call(const struct call_tree *tree, call_id call)
+struct source_position source_position_of_call(const struct call_tree *tree, call_id call)
 {
-    return (struct source_line){profile_text(tree->profile, function_of(tree, call)->file),
-                                frame_of(tree, call)->line};
+    return (struct source_position){profile_text(tree->profile, function_of(tree, call)->file),
+                                    frame_of(tree, call)->line};
 }
 
-struct source_line source_line_of_function(const struct call_tree *tree, call_id call)
+struct source_position source_position_of_function(const struct call_tree *tree, call_id call)
 {
-    struct source_line place = source_line_of_call(tree, call);
+    struct source_position place = source_position_of_call(tree, call);
     place.line = function_of(tree, call)->start_line ?: place.line;
     return place;
 }
@@ -39,6 +39,6 @@ line_table hot_lines_of(const struct call_tree *tree)
     line_table lines = {0};
     array_for_each (weight, &weights)
         array_push(&lines,
-                   {source_line_of_call(tree, weight->call), weight->flat, weight->cumulative});
+                   {source_position_of_call(tree, weight->call), weight->flat, weight->cumulative});
     return lines;
 }

@@ -4,17 +4,17 @@
 
 #include "profile/call_tree.h"
 
-struct source_line {
+struct source_position {
     const char *file; /* empty where unknown */
     uint32_t line;    /* 0 where unknown */
 };
 
-struct source_line source_line_of_call(const struct call_tree *tree, call_id call);
+struct source_position source_position_of_call(const struct call_tree *tree, call_id call);
 /* Where the call's function starts or, if that is unknown, the line of the call. */
-struct source_line source_line_of_function(const struct call_tree *tree, call_id call);
+struct source_position source_position_of_function(const struct call_tree *tree, call_id call);
 
 struct line_weight {
-    struct source_line place;
+    struct source_position place;
     uint64_t flat, cumulative; /* as in function_table.h */
 };
 

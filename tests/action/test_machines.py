@@ -79,22 +79,25 @@ def test_jit_and_off_cpu_reach_the_recorder(job):
 
 @pytest.mark.perf_events
 @pytest.mark.statistical
+@pytest.mark.parametrize(
+    "certificates", ["etc/ssl/cert.pem", "etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"]
+)
 def test_a_bare_container_gets_its_graph_and_its_comment_over_tls(
-    openapi, action, commit, workload, tmp_path, tmp_path_factory, as_root
+    openapi, action, commit, workload, tmp_path, tmp_path_factory, as_root, certificates
 ):
-    """BusyBox alone, the static binary, no perf events, and Alpine's place for certificates."""
+    """BusyBox alone, the static binary, no perf events, and Alpine's or Fedora's certificates."""
     if subprocess.run([require("unshare"), "--mount", "true"]).returncode:
         pytest.skip("mount namespaces are not allowed here")
     static_action = shutil.copytree(action, tmp_path / "action")
     shutil.copy(shipped(platform.machine()), static_action / "dist")
     root = tmp_path_factory.mktemp("root")
-    for folder in ("bin", "etc/ssl", "tmp"):
+    for folder in ("bin", Path(certificates).parent, "tmp"):
         (root / folder).mkdir(parents=True)
     shutil.copy(require("busybox"), root / "bin")
     subprocess.run([root / "bin/busybox", "--install", root / "bin"], check=True)
     shutil.copy(workload("split.c", "-static"), root / "bin/work")
     certificate, context = make_certificate(tmp_path)
-    shutil.copy(certificate, root / "etc/ssl/cert.pem")
+    shutil.copy(certificate, root / certificates)
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
 
     github = GitHub(openapi, tls=context)
