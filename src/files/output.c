@@ -86,6 +86,34 @@ bool outputs_need_timeline(const string_list *paths, const struct render_options
     return picture->flamechart;
 }
 
+struct error *output_list_source(const struct profile *profile, const struct view_options *view,
+                                 const struct render_options *picture,
+                                 struct source_listing *listing)
+{
+    TRY(listing_of_hot_functions(listing, profile, view, &picture->source_search));
+    listing_warn(listing);
+    if (listing->total && !listing->functions.count)
+        log_warning("the page has no source, since no hot function has %s; build with -g%s",
+                    picture->source_search.only_committed ? "a committed file"
+                                                          : "a file under the source folder",
+                    picture->source_search.only_committed
+                        ? ""
+                        : ", and name the folder with --source-path");
+    return NULL;
+}
+
+static struct error *encode_page(const struct profile *profile, const struct view_options *view,
+                                 const struct render_options *picture, struct buffer *out)
+{
+    struct render_options page = *picture;
+    AUTO_LISTING listing = {0};
+    if (page.wants_source && !page.source) {
+        TRY(output_list_source(profile, view, picture, &listing));
+        page.source = &listing;
+    }
+    return render_html(profile, view, &page, out);
+}
+
 static struct error *encode(const char *path, const struct profile *profile,
                             const struct view_options *view, const struct render_options *picture,
                             struct buffer *out)
@@ -97,7 +125,7 @@ static struct error *encode(const char *path, const struct profile *profile,
     case OUTPUT_SVG:
         return render_svg(profile, view, picture, out);
     case OUTPUT_HTML:
-        return render_html(profile, view, picture, out);
+        return encode_page(profile, view, picture, out);
     case OUTPUT_FOLDED:
         return folded_write(profile, view, out);
     case OUTPUT_PPROF:

@@ -30,6 +30,11 @@ struct error *outputs_spare_inputs(const string_list *paths, const string_list *
 /* Whether any of these files shows the order of the samples. */
 bool outputs_need_timeline(const string_list *paths, const struct render_options *picture);
 
+/* The source that a page of this profile embeds. What is wrong with it goes to the log. */
+struct error *output_list_source(const struct profile *profile, const struct view_options *view,
+                                 const struct render_options *picture,
+                                 struct source_listing *listing);
+
 /* Replaces one file atomically. */
 struct error *output_write(const char *path, const struct profile *profile,
                            const struct view_options *view, const struct render_options *picture);

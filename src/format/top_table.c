@@ -121,6 +121,7 @@ struct error *top_table_write(const struct profile *profile, const struct view_o
 {
     struct view_options summing_view = *view;
     summing_view.keep_sums = true;
+    summing_view.display_names = true;
     summing_view.waits_at_blocking_call = true;
     AUTO_CALL_TREE tree = {0};
     TRY(call_tree_init(&tree, profile, &summing_view));

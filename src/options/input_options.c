@@ -32,6 +32,12 @@ static struct error *option_folder(const struct option_spec *spec, const char *v
     return option_text(spec, value, field);
 }
 
+struct error *option_folders(const struct option_spec *spec, const char *value, void *field)
+{
+    const char *folder = NULL;
+    return option_folder(spec, value, &folder) ?: option_repeated(spec, folder, field);
+}
+
 #define FIELD(name) offsetof(struct input_options, name)
 
 const struct option_spec input_option_specs[] = {

@@ -1,6 +1,7 @@
 #include "options/render_options.h"
 
 #include "base/text.h"
+#include "options/input_options.h"
 
 static struct error *option_least_width(const struct option_spec *spec, const char *value,
                                         void *field)
@@ -81,6 +82,11 @@ const struct option_spec render_option_specs[] = {
     {"total", "COUNT", option_real, FIELD(total),
      "The count that the full width stands for, to draw several graphs to one scale"},
     {"factor", "N", option_positive, FIELD(factor), "Multiply the counts that are shown"},
+    {"source", NULL, option_true, FIELD(wants_source),
+     "Put the source of the hot functions into an .html page"},
+    {"source-path", "DIR", option_folders, FIELD(source_search.folders),
+     "Take source only from under this folder (default: the current one); may be repeated",
+     .most = MOST_SOURCE_FOLDERS},
     {"hash|deterministic|cp|random", NULL, option_ignored, 0,
      "Accepted for other tools' sake: a name always has the same colour"},
     {0},

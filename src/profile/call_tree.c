@@ -100,6 +100,11 @@ uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct mome
     return weighing_apply(tree->weight, moment->count, moment->total);
 }
 
+const char *call_tree_function_name(const struct call_tree *tree, function_id function)
+{
+    return profile_text(tree->profile, tree->profile->functions.items[function].name);
+}
+
 static bool is_shown(const struct call_tree *tree, const struct row *row)
 {
     const struct weighing weighing = {tree->metric, tree->weight};

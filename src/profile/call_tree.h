@@ -33,6 +33,8 @@ struct view_options {
     bool mean;                   /* each `self` is divided by its `divisor` */
     bool keep_sums;              /* with `mean`: the caller does the dividing */
     bool waits_at_blocking_call; /* see blocking_call.h; its callees may be left without weight */
+    /* For people, not for scripts: what shares a name but is not the same code is told apart. */
+    bool display_names;
     bool no_inline;
     bool collapse_recursion;
     bool reverse;                            /* leaves first */
@@ -105,6 +107,9 @@ void call_tree_deinit(struct call_tree *tree);
 
 /* What a moment of a row in the view weighs, in the tree's unit. */
 uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment);
+
+/* What the view calls a function of the profile, without file or line. */
+const char *call_tree_function_name(const struct call_tree *tree, function_id function);
 
 /* Zeros for an id that is no call's. */
 static inline const struct call_extras *call_tree_extras(const struct call_tree *tree, call_id call)

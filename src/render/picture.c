@@ -135,6 +135,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
 {
     *picture = (struct picture){.options = *options};
     struct view_options drawn = *view;
+    drawn.display_names = true;
     drawn.reverse = picture->options.reverse = view->reverse || options->reverse;
     TRY(call_tree_init(&picture->tree, profile, &drawn));
     const struct call_tree *tree = &picture->tree;

@@ -4,6 +4,7 @@
 #define FLAME_RENDER_RENDER_H
 
 #include "profile/call_tree.h"
+#include "source/listing.h"
 
 /* In the order of PALETTE_NAMES. All but the first are what flamegraph.pl means by the name. */
 enum palette {
@@ -68,6 +69,9 @@ struct render_options {
     double total;    /* the weight that the full width stands for */
     double factor;   /* multiplies the counts that are shown */
     struct findings findings;
+    const struct source_listing *source; /* for a page to embed; may be null */
+    bool wants_source;                   /* output_write() then makes `source`, by this search */
+    struct source_search source_search;
 };
 
 /* Each appends a whole file to `out`. A profile with a METRIC_BEFORE gives a differential picture,

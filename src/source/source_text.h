@@ -7,11 +7,14 @@
 
 struct source_text {
     struct buffer contents;
-    ARRAY(char *) lines; /* in `contents`, without their "\n"; line 1 is the first item */
+    /* In `contents`, without their ends or a byte-order mark. Line 1 is the first item. */
+    ARRAY(char *) lines;
 };
 
 /* `text` is zeroed beforehand. It has no lines after a failure. */
 struct error *source_text_read(struct source_text *text, const char *path);
+/* The same for `contents` that the caller has filled. */
+struct error *source_text_split(struct source_text *text);
 void source_text_deinit(struct source_text *text);
 
 /* The number of the line with this content that is nearest to `number`, or else `number`. */
