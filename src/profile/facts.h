@@ -35,6 +35,10 @@ enum fact_id {
     FACT_TRUNCATED_BY_COPY, /* the copy of the stack ended */
     FACT_TRUNCATED_BY_CODE, /* code had neither unwind tables nor a frame pointer */
     FACT_TRUNCATED_BY_FILE, /* the file that holds the code could not be read */
+    /* Of `--memory`, and counted rather than sampled. */
+    FACT_ALLOCATIONS,
+    FACT_ALLOCATED_BYTES,
+    FACT_PEAK_HEAP, /* bytes that were live at once, in the process that had the most */
     FACT_COUNT
 };
 

@@ -90,6 +90,8 @@ const struct metric_traits *metric_traits(const struct metric *metric)
         [METRIC_PLAIN] = {.is_event = true},
         [METRIC_WAITING] = {.is_interval = true, .is_off_cpu = true},
         [METRIC_BEFORE] = {.is_baseline = true},
+        [METRIC_MEMORY] = {.is_memory = true},
+        [METRIC_PEAK] = {.is_memory = true, .is_peak = true},
     };
     return &by_role[metric->role];
 }

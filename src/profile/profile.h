@@ -109,6 +109,9 @@ enum metric_role {
     METRIC_PLAIN,
     METRIC_WAITING, /* off-CPU nanoseconds; wall time is this plus the default metric */
     METRIC_BEFORE,  /* the first count of two-count folded text */
+    METRIC_MEMORY,  /* see memory_metrics.h */
+    METRIC_PEAK,    /* memory at one moment of one process */
+    METRIC_ROLE_COUNT
 };
 
 /* What follows from a role. Views and writers ask for these, so a new role is one row of the table
@@ -118,6 +121,8 @@ struct metric_traits {
     bool is_interval; /* a moment lasts for its total, in nanoseconds */
     bool is_off_cpu;  /* it adds to wall time, and is drawn as waiting */
     bool is_baseline; /* the shown metric is compared with it */
+    bool is_memory;   /* it is sampled by size and by count, and is shown only when asked for */
+    bool is_peak;     /* of several runs, the largest stands for all */
 };
 
 /* One perf event, pprof sample type or column of folded text. */

@@ -37,6 +37,7 @@ struct record_options {
     bool no_dump_symbols, no_dump_kernel_symbols;
     bool jit;
     bool python;
+    bool memory; /* record the heap too; it has no effect with `only_measure` */
     bool keep_command_lines;
 
     uint64_t max_size;

@@ -26,6 +26,8 @@ static struct input add_metrics(struct sources *sources, const struct declared_m
     static const enum metric_role roles[] = {
         [DECLARED_EVENT] = METRIC_PLAIN,
         [DECLARED_OFF_CPU] = METRIC_WAITING,
+        [DECLARED_MEMORY] = METRIC_MEMORY,
+        [DECLARED_PEAK] = METRIC_PEAK,
     };
     struct input input = {sources};
     for (uint32_t i = 0; i < metrics->count; i++) {

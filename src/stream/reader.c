@@ -59,7 +59,7 @@ static struct error *set_metric(struct decoder *decoder, size_t position, struct
         array_push(metrics, {0});
         array_push(&decoder->ids[SECTION_METRICS], (metric_id)position);
     }
-    metric.role = metric.role <= METRIC_BEFORE ? metric.role : METRIC_PLAIN;
+    metric.role = metric.role < METRIC_ROLE_COUNT ? metric.role : METRIC_PLAIN;
     metric.count = metrics->items[position].count;
     metric.total = metrics->items[position].total;
     metrics->items[position] = metric;

@@ -1,0 +1,12 @@
+/* The sample types of `flame record --memory`, under pprof's names where it has them. A row's total
+ * is an estimate, and its count is the number of samples behind that estimate. */
+#ifndef FLAME_PROFILE_MEMORY_METRICS_H
+#define FLAME_PROFILE_MEMORY_METRICS_H
+
+#define METRIC_NAME_ALLOC_SPACE "alloc_space"       /* bytes asked for */
+#define METRIC_NAME_ALLOC_OBJECTS "alloc_objects"   /* calls; the unit is "count" */
+#define METRIC_NAME_INUSE_SPACE "inuse_space"       /* bytes left at exit */
+#define METRIC_NAME_PEAK_SPACE "peak_space"         /* bytes live when the heap was largest */
+#define METRIC_NAME_RESIDENT_SPACE "resident_space" /* bytes that page faults made resident */
+
+#endif
