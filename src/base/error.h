@@ -14,7 +14,7 @@ enum { EXIT_USAGE = 2 };
 struct error {
     char *message;
     int system_code; /* the errno behind it, or 0 */
-    bool is_usage;   /* the command line is wrong, not the world */
+    bool is_usage;   /* the mistake is in the command line */
 };
 
 struct error *error_new(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

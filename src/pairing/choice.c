@@ -7,7 +7,8 @@
 #include "base/units.h"
 #include "pairing/available_memory.h"
 
-/* Below these, the overlap is that of a shell which starts a program, or of a light pipeline. */
+/* A command counts as parallel only above these limits. A shell that starts a program, or a light
+ * pipeline, also runs two processes at once for a moment. */
 #define SEVERAL_CORES 1.15
 #define LEAST_OVERLAP (10 * MILLISECOND)
 #define BUSY_THREAD_SHARE 0.2
@@ -22,7 +23,8 @@ static bool has_one_cpu(void)
     return !sched_getaffinity(0, sizeof allowed, &allowed) && CPU_COUNT(&allowed) == 1;
 }
 
-/* The time that other programs took from it is left out, so that a busy machine hides nothing. */
+/* Time spent waiting for a CPU is left out. Otherwise, on a busy machine, a command with two
+ * threads could seem to use only one core. */
 static double cores_used(const struct usage *usage)
 {
     uint64_t running = usage->elapsed - MIN(usage->elapsed, usage->cpu_wait + usage->blocked);

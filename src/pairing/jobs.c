@@ -257,7 +257,8 @@ struct error *jobs_run(struct job *jobs, size_t count, int *signal)
 
     struct error *error = fork_children(&group);
     signal_reader_start_probe(&reader);
-    /* Only now, since a signal from the terminal reaches no child that is forked after it. */
+    /* Checked after the forks, because a child that is forked after Ctrl+C does not get that
+     * signal itself. */
     *signal = *signal ?: signals_take_stop_request();
     if (error || *signal)
         signal_children(&group, SIGKILL);

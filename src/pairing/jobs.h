@@ -21,9 +21,9 @@ struct job {
     char tail[2048];
 };
 
-/* Starts the jobs at the same moment, the first a hair ahead, and waits for all. `*signal` is set
- * by one that asks us to stop; if that came beforehand, nothing runs. A job that has finished early
- * is waited for only when this process exits, so that the outputs come first. */
+/* Starts the jobs at the same moment, the first very slightly ahead, and waits for all. `*signal`
+ * is set by one that asks us to stop; if that came beforehand, nothing runs. A job that has
+ * finished early is waited for only when this process exits, so that the outputs come first. */
 struct error *jobs_run(struct job *jobs, size_t count, int *signal);
 
 /* Logs the last lines that a repetition printed. */

@@ -11,12 +11,15 @@
 
 enum {
     SIGNAL_STATUS = 128,
-    /* Timed pairs go on for this many times as long as it took to judge the evidence. */
-    WORK_PER_LOOK = 5,
-    /* Kept for the blame and the gate: this many pairs, but at most this part of the budget. */
+    /* Comparing the runs so far takes time. After a comparison that took 0.1 s, timed pairs run for
+     * 0.5 s before the next one. */
+    WORK_PER_COMPARISON = 5,
+    /* The end of the budget is kept for pairs that find the cause or confirm a failed gate: time
+     * for four pairs, but at most a third of the budget. */
     RESERVED_PAIRS = 4,
     RESERVED_PART = 3,
-    /* Repetitions that need this many times less CPU time than the first run skip its work. */
+    /* If a repetition takes under a quarter of the first run's CPU time, it is taken to have
+     * skipped the work, as a second `make` does. */
     SKIPPED_WORK_FACTOR = 4,
 };
 
@@ -33,8 +36,8 @@ struct series {
 
     uint64_t budget, deadline;
     uint64_t pair_time; /* how long the last pair took */
-    uint64_t next_look;
-    struct estimate estimate; /* at the last look */
+    uint64_t next_comparison;
+    struct estimate estimate; /* from the last comparison */
     bool has_estimate;
 };
 
@@ -117,7 +120,8 @@ static struct step plan_within_budget(const struct series *series, const struct 
     uint64_t reserve = MIN(RESERVED_PAIRS * series->pair_time, series->budget / RESERVED_PART);
     if (step.is_required || !count || end_of_pair + reserve <= series->deadline)
         return step;
-    /* More samples only sharpen the blame, whereas a gate must not fail on one pair in turns. */
+    /* More samples would only name the cause more exactly. It matters more that a gate does not
+     * fail on the evidence of a single pair in turns. */
     if (step.kind == STEP_SAMPLED_PAIR && series->pairing == PAIRING_TOGETHER &&
         gate_fails(plan.gate, comparison) && count_timed(series, PAIRING_TURNS) < RESERVED_PAIRS)
         return (struct step){STEP_CONFIRMING_PAIR, PAIRING_TURNS};
@@ -129,8 +133,9 @@ static struct step plan_within_budget(const struct series *series, const struct 
     return following.kind == STEP_DONE ? step : following;
 }
 
-/* The profiles are read anew each time, so that we are small again when a command is forked. */
-static struct error *look(struct series *series, struct step *step)
+/* The profiles are read anew and freed each time, because memory that we hold when a command is
+ * forked counts in that command's peak. */
+static struct error *compare_and_plan(struct series *series, struct step *step)
 {
     const struct pairing_options *options = series->options;
     uint64_t start = clock_now();
@@ -154,7 +159,7 @@ static struct error *look(struct series *series, struct step *step)
     series->has_estimate = comparison.pairs;
     *step = plan_within_budget(series, &evidence, &comparison);
     uint64_t now = clock_now();
-    series->next_look = now + WORK_PER_LOOK * (now - start);
+    series->next_comparison = now + WORK_PER_COMPARISON * (now - start);
     return NULL;
 }
 
@@ -165,8 +170,8 @@ static bool can_repeat_unseen(const struct series *series, const struct step *st
         return false;
     if (series->options->repeat)
         return count_timed(series, step->pairing) < series->options->repeat &&
-               (now < series->next_look || !progress_is_wanted());
-    return now < series->next_look && now + series->pair_time < series->deadline;
+               (now < series->next_comparison || !progress_is_wanted());
+    return now < series->next_comparison && now + series->pair_time < series->deadline;
 }
 
 static void fall_back_to_turns(struct series *series, const char *reason)
@@ -286,7 +291,7 @@ static struct error *run_pairs(struct series *series)
     struct step step = {STEP_DONE};
     while (!series->is_over && !series->runner.signal) {
         if (!can_repeat_unseen(series, &step))
-            TRY(look(series, &step));
+            TRY(compare_and_plan(series, &step));
         if (step.kind == STEP_DONE)
             return NULL;
         TRY(run_step(series, &step));

@@ -40,7 +40,7 @@ struct pairing_result {
     struct record_result head; /* of head's run alone, which gives the graph and the status */
     char *shown_path;          /* its recording */
     int signal;                /* that asked us to stop, or 0 */
-    char *not_compared;        /* one calm sentence where there is nothing to compare, else null */
+    char *not_compared;        /* a sentence that says why nothing was compared, or null */
     char *choice; /* sentences: which pairing was taken and why, and what cut it short */
     struct timings timings;
     ARRAY(char *) paths[SIDES]; /* the recordings that go with `timings` in a `struct evidence` */

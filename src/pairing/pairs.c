@@ -71,7 +71,7 @@ struct error *run_alone(struct pair_runner *runner, enum side side, struct side_
     return error;
 }
 
-/* The one that we are on is allowed, and the scheduler has just found it the best place to run. */
+/* Takes the CPU that we are running on: we may use it, and the scheduler has just chosen it. */
 static void share_one_cpu(struct pair_runner *runner, struct job jobs[SIDES])
 {
     int cpu = sched_getcpu();
@@ -133,7 +133,8 @@ struct run_cost side_run_cost(const struct side_run *run)
     bool shared_a_cpu = run->job.options.pinned_cpus;
     return (struct run_cost){
         .cpu = (double)usage->cpu,
-        /* Beside the other, the clock alone would tell the time of both. */
+        /* On a shared CPU the elapsed time includes the other side's work. If we do not know how
+         * long this side waited for the CPU, its wall time is unknown. */
         .wall =
             usage->knows_waiting || !shared_a_cpu ? (double)(usage->elapsed - usage->cpu_wait) : 0,
         .blocked = (double)usage->blocked,

@@ -1,4 +1,4 @@
-/* Runs the two sides: each alone, or as one pair. What comes next is pairing.c's business. */
+/* Runs the two sides: each alone, or as one pair. pairing.c decides which run comes next. */
 #ifndef FLAME_PAIRING_PAIRS_H
 #define FLAME_PAIRING_PAIRS_H
 
