@@ -10,8 +10,8 @@ import pytest
 from support.flame import flame
 
 REFUSED = "perf events are refused"
-# Also matches inside shell text, and the static binaries' names.
-RECORDING = re.compile(r"""flame(-linux-\w+)?["']? (record|compare) (?!--help|-h\b)""")
+# Tests call flame by its path. This also matches inside shell text, and the static binaries.
+RECORDING = re.compile(r"""/flame(-linux-\w+)?["']? (record|compare) (?!--help|-h\b)""")
 ACTION_RECORDS = re.compile(r'"(run|pid)": "[^"]')
 running_test = None
 
