@@ -14,6 +14,7 @@ REFUSED = "perf events are refused"
 RECORDING = re.compile(r"""/flame(-linux-\w+)?["']? (record|compare) (?!--help|-h\b)""")
 ACTION_RECORDS = re.compile(r'"(run|pid)": "[^"]')
 running_test = None
+action_inputs = ""
 
 
 @functools.cache
@@ -39,9 +40,13 @@ def check(test):
 
 
 def starts_recording(command, environment):
-    if "FLAME_ACTION_INPUTS" in environment:
-        return bool(ACTION_RECORDS.search(environment["FLAME_ACTION_INPUTS"]))
-    return bool(RECORDING.search(" ".join(map(str, command))))
+    """Only the action's first stage gets its inputs, which decide whether a later one records."""
+    global action_inputs
+    action_inputs = environment.get("FLAME_ACTION_INPUTS", action_inputs)
+    text = " ".join(map(str, command))
+    return (
+        ACTION_RECORDS.search(action_inputs) if "action record" in text else RECORDING.search(text)
+    )
 
 
 def catch_unmarked_recording(event, details):
@@ -50,7 +55,7 @@ def catch_unmarked_recording(event, details):
         return
     _, command, _, environment = details
     is_marked = any(map(running_test.get_closest_marker, ("perf_events", "records")))
-    if not is_marked and starts_recording(command, environment or {}):
+    if starts_recording(command, environment or {}) and not is_marked:
         pytest.fail(
             "This test records, and has no marker that says so. Add @pytest.mark.perf_events, or "
             "@pytest.mark.records if it also passes where perf events are refused."
