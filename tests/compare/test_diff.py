@@ -372,6 +372,7 @@ def test_real_recordings_in_any_format_and_at_different_rates(workload):
 
 
 @pytest.mark.records
+@pytest.mark.statistical
 def test_repeats_count_only_if_they_took_turns():
     first, second, third, fourth = (record("true", output=f"{i}.flame") for i in range(4))
     turns = diff_files("--base", first, "--head", second, "--base", third, "--head", fourth)
@@ -392,6 +393,7 @@ def test_waiting_time_is_not_compared_with_cpu_time(workload):
 
 
 @pytest.mark.records
+@pytest.mark.statistical
 def test_a_difference_of_events_is_noted():
     flame("record", "-o", "time.flame", "--", "true")
     flame("record", "-e", "page-faults", "-o", "faults.flame", "--", "true")

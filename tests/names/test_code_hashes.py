@@ -93,6 +93,7 @@ def test_rust_is_recognised():
 
 
 @pytest.mark.perf_events
+@pytest.mark.statistical
 def test_a_stripped_go_program_has_the_same_hashes():
     for name, flags in ("whole", "-ldflags=-w"), ("stripped", "-ldflags=-s -w"):
         command = [require("go"), "build", flags, "-o", name, WORKLOADS / "inlining.go"]

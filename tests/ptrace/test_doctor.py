@@ -28,6 +28,7 @@ def assert_remedied(finding, cause):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root is sure to be allowed everything")
+@pytest.mark.statistical
 def test_root_may_do_everything_that_needs_no_hardware():
     report = flame("doctor").stdout
     failed = {name for name, (passed, _) in findings(report).items() if not passed}
@@ -63,6 +64,7 @@ def test_an_event_that_opens_but_never_fires():
 
 @pytest.mark.skipif(PARANOID != 2, reason="needs the kernel's default perf_event_paranoid")
 @pytest.mark.parametrize("sudo", [False, True])
+@pytest.mark.statistical
 def test_an_ordinary_user_is_told_of_the_setting_locked_memory_and_sudo(nobody, sudo):
     script = f"ulimit -l 0; exec {nobody.flame} doctor --sudo"
     report = nobody.run("sh", "-c", script, sudo=sudo).stdout

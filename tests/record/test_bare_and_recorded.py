@@ -230,6 +230,7 @@ BARE = {}
 
 
 @pytest.mark.parametrize(("run", "way"), SCENARIOS, ids=lambda it: getattr(it, "__name__", it))
+@pytest.mark.statistical
 def test_the_command_cannot_tell(run, way, monkeypatch):
     if run not in BARE:
         BARE[run] = run([])

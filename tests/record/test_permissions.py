@@ -47,6 +47,7 @@ def test_sudo_shows_the_kernel_with_full_rings_and_the_command_stays_ours(nobody
     assert owners(nobody.folder) == {nobody.uid}
 
 
+@pytest.mark.statistical
 def test_sudo_raises_the_priority_of_one_thread_and_not_the_commands(nobody):
     script = "cut -d ' ' -f 19 /proc/$$/stat /proc/$PPID/task/*/stat"
     command = [*NO_LOCKED_MEMORY, nobody.flame, "record", "--sudo", "sh", "-c", script]
@@ -56,6 +57,7 @@ def test_sudo_raises_the_priority_of_one_thread_and_not_the_commands(nobody):
 
 
 @only_user_space_allowed
+@pytest.mark.statistical
 def test_sudo_leaves_the_users_locked_memory_as_it_was(nobody):
     """These rings fit under `ulimit -l`, which not every root may raise."""
     probe = f"(ulimit -l 0; {nobody.flame} record true 2>&1 | grep -o 'ring of [0-9]* KiB')"
