@@ -7,6 +7,7 @@
 #include "compare/blame_line.h"
 #include "compare/conditions.h"
 #include "compare/harness.h"
+#include "compare/memory_causes.h"
 #include "compare/reason.h"
 #include "compare/statistics.h"
 
@@ -46,6 +47,7 @@ const char *verdict_name(enum verdict verdict)
 void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->functions.items);
+    free(comparison->memory_causes.items);
     free(comparison->notes.items);
     string_table_deinit(&comparison->texts);
 }
@@ -312,5 +314,7 @@ struct error *compare_evidence(const struct evidence *evidence,
     if (!comparison->verdict && !comparison->reason)
         comparison->reason = reason_for_doubt(comparison, &analysis.doubts);
     blame_sort(comparison, comparison->timed ? comparison->verdict : comparison->whole.verdict);
+    if (comparison->kind == METRIC_KIND_TIME)
+        TRY(find_memory_causes(comparison, evidence, options));
     return blame_lines(comparison, evidence, options, paths);
 }

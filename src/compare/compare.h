@@ -56,6 +56,15 @@ struct function_change {
 };
 
 /* A member that describe.h reads must also be in the tables of github/stored_comparison.c. */
+/* A function that allocates more or less, or holds more or less of the peak. */
+struct memory_cause {
+    enum measure measure;
+    const char *sample_type; /* in which it shows; static */
+    const char *name, *file; /* `file` and `line` as in a `struct function_change` */
+    uint32_t line;
+    struct estimate amount; /* in the measure's unit */
+};
+
 struct comparison {
     enum verdict verdict;
     struct estimate measures[MEASURE_COUNT];
@@ -79,6 +88,7 @@ struct comparison {
 
     /* The blamed ones first, by the size of their change; then by weight. */
     ARRAY(struct function_change) functions;
+    ARRAY(struct memory_cause) memory_causes; /* by measure, the largest first */
     /* Sentences of plain text, which may hold names from the profiles. */
     const char *reason;        /* why the verdict is inconclusive and how to settle it, or null */
     ARRAY(const char *) notes; /* how the two sides differ in machine, sampler, rate or quality */
@@ -111,6 +121,16 @@ static inline const struct estimate *comparison_decisive(const struct comparison
 {
     return comparison->decided_by == MEASURE_COUNT ? &comparison->whole
                                                    : &comparison->measures[comparison->decided_by];
+}
+
+/* The largest, or null. */
+static inline const struct memory_cause *
+comparison_memory_cause(const struct comparison *comparison, enum measure measure)
+{
+    array_for_each (cause, &comparison->memory_causes)
+        if (cause->measure == measure)
+            return cause;
+    return NULL;
 }
 
 /* "slower", "faster", "same" or "inconclusive". */

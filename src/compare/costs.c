@@ -1,5 +1,7 @@
 #include "compare/costs.h"
 
+#include "profile/memory_metrics.h"
+
 void costs_deinit(struct costs *costs)
 {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
@@ -73,6 +75,57 @@ static double total_of_metric(const struct profile *profile, const char *name)
     return 0;
 }
 
+static bool all_know(const struct evidence *evidence, enum fact_id fact)
+{
+    const struct runs sides[SIDES] = {evidence_current_base(evidence), evidence->profiles[HEAD]};
+    for (enum side side = BASE; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            if (!sides[side].items[i].facts[fact].value)
+                return false;
+    return true;
+}
+
+/* Timed pairs do not watch the heap, so these always come from the profiles. */
+static void add_allocations(struct costs *costs, const struct evidence *evidence)
+{
+    static const struct {
+        enum measure measure;
+        enum fact_id fact;
+        const char *metric;
+    } sources[] = {
+        {MEASURE_ALLOCATIONS, FACT_ALLOCATIONS, METRIC_NAME_ALLOC_OBJECTS},
+        {MEASURE_ALLOCATED_BYTES, FACT_ALLOCATED_BYTES, METRIC_NAME_ALLOC_SPACE},
+    };
+    costs->allocations_are_exact =
+        all_know(evidence, FACT_ALLOCATIONS) && !evidence_is_filtered(evidence);
+    costs->current_profiles = evidence_current_base(evidence).count;
+    for (size_t source = 0; source < LENGTH_OF(sources); source++) {
+        struct series *series = &costs->measures[sources[source].measure];
+        for (enum side side = BASE; side < SIDES; side++) {
+            const struct runs runs = evidence->profiles[side];
+            for (size_t i = 0; i < runs.count; i++) {
+                double total = costs->allocations_are_exact
+                                   ? (double)runs.items[i].facts[sources[source].fact].value
+                                   : total_of_metric(&runs.items[i], sources[source].metric);
+                array_push(&series->sides[side], total / (double)runs_in_batch(runs, i));
+            }
+        }
+        drop_unknown(series, NULL, costs->current_profiles);
+    }
+}
+
+/* A garbage collector, or threads that allocate side by side, make the peak a matter of timing. */
+static bool has_steady_peak(const struct profile *profile)
+{
+    array_for_each (module, &profile->modules)
+        if (module->kind == MODULE_JIT || module->compiler == COMPILER_GO)
+            return false;
+    array_for_each (thread, &profile->threads)
+        if (thread->pid != thread->tid)
+            return false;
+    return true;
+}
+
 /* Wall time is judged only where waiting for a free CPU can be taken out of it. */
 static struct run_cost cost_of_facts(const struct fact *facts, double runs)
 {
@@ -86,20 +139,11 @@ static struct run_cost cost_of_facts(const struct fact *facts, double runs)
     return cost;
 }
 
-static bool all_know_cpu_time(const struct evidence *evidence)
-{
-    for (enum side side = BASE; side < SIDES; side++)
-        for (size_t i = 0; i < evidence->profiles[side].count; i++)
-            if (!evidence->profiles[side].items[i].facts[FACT_COMMAND_CPU_TIME].value)
-                return false;
-    return true;
-}
-
 static struct costs costs_of_profiles(const struct evidence *evidence, const struct paths *paths)
 {
     struct costs costs = {.current_runs = evidence_current_base(evidence).count};
     bool is_filtered = evidence_is_filtered(evidence);
-    bool takes_samples = is_filtered || !all_know_cpu_time(evidence);
+    bool takes_samples = is_filtered || !all_know(evidence, FACT_COMMAND_CPU_TIME);
     bool samples_tell_cpu = paths->is_cpu_time && !strcmp(paths->unit, "nanoseconds");
     const struct path_run *run = paths->runs.items;
     for (enum side side = BASE; side < SIDES; side++) {
@@ -112,10 +156,6 @@ static struct costs costs_of_profiles(const struct evidence *evidence, const str
                 cost.wall = 0;
             }
             add_run(&costs, side, &cost);
-            array_push(&costs.measures[MEASURE_ALLOCATIONS].sides[side],
-                       total_of_metric(profile, "alloc_objects") / runs);
-            array_push(&costs.measures[MEASURE_ALLOCATED_BYTES].sides[side],
-                       total_of_metric(profile, "alloc_space") / runs);
         }
     }
     drop_unknown_measures(&costs);
@@ -126,6 +166,9 @@ struct costs costs_of_evidence(const struct evidence *evidence, const struct pat
 {
     const timed_pairs *pairs = deciding_pairs(evidence);
     struct costs costs = pairs ? costs_of_pairs(pairs) : costs_of_profiles(evidence, paths);
+    add_allocations(&costs, evidence);
+    costs.peak_is_steady = has_steady_peak(evidence->profiles[BASE].items) &&
+                           has_steady_peak(evidence->profiles[HEAD].items);
     array_for_each (run, &paths->runs)
         array_push(&costs.sampled.sides[run->side], run->total);
     drop_unknown(&costs.sampled, NULL, paths->run_counts[BASE]);

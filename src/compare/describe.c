@@ -14,6 +14,7 @@ enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500 };
 /* The figures as measured give the change to within this, unless the machine was allowed for. */
 #define ROUNDING 0.015
 #define MOST 0.5
+#define TOLD_AS_FACTOR_FROM 1.5
 
 const char *measure_key(enum measure measure)
 {
@@ -80,6 +81,15 @@ static void append_unit(struct buffer *out, const struct comparison *comparison,
     describe_text(out, comparison->unit, as_markdown);
 }
 
+static void append_place(struct buffer *out, const char *file, uint32_t line, bool as_markdown)
+{
+    if (!file || !line)
+        return;
+    buffer_append_text(out, ", at ");
+    describe_text(out, path_base_name(file), as_markdown);
+    buffer_printf(out, ":%u", line);
+}
+
 /* "CPU time 1.14 s → 2.06 s (+81%)" */
 static void append_measure(struct buffer *out, const struct comparison *comparison,
                            enum measure measure, bool as_markdown)
@@ -98,6 +108,31 @@ static void append_measure(struct buffer *out, const struct comparison *comparis
                   is_corrected ? ", allowing for the machine's speed" : "");
 }
 
+/* ": `index_words` allocates 3.0 times as often, at changes.c:81" */
+static void append_memory_cause(struct buffer *out, const struct comparison *comparison,
+                                const struct memory_cause *cause, bool as_markdown)
+{
+    const struct estimate *amount = &cause->amount;
+    buffer_append_text(out, ": ");
+    describe_name(out, cause->name, as_markdown, IN_PARAGRAPH);
+    bool is_count = cause->measure == MEASURE_ALLOCATIONS;
+    if (is_count && amount->base && amount->head >= TOLD_AS_FACTOR_FROM * amount->base)
+        buffer_printf(out, " allocates %.1f times as often", amount->head / amount->base);
+    else
+        buffer_printf(
+            out, " %s about %s %s%s",
+            cause->measure == MEASURE_PEAK_MEMORY ? "holds"
+            : is_count                            ? "makes"
+                                                  : "allocates",
+            comparison_format_amount(comparison, cause->measure, fabs(amount->head - amount->base))
+                .text,
+            amount->verdict == VERDICT_MORE ? "more"
+            : is_count                      ? "fewer"
+                                            : "less",
+            cause->measure == MEASURE_PEAK_MEMORY ? " of it" : "");
+    append_place(out, cause->file, cause->line, as_markdown);
+}
+
 /* Time that changed too little to decide, or beside what did, and memory. */
 static void append_other_changes(struct buffer *out, const struct comparison *comparison,
                                  bool as_markdown)
@@ -113,6 +148,9 @@ static void append_other_changes(struct buffer *out, const struct comparison *co
         size_t start = out->size;
         append_measure(out, comparison, measure, as_markdown);
         out->data[start] = (char)toupper(out->data[start]);
+        const struct memory_cause *cause = comparison_memory_cause(comparison, measure);
+        if (cause)
+            append_memory_cause(out, comparison, cause, as_markdown);
         buffer_append_byte(out, '.');
     }
 }
@@ -204,11 +242,7 @@ void comparison_headline(const struct comparison *comparison, bool as_markdown, 
     }
     buffer_append_byte(out, ' ');
     comparison_describe_cause(comparison, first, as_markdown, out);
-    if (first->line) {
-        buffer_append_text(out, ", at ");
-        describe_text(out, path_base_name(first->file), as_markdown);
-        buffer_printf(out, ":%u", first->line);
-    }
+    append_place(out, first->file, first->line, as_markdown);
     if (count > 1)
         buffer_printf(out, "; %zu more function%s changed too", count - 1, count > 2 ? "s" : "");
     buffer_append_byte(out, '.');

@@ -28,6 +28,13 @@ static void set_text(json_t *object, const char *key, const char *text)
         json_object_set_new(object, key, json_printable(text));
 }
 
+static void set_place(json_t *object, const char *file, uint32_t line)
+{
+    set_text(object, "file", file);
+    if (line)
+        json_object_set_new(object, "line", json_integer(line));
+}
+
 static json_t *json_of_function(const struct function_change *function)
 {
     static const char *const presences[] = {
@@ -43,10 +50,45 @@ static json_t *json_of_function(const struct function_change *function)
     set_text(object, "explained_by", function->explained_by);
     set_text(object, "benchmark", function->benchmark);
     set_text(object, "through", function->through);
-    set_text(object, "file", function->file);
-    if (function->line)
-        json_object_set_new(object, "line", json_integer(function->line));
+    set_place(object, function->file, function->line);
     return object;
+}
+
+static json_t *json_of_memory_cause(const struct memory_cause *cause)
+{
+    json_t *object = with_estimate(json_object(), &cause->amount);
+    set_text(object, "verdict", measure_verdict_name(cause->amount.verdict));
+    set_text(object, "name", cause->name);
+    set_place(object, cause->file, cause->line);
+    return object;
+}
+
+/* The function's own estimates stay those of time, and may be of no samples at all. */
+static void blame_for_memory(json_t *functions, const struct memory_cause *cause)
+{
+    json_auto_t *name = json_printable(cause->name);
+    json_t *function = NULL;
+    size_t blamed = 0;
+    for (size_t i = 0; i < json_array_size(functions); i++) {
+        json_t *listed = json_array_get(functions, i);
+        bool is_blamed = json_is_true(json_object_get(listed, "blamed"));
+        blamed += is_blamed;
+        if (!json_equal(json_object_get(listed, "name"), name))
+            continue;
+        function = json_incref(listed);
+        blamed = is_blamed ? i : blamed;
+        json_array_remove(functions, i);
+        break;
+    }
+    function = function ?: json_of_function(&(struct function_change){cause->name});
+    json_array_insert_new(functions, blamed, function);
+    json_object_set_new(function, "blamed", json_true());
+    if (!json_object_get(function, "line"))
+        set_place(function, cause->file, cause->line);
+    if (!json_object_get(function, "blamed_for"))
+        json_object_set_new(function, "blamed_for", json_array());
+    json_array_append_new(json_object_get(function, "blamed_for"),
+                          json_string(measure_key(cause->measure)));
 }
 
 static json_t *json_of_measures(const struct comparison *comparison)
@@ -59,6 +101,13 @@ static json_t *json_of_measures(const struct comparison *comparison)
         json_t *object = with_estimate(json_object(), estimate);
         set_text(object, "verdict", measure_verdict_name(estimate->verdict));
         set_text(object, "unit", comparison_unit(comparison, measure));
+        json_t *causes = json_array();
+        array_for_each (cause, &comparison->memory_causes)
+            if (cause->measure == measure)
+                json_array_append_new(causes, json_of_memory_cause(cause));
+        if (json_array_size(causes))
+            json_object_set(object, "functions", causes);
+        json_decref(causes);
         json_object_set_new(measures, measure_key(measure), object);
     }
     return measures;
@@ -88,6 +137,8 @@ void comparison_write_json(const struct comparison *comparison, struct buffer *o
     json_t *functions = json_array();
     array_for_each (function, &comparison->functions)
         json_array_append_new(functions, json_of_function(function));
+    array_for_each (cause, &comparison->memory_causes)
+        blame_for_memory(functions, cause);
     json_object_set_new(root, "functions", functions);
     json_append_line(out, root, JSON_INDENT(2));
     json_decref(root);

@@ -24,9 +24,15 @@
 #define BLOCKING_WITHIN_TIME (50.0 * MILLISECOND)
 #define PARALLEL_WITHIN 0.25
 #define LEAST_PARALLELISM 1.1
-/* A garbage collector moves the peak by this much, and a sampling allocator its sums. */
+/* Equal runs differ by this much in their peak, and by more with a garbage collector or threads. */
+#define STEADY_PEAK_WITHIN 0.05
 #define PEAK_WITHIN 0.2
-#define ALLOCATION_WITHIN 0.05
+/* The same for the sums of a sampled heap, and for exact counts. Those also change by a few calls
+ * with the size of the environment. */
+#define SAMPLED_ALLOCATION_WITHIN 0.05
+#define EXACT_ALLOCATION_WITHIN 0.002
+#define CALLS_RESOLUTION 100
+#define BYTES_RESOLUTION (32 << 10)
 /* Beyond so many standard deviations of the recent baselines, a run is unlike them. */
 #define USUAL_DEVIATIONS 2.5
 
@@ -48,18 +54,62 @@ static void copy_to_whole(struct comparison *comparison, enum measure measure)
     comparison->whole_is = measure;
 }
 
+static struct estimate as_measured(const struct costs *costs, const struct series *series)
+{
+    double base = series_mean(series, BASE, costs->current_profiles);
+    double head = series_mean(series, HEAD, series->sides[HEAD].count);
+    double change = base ? head / base - 1 : 0;
+    return (struct estimate){VERDICT_INCONCLUSIVE, change, change, change, base, head};
+}
+
+/* `usual` unless the recent baselines differ by more, in the series' unit. */
+static double allowance(const struct series *series, double usual)
+{
+    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series, usual));
+}
+
+static double shrink_towards_zero(double value, double by)
+{
+    return copysign(fmax(fabs(value) - by, 0), value);
+}
+
+/* Bytes and counts are not corrected for the machine. They have changed by what was measured, or
+ * by less, as far as equal runs differ. */
+static struct estimate unpaired_amount(const struct costs *costs, const struct series *series,
+                                       double within, double resolution)
+{
+    struct estimate amount = as_measured(costs, series);
+    resolution /= amount.base;
+    double sure = shrink_towards_zero(
+        amount.change, allowance(series, within * amount.base) / amount.base + resolution);
+    amount.low = fmax(fmin(amount.change, sure) - (amount.change < 0 || !sure) * resolution, -1);
+    amount.high = fmax(amount.change, sure) + (amount.change > 0 || !sure) * resolution;
+    estimate_judge(&amount, resolution);
+    return amount;
+}
+
+static void measure_allocations(struct comparison *comparison, const struct costs *costs)
+{
+    double within =
+        costs->allocations_are_exact ? EXACT_ALLOCATION_WITHIN : SAMPLED_ALLOCATION_WITHIN;
+    for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
+        if (is_known(&costs->measures[measure]))
+            comparison->measures[measure] = unpaired_amount(
+                costs, &costs->measures[measure], within,
+                measure == MEASURE_ALLOCATIONS ? CALLS_RESOLUTION : BYTES_RESOLUTION);
+}
+
 void measure_pairs(struct comparison *comparison, const struct costs *costs,
                    const struct paths *paths)
 {
     double bad_day = comparison->pairing == PAIRING_TOGETHER ? BAD_DAY_TOGETHER : BAD_DAY_IN_TURNS;
-    const struct pair_noise noises[MEASURE_COUNT] = {
+    const struct pair_noise noises[] = {
         [MEASURE_CPU] = {bad_day, TIME_RESOLUTION},
         [MEASURE_WALL] = {bad_day, TIME_RESOLUTION},
         [MEASURE_PEAK_MEMORY] = {BAD_DAY_OF_MEMORY, MEMORY_RESOLUTION},
-        [MEASURE_ALLOCATIONS] = {BAD_DAY_TOGETHER},
-        [MEASURE_ALLOCATED_BYTES] = {BAD_DAY_TOGETHER},
     };
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+    measure_allocations(comparison, costs);
+    for (enum measure measure = 0; measure < LENGTH_OF(noises); measure++)
         if (is_known(&costs->measures[measure]))
             comparison->measures[measure] =
                 estimate_from_pairs(&costs->measures[measure], noises[measure]);
@@ -110,25 +160,6 @@ double confirm_in_turns(struct comparison *comparison, const timed_pairs *turns)
     return left;
 }
 
-static struct estimate as_measured(const struct costs *costs, const struct series *series)
-{
-    double base = series_mean(series, BASE, costs->current_runs);
-    double head = series_mean(series, HEAD, series->sides[HEAD].count);
-    double change = base ? head / base - 1 : 0;
-    return (struct estimate){VERDICT_INCONCLUSIVE, change, change, change, base, head};
-}
-
-/* `usual` unless the recent baselines differ by more, in the series' unit. */
-static double allowance(const struct series *series, double usual)
-{
-    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series, usual));
-}
-
-static double shrink_towards_zero(double value, double by)
-{
-    return copysign(fmax(fabs(value) - by, 0), value);
-}
-
 static struct estimate unpaired_time(const struct costs *costs, const struct series *series,
                                      const struct share_evidence *shares, double speed_within)
 {
@@ -170,21 +201,6 @@ static struct estimate unpaired_wall(const struct costs *costs, const struct est
     return wall;
 }
 
-/* Bytes and counts are not corrected for the machine. They have changed by what was measured, or
- * by less, as far as equal runs differ. */
-static struct estimate unpaired_amount(const struct costs *costs, const struct series *series,
-                                       double within, double resolution)
-{
-    struct estimate amount = as_measured(costs, series);
-    resolution /= amount.base;
-    double sure = shrink_towards_zero(
-        amount.change, allowance(series, within * amount.base) / amount.base + resolution);
-    amount.low = fmax(fmin(amount.change, sure) - (amount.change < 0 || !sure) * resolution, -1);
-    amount.high = fmax(amount.change, sure) + (amount.change > 0 || !sure) * resolution;
-    estimate_judge(&amount, resolution);
-    return amount;
-}
-
 void measure_unpaired(struct comparison *comparison, const struct costs *costs,
                       const struct paths *paths, const struct share_evidence *shares,
                       bool machines_differ)
@@ -197,13 +213,11 @@ void measure_unpaired(struct comparison *comparison, const struct costs *costs,
                           paths->is_cpu_time ? shares : &(struct share_evidence){0}, speed_within);
     if (is_known(&costs->measures[MEASURE_WALL]))
         measures[MEASURE_WALL] = unpaired_wall(costs, &measures[MEASURE_CPU]);
-    for (enum measure measure = MEASURE_PEAK_MEMORY; measure < MEASURE_COUNT; measure++) {
-        bool is_peak = measure == MEASURE_PEAK_MEMORY;
-        if (is_known(&costs->measures[measure]))
-            measures[measure] = unpaired_amount(costs, &costs->measures[measure],
-                                                is_peak ? PEAK_WITHIN : ALLOCATION_WITHIN,
-                                                is_peak ? MEMORY_RESOLUTION : 0);
-    }
+    if (is_known(&costs->measures[MEASURE_PEAK_MEMORY]))
+        measures[MEASURE_PEAK_MEMORY] = unpaired_amount(
+            costs, &costs->measures[MEASURE_PEAK_MEMORY],
+            costs->peak_is_steady ? STEADY_PEAK_WITHIN : PEAK_WITHIN, MEMORY_RESOLUTION);
+    measure_allocations(comparison, costs);
 
     if (paths->is_cpu_time && is_known(&costs->measures[MEASURE_CPU])) {
         copy_to_whole(comparison, MEASURE_CPU);

@@ -84,7 +84,11 @@ bool row_was_compared(const struct table_row *row)
 
 enum verdict row_memory_verdict(const struct table_row *row)
 {
-    return row->comparison.measures[MEASURE_PEAK_MEMORY].verdict;
+    enum verdict verdict = row->comparison.measures[MEASURE_PEAK_MEMORY].verdict;
+    for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
+        if (verdict != VERDICT_MORE && verdict_is_change(row->comparison.measures[measure].verdict))
+            verdict = row->comparison.measures[measure].verdict;
+    return verdict;
 }
 
 bool row_has_news(const struct table_row *row)

@@ -162,7 +162,7 @@ static void write_total_cell(const struct shown_row *shown, struct buffer *out)
 
 static void write_memory_cell(const struct shown_row *shown, struct buffer *out)
 {
-    enum verdict verdict = row_memory_verdict(shown->row);
+    enum verdict verdict = shown->row->comparison.measures[MEASURE_PEAK_MEMORY].verdict;
     if (!verdict_is_change(verdict))
         return;
     write_unbroken(mark_of(verdict), out);

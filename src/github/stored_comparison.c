@@ -48,6 +48,15 @@ static const struct member function_members[] = {
 };
 static const struct schema function_schema = SCHEMA(struct function_change, function_members);
 
+static const struct member memory_cause_members[] = {
+    CHOICE_MEMBER(struct memory_cause, measure, measures),
+    TEXT_MEMBER(struct memory_cause, name),
+    MEMBER(struct memory_cause, file),
+    MEMBER(struct memory_cause, line),
+    STRUCT_MEMBER(struct memory_cause, amount, estimate_schema),
+};
+static const struct schema memory_cause_schema = SCHEMA(struct memory_cause, memory_cause_members);
+
 #define MEASURE_MEMBER(key, measure)                                                         \
     {                                                                                        \
         key, offsetof(struct comparison, measures[measure]), MEMBER_STRUCT, &estimate_schema \
@@ -75,6 +84,7 @@ static const struct member comparison_members[] = {
     MEMBER(struct comparison, waiting_changed),
     MEMBER(struct comparison, more_blocked),
     ARRAY_MEMBER(struct comparison, functions, function_schema),
+    ARRAY_MEMBER(struct comparison, memory_causes, memory_cause_schema),
     TEXT_MEMBER(struct comparison, reason),
     ARRAY_MEMBER(struct comparison, notes, text_schema),
 };
