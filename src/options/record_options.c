@@ -166,6 +166,13 @@ struct error *record_options_check(const struct record_options *options)
         return error_usage("--off-cpu adds waiting time to CPU time, and %s is not time; add "
                            "-e cpu-clock, or drop -e",
                            timer->name);
+    if (options->python && (!perf_event_list_is_one_clock(&events) || sampler->all_cpus ||
+                            options->call_graph != CALL_GRAPH_DWARF))
+        return error_usage(
+            "--python samples the time and whole stacks of chosen processes; drop %s",
+            sampler->all_cpus                         ? "--all-cpus"
+            : options->call_graph != CALL_GRAPH_DWARF ? "--call-graph"
+                                                      : "--event");
     if (sampler->choice == SAMPLER_PTRACE &&
         (!perf_event_list_is_one_clock(&events) || sampler->all_cpus))
         return error_usage("the ptrace sampler cannot do %s; use --sampler perf",

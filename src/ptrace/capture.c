@@ -17,7 +17,7 @@ enum {
 struct map_comparison {
     const map_list *before;
     map_list now;
-    struct event_queue *queue;
+    const struct event_sink *sink;
 };
 
 static int compare_starts(const void *a, const void *b)
@@ -34,26 +34,26 @@ static bool has_mapping(const map_list *maps, const struct map_event *map)
            found->device_minor == map->device_minor;
 }
 
-static void queue_if_new(void *context, const struct event *event)
+static void deliver_if_new(void *context, const struct event *event)
 {
     struct map_comparison *comparison = context;
     if (!has_mapping(comparison->before, &event->map))
-        event_queue_push(comparison->queue, event);
+        comparison->sink->deliver(comparison->sink->context, event);
     struct map_event map = event->map;
     map.path = NULL;
     array_push(&comparison->now, map);
 }
 
 void capture_mappings(struct known_memory *known, struct proc_task *task, const struct event *event,
-                      struct event_queue *queue)
+                      const struct event_sink *sink)
 {
     /* New code cannot run without a page fault, and counting those is cheaper than listing. */
     struct process_memory summary = proc_task_process_memory(task);
     if (summary.page_faults && summary.page_faults == known->summary.page_faults)
         return;
-    struct map_comparison comparison = {&known->maps, .queue = queue};
+    struct map_comparison comparison = {&known->maps, .sink = sink};
     target_describe_mappings((pid_t)event->pid, task->tid, event->time,
-                             &(struct event_sink){queue_if_new, &comparison});
+                             &(struct event_sink){deliver_if_new, &comparison});
     array_sort(&comparison.now, compare_starts);
     free(known->maps.items);
     *known = (struct known_memory){summary, comparison.now};

@@ -3,7 +3,7 @@
 #ifndef FLAME_PTRACE_CAPTURE_H
 #define FLAME_PTRACE_CAPTURE_H
 
-#include "ptrace/queue.h"
+#include "base/array.h"
 #include "ptrace/task.h"
 #include "sample/sampler.h"
 
@@ -24,9 +24,9 @@ struct known_memory {
     map_list maps; /* by address, without paths */
 };
 
-/* Queues the executable mappings that are new. `event` gives their process, thread and time. */
+/* Delivers the executable mappings that are new. `event` gives their process, thread and time. */
 void capture_mappings(struct known_memory *known, struct proc_task *task, const struct event *event,
-                      struct event_queue *queue);
+                      const struct event_sink *sink);
 
 /* The sample points into `capture`, and has no weight yet. `stack_top` is where the thread's own
  * stack begins, or 0. */

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
+
 enum { URGENT_BYTES = 1 << 20, FULL_BYTES = 16 << 20 };
 
 struct error *event_queue_init(struct event_queue *queue)
@@ -19,18 +21,32 @@ static void release(struct queued_events *queued)
 {
     free(queued->events.items);
     arena_deinit(&queued->contents);
+    *queued = (struct queued_events){0};
 }
 
 void event_queue_deinit(struct event_queue *queue)
 {
     release(&queue->queued);
+    release(&queue->taken);
     close_descriptor(&queue->wakeup_fd);
 }
 
-static const void *keep(struct queued_events *queued, const void *bytes, size_t size)
+static void *keep(struct queued_events *queued, const void *bytes, size_t size)
 {
     queued->bytes += size;
     return size ? memcpy(arena_allocate(&queued->contents, size), bytes, size) : NULL;
+}
+
+static void keep_interpreted_frames(struct queued_events *queued, struct sample *sample)
+{
+    size_t count = sample->interpreted_frame_count;
+    struct interpreted_frame *frames =
+        keep(queued, sample->interpreted_frames, count * sizeof *frames);
+    for (size_t i = 0; i < count; i++) {
+        frames[i].name = keep(queued, frames[i].name, strlen(frames[i].name) + 1);
+        frames[i].file = keep(queued, frames[i].file, strlen(frames[i].file) + 1);
+    }
+    sample->interpreted_frames = frames;
 }
 
 static void keep_contents(struct queued_events *queued, struct event *event)
@@ -44,6 +60,7 @@ static void keep_contents(struct queued_events *queued, struct event *event)
             keep(queued, sample->registers,
                  (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t));
         sample->stack = keep(queued, sample->stack, sample->stack_size);
+        keep_interpreted_frames(queued, sample);
         break;
     case EVENT_MAP:
         event->map.path = keep(queued, event->map.path, strlen(event->map.path) + 1);
@@ -66,7 +83,7 @@ void event_queue_push(struct event_queue *queue, const struct event *event)
     struct event copy = *event;
     pthread_mutex_lock(&queue->lock);
     keep_contents(queued, &copy);
-    array_push(&queued->events, copy);
+    array_push(&queued->events, {copy, clock_now()});
     queued->bytes += sizeof copy;
     queued->is_urgent |= queued->bytes >= URGENT_BYTES;
     pthread_mutex_unlock(&queue->lock);
@@ -90,14 +107,27 @@ bool event_queue_is_full(struct event_queue *queue)
     return is_full;
 }
 
-void event_queue_drain(struct event_queue *queue, const struct event_sink *sink)
+/* Whether all that was taken has been delivered. */
+static bool deliver_taken(struct event_queue *queue, uint64_t time, const struct event_sink *sink)
 {
-    eventfd_read(queue->wakeup_fd, &(eventfd_t){0});
+    for (; queue->delivered < queue->taken.events.count; queue->delivered++) {
+        const struct queued_event *next = &queue->taken.events.items[queue->delivered];
+        if (next->pushed_at > time)
+            return false;
+        sink->deliver(sink->context, &next->event);
+    }
+    release(&queue->taken);
+    queue->delivered = 0;
+    return true;
+}
+
+void event_queue_drain(struct event_queue *queue, uint64_t time, const struct event_sink *sink)
+{
+    if (!deliver_taken(queue, time, sink))
+        return;
     pthread_mutex_lock(&queue->lock);
-    struct queued_events taken = queue->queued;
+    queue->taken = queue->queued;
     queue->queued = (struct queued_events){0};
     pthread_mutex_unlock(&queue->lock);
-    array_for_each (event, &taken.events)
-        sink->deliver(sink->context, event);
-    release(&taken);
+    deliver_taken(queue, time, sink);
 }

@@ -9,8 +9,13 @@
 #include "base/array.h"
 #include "sample/event.h"
 
+struct queued_event {
+    struct event event;
+    uint64_t pushed_at; /* a wait is dated back to before that */
+};
+
 struct queued_events {
-    ARRAY(struct event) events;
+    ARRAY(struct queued_event) events;
     struct arena contents; /* what they point to */
     size_t bytes;
     bool is_urgent;
@@ -20,6 +25,10 @@ struct event_queue {
     pthread_mutex_t lock;
     struct queued_events queued;
     int wakeup_fd; /* an eventfd, readable when the queue should be drained at once */
+
+    /* The reader's own: what it has taken out, and how much of that it has delivered. */
+    struct queued_events taken;
+    size_t delivered;
 };
 
 /* Even after a failure, the queue is fit for event_queue_deinit(). */
@@ -33,6 +42,7 @@ void event_queue_wake_reader(struct event_queue *queue, bool always);
 /* Whether the reader is so far behind that sampling should pause. */
 bool event_queue_is_full(struct event_queue *queue);
 
-void event_queue_drain(struct event_queue *queue, const struct event_sink *sink);
+/* Delivers what was pushed up to `time`. */
+void event_queue_drain(struct event_queue *queue, uint64_t time, const struct event_sink *sink);
 
 #endif

@@ -17,6 +17,11 @@ static void find_frame(struct ptrace_registers *registers)
     registers->frame_pointer = registers->raw.rbp;
 }
 
+uint64_t ptrace_registers_thread_pointer(pid_t tid, const struct ptrace_registers *registers)
+{
+    return registers->raw.fs_base;
+}
+
 void ptrace_registers_for_perf(const struct ptrace_registers *registers,
                                uint64_t values[PERF_REGISTER_COUNT])
 {
@@ -95,6 +100,13 @@ static void find_frame(struct ptrace_registers *registers)
     registers->pc = registers->raw.pc;
     registers->sp = registers->raw.sp;
     registers->frame_pointer = registers->raw.regs[FRAME_POINTER];
+}
+
+uint64_t ptrace_registers_thread_pointer(pid_t tid, const struct ptrace_registers *registers)
+{
+    uint64_t pointer = 0;
+    ptrace(PTRACE_GETREGSET, tid, (long)NT_ARM_TLS, &(struct iovec){&pointer, sizeof pointer});
+    return pointer;
 }
 
 void ptrace_registers_for_perf(const struct ptrace_registers *registers,

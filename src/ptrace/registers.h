@@ -25,6 +25,9 @@ struct system_call {
 bool ptrace_registers_read(pid_t tid, struct ptrace_registers *registers);
 bool ptrace_registers_write(pid_t tid, const struct ptrace_registers *registers);
 
+/* The register that locates the thread's own storage. */
+uint64_t ptrace_registers_thread_pointer(pid_t tid, const struct ptrace_registers *registers);
+
 /* A value for each bit of HOST_REGISTER_MASK. */
 void ptrace_registers_for_perf(const struct ptrace_registers *registers,
                                uint64_t values[PERF_REGISTER_COUNT]);

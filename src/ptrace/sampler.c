@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <semaphore.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -81,19 +82,25 @@ static void poll_queue(struct sampler *sampler, int wake_fd, uint64_t deadline,
     struct pollfd waits[] = {{wake_fd, POLLIN}, {self->queue.wakeup_fd, POLLIN}};
     const struct timespec timeout = clock_until(deadline);
     ppoll(waits, LENGTH_OF(waits), &timeout, NULL);
-    event_queue_drain(&self->queue, sink);
+    eventfd_read(self->queue.wakeup_fd, &(eventfd_t){0});
+    event_queue_drain(&self->queue, NEVER, sink);
     sampler->targets_ended = self->has_detached;
 }
 
-static void note_missed_time(const struct shared_account *shared_account,
-                             const struct event_sink *sink)
+static void note_missed_time(const struct tracees *tracees, const struct event_sink *sink)
 {
+    const struct shared_account *shared_account = &tracees->shared_account;
     if (shared_account->leftover < NOTABLE_PERIODS * shared_account->period)
         return;
     uint64_t percent = 100 * (uint64_t)shared_account->leftover / shared_account->cpu_time;
     AUTO_FREE char *text =
-        xasprintf("%d%% of the CPU time is in no sample: threads slept or ended before the ptrace "
-                  "sampler caught them running. Raise --frequency, or allow perf events.",
+        tracees->is_selective
+            ? xasprintf("%d%% of %s's CPU time is in no sample: threads slept or ended before they "
+                        "were caught running. Raise --frequency.",
+                        (int)percent, tracees->interpreter->language)
+            : xasprintf(
+                  "%d%% of the CPU time is in no sample: threads slept or ended before the "
+                  "ptrace sampler caught them running. Raise --frequency, or allow perf events.",
                   (int)percent);
     if (percent >= NOTABLE_PERCENT)
         sink->deliver(sink->context,
@@ -104,8 +111,8 @@ static struct sampler_usage stop(struct sampler *sampler, const struct event_sin
 {
     struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
     end_thread(self);
-    event_queue_drain(&self->queue, sink);
-    note_missed_time(&self->tracer.tracees.shared_account, sink);
+    event_queue_drain(&self->queue, NEVER, sink);
+    note_missed_time(&self->tracer.tracees, sink);
     return (struct sampler_usage){.cpu_time = self->tracer.tracees.shared_account.cpu_time};
 }
 
@@ -115,6 +122,10 @@ static void destroy(struct sampler *sampler)
     end_thread(self);
     event_queue_deinit(&self->queue);
     sem_destroy(&self->attached);
+    free(self->tracer.candidates.offered.items);
+    struct interpreter *interpreter = self->tracer.tracees.interpreter;
+    if (interpreter)
+        interpreter->destroy(interpreter);
     free(self);
 }
 
@@ -131,11 +142,22 @@ static struct error *start_thread(struct ptrace_sampler *self)
     return self->attach_error;
 }
 
-struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t command,
-                                   struct sampler **sampler)
+uint64_t ptrace_sampler_frequency(const struct sampler_options *options)
+{
+    return MIN(options->frequency ?: DEFAULT_FREQUENCY, HIGHEST_FREQUENCY);
+}
+
+void ptrace_sampler_warn_of_limit(const struct sampler_options *options)
+{
+    if (options->frequency > HIGHEST_FREQUENCY)
+        log_warning("sampling at %d Hz, the most that the ptrace sampler does", HIGHEST_FREQUENCY);
+}
+
+static struct error *start(const struct sampler_options *options, struct interpreter *interpreter,
+                           bool is_selective, pid_t command, struct sampler **sampler)
 {
     static const struct sampler_operations operations = {poll_queue, stop, destroy};
-    uint64_t frequency = MIN(options->frequency ?: DEFAULT_FREQUENCY, HIGHEST_FREQUENCY);
+    uint64_t frequency = ptrace_sampler_frequency(options);
     struct ptrace_sampler *self = xcalloc(1, sizeof *self);
     self->base = (struct sampler){
         .operations = &operations,
@@ -146,6 +168,8 @@ struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t 
     };
     self->tracer.command = command;
     self->tracer.tracees.options = options;
+    self->tracer.tracees.interpreter = interpreter;
+    self->tracer.tracees.is_selective = is_selective;
     self->tracer.tracees.queue = &self->queue;
     const struct metric_declaration cpu = {"cpu-clock", "nanoseconds",
                                            .period = SECOND / frequency};
@@ -158,8 +182,33 @@ struct error *ptrace_sampler_start(const struct sampler_options *options, pid_t 
         destroy(&self->base);
         return error;
     }
-    if (frequency < options->frequency)
-        log_warning("sampling at %d Hz, the most that the ptrace sampler does", HIGHEST_FREQUENCY);
+    ptrace_sampler_warn_of_limit(options);
     *sampler = &self->base;
     return NULL;
+}
+
+struct error *ptrace_sampler_start(const struct sampler_options *options,
+                                   struct interpreter *interpreter, pid_t command,
+                                   struct sampler **sampler)
+{
+    return start(options, interpreter, false, command, sampler);
+}
+
+struct error *ptrace_sampler_start_selective(const struct sampler_options *options,
+                                             struct interpreter *interpreter, pid_t command,
+                                             struct sampler **sampler)
+{
+    return start(options, interpreter, true, command, sampler);
+}
+
+void ptrace_sampler_offer(struct sampler *sampler, struct candidate candidate)
+{
+    struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
+    if (!self->has_detached)
+        candidates_offer(&self->tracer.candidates, candidate);
+}
+
+void ptrace_sampler_drain(struct sampler *sampler, uint64_t time, const struct event_sink *sink)
+{
+    event_queue_drain(&((struct ptrace_sampler *)sampler)->queue, time, sink);
 }

@@ -9,6 +9,10 @@
 #define AFFORDABLE_CAPTURE (150 * MICROSECOND)
 /* More CPU time than waking up and going back to sleep takes. */
 #define BRIEF_RUN (500 * MICROSECOND)
+/* A thread that only runs native code, such as a library's worker, is stopped this seldom. */
+#define NATIVE_THREAD_PAUSE (100 * MILLISECOND)
+
+enum { STACKS_OF_A_NATIVE_THREAD = 8, MOST_FAILED_READS = 3 };
 
 static struct event event_of(const struct tracee *tracee, enum event_kind kind, uint64_t time)
 {
@@ -31,6 +35,50 @@ static void end_wait(struct tracees *tracees, struct tracee *tracee,
     tracee->is_waiting = tracee->is_restarting_sleep = false;
 }
 
+void tracees_note(struct tracees *tracees, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    event_queue_push(tracees->queue,
+                     &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
+struct interpreted_process *tracees_open_runtime(struct tracees *tracees, const struct event *map)
+{
+    const char *problem = NULL;
+    struct interpreted_process *process =
+        tracees->interpreter->open(tracees->interpreter, (pid_t)map->tid, &map->map, &problem);
+    if (problem && !tracees->has_noted_runtime)
+        tracees_note(tracees, "%s", problem);
+    tracees->has_noted_runtime |= problem != NULL;
+    return process;
+}
+
+static void begin_sampling(struct tracees *tracees, struct tracee *tracee, uint64_t now)
+{
+    tracee->account = account_open(&tracees->shared_account, &tracee->seen, now);
+    tracee->seen
+        .timeslices--; /* as if it had just run, so that the next poll does not pass it by */
+    tracee->left_until = 0;
+    if (!tracees->is_selective)
+        return;
+    queue_plain(tracees, tracee, EVENT_FORK, now);
+    tracee->is_synthesized = true;
+}
+
+static void end_sampling(struct tracees *tracees, struct tracee *tracee,
+                         const struct thread_clocks *clocks)
+{
+    uint64_t now = clock_now();
+    end_wait(tracees, tracee, clocks, now);
+    if (!tracee->is_before_exec)
+        account_close(&tracee->account, &tracees->shared_account, clocks);
+    if (tracee->is_synthesized)
+        queue_plain(tracees, tracee, EVENT_EXIT, now);
+}
+
 struct tracee *tracees_add(struct tracees *tracees, pid_t tid)
 {
     struct tracee model = {.task = proc_task_of(tid)};
@@ -39,8 +87,6 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid)
         proc_task_close(&model.task);
         return NULL;
     }
-    model.account = account_open(&tracees->shared_account, &model.seen, clock_now());
-    model.seen.timeslices--; /* as if it had just run, so that the first poll does not pass it by */
     model.process = id_map_get(&tracees->processes, (uint64_t)model.status.pid);
     if (!model.process) {
         model.process = xmalloc(sizeof *model.process);
@@ -51,22 +97,21 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid)
     struct tracee *tracee = xmalloc(sizeof *tracee);
     *tracee = model;
     id_map_put(&tracees->threads, (uint64_t)tid, tracee);
+    begin_sampling(tracees, tracee, clock_now());
     return tracee;
 }
 
 static void destroy(struct tracees *tracees, struct tracee *tracee,
                     const struct thread_clocks *clocks)
 {
-    uint64_t now = clock_now();
-    end_wait(tracees, tracee, clocks, now);
-    if (!tracee->is_before_exec)
-        account_close(&tracee->account, &tracees->shared_account, clocks);
-    if (tracee->is_synthesized)
-        queue_plain(tracees, tracee, EVENT_EXIT, now);
+    if (!tracee->left_until)
+        end_sampling(tracees, tracee, clocks);
     struct traced_process *process = tracee->process;
     if (!--process->thread_count) {
         if (id_map_get(&tracees->processes, (uint64_t)process->pid) == process)
             id_map_remove(&tracees->processes, (uint64_t)process->pid);
+        if (process->interpreted)
+            tracees->interpreter->close(process->interpreted);
         free(process->memory.maps.items);
         free(process);
     }
@@ -132,6 +177,10 @@ void tracee_poll(struct tracees *tracees, struct tracee *tracee, uint64_t now)
         tracee->ticks_to_skip--;
         return;
     }
+    if (now < tracee->left_until)
+        return;
+    if (tracee->left_until && proc_task_clocks(&tracee->task, &tracee->seen))
+        begin_sampling(tracees, tracee, now);
     struct thread_clocks clocks;
     struct thread_status status;
     if (tracee->is_before_exec || tracee->wanted || !proc_task_clocks(&tracee->task, &clocks) ||
@@ -167,6 +216,19 @@ const struct system_call *tracee_woken_from(struct tracee *tracee,
     return is_there ? &tracee->blocked_at.call : NULL;
 }
 
+struct mapping_context {
+    struct tracees *tracees;
+    struct traced_process *process;
+};
+
+static void add_mapping(void *opaque, const struct event *event)
+{
+    const struct mapping_context *context = opaque;
+    event_queue_push(context->tracees->queue, event);
+    if (context->tracees->interpreter && !context->process->interpreted)
+        context->process->interpreted = tracees_open_runtime(context->tracees, event);
+}
+
 static void synthesize_task(struct tracees *tracees, struct tracee *tracee, uint64_t time)
 {
     struct traced_process *process = tracee->process;
@@ -183,13 +245,34 @@ static void synthesize_task(struct tracees *tracees, struct tracee *tracee, uint
     }
     process->is_synthesized = tracee->is_synthesized = true;
     tracee->is_renamed = false;
-    capture_mappings(&process->memory, &tracee->task, &event, tracees->queue);
+    capture_mappings(
+        &process->memory, &tracee->task, &event,
+        &(struct event_sink){add_mapping, &(struct mapping_context){tracees, process}});
+}
+
+static void add_interpreted_frames(struct tracees *tracees, struct tracee *tracee,
+                                   const struct ptrace_registers *registers, struct sample *sample)
+{
+    if (!tracee->process->interpreted)
+        return;
+    pid_t tid = tracee->task.tid;
+    const struct stopped_thread thread = {tid, ptrace_registers_thread_pointer(tid, registers)};
+    struct interpreted_stack stack;
+    enum frames_outcome outcome =
+        tracees->interpreter->read(tracee->process->interpreted, &thread, &stack);
+    /* A thread that was killed meanwhile has no memory to read. */
+    bool has_failed = outcome == FRAMES_INCONSISTENT && procfs_is_alive(tid);
+    tracee->failed_reads = has_failed ? tracee->failed_reads + 1 : 0;
+    tracee->has_been_interpreted |= outcome != FRAMES_NONE;
+    sample->interpreted_frames = stack.frames;
+    sample->interpreted_frame_count = stack.count;
 }
 
 static struct event stack_event(struct tracees *tracees, struct tracee *tracee,
                                 const struct ptrace_registers *registers, uint64_t now)
 {
-    synthesize_task(tracees, tracee, now);
+    if (!tracees->is_selective)
+        synthesize_task(tracees, tracee, now);
     uint64_t stack_top = tracee->task.tid == tracee->process->pid
                              ? tracee->process->memory.summary.stack_top
                              : tracee->stack_top;
@@ -198,12 +281,25 @@ static struct event stack_event(struct tracees *tracees, struct tracee *tracee,
         capture_sample(&tracees->capture, tracees->options, &tracee->task, registers, stack_top);
     event.sample.metric = tracees->off_cpu_metric;
     event.sample.count = 1;
+    add_interpreted_frames(tracees, tracee, registers, &event.sample);
     return event;
+}
+
+/* A process's first thread is kept: it is the one that is likely to start the interpreter later. */
+static void leave_if_native(struct tracees *tracees, struct tracee *tracee, uint64_t now)
+{
+    if (!tracees->is_selective || tracee->has_been_interpreted ||
+        tracee->task.tid == tracee->process->pid ||
+        ++tracee->native_stacks < STACKS_OF_A_NATIVE_THREAD)
+        return;
+    end_sampling(tracees, tracee, &tracee->seen);
+    tracee->left_until = now + NATIVE_THREAD_PAUSE;
 }
 
 static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
                                const struct ptrace_registers *registers, uint64_t now)
 {
+    const struct thread_account account_before = tracee->account;
     uint32_t count =
         account_take_periods(&tracee->account, &tracees->shared_account, &tracee->seen);
     struct time_range delay = {0};
@@ -213,6 +309,12 @@ static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
         return;
     uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct event event = stack_event(tracees, tracee, registers, now);
+    /* It was stopped in the middle of a call or a return. The next stop gets this one's weight. */
+    if (tracee->failed_reads && tracee->failed_reads < MOST_FAILED_READS) {
+        tracee->account = account_before;
+        return;
+    }
+    tracees->unread_stacks += tracee->failed_reads ? count : 0;
     if (delay.start != delay.end) {
         event.time = delay.start;
         event_queue_push(tracees->queue, &event);
@@ -227,12 +329,14 @@ static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
         event_queue_push(tracees->queue, &event);
     tracee->ticks_to_skip =
         (unsigned)((clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before) / AFFORDABLE_CAPTURE);
+    leave_if_native(tracees, tracee, now);
 }
 
 static void take_sleeping_stack(struct tracees *tracees, struct tracee *tracee,
                                 const struct ptrace_registers *registers, uint64_t now)
 {
     struct event event = stack_event(tracees, tracee, registers, now);
+    tracees->unread_stacks += tracee->failed_reads != 0;
     event.time = account_begin_sleep(&tracee->account, &tracee->seen, now);
     event_queue_push(tracees->queue, &event);
     tracee->is_waiting = tracee->is_restarting_sleep = true;

@@ -5,7 +5,9 @@
 #include "base/id_map.h"
 #include "ptrace/accounting.h"
 #include "ptrace/capture.h"
+#include "ptrace/queue.h"
 #include "ptrace/restart.h"
+#include "sample/interpreter.h"
 
 /* All the traced threads. */
 struct tracees {
@@ -15,6 +17,11 @@ struct tracees {
     struct shared_account shared_account;
     struct id_map threads, processes;
     struct capture capture;
+
+    struct interpreter *interpreter; /* or null */
+    bool is_selective;               /* see ptrace_sampler_start_selective() */
+    bool has_noted_runtime;
+    uint64_t unread_stacks; /* that were queued without their interpreted frames */
 };
 
 struct traced_process {
@@ -22,6 +29,7 @@ struct traced_process {
     size_t thread_count;
     bool is_synthesized; /* a process or thread that is never sampled makes no events */
     struct known_memory memory;
+    struct interpreted_process *interpreted; /* or null */
 };
 
 /* The stack that we have interrupted a thread for. */
@@ -46,6 +54,11 @@ struct tracee {
     bool is_waiting;          /* EVENT_WAIT has gone out, and EVENT_RESUME has not */
     bool is_restarting_sleep; /* we woke it, so its next run is not the end of its sleep */
 
+    unsigned failed_reads;  /* of interpreted frames, in a row */
+    unsigned native_stacks; /* while it has never had an interpreted frame */
+    bool has_been_interpreted;
+    uint64_t left_until; /* when selective: it is the other sampler's until then; or 0 */
+
     struct thread_account account;
     struct syscall_restart restart;
 };
@@ -55,6 +68,10 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid);
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 /* Removes them all. */
 void tracees_clear(struct tracees *tracees);
+
+/* The interpreter's view of the process, if this mapping is its runtime. */
+struct interpreted_process *tracees_open_runtime(struct tracees *tracees, const struct event *map);
+void tracees_note(struct tracees *tracees, const char *format, ...) PRINTF_LIKE(2);
 
 /* The thread that was `former_tid` has replaced its process, whose id it now bears. */
 struct tracee *tracees_exec(struct tracees *tracees, pid_t pid, pid_t former_tid);

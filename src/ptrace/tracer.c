@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "base/units.h"
 #include "ptrace/refusal.h"
 #include "sample/proc_mount.h"
 #include "sample/targets.h"
@@ -28,7 +29,9 @@ static long trace_options(const struct tracer *tracer, bool follows_processes)
     if (tracer->tracees.options->no_inherit)
         return options;
     return options | PTRACE_O_TRACECLONE |
-           (follows_processes ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+           (follows_processes && !tracer->tracees.is_selective
+                ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK
+                : 0);
 }
 
 static struct tracee *find(const struct tracer *tracer, pid_t tid)
@@ -50,12 +53,6 @@ static struct refusal seize(struct tracer *tracer, pid_t tid)
     return ptrace_refusal_diagnose(code, tid);
 }
 
-static void note(struct tracer *tracer, const char *text)
-{
-    event_queue_push(tracer->tracees.queue,
-                     &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
-}
-
 /* A target's descendant that we may not trace is left out, with a note. */
 static struct error *seize_target(struct tracer *tracer, pid_t tid)
 {
@@ -65,7 +62,7 @@ static struct error *seize_target(struct tracer *tracer, pid_t tid)
     if (targets_name_thread(tracer->tracees.options, tid))
         return refusal_error(refusal);
     AUTO_FREE char *text = targets_describe_refused(tid);
-    note(tracer, text);
+    tracees_note(&tracer->tracees, "%s", text);
     return NULL;
 }
 
@@ -89,10 +86,95 @@ static struct error *seize_running(struct tracer *tracer)
  * without us, so it should not fail with us. */
 static struct error *run_unsampled(struct tracer *tracer, const char *reason)
 {
-    AUTO_FREE char *text = xasprintf("The command ran without being sampled: %s.", reason);
-    note(tracer, text);
+    tracees_note(&tracer->tracees, "The command ran without being sampled: %s.", reason);
     tracer->should_detach = true;
     return NULL;
+}
+
+static void note_left_out(struct tracer *tracer, const char *reason)
+{
+    if (!tracer->has_noted_refusal)
+        tracees_note(&tracer->tracees,
+                     "%s frames are missing from a process that could not be "
+                     "traced: %s.",
+                     tracer->tracees.interpreter->language, reason);
+    tracer->has_noted_refusal = true;
+}
+
+/* Seizes what the options cover of a process, and returns whether it found a new thread. */
+static bool seize_threads(struct tracer *tracer, pid_t pid)
+{
+    const struct sampler_options *options = tracer->tracees.options;
+    size_t known = tracer->tracees.threads.count;
+    AUTO_FREE pid_list tids = {0};
+    procfs_list_threads(pid, &tids);
+    bool is_named = false;
+    array_for_each (tid, &tids)
+        is_named |= targets_name_thread(options, *tid);
+    array_for_each (tid, &tids) {
+        bool is_covered =
+            is_named ? targets_name_thread(options, *tid) : !options->no_inherit || *tid == pid;
+        const struct refusal refusal =
+            is_covered && !find(tracer, *tid) ? seize(tracer, *tid) : (struct refusal){0};
+        if (refusal.kind) {
+            note_left_out(tracer, refusal.cause);
+            return false;
+        }
+    }
+    return tracer->tracees.threads.count != known;
+}
+
+struct runtime_search {
+    struct tracees *tracees;
+    struct interpreted_process *found;
+};
+
+static void look_for_runtime(void *context, const struct event *map)
+{
+    struct runtime_search *search = context;
+    search->found = search->found ?: tracees_open_runtime(search->tracees, map);
+}
+
+static struct interpreted_process *find_runtime(struct tracees *tracees, pid_t pid)
+{
+    struct runtime_search search = {tracees};
+    target_describe_mappings(pid, pid, 0, &(struct event_sink){look_for_runtime, &search});
+    return search.found;
+}
+
+static void seize_if_interpreted(struct tracer *tracer, pid_t pid)
+{
+    struct tracees *tracees = &tracer->tracees;
+    struct interpreted_process *runtime = find_runtime(tracees, pid);
+    if (!runtime)
+        return;
+    tracees->interpreter->close(runtime);
+    enum conflict conflict = conflict_find(&tracer->programs, pid);
+    if (conflict == CONFLICT_LEAK_CHECKER)
+        note_left_out(tracer, "it has LeakSanitizer, which fails under a tracer; set "
+                              "ASAN_OPTIONS=detect_leaks=0");
+    else if (conflict)
+        note_left_out(tracer, "it is a debugger, or privileged");
+    for (int round = 0; !conflict && round < MOST_ATTACH_ROUNDS && seize_threads(tracer, pid);)
+        round++;
+}
+
+static void examine_candidates(struct tracer *tracer, uint64_t now)
+{
+    const struct id_map *processes = &tracer->tracees.processes;
+    AUTO_FREE pid_list pids = {0};
+    candidates_take_due(&tracer->candidates, now, &pids);
+    array_for_each (pid, &pids) {
+        if (!id_map_get(processes, (uint64_t)*pid))
+            seize_if_interpreted(tracer, *pid);
+        struct traced_process *process = id_map_get(processes, (uint64_t)*pid);
+        if (!process || process->interpreted)
+            continue;
+        /* Only now can it no longer exec unseen. */
+        process->interpreted = find_runtime(&tracer->tracees, *pid);
+        AUTO(proc_task_close) struct proc_task first = proc_task_of(*pid);
+        process->memory.summary = proc_task_process_memory(&first);
+    }
 }
 
 #define NO_OWN_PROC                                                                           \
@@ -102,6 +184,12 @@ static struct error *run_unsampled(struct tracer *tracer, const char *reason)
 struct error *tracer_attach(struct tracer *tracer)
 {
     bool has_proc = proc_mount_ensure();
+    if (tracer->tracees.is_selective) {
+        if (!has_proc)
+            note_left_out(tracer, NO_OWN_PROC);
+        tracer->should_detach = !has_proc;
+        return NULL;
+    }
     if (sampler_options_attach(tracer->tracees.options))
         return has_proc ? seize_running(tracer) : error_new(NO_OWN_PROC);
     if (!has_proc)
@@ -126,7 +214,7 @@ static void note_conflict(struct tracer *tracer, struct tracee *tracee, enum con
         return;
     tracer->has_noted[conflict] = true;
     AUTO_FREE char *text = conflict_describe(conflict, tracee->status.name);
-    note(tracer, text);
+    tracees_note(&tracer->tracees, "%s", text);
 }
 
 static void handle_exec(struct tracer *tracer, pid_t pid)
@@ -139,11 +227,16 @@ static void handle_exec(struct tracer *tracer, pid_t pid)
     enum conflict conflict = tracee ? conflict_find(&tracer->programs, pid) : CONFLICT_NONE;
     if (conflict == CONFLICT_PRIVILEGE && !conflict_repeat_exec(&tracee->task))
         conflict = CONFLICT_PRIVILEGE_LOST;
-    if (conflict)
+    bool is_selective = tracer->tracees.is_selective;
+    if (is_selective ? conflict == CONFLICT_PRIVILEGE_LOST : conflict != CONFLICT_NONE)
         note_conflict(tracer, tracee, conflict);
-    if (conflict && conflict != CONFLICT_DEBUGGER) {
-        tracees_remove(&tracer->tracees, tracee);
+    if (is_selective || (conflict && conflict != CONFLICT_DEBUGGER)) {
+        if (tracee)
+            tracees_remove(&tracer->tracees, tracee);
         ptrace(PTRACE_DETACH, pid, 0L, 0L);
+        /* The offer for its new program may have come while it was still traced. */
+        if (is_selective)
+            candidates_offer(&tracer->candidates, (struct candidate){pid});
         return;
     }
     ptrace(PTRACE_SETOPTIONS, pid, 0L, trace_options(tracer, conflict != CONFLICT_DEBUGGER));
@@ -265,13 +358,16 @@ void tracer_run(struct tracer *tracer)
         siginfo_t change;
         if (!waitid(P_ALL, 0, &change, OUR_TRACEES | WNOWAIT))
             handle_change(tracer, &change);
+        else if (errno == ECHILD && tracer->tracees.is_selective)
+            pause();
         else if (errno != EINTR)
             return;
         uint64_t now = clock_now();
         if (now < next_tick)
             continue;
-        uint64_t pause = poll_all(&tracer->tracees, now) * 100 / POLLING_PERCENT;
-        next_tick += ((now + pause - next_tick) / tick + 1) * tick;
+        examine_candidates(tracer, now);
+        uint64_t rest = poll_all(&tracer->tracees, now) * 100 / POLLING_PERCENT;
+        next_tick += ((now + rest - next_tick) / tick + 1) * tick;
     }
 }
 
@@ -304,5 +400,11 @@ void tracer_detach(struct tracer *tracer)
     while (finish_threads(tracer) && clock_now() < deadline)
         usleep(DETACH_PAUSE / MICROSECOND);
     tracees_clear(&tracer->tracees);
+    if (tracer->tracees.unread_stacks)
+        tracees_note(&tracer->tracees,
+                     "%s frames are missing from %s samples, where the interpreter's memory was "
+                     "damaged or not laid out as in a standard build.",
+                     tracer->tracees.interpreter->language,
+                     format_count(tracer->tracees.unread_stacks).text);
     table_deinit(&tracer->programs);
 }

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 
+#include "ptrace/candidates.h"
 #include "ptrace/conflict.h"
 #include "ptrace/tracee.h"
 
@@ -19,14 +20,17 @@ struct tracer {
     pid_t command; /* which is traced unless the options attach to something */
     program_table programs;
     bool has_noted[CONFLICT_COUNT]; /* one example of each will do */
+    struct candidates candidates;   /* when selective */
+    bool has_noted_refusal;
     _Atomic bool should_detach;
 };
 
 /* Starts tracing the command, or what the options name. A command that has another tracer is left
- * to run, with a note, and `should_detach` is set. */
+ * to run, with a note, and `should_detach` is set. A selective tracer starts with nothing. */
 struct error *tracer_attach(struct tracer *tracer);
 
-/* Samples until it should detach, the command has exited, or nothing is traced any more. */
+/* Samples until it should detach, the command has exited, or, unless it is selective, nothing is
+ * traced any more. */
 void tracer_run(struct tracer *tracer);
 
 /* Finishes with every thread and frees what the tracer holds. The thread must end next. */

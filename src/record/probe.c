@@ -200,7 +200,7 @@ static struct refusal try_tracing(pid_t target)
     sigprocmask(SIG_BLOCK, &all, NULL);
     const struct sampler_options options = {.processes = {&target, 1}};
     struct sampler *sampler;
-    struct error *error = ptrace_sampler_start(&options, 0, &sampler);
+    struct error *error = ptrace_sampler_start(&options, NULL, 0, &sampler);
     if (error) {
         struct refusal refusal = error->system_code
                                      ? ptrace_refusal_diagnose(error->system_code, target)

@@ -126,7 +126,8 @@ static struct error *prepare(struct recorder *recorder)
     const struct record_options *options = recorder->options;
     raise_descriptor_limit();
     TRY(open_child_signals(recorder));
-    TRY(select_sampler(&options->sampler, recorder->control->command, &recorder->sampler));
+    TRY(select_sampler(&options->sampler, options->python, recorder->control->command,
+                       &recorder->sampler));
 
     profile_init(&recorder->profile);
     recorder->sources = sources_create(recorder->sampler, &recorder->profile);

@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "perf/catalogue.h"
 #include "perf/sampler.h"
+#include "ptrace/combined.h"
 #include "ptrace/sampler.h"
+#include "python/reader.h"
 #include "sample/proc_mount.h"
 #include "sample/targets.h"
 
@@ -18,18 +20,23 @@ static bool can_fall_back_to_ptrace(const struct sampler_options *options)
            !events.items[0].kernel_only && !options->all_cpus;
 }
 
-struct error *select_sampler(const struct sampler_options *options, pid_t command,
+struct error *select_sampler(const struct sampler_options *options, bool python, pid_t command,
                              struct sampler **sampler)
 {
     proc_mount_ensure(); /* perf events can do without, and the ptrace sampler says if it cannot */
     TRY(targets_check(options));
     if (options->choice == SAMPLER_PTRACE)
-        return ptrace_sampler_start(options, command, sampler);
-    struct error *refusal = perf_sampler_start(options, command, sampler);
+        return ptrace_sampler_start(options, python ? python_reader_create() : NULL, command,
+                                    sampler);
+    struct error *refusal = python
+                                ? combined_sampler_start(perf_sampler_start, options,
+                                                         python_reader_create(), command, sampler)
+                                : perf_sampler_start(options, command, sampler);
     if (!refusal || !can_fall_back_to_ptrace(options))
         return refusal;
 
-    struct error *error = ptrace_sampler_start(options, command, sampler);
+    struct error *error =
+        ptrace_sampler_start(options, python ? python_reader_create() : NULL, command, sampler);
     if (error && refusal->system_code == EMFILE) {
         error_destroy(error); /* the same shortage, less well told */
         return refusal;

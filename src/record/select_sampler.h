@@ -6,7 +6,7 @@
 
 /* `command` is our child, which waits to exec until this returns, or 0 when there is none. The
  * options must outlive the sampler. */
-struct error *select_sampler(const struct sampler_options *options, pid_t command,
+struct error *select_sampler(const struct sampler_options *options, bool python, pid_t command,
                              struct sampler **sampler);
 
 #endif

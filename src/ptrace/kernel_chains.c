@@ -1,0 +1,91 @@
+#include "ptrace/kernel_chains.h"
+
+#include <linux/perf_event.h>
+
+#include "base/hash.h"
+#include "sample/host.h"
+
+enum { COMPARED_STACK_BYTES = 1024 };
+/* AArch64 steps back over a call that it will restart before it stops the thread. */
+enum { LARGEST_REWIND = HOST_MACHINE == EM_AARCH64 ? 4 : 0 };
+
+void kernel_chains_deinit(struct kernel_chains *chains)
+{
+    for (size_t i = 0; i < MOST_KERNEL_CHAINS; i++)
+        free(chains->items[i].addresses.items);
+}
+
+static bool find_user_state(const struct sample *sample, struct user_state *state)
+{
+    uint64_t sp_bit = HOST_SP_AND_PC_MASK & -HOST_SP_AND_PC_MASK; /* and the pc's is the next */
+    if (sample->register_abi != REGISTERS_64 || sample->stack_size < COMPARED_STACK_BYTES ||
+        (sample->register_mask & HOST_SP_AND_PC_MASK) != HOST_SP_AND_PC_MASK)
+        return false;
+    const uint64_t *sp =
+        sample->registers + __builtin_popcountll(sample->register_mask & (sp_bit - 1));
+    *state = (struct user_state){sp[1], sp[0], hash_bytes(sample->stack, COMPARED_STACK_BYTES)};
+    return true;
+}
+
+void kernel_chains_remember(struct kernel_chains *chains, const struct event *event)
+{
+    const struct sample *sample = &event->sample;
+    struct user_state user;
+    if (!sample->in_kernel || !sample->chain_length || !find_user_state(sample, &user))
+        return;
+    struct kernel_chain *chain = &chains->items[chains->next++ % MOST_KERNEL_CHAINS];
+    chain->user = user;
+    chain->kind = event->kind;
+    chain->is_unused = true;
+    chain->addresses.count = 0;
+    for (size_t i = 0; i < sample->chain_length && sample->chain[i] != (uint64_t)PERF_CONTEXT_USER;
+         i++)
+        array_push(&chain->addresses, sample->chain[i]);
+}
+
+static bool fits(const struct kernel_chain *chain, enum event_kind kind,
+                 const struct user_state *user)
+{
+    return chain->is_unused && chain->addresses.count && chain->kind == kind &&
+           chain->user.sp == user->sp && chain->user.stack_hash == user->stack_hash &&
+           chain->user.pc - user->pc <= LARGEST_REWIND;
+}
+
+static void deliver_part(const struct event *event, struct kernel_chain *chain, uint32_t count,
+                         const struct event_sink *sink)
+{
+    struct event part = *event;
+    part.sample.count = count;
+    part.sample.period = event->sample.period / event->sample.count * count;
+    if (chain) {
+        chain->is_unused = false;
+        part.sample.in_kernel = true;
+        part.sample.chain = chain->addresses.items;
+        part.sample.chain_length = chain->addresses.count;
+    }
+    sink->deliver(sink->context, &part);
+}
+
+void kernel_chains_deliver(struct kernel_chains *chains, const struct event *event,
+                           const struct event_sink *sink)
+{
+    struct kernel_chain *fitting[MOST_KERNEL_CHAINS];
+    uint32_t count = 0;
+    uint32_t left = event->sample.count;
+    struct user_state user;
+    size_t known = find_user_state(&event->sample, &user) ? chains->next : 0;
+    for (size_t age = 1; age <= MIN(known, MOST_KERNEL_CHAINS) && count < left; age++) {
+        struct kernel_chain *chain = &chains->items[(known - age) % MOST_KERNEL_CHAINS];
+        if (fits(chain, event->kind, &user))
+            fitting[count++] = chain;
+    }
+    /* A call that outlasted all the room here shares its weight among its last samples. */
+    bool shares_all = count == MOST_KERNEL_CHAINS;
+    for (; count; count--) {
+        uint32_t share = shares_all ? left / count : 1;
+        deliver_part(event, fitting[count - 1], share, sink);
+        left -= share;
+    }
+    if (left)
+        deliver_part(event, NULL, left, sink);
+}

@@ -1,0 +1,32 @@
+/* The code objects of one process: a frame's name, file and line. */
+#ifndef FLAME_PYTHON_CODE_H
+#define FLAME_PYTHON_CODE_H
+
+#include "base/buffer.h"
+#include "base/id_map.h"
+#include "python/heap.h"
+#include "python/layout.h"
+#include "sample/event.h"
+
+#define PYTHON_PREFIX "py::"
+
+struct code_cache {
+    const struct python_layout *layout;
+    char *directory; /* for relative file names, or null; the cache frees it */
+    struct id_map by_address;
+    size_t bytes;
+    uint64_t code_type; /* the address of PyCode_Type, once it has been seen */
+    uint64_t stop_count;
+};
+
+void code_cache_deinit(struct code_cache *cache);
+
+/* Call at each stop. The texts of earlier frames may go. */
+void code_cache_begin(struct code_cache *cache);
+
+/* `position` is the frame's own field for its instruction. False if `address` is no code object, or
+ * the position is outside it. The name is null for code that the interpreter made for itself. */
+bool code_cache_describe(struct code_cache *cache, struct heap *heap, uint64_t address,
+                         uint64_t position, struct interpreted_frame *frame);
+
+#endif
