@@ -16,7 +16,7 @@ export FLAME_CACHE
 export PATH := $(FLAME_CACHE)/tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
 # Left to expand late, because `make setup test` installs the libraries on its way.
-LIBRARIES = libdw libelf libcurl jansson minizip libpcre2-8 libzstd zlib
+LIBRARIES = libdw libelf libcurl jansson minizip liblzma libpcre2-8 libzstd zlib
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(shell pkg-config --cflags $(LIBRARIES)))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = $(shell pkg-config --libs $(LIBRARIES))
 

@@ -28,6 +28,8 @@ void profile_set_location_frame(struct profile *profile, location_id id, frame_i
 {
     profile->locations.items[id].frame = frame;
     profile->locations.items[id].looked_up = true;
+    if (frame)
+        profile->locations.items[id].offset_plus_one = 0;
 }
 
 /* Only for the user's own code: the system's does not change between two commits. */
@@ -50,6 +52,16 @@ static void add_symbol(struct profile *profile, struct location *location,
         location->symbol = profile_symbol(profile, &symbol);
 }
 
+/* Where there is no name, the function's start stands for one. That has to be an ELF address. */
+static void add_function_start(struct location *location, struct symbolizer *symbolizer,
+                               uint64_t elf_address)
+{
+    uint64_t start;
+    if (!location->frame && location->address == elf_address &&
+        symbolizer_function_start(symbolizer, elf_address, &start))
+        location->offset_plus_one = (uint32_t)(elf_address - start) + 1;
+}
+
 bool profile_symbolize_location(struct profile *profile, location_id id,
                                 struct symbolizer *symbolizer, uint64_t elf_address,
                                 enum naming_depth depth, uint64_t deadline)
@@ -62,6 +74,7 @@ bool profile_symbolize_location(struct profile *profile, location_id id,
         frame = add_frame(profile, &frames->items[i], frame);
     profile_set_location_frame(profile, id, frame ?: profile->locations.items[id].frame);
     add_symbol(profile, &profile->locations.items[id], symbolizer, elf_address);
+    add_function_start(&profile->locations.items[id], symbolizer, elf_address);
 
     struct module *module = &profile->modules.items[profile->locations.items[id].module];
     if (symbolizer_has_symbols(symbolizer))

@@ -315,6 +315,9 @@ static void advise_on_names(const struct adviser *adviser)
         const struct module *module = &profile->modules.items[leaf->module];
         if (row->metric != profile->default_metric || !module->path)
             continue;
+        /* The user cannot rebuild the system, and its functions are told apart without names. */
+        if (!leaf->frame && module->kind == MODULE_LIBRARY && leaf->offset_plus_one)
+            continue;
         if (!leaf->frame)
             unnamed[leaf->module] += row->count;
         else if (module->kind == MODULE_PROGRAM && module->flags & MODULE_HAS_SYMBOLS &&

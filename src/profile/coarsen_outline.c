@@ -34,10 +34,13 @@ static void outline_stacks(struct outline *outline, struct copier *copier)
         frame_id frame = frames[location->frame];
         /* Only its address tells what a location is that still waits for its name. */
         uint64_t address = location->looked_up ? 0 : location->address;
+        if (location->offset_plus_one) /* functions without a name stay apart */
+            address = location_function_start(location);
         ranges[id].start = (uint32_t)calls.count;
         do {
             location_id call = profile_location(to, module, address, frame);
             to->locations.items[call].looked_up |= location->looked_up;
+            to->locations.items[call].offset_plus_one |= location->offset_plus_one != 0;
             array_push(&calls, copier_attach_symbol(copier, call, location->symbol));
             frame = to->frames.items[frame].inlined_into;
         } while (frame);

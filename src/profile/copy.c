@@ -140,6 +140,7 @@ location_id copier_location(struct copier *copier, location_id id)
     if (copy >= known) {
         to->locations.items[copy].frame = frame;
         to->locations.items[copy].looked_up = location->looked_up;
+        to->locations.items[copy].offset_plus_one = location->offset_plus_one;
     } else if (frame && frame != to->locations.items[copy].frame) {
         /* Two runs had different code at one address, as JIT compilers do. */
         copy = profile_location(to, module, location->address, frame);

@@ -43,6 +43,9 @@ static void append_module(struct frame_texts *texts, const struct location *loca
     const struct module *module = &texts->profile->modules.items[location->module];
     const char *name = path_base_name(profile_text(texts->profile, module->path));
     buffer_printf(&texts->scratch, "[%s", *name ? name : "unknown");
+    if (texts->options->display_names && location->offset_plus_one &&
+        texts->options->granularity != GRANULARITY_FILES)
+        buffer_printf(&texts->scratch, "+0x%" PRIx64, location_function_start(location));
     if (texts->options->show_unknown_addresses)
         buffer_printf(&texts->scratch, " <%" PRIx64 ">", location->address);
     buffer_append_byte(&texts->scratch, ']');

@@ -82,7 +82,15 @@ struct location {
     frame_id frame;   /* the innermost one; 0 while there is no name */
     symbol_id symbol; /* 0 where unknown, and outside the user's own code */
     bool looked_up;   /* naming was tried, so do not try again */
+    /* For code without a name: how far the address lies from its function's start; 0 if unknown. */
+    uint32_t offset_plus_one;
 };
+
+/* Only where there is an offset. */
+static inline uint64_t location_function_start(const struct location *location)
+{
+    return location->address + 1 - location->offset_plus_one;
+}
 
 /* Stack 0 is empty. */
 struct stack {

@@ -21,6 +21,7 @@ void encoder_deinit(struct encoder *encoder)
     free(encoder->compilers.items);
     free(encoder->names.items);
     free(encoder->location_symbols.items);
+    function_starts_deinit(&encoder->function_starts);
     buffer_deinit(&encoder->metrics_and_settings);
     *encoder = (struct encoder){0};
 }
@@ -136,6 +137,7 @@ static void put_names(struct batch *batch)
 {
     __auto_type written = &batch->encoder->names;
     AUTO_ARRAY(struct name_record) changes = {0};
+    AUTO_ARRAY(struct function_start_record) starts = {0};
     for (location_id id = 0; id < batch->profile->locations.count; id++) {
         const struct location *location = &batch->profile->locations.items[id];
         if (id == written->count)
@@ -145,7 +147,11 @@ static void put_names(struct batch *batch)
             continue;
         *name = (struct name_record){id, location->frame, location->looked_up};
         array_push(&changes, *name);
+        if (function_starts_needs_record(&batch->encoder->function_starts, batch->profile, id))
+            array_push(&starts, {id, location->offset_plus_one});
     }
+    /* These come first, lest a file that is cut between the two imply a wrong start. */
+    put_records(batch, SECTION_FUNCTION_STARTS, starts.items, 0, starts.count);
     put_records(batch, SECTION_NAMES, changes.items, 0, changes.count);
 }
 

@@ -4,6 +4,7 @@
 #define FLAME_STREAM_ENCODER_H
 
 #include "stream/chunk.h"
+#include "stream/function_starts.h"
 #include "stream/section.h"
 
 struct encoder {
@@ -14,6 +15,7 @@ struct encoder {
     ARRAY(uint32_t) module_flags, compilers;
     ARRAY(struct name_record) names;
     ARRAY(symbol_id) location_symbols;
+    struct function_starts function_starts;
     struct buffer metrics_and_settings;
     struct fact facts[FACT_COUNT];
 };

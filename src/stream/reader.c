@@ -1,6 +1,7 @@
 #include "stream/reader.h"
 
 #include "stream/chunk.h"
+#include "stream/function_starts.h"
 #include "stream/section.h"
 
 enum { MOST_METRICS = 1024, MOST_NOTES = 1024, MOST_DECIMALS = 19 };
@@ -12,6 +13,7 @@ union record {
     struct compiler_record compiler;
     struct symbol symbol;
     struct location_symbol_record location_symbol;
+    struct function_start_record function_start;
     struct function function;
     struct frame frame;
     struct location location;
@@ -34,6 +36,7 @@ struct decoder {
     ARRAY(uint32_t) ids[SECTION_KIND_COUNT];
     /* A row enters the profile with its first sample, so that a cut file has no empty ones. */
     ARRAY(struct row) rows;
+    struct function_starts function_starts;
     bool has_weights, has_ended;
 };
 
@@ -43,6 +46,7 @@ static void decoder_deinit(struct decoder *decoder)
     for (size_t table = 0; table < SECTION_KIND_COUNT; table++)
         free(decoder->ids[table].items);
     free(decoder->rows.items);
+    function_starts_deinit(&decoder->function_starts);
 }
 
 static struct error *damage(const struct decoder *decoder, const char *fault)
@@ -144,6 +148,9 @@ static struct error *apply_record(struct decoder *decoder, enum section_kind kin
         return NULL;
     case SECTION_LOCATION_SYMBOLS:
         return set_symbol(decoder, &record->location_symbol);
+    case SECTION_FUNCTION_STARTS:
+        function_starts_read(&decoder->function_starts, profile, &record->function_start);
+        return NULL;
     case SECTION_METRICS:
         return set_metric(decoder, position, record->metric);
     case SECTION_SETTINGS:
@@ -314,6 +321,7 @@ struct error *stream_decode(const void *data, size_t size, const char *path,
             array_push(&decoder.ids[table], 0);
     struct error *error = chunk_reader_init(&decoder.chunks, data, size)
                               ?: read_chunks(&decoder) ?: check_inlining(&decoder);
+    function_starts_apply(&decoder.function_starts, profile);
     if (!decoder.has_ended)
         profile_set_fact(profile, FACT_FINISHED, 0);
     return error_context(error, "%s", path);

@@ -108,5 +108,9 @@ const struct section_layout section_layouts[SECTION_KIND_COUNT] = {
         RISING_ID(compiler_record, module, MODULES),
         NUMBER(compiler_record, compiler),
     }},
+    [SECTION_FUNCTION_STARTS] = {sizeof(struct function_start_record), {
+        RISING_ID(function_start_record, location, LOCATIONS),
+        NUMBER(function_start_record, offset_plus_one),
+    }},
 };
 /* clang-format on */

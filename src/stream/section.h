@@ -30,6 +30,7 @@ enum section_kind {
     SECTION_SYMBOLS,
     SECTION_LOCATION_SYMBOLS,
     SECTION_COMPILERS,
+    SECTION_FUNCTION_STARTS,
     SECTION_KIND_COUNT
 };
 
@@ -54,6 +55,11 @@ struct location_symbol_record {
 struct compiler_record {
     module_id module;
     uint32_t compiler;
+};
+
+struct function_start_record {
+    location_id location;
+    uint32_t offset_plus_one;
 };
 
 struct settings_record {

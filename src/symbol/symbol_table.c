@@ -76,16 +76,27 @@ static void add_symbols(struct symbol_table *table, bool lists_every_function)
     add_labels(&table->ranges, &labels);
 }
 
-bool symbol_table_load(struct symbol_table *table, Elf *elf, uint32_t section_type)
+static bool load(struct symbol_table *table, Elf *elf, uint32_t section_type,
+                 bool lists_every_function)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type == section_type) {
             *table = (struct symbol_table){elf, elf_getdata(section, NULL), header.sh_link};
-            add_symbols(table, section_type == SHT_SYMTAB);
+            add_symbols(table, lists_every_function);
             break;
         }
     return table->ranges.count > 0;
+}
+
+bool symbol_table_load(struct symbol_table *table, Elf *elf, uint32_t section_type)
+{
+    return load(table, elf, section_type, section_type == SHT_SYMTAB);
+}
+
+bool symbol_table_load_partial(struct symbol_table *table, Elf *elf)
+{
+    return load(table, elf, SHT_SYMTAB, false);
 }
 
 void symbol_table_deinit(struct symbol_table *table)

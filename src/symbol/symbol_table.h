@@ -17,6 +17,8 @@ struct symbol_table {
 /* Reads the section of this type, SHT_SYMTAB or SHT_DYNSYM, into an empty table. Returns whether it
  * holds a function. `elf` may be null. */
 bool symbol_table_load(struct symbol_table *table, Elf *elf, uint32_t section_type);
+/* The same for a SHT_SYMTAB that leaves functions out. */
+bool symbol_table_load_partial(struct symbol_table *table, Elf *elf);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* Where the function that holds the address starts and ends; or null. */

@@ -8,7 +8,9 @@
 #include "symbol/demangle.h"
 #include "symbol/dwarf_file.h"
 #include "symbol/elf_sections.h"
+#include "symbol/function_bounds.h"
 #include "symbol/go_table.h"
+#include "symbol/mini_debug_info.h"
 #include "symbol/plt.h"
 #include "symbol/symbol_table.h"
 
@@ -20,6 +22,9 @@ struct symbolizer {
     struct elf_file code, debug; /* either may be closed */
     uint64_t intact_at;
     struct symbol_table symbols;
+    struct mini_debug_info mini_debug_info;
+    struct symbol_table unexported; /* from the above, where `symbols` has only the exported ones */
+    struct function_bounds bounds;
     struct plt *plt;
     struct go_table go_table;
     bool has_all_symbols, has_dwarf, has_go_table;
@@ -45,8 +50,12 @@ struct symbolizer *symbolizer_create(const struct image *image)
     symbolizer->has_all_symbols =
         symbol_table_load(&symbolizer->symbols, symbolizer->debug.elf, SHT_SYMTAB) ||
         symbol_table_load(&symbolizer->symbols, symbolizer->code.elf, SHT_SYMTAB);
-    if (!symbolizer->has_all_symbols)
+    if (!symbolizer->has_all_symbols) {
         symbol_table_load(&symbolizer->symbols, symbolizer->code.elf, SHT_DYNSYM);
+        symbolizer->mini_debug_info = mini_debug_info_read(&symbolizer->code);
+        symbolizer->has_all_symbols =
+            symbol_table_load_partial(&symbolizer->unexported, symbolizer->mini_debug_info.elf);
+    }
     symbolizer->plt = plt_create(&symbolizer->code);
     symbolizer->has_go_table = go_table_load(&symbolizer->go_table, &symbolizer->code);
     return symbolizer;
@@ -59,6 +68,9 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     debug_info_destroy(symbolizer->debug_info);
     plt_destroy(symbolizer->plt);
     symbol_table_deinit(&symbolizer->symbols);
+    symbol_table_deinit(&symbolizer->unexported);
+    mini_debug_info_deinit(&symbolizer->mini_debug_info);
+    function_bounds_deinit(&symbolizer->bounds);
     buffer_deinit(&symbolizer->symbol_name);
     free(symbolizer->frames.items);
     table_deinit(&symbolizer->functions);
@@ -83,7 +95,8 @@ static struct debug_info *debug_info_of(struct symbolizer *symbolizer)
 static void improve_with_symbol(struct symbolizer *symbolizer, uint64_t elf_address,
                                 struct source_frame *frame)
 {
-    const char *symbol = symbol_table_find(&symbolizer->symbols, elf_address);
+    const char *symbol = symbol_table_find(&symbolizer->symbols, elf_address)
+                             ?: symbol_table_find(&symbolizer->unexported, elf_address);
     if (!symbol)
         return;
     bool is_mangled = demangle(symbol, &symbolizer->symbol_name);
@@ -156,7 +169,8 @@ static uint64_t hash_function(struct symbolizer *symbolizer,
 
 struct machine_function symbolizer_function(struct symbolizer *symbolizer, uint64_t elf_address)
 {
-    const struct range *listed = symbol_table_range(&symbolizer->symbols, elf_address);
+    const struct range *listed = symbol_table_range(&symbolizer->symbols, elf_address)
+                                     ?: symbol_table_range(&symbolizer->unexported, elf_address);
     struct range range = listed ? *listed : (struct range){0};
     if (!listed && symbolizer->has_go_table && is_intact(symbolizer))
         range = go_table_range(&symbolizer->go_table, elf_address);
@@ -169,6 +183,15 @@ struct machine_function symbolizer_function(struct symbolizer *symbolizer, uint6
     if (id == known && is_intact(symbolizer))
         function->code_hash = hash_function(symbolizer, function);
     return elf_address - function->start < function->size ? *function : wanted;
+}
+
+bool symbolizer_function_start(struct symbolizer *symbolizer, uint64_t elf_address, uint64_t *start)
+{
+    if (!is_intact(symbolizer))
+        return false;
+    struct range range = function_bounds_find(&symbolizer->bounds, &symbolizer->code, elf_address);
+    *start = range.start;
+    return range.end > range.start;
 }
 
 enum toolchain symbolizer_toolchain(struct symbolizer *symbolizer)

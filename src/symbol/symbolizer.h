@@ -31,6 +31,9 @@ const struct source_frames *symbolizer_find(struct symbolizer *symbolizer, uint6
 /* The function that the linker placed at an address; its size is 0 if there is none. Each is hashed
  * once. */
 struct machine_function symbolizer_function(struct symbolizer *symbolizer, uint64_t elf_address);
+/* Where that function starts by the unwind tables, which also know those without a name. */
+bool symbolizer_function_start(struct symbolizer *symbolizer, uint64_t elf_address,
+                               uint64_t *start);
 enum toolchain symbolizer_toolchain(struct symbolizer *symbolizer);
 
 /* Whether there is a list of all functions, not only of the exported ones. */
