@@ -39,6 +39,16 @@ int command_run(const struct command *command, int argc, char **argv)
     return status;
 }
 
+struct error *command_take_pattern(const char *name, const string_list *operands,
+                                   const char **pattern, string_list *paths)
+{
+    if (!operands->count || (operands->count == 1 && isatty(STDIN_FILENO)))
+        return error_usage("give a function and a profile, as in 'flame %s main run.flame'", name);
+    *pattern = operands->items[0];
+    *paths = (string_list){operands->items + 1, operands->count - 1};
+    return NULL;
+}
+
 int command_finish(struct error *error)
 {
     if (!error)

@@ -18,8 +18,8 @@ struct command {
 };
 
 extern const struct command record_command, render_command, collapse_command, convert_command,
-    top_command, info_command, diff_command, compare_command, doctor_command, action_command,
-    sudo_helper_command, root_helper_command;
+    top_command, list_command, peek_command, info_command, diff_command, compare_command,
+    doctor_command, action_command, sudo_helper_command, root_helper_command;
 
 /* Gets the arguments after the command's name, and returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
@@ -28,6 +28,10 @@ int command_run(const struct command *command, int argc, char **argv);
  * usage error was printed; `*status` then says how to exit. */
 bool command_parse(const struct command *command, int argc, char **argv, void *settings,
                    string_list *operands, int *status);
+
+/* For the operands "RE INPUT...". `paths` borrows from them. */
+struct error *command_take_pattern(const char *name, const string_list *operands,
+                                   const char **pattern, string_list *paths);
 
 /* Prints and destroys the error, if there is one, and returns the exit status for it. */
 int command_finish(struct error *error);

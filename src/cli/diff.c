@@ -180,8 +180,11 @@ static struct error *diff(void *parsed, const string_list *operands)
     TRY(diff_report_check(&settings->report));
     AUTO(batches_deinit) struct batches base = {0};
     AUTO(batches_deinit) struct batches head = {0};
-    TRY(load_runs(&settings->report.input, &settings->base, &base));
-    TRY(load_runs(&settings->report.input, &settings->head, &head));
+    struct input_options input = settings->report.input;
+    input.filter.matches = &(struct filter_matches){0};
+    TRY(load_runs(&input, &settings->base, &base));
+    TRY(load_runs(&input, &settings->head, &head));
+    filter_warn_of_unmatched(&input.filter);
     const struct evidence evidence = {{runs_of(&base), runs_of(&head)}};
 
     /* Only a profile that names its programs can have code in a checkout. */

@@ -17,6 +17,8 @@ static const struct option_spec top_specs[] = {
      "Show N rows (default: 20 on a terminal, else all)", 1},
     {"cum", NULL, option_true, offsetof(struct top_settings, table.by_cumulative),
      "Sort by cumulative weight"},
+    {"full-names", NULL, option_true, offsetof(struct top_settings, table.full_names),
+     "Keep the template arguments of long names"},
     {0},
 };
 

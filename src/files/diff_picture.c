@@ -24,6 +24,11 @@ static struct error *write_picture(const char *path, struct runs base, struct ru
     struct render_options options = *picture;
     options.subtitle = options.subtitle ?: buffer_text(&headline);
     options.findings = (struct findings){true, changed.items, changed.count};
+    AUTO_LISTING source = {0};
+    if (options.wants_source && output_format_of(path) == OUTPUT_HTML) {
+        TRY(output_list_source(&head.items[head.count - 1], view, picture, &source));
+        options.source = &source;
+    }
     return output_write(path, &profile, &(struct view_options){0}, &options);
 }
 

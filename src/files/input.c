@@ -90,13 +90,18 @@ struct error *input_load_all(const struct input_options *options, const string_l
     if (!paths->count && isatty(STDIN_FILENO))
         return error_usage("no input given; name a profile, or pipe one in");
     memory_favour_speed();
-    TRY(input_load(options, paths->count ? paths->items[0] : "-", profile));
+    struct filter_matches matches = {0};
+    struct input_options watching = *options;
+    watching.filter.matches = options->filter.matches ?: &matches;
+    TRY(input_load(&watching, paths->count ? paths->items[0] : "-", profile));
     for (size_t i = 1; i < paths->count; i++) {
         AUTO_PROFILE next = {0};
-        TRY(input_load(options, paths->items[i], &next));
+        TRY(input_load(&watching, paths->items[i], &next));
         TRY(error_context(profile_merge(profile, &next), "cannot add %s to %s", paths->items[i],
                           paths->items[0]));
     }
+    if (profile->rows.count && !options->filter.matches)
+        filter_warn_of_unmatched(&watching.filter);
     if (options->shows_quality)
         return NULL;
     warn_of_missing_samples(profile);

@@ -1,36 +1,9 @@
 #include "format/top_table.h"
 
-#include <stdio.h>
-
+#include "base/short_name.h"
 #include "base/text.h"
+#include "format/table_text.h"
 #include "profile/function_table.h"
-#include "profile/quality.h"
-#include "profile/weighing.h"
-
-enum { WEIGHT_WIDTH = 10 };
-
-/* One word, so that the columns stay easy to cut. */
-static struct short_text weight_text(const struct call_tree *tree, uint64_t weight)
-{
-    double nanoseconds = (double)weight * tree->scale.nanoseconds;
-    if (!weight_scale_is_known(tree->scale))
-        return format_weight(weight, tree->decimals);
-    struct short_text result;
-    if (tree->scale.bytes > 0) {
-        result = weight_scale_format(tree->scale, (double)weight);
-        char *blank = strchrnul(result.text, ' ');
-        memmove(blank, blank + (*blank != 0), strlen(blank));
-    } else if (nanoseconds >= (double)SECOND) {
-        snprintf(result.text, sizeof result.text, "%.2fs", nanoseconds / (double)SECOND);
-    } else if (nanoseconds >= (double)MILLISECOND) {
-        snprintf(result.text, sizeof result.text, "%.2fms", nanoseconds / (double)MILLISECOND);
-    } else if (nanoseconds >= (double)MICROSECOND) {
-        snprintf(result.text, sizeof result.text, "%.2fus", nanoseconds / (double)MICROSECOND);
-    } else {
-        snprintf(result.text, sizeof result.text, "%.0fns", nanoseconds);
-    }
-    return result;
-}
 
 /* The divisors are 0 unless a mean was asked for. A function's mean is over all its samples, which
  * the sum of its stacks' means is not. */
@@ -75,45 +48,29 @@ static void drop_weightless(function_table *table)
     table->count = kept;
 }
 
-static void append_heading(struct buffer *out, const struct call_tree *tree, bool mean)
-{
-    const struct profile *profile = tree->profile;
-    const char *name = profile_text_fact(profile, FACT_NAME);
-    AUTO_BUFFER line = {0};
-    if (name)
-        buffer_printf(&line, "%s: ", name);
-    size_t start = line.size;
-    quality_describe(profile, &line);
-    if (line.size == start || mean || strcmp(tree->unit, "samples") != 0) {
-        buffer_printf(&line, "%s%s %s of %s", line.size > start ? "; " : "",
-                      mean ? "mean" : "total", weight_text(tree, shown_total(tree)).text,
-                      tree->weight_name ?: "samples");
-    }
-    text_append_log_line(out, buffer_text(&line));
-    buffer_printf(out, "\n%*s %7s %7s %*s %7s\n", WEIGHT_WIDTH, "flat", "flat%", "sum%",
-                  WEIGHT_WIDTH, "cum", "cum%");
-}
-
 /* Means do not add up, so the percentages are always shares of the sum. */
 static void append_rows(struct buffer *out, const struct call_tree *tree,
-                        const function_table *table, size_t limit)
+                        const function_table *table, const string_list *names)
 {
+    buffer_printf(out, "%*s %7s %7s %*s %7s\n", WEIGHT_WIDTH, "flat", "flat%", "sum%", WEIGHT_WIDTH,
+                  "cum", "cum%");
     double percent = 100 / (double)MAX(tree->calls.items[0].total, 1);
     double sum = 0;
-    for (size_t i = 0; i < MIN(table->count, limit); i++) {
+    for (size_t i = 0; i < names->count; i++) {
         const struct function_weight *entry = &table->items[i];
         sum += (double)entry->flat;
         buffer_printf(out, "%*s %6.2f%% %6.2f%% %*s %6.2f%%  ", WEIGHT_WIDTH,
-                      weight_text(tree, shown_flat(entry)).text, (double)entry->flat * percent,
-                      sum * percent, WEIGHT_WIDTH, weight_text(tree, shown_cumulative(entry)).text,
+                      table_weight(tree->scale, tree->decimals, shown_flat(entry)).text,
+                      (double)entry->flat * percent, sum * percent, WEIGHT_WIDTH,
+                      table_weight(tree->scale, tree->decimals, shown_cumulative(entry)).text,
                       (double)entry->cumulative * percent);
-        text_append_log_line(out, string_table_text(&tree->names, entry->name));
+        text_append_log_line(out, names->items[i]);
         if (entry->sometimes_inlined)
             buffer_append_text(out, entry->sometimes_called ? " (partial-inline)" : " (inline)");
         buffer_append_byte(out, '\n');
     }
-    if (table->count > limit)
-        buffer_printf(out, "and %s more\n", format_count(table->count - limit).text);
+    if (table->count > names->count)
+        buffer_printf(out, "and %s more\n", format_count(table->count - names->count).text);
 }
 
 struct error *top_table_write(const struct profile *profile, const struct view_options *view,
@@ -131,7 +88,12 @@ struct error *top_table_write(const struct profile *profile, const struct view_o
         array_sort(&table, compare_cumulative);
     else if (view->mean)
         array_sort(&table, compare_flat);
-    append_heading(out, &tree, view->mean && table.count);
-    append_rows(out, &tree, &table, options->limit ?: SIZE_MAX);
+    AUTO_FREE string_list names = {0};
+    for (size_t i = 0; i < MIN(table.count, options->limit ?: SIZE_MAX); i++)
+        array_push(&names, string_table_text(&tree.names, table.items[i].name));
+    if (!options->full_names)
+        names_shorten(&names, &tree.names);
+    table_append_heading(out, &tree, shown_total(&tree), view->mean && table.count);
+    append_rows(out, &tree, &table, &names);
     return NULL;
 }

@@ -8,6 +8,7 @@
 struct top_options {
     uint64_t limit; /* of rows; 0 shows all */
     bool by_cumulative;
+    bool full_names;
 };
 
 struct error *top_table_write(const struct profile *profile, const struct view_options *view,

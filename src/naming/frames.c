@@ -2,12 +2,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/overloads.h"
 
-/* Linkage names are left out: they would double the size of a C++ profile. */
+/* Most linkage names are left out: they would double the size of a C++ profile. */
 static frame_id add_frame(struct profile *profile, const struct source_frame *source,
                           frame_id inlined_into)
 {
     struct function function = {.name = profile_string(profile, source->name)};
+    if (overloads_need_symbol(source->linkage_name))
+        function.linkage_name = profile_string(profile, source->linkage_name);
     function.file = profile_string(profile, source->file);
     function.start_line = source->start_line;
     const struct frame frame = {profile_function(profile, &function), source->line, inlined_into};

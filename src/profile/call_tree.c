@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "profile/blocking_call.h"
 #include "profile/frame_text.h"
-#include "profile/weighing.h"
+#include "profile/overloads.h"
 
 /* Every thread name, inlined frame and reversal multiplies a profile's stacks, so a small file
  * could otherwise ask for any amount of memory and time. */
@@ -102,7 +102,24 @@ uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct mome
 
 const char *call_tree_function_name(const struct call_tree *tree, function_id function)
 {
+    if (tree->overloads && tree->overloads[function])
+        return string_table_text(&tree->names, tree->overloads[function]);
     return profile_text(tree->profile, tree->profile->functions.items[function].name);
+}
+
+void call_tree_walk(const struct call_tree *tree, call_visitor *enter, call_visitor *leave,
+                    void *context)
+{
+    const struct call *calls = tree->calls.items;
+    for (call_id id = calls[0].first_child; id;) {
+        enter(context, id);
+        call_id next = calls[id].first_child;
+        for (; id && !next; id = calls[id].parent) {
+            leave(context, id);
+            next = calls[id].next_sibling;
+        }
+        id = next;
+    }
 }
 
 static bool is_shown(const struct call_tree *tree, const struct row *row)
@@ -343,7 +360,10 @@ struct error *call_tree_init(struct call_tree *tree, const struct profile *profi
     tree->row_calls = xcalloc(profile->rows.count, sizeof *tree->row_calls);
 
     AUTO(builder_deinit) struct tree_builder builder = {tree, options};
-    frame_texts_init(&builder.texts, profile, options, &tree->names);
+    if (options->display_names)
+        tree->overloads =
+            overloads_name(profile, &(struct weighing){tree->metric, tree->weight}, &tree->names);
+    frame_texts_init(&builder.texts, tree, options);
     builder.placements = xcalloc(profile->stacks.count, sizeof *builder.placements);
     place_rows(&builder);
     if (options->reverse && !is_too_large(&builder))
@@ -365,5 +385,6 @@ void call_tree_deinit(struct call_tree *tree)
     table_deinit(&tree->calls);
     free(tree->extras.items);
     free(tree->row_calls);
+    free(tree->overloads);
     *tree = (struct call_tree){0};
 }

@@ -86,6 +86,8 @@ struct call_tree {
     ARRAY(struct call_extras) extras; /* by call, up to the last that has any */
     call_id *row_calls; /* by row id; TABLE_ABSENT for a row that is not in the view or weighs 0 */
 
+    string_id *overloads; /* see overloads.h; null without `display_names` */
+
     /* What the weights are. */
     metric_id metric;
     enum default_weight weight;
@@ -110,6 +112,11 @@ uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct mome
 
 /* What the view calls a function of the profile, without file or line. */
 const char *call_tree_function_name(const struct call_tree *tree, function_id function);
+
+typedef void call_visitor(void *context, call_id call);
+/* Depth first, through every call but the root. */
+void call_tree_walk(const struct call_tree *tree, call_visitor *enter, call_visitor *leave,
+                    void *context);
 
 /* Zeros for an id that is no call's. */
 static inline const struct call_extras *call_tree_extras(const struct call_tree *tree, call_id call)

@@ -1,15 +1,8 @@
 #include "profile/filter.h"
 
-#include "base/file.h"
+#include "base/log.h"
+#include "profile/hide.h"
 #include "profile/pattern.h"
-
-struct pattern_list {
-    struct pattern *items[MOST_PATTERNS];
-    size_t count;
-    uint8_t *verdicts; /* by string id */
-};
-
-enum { UNTRIED, MATCHES, DIFFERS };
 
 /* What a stack holds. */
 enum {
@@ -24,6 +17,7 @@ struct filter {
     struct pattern_list process, focus, ignore;
     uint8_t *stack_marks;
     bool *wanted_threads;
+    stack_id *stacks_left; /* by stack; null where no frames are hidden */
 };
 
 struct error *filter_check_pattern(const char *text)
@@ -34,54 +28,14 @@ struct error *filter_check_pattern(const char *text)
     return error;
 }
 
-static struct error *list_init(struct pattern_list *list, const char *const *texts,
-                               size_t string_count)
-{
-    for (size_t i = 0; i < MOST_PATTERNS && texts[i]; i++)
-        TRY(pattern_create(texts[i], &list->items[list->count++]));
-    list->verdicts = xcalloc(string_count, sizeof *list->verdicts);
-    return NULL;
-}
-
-static void list_deinit(struct pattern_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        pattern_destroy(list->items[i]);
-    free(list->verdicts);
-}
-
-static struct error *list_failure(const struct pattern_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        TRY(pattern_failure(list->items[i]));
-    return NULL;
-}
-
 static void filter_deinit(struct filter *filter)
 {
-    list_deinit(&filter->process);
-    list_deinit(&filter->focus);
-    list_deinit(&filter->ignore);
+    pattern_list_deinit(&filter->process);
+    pattern_list_deinit(&filter->focus);
+    pattern_list_deinit(&filter->ignore);
     free(filter->stack_marks);
     free(filter->wanted_threads);
-}
-
-static bool matches_text(struct pattern_list *list, const char *text)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (pattern_matches(list->items[i], text))
-            return true;
-    return false;
-}
-
-static bool matches(const struct profile *profile, struct pattern_list *list, string_id string)
-{
-    if (!list->count || !string)
-        return false;
-    if (list->verdicts[string] == UNTRIED)
-        list->verdicts[string] =
-            matches_text(list, profile_text(profile, string)) ? MATCHES : DIFFERS;
-    return list->verdicts[string] == MATCHES;
+    free(filter->stacks_left);
 }
 
 static uint8_t mark_location(struct filter *filter, const struct location *location)
@@ -89,19 +43,17 @@ static uint8_t mark_location(struct filter *filter, const struct location *locat
     const struct profile *profile = filter->profile;
     const struct module *module = &profile->modules.items[location->module];
     uint8_t marks = 0;
-    if (module->kind == MODULE_PROGRAM && matches(profile, &filter->process, module->path))
+    if (module->kind == MODULE_PROGRAM && pattern_list_match(&filter->process, module->path))
         marks |= HAS_PROGRAM;
     if (!location->frame) {
-        const char *name = path_base_name(profile_text(profile, module->path));
-        AUTO_FREE char *shown = xasprintf("[%s]", *name ? name : "unknown");
-        marks |= matches_text(&filter->focus, shown) ? HAS_FOCUS : 0;
-        marks |= matches_text(&filter->ignore, shown) ? HAS_IGNORED : 0;
+        marks |= pattern_list_match_unnamed(&filter->focus, module) ? HAS_FOCUS : 0;
+        marks |= pattern_list_match_unnamed(&filter->ignore, module) ? HAS_IGNORED : 0;
     }
     for (frame_id id = location->frame; id; id = profile->frames.items[id].inlined_into) {
         string_id name = profile->functions.items[profile->frames.items[id].function].name;
-        marks |= matches(profile, &filter->focus, name) ? HAS_FOCUS : 0;
-        marks |= matches(profile, &filter->ignore, name) ? HAS_IGNORED : 0;
-        marks |= matches(profile, &filter->process, name) ? HAS_ROOT : 0;
+        marks |= pattern_list_match(&filter->focus, name) ? HAS_FOCUS : 0;
+        marks |= pattern_list_match(&filter->ignore, name) ? HAS_IGNORED : 0;
+        marks |= pattern_list_match(&filter->process, name) ? HAS_ROOT : 0;
     }
     return marks;
 }
@@ -128,7 +80,7 @@ static void mark_threads(struct filter *filter)
     array_for_each (row, &profile->rows) {
         const struct thread *thread = &profile->threads.items[row->thread];
         filter->wanted_threads[row->thread] |=
-            matches(profile, &filter->process, thread->executable ?: thread->name) ||
+            pattern_list_match(&filter->process, thread->executable ?: thread->name) ||
             (!thread->executable && (filter->stack_marks[row->stack] & HAS_PROGRAM));
     }
 }
@@ -167,12 +119,16 @@ static void rebuild_rows(const struct filter *filter, uint64_t skip)
     profile->timeline.count = profile->timeline.capacity = 0;
     array_for_each (metric, &profile->metrics)
         metric->count = metric->total = 0;
-    for (size_t i = 0; i < moment_count; i++)
-        if (keeps(filter, &rows[moments[i].row]))
-            add_after(profile, rows[moments[i].row], &moments[i], skip);
-    for (size_t i = 0; !moment_count && i < row_count; i++)
-        if (keeps(filter, &rows[i]))
-            profile_add(profile, &rows[i]);
+    for (size_t i = 0; i < (moment_count ?: row_count); i++) {
+        struct row row = rows[moment_count ? moments[i].row : i];
+        if (!keeps(filter, &row))
+            continue;
+        row.stack = filter->stacks_left ? filter->stacks_left[row.stack] : row.stack;
+        if (moment_count)
+            add_after(profile, row, &moments[i], skip);
+        else
+            profile_add(profile, &row);
+    }
 }
 
 static uint64_t sample_count(const struct profile *profile)
@@ -182,8 +138,9 @@ static uint64_t sample_count(const struct profile *profile)
 
 struct error *profile_filter(struct profile *profile, const struct filter_options *options)
 {
+    bool hides = *options->hide || *options->show;
     if (!profile->rows.count ||
-        !(*options->process || *options->focus || *options->ignore || options->skip))
+        !(*options->process || *options->focus || *options->ignore || options->skip || hides))
         return NULL;
     /* Folded text has a timeline that is only an order. */
     bool has_times = profile->facts[FACT_WALL_TIME].known || profile->facts[FACT_SAMPLER].known;
@@ -191,12 +148,14 @@ struct error *profile_filter(struct profile *profile, const struct filter_option
         return error_new("--skip needs the time of each sample, which this input lacks; use a "
                          ".flame file, perf.data or perf script text");
     AUTO(filter_deinit) struct filter filter = {profile};
-    TRY(list_init(&filter.process, options->process, profile->strings.count));
-    TRY(list_init(&filter.focus, options->focus, profile->strings.count));
-    TRY(list_init(&filter.ignore, options->ignore, profile->strings.count));
+    TRY(pattern_list_init(&filter.process, options->process, profile));
+    TRY(pattern_list_init(&filter.focus, options->focus, profile));
+    TRY(pattern_list_init(&filter.ignore, options->ignore, profile));
     mark_stacks(&filter);
     mark_threads(&filter);
-    TRY(list_failure(&filter.process) ?: list_failure(&filter.focus) ?: list_failure(&filter.ignore));
+    TRY(pattern_list_failure(&filter.process) ?: pattern_list_failure(&filter.focus) ?: pattern_list_failure(&filter.ignore));
+    if (hides)
+        TRY(hide_frames(profile, options, &filter.stacks_left));
 
     uint64_t removed = sample_count(profile);
     rebuild_rows(&filter, options->skip);
@@ -207,4 +166,19 @@ struct error *profile_filter(struct profile *profile, const struct filter_option
         profile->facts[FACT_TRUNCATED] = profile->facts[FACT_JOINED] = (struct fact){0};
     }
     return NULL;
+}
+
+static void warn_of_unmatched(const char *option, const char *const *texts, pattern_set matches)
+{
+    for (size_t i = 0; i < MOST_PATTERNS && texts[i]; i++)
+        if (!(matches & 1U << i))
+            log_warning("--%s '%s' matches no function, source file or binary; 'flame top' lists "
+                        "the names",
+                        option, texts[i]);
+}
+
+void filter_warn_of_unmatched(const struct filter_options *options)
+{
+    warn_of_unmatched("hide", options->hide, options->matches->hide);
+    warn_of_unmatched("show", options->show, options->matches->show);
 }

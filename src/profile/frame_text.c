@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "profile/split.h"
 
-void frame_texts_init(struct frame_texts *texts, const struct profile *profile,
-                      const struct view_options *options, struct string_table *names)
+void frame_texts_init(struct frame_texts *texts, struct call_tree *tree,
+                      const struct view_options *options)
 {
-    *texts = (struct frame_texts){profile, options, names};
-    texts->by_location = xcalloc(profile->locations.count, sizeof *texts->by_location);
+    *texts = (struct frame_texts){tree->profile, options, tree};
+    texts->by_location = xcalloc(tree->profile->locations.count, sizeof *texts->by_location);
 }
 
 void frame_texts_deinit(struct frame_texts *texts)
@@ -34,7 +34,7 @@ static string_id intern_scratch(struct frame_texts *texts)
         replace_bytes(text, "\r\n", ' ');
     }
     texts->scratch.size = 0;
-    return string_table_intern(texts->names, text, strlen(text));
+    return string_table_intern(&texts->tree->names, text, strlen(text));
 }
 
 /* "[libc.so.6]", and "[[vdso]]" as stackcollapse-perf.pl has it. */
@@ -69,7 +69,7 @@ static void append_frame(struct frame_texts *texts, const struct location *locat
     if (!function->name || (granularity == GRANULARITY_FILES && module->path))
         append_module(texts, location);
     else
-        buffer_append_text(out, profile_text(profile, function->name));
+        buffer_append_text(out, call_tree_function_name(texts->tree, frame->function));
     if (granularity == GRANULARITY_FUNCTIONS || !function->file)
         return;
     buffer_printf(out, " %s", profile_text(profile, function->file));

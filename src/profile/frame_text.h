@@ -22,15 +22,15 @@ struct frame_text_range {
 struct frame_texts {
     const struct profile *profile;
     const struct view_options *options;
-    struct string_table *names;
+    struct call_tree *tree;
     ARRAY(struct frame_text) texts;
     struct frame_text_range *by_location; /* a count of 0: not worked out yet */
     struct buffer scratch;
 };
 
-/* Borrows its arguments, and interns the texts in `names`. */
-void frame_texts_init(struct frame_texts *texts, const struct profile *profile,
-                      const struct view_options *options, struct string_table *names);
+/* Borrows its arguments, and interns the texts in the tree's `names`. */
+void frame_texts_init(struct frame_texts *texts, struct call_tree *tree,
+                      const struct view_options *options);
 void frame_texts_deinit(struct frame_texts *texts);
 
 struct frame_text_range frame_texts_of_location(struct frame_texts *texts, location_id id);

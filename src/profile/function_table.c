@@ -3,11 +3,13 @@
 struct function_totals {
     const struct call_tree *tree;
     struct function_weight *by_name;
-    uint32_t *open_calls; /* by name: how many are on the path from the root */
+    const uint64_t *divisors; /* by call, with those of its callees */
+    uint32_t *open_calls;     /* by name: how many are on the path from the root */
 };
 
-static void enter(struct function_totals *totals, call_id id, uint64_t cumulative_divisor)
+static void enter(void *context, call_id id)
 {
+    struct function_totals *totals = context;
     const struct call *calls = totals->tree->calls.items;
     const struct call *call = &calls[id];
     if (call->kind == CALL_THREAD)
@@ -22,20 +24,15 @@ static void enter(struct function_totals *totals, call_id id, uint64_t cumulativ
     entry->sometimes_called |= !call->inlined;
     if (!totals->open_calls[call->name]++) {
         entry->cumulative += call->total;
-        entry->cumulative_divisor += cumulative_divisor;
+        entry->cumulative_divisor += totals->divisors[id];
     }
 }
 
-/* Closes `id` and every caller whose last child it is, and returns the next call to enter. */
-static call_id leave(struct function_totals *totals, call_id id)
+static void leave(void *context, call_id id)
 {
-    for (const struct call *call; id; id = call->parent) {
-        call = &totals->tree->calls.items[id];
-        totals->open_calls[call->name] -= call->kind != CALL_THREAD;
-        if (call->next_sibling)
-            return call->next_sibling;
-    }
-    return 0;
+    struct function_totals *totals = context;
+    const struct call *call = &totals->tree->calls.items[id];
+    totals->open_calls[call->name] -= call->kind != CALL_THREAD;
 }
 
 static int compare_weights(const void *left, const void *right, void *names)
@@ -58,9 +55,8 @@ function_table function_table_of(const struct call_tree *tree)
 
     AUTO_FREE struct function_weight *by_name = xcalloc(tree->names.count, sizeof *by_name);
     AUTO_FREE uint32_t *open_calls = xcalloc(tree->names.count, sizeof *open_calls);
-    struct function_totals totals = {tree, by_name, open_calls};
-    for (call_id id = calls[0].first_child; id; id = calls[id].first_child ?: leave(&totals, id))
-        enter(&totals, id, divisors[id]);
+    call_tree_walk(tree, enter, leave,
+                   &(struct function_totals){tree, by_name, divisors, open_calls});
 
     function_table table = {0};
     for (size_t name = 0; name < tree->names.count; name++)

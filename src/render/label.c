@@ -3,6 +3,7 @@
 #include <unistr.h>
 #include <uniwidth.h>
 
+#include "base/short_name.h"
 #include "base/text.h"
 
 #define ELLIPSIS "…"
@@ -34,22 +35,6 @@ string_id label_intern_text(struct string_table *texts, const char *bytes, size_
     return string_table_intern(texts, buffer_text(scratch), scratch->size);
 }
 
-/* "map<int, char>::find" becomes "map<…>::find". Rust's "<T as Trait>::f" has no name before its
- * bracket and is kept, as is anything unbalanced, such as "operator<". */
-static bool drop_template_arguments(const char *name, struct buffer *out)
-{
-    size_t depth = 0;
-    for (const char *next = name; *next; next++) {
-        if (!depth)
-            buffer_append_byte(out, *next);
-        if (*next == '<' && (depth || (next > name && !strchr(" :<", next[-1]))))
-            depth++;
-        else if (*next == '>' && depth && next[-1] != '-' && !--depth)
-            buffer_append_text(out, ELLIPSIS ">");
-    }
-    return !depth;
-}
-
 /* What follows the last "::" or "/" outside brackets, up to the first blank. */
 static const char *skip_qualifiers(const char *name)
 {
@@ -72,7 +57,7 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
     const char *text = string_table_text(texts, name);
     string_id brief = name;
     scratch->size = 0;
-    if (strchr(text, '<') && drop_template_arguments(text, scratch)) {
+    if (strchr(text, '<') && name_drop_template_arguments(text, 0, scratch)) {
         brief = string_table_intern(texts, scratch->data, scratch->size);
         text = string_table_text(texts, brief);
     }

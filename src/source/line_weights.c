@@ -23,8 +23,9 @@ static uint32_t open_node(struct walk *walk, uint32_t parent, struct line_node p
     return id;
 }
 
-static void enter(struct walk *walk, call_id id)
+static void enter(void *context, call_id id)
 {
+    struct walk *walk = context;
     const struct call_tree *tree = &walk->weights->tree;
     const struct call *call = &tree->calls.items[id];
     size_t callers_start = walk->starts.count ? walk->starts.items[walk->starts.count - 1] : 0;
@@ -39,6 +40,7 @@ static void enter(struct walk *walk, call_id id)
         .name = string_table_intern(&walk->weights->names, name, strlen(name)),
         .file = function->file,
         .start_line = function->start_line,
+        .function = frame->function,
         .module = call->module,
     };
     uint32_t whole = open_node(walk, 0, place, call);
@@ -51,18 +53,12 @@ static void enter(struct walk *walk, call_id id)
     }
 }
 
-/* Closes `id` and every caller whose last child it is, and returns the next call to enter. */
-static call_id leave(struct walk *walk, call_id id)
+static void leave(void *context, call_id id)
 {
-    for (const struct call *call; id; id = call->parent) {
-        call = &walk->weights->tree.calls.items[id];
-        size_t start = walk->starts.items[--walk->starts.count];
-        while (walk->nodes.count > start)
-            walk->weights->nodes.items[walk->nodes.items[--walk->nodes.count]].open_calls--;
-        if (call->next_sibling)
-            return call->next_sibling;
-    }
-    return 0;
+    struct walk *walk = context;
+    size_t start = walk->starts.items[--walk->starts.count];
+    while (walk->nodes.count > start)
+        walk->weights->nodes.items[walk->nodes.items[--walk->nodes.count]].open_calls--;
 }
 
 static int compare_siblings(const void *left, const void *right, void *table)
@@ -72,9 +68,8 @@ static int compare_siblings(const void *left, const void *right, void *table)
     const struct line_node *b = &weights->nodes.items[*(const uint32_t *)right];
     return COMPARE(a->parent, b->parent)
                ?: (a->depth == FUNCTION_DEPTH ? COMPARE(b->cumulative, a->cumulative) : 0)
-               ?: strcmp(string_table_text(&weights->names, a->name),
-                         string_table_text(&weights->names, b->name))
-               ?: COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
+               ?: strcmp(line_node_name(weights, a), line_node_name(weights, b))
+?: COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
 }
 
 static void link_nodes(struct line_weights *weights)
@@ -104,9 +99,7 @@ struct error *line_weights_init(struct line_weights *weights, const struct profi
     array_push(&weights->nodes, {0});
 
     struct walk walk = {weights};
-    const struct call *calls = weights->tree.calls.items;
-    for (call_id id = calls[0].first_child; id; id = calls[id].first_child ?: leave(&walk, id))
-        enter(&walk, id);
+    call_tree_walk(&weights->tree, enter, leave, &walk);
     free(walk.nodes.items);
     free(walk.starts.items);
     link_nodes(weights);
@@ -118,4 +111,15 @@ void line_weights_deinit(struct line_weights *weights)
     call_tree_deinit(&weights->tree);
     string_table_deinit(&weights->names);
     table_deinit(&weights->nodes);
+}
+
+const char *line_node_name(const struct line_weights *weights, const struct line_node *node)
+{
+    return string_table_text(&weights->names, node->name);
+}
+
+const char *line_node_plain_name(const struct line_weights *weights, const struct line_node *node)
+{
+    const struct profile *profile = weights->tree.profile;
+    return profile_text(profile, profile->functions.items[node->function].name);
 }

@@ -16,7 +16,8 @@ struct line_node {
     string_id file; /* in the profile */
     uint32_t start_line, line;
     /* The key ends here. */
-    uint32_t depth; /* 1 for a function, 2 for its own lines */
+    uint32_t depth;       /* 1 for a function, 2 for its own lines */
+    function_id function; /* and the module: those of the first call that was met */
     module_id module;
     uint32_t first_child, next_sibling; /* 0 ends the list */
     uint64_t flat, cumulative;          /* recursion counts once */
@@ -34,5 +35,9 @@ struct error *line_weights_init(struct line_weights *weights, const struct profi
                                 const struct view_options *view);
 /* Accepts a zeroed table, and one whose initialisation failed. */
 void line_weights_deinit(struct line_weights *weights);
+
+/* With and without `display_names`. */
+const char *line_node_name(const struct line_weights *weights, const struct line_node *node);
+const char *line_node_plain_name(const struct line_weights *weights, const struct line_node *node);
 
 #endif

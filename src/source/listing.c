@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "source/line_weights.h"
+#include "profile/function_choice.h"
 
 enum {
     TAB_STOP = 8,
@@ -17,7 +17,7 @@ enum {
 
 struct lister {
     struct source_listing *listing;
-    struct line_weights weights;
+    const struct line_weights *weights;
     struct source_files files;
     uint32_t context;
     size_t bytes;
@@ -26,7 +26,6 @@ struct lister {
 
 static void lister_deinit(struct lister *lister)
 {
-    line_weights_deinit(&lister->weights);
     source_files_deinit(&lister->files);
     buffer_deinit(&lister->scratch);
 }
@@ -72,11 +71,6 @@ static const struct source_file *file_of(struct lister *lister, const struct lin
     return source_files_get(&lister->files, node->file, node->module);
 }
 
-static const char *name_of(const struct lister *lister, const struct line_node *node)
-{
-    return string_table_text(&lister->weights.names, node->name);
-}
-
 static void add_line(struct lister *lister, struct listed_function *function,
                      const struct source_file *file, struct listed_line line)
 {
@@ -88,16 +82,17 @@ static void add_line(struct lister *lister, struct listed_function *function,
 
 static void add_inlined_lines(struct lister *lister, struct listed_function *function, uint32_t top)
 {
-    const struct line_node *nodes = lister->weights.nodes.items;
+    const struct line_node *nodes = lister->weights->nodes.items;
     for (uint32_t id = nodes[top].first_child; id;) {
         const struct line_node *node = &nodes[id];
         if (node->cumulative >= function->cumulative / LEAST_INLINED_SHARE) {
             const struct source_file *file = file_of(lister, node);
             add_line(lister, function, file,
-                     (struct listed_line){node->line, node->depth - nodes[top].depth,
-                                          .name = keep_name(lister, name_of(lister, node)),
-                                          .path = keep_name(lister, file->path), .flat = node->flat,
-                                          .cumulative = node->cumulative});
+                     (struct listed_line){
+                         node->line, node->depth - nodes[top].depth,
+                         .name = keep_name(lister, line_node_name(lister->weights, node)),
+                         .path = keep_name(lister, file->path), .flat = node->flat,
+                         .cumulative = node->cumulative});
             if (node->first_child) {
                 id = node->first_child;
                 continue;
@@ -138,12 +133,13 @@ static uint64_t end_of_function(const struct source_file *file, uint64_t last)
 
 static struct listed_function list_function(struct lister *lister, const struct line_node *whole)
 {
-    const struct line_node *nodes = lister->weights.nodes.items;
+    const struct line_node *nodes = lister->weights->nodes.items;
     const struct source_file *file = file_of(lister, whole);
     struct listed_function function = {
-        .name = keep_name(lister, name_of(lister, whole)),
+        .name = keep_name(lister, line_node_name(lister->weights, whole)),
         .path = keep_name(lister, file->path),
         .start_line = whole->start_line,
+        .node = (uint32_t)(whole - nodes),
         .state = file->state,
         .newer_than = source_file_newer_than(file, lister->files.profile, whole->module),
         .flat = whole->flat,
@@ -171,19 +167,13 @@ static struct listed_function list_function(struct lister *lister, const struct 
     return function;
 }
 
-static struct error *lister_init(struct lister *lister, const struct profile *profile,
-                                 const struct view_options *view,
-                                 const struct source_search *search)
+static void lister_init(struct lister *lister, const struct source_search *search)
 {
-    struct source_listing *listing = lister->listing;
-    *listing = (struct source_listing){0};
-    string_table_init(&listing->texts);
-    source_files_init(&lister->files, profile, search);
-    TRY(line_weights_init(&lister->weights, profile, view));
-    listing->total = lister->weights.tree.calls.items[0].total;
-    listing->scale = lister->weights.tree.scale;
-    listing->decimals = lister->weights.tree.decimals;
-    return NULL;
+    const struct call_tree *tree = &lister->weights->tree;
+    *lister->listing = (struct source_listing){
+        .total = tree->calls.items[0].total, .scale = tree->scale, .decimals = tree->decimals};
+    string_table_init(&lister->listing->texts);
+    source_files_init(&lister->files, tree->profile, search);
 }
 
 struct error *listing_of_hot_functions(struct source_listing *listing,
@@ -192,9 +182,11 @@ struct error *listing_of_hot_functions(struct source_listing *listing,
                                        const struct source_search *search)
 {
     enum { MOST_FILES = 5000 };
-    AUTO(lister_deinit) struct lister lister = {listing, .context = PAGE_CONTEXT_LINES};
-    TRY(lister_init(&lister, profile, view, search));
-    const struct line_node *nodes = lister.weights.nodes.items;
+    AUTO(line_weights_deinit) struct line_weights weights = {0};
+    TRY(line_weights_init(&weights, profile, view));
+    AUTO(lister_deinit) struct lister lister = {listing, &weights, .context = PAGE_CONTEXT_LINES};
+    lister_init(&lister, search);
+    const struct line_node *nodes = weights.nodes.items;
     for (uint32_t id = nodes[0].first_child; id; id = nodes[id].next_sibling) {
         if (nodes[id].cumulative < listing->total / LEAST_HOT_SHARE ||
             lister.files.files.count > MOST_FILES)
@@ -218,21 +210,20 @@ struct error *listing_of_hot_functions(struct source_listing *listing,
     return NULL;
 }
 
-struct error *listing_of_matches(struct source_listing *listing, const struct profile *profile,
-                                 const struct view_options *view,
-                                 const struct source_search *search, struct pattern *pattern)
+struct error *listing_of_matches(struct source_listing *listing, const struct line_weights *weights,
+                                 const struct source_search *search, const char *text)
 {
-    AUTO(lister_deinit) struct lister lister = {listing, .context = WHOLE_CONTEXT_LINES};
-    TRY(lister_init(&lister, profile, view, search));
-    const struct line_node *nodes = lister.weights.nodes.items;
-    /* The pattern's time is short, and reading files must not use it up. */
-    AUTO_ARRAY(uint32_t) matches = {0};
+    const struct line_node *nodes = weights->nodes.items;
+    AUTO_FREE function_options options = {0};
     for (uint32_t id = nodes[0].first_child; id; id = nodes[id].next_sibling)
-        if (pattern_matches(pattern, name_of(&lister, &nodes[id])))
-            array_push(&matches, id);
-    array_for_each (id, &matches)
-        array_push(&listing->functions, list_function(&lister, &nodes[*id]));
-    return pattern_failure(pattern);
+        array_push(&options, {line_node_name(weights, &nodes[id]),
+                              line_node_plain_name(weights, &nodes[id]), id});
+    TRY(function_options_choose(&options, text));
+    AUTO(lister_deinit) struct lister lister = {listing, weights, .context = WHOLE_CONTEXT_LINES};
+    lister_init(&lister, search);
+    array_for_each (option, &options)
+        array_push(&listing->functions, list_function(&lister, &nodes[option->id]));
+    return NULL;
 }
 
 void listing_deinit(struct source_listing *listing)

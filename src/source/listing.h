@@ -4,8 +4,7 @@
 #ifndef FLAME_SOURCE_LISTING_H
 #define FLAME_SOURCE_LISTING_H
 
-#include "profile/call_tree.h"
-#include "profile/pattern.h"
+#include "source/line_weights.h"
 #include "source/source_files.h"
 
 /* The bound of a page's listing. It has the heaviest functions whose source was found, and of those
@@ -35,6 +34,7 @@ struct listed_function {
     const char *name; /* as in a call tree of functions with `display_names` */
     const char *path; /* from the source folder; as in the profile if missing; may be empty */
     uint32_t start_line;
+    uint32_t node; /* in the line weights that the listing was made from */
     enum source_state state;
     const char *newer_than; /* see source_file_newer_than(): the lines may have moved */
     uint64_t flat, cumulative;
@@ -59,10 +59,10 @@ struct error *listing_of_hot_functions(struct source_listing *listing,
                                        const struct view_options *view,
                                        const struct source_search *search);
 
-/* Every function that matches, from its first line to the last with weight, found or not. */
-struct error *listing_of_matches(struct source_listing *listing, const struct profile *profile,
-                                 const struct view_options *view,
-                                 const struct source_search *search, struct pattern *pattern);
+/* Every function that `text` means (see function_choice.h), whether its source is found or not,
+ * from its first line to the last with weight. */
+struct error *listing_of_matches(struct source_listing *listing, const struct line_weights *weights,
+                                 const struct source_search *search, const char *text);
 
 /* Accepts a zeroed listing, and one whose initialisation failed. */
 void listing_deinit(struct source_listing *listing);

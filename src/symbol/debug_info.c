@@ -82,6 +82,7 @@ static void add_frames(struct debug_info *info, const struct line_table *lines, 
 {
     for (size_t i = 0; i < length; i++) {
         place.name = dwarf_names_function(&info->names, &chain[i]);
+        place.linkage_name = die_linkage_name(&chain[i]);
         place.start_line = (uint32_t)die_number(&chain[i], DW_AT_decl_line);
         if (place.name || i == length - 1)
             array_push(frames, place);

@@ -15,6 +15,7 @@ struct source_frame {
     const char *name;          /* null where unknown */
     const char *file;          /* null where unknown */
     uint32_t line, start_line; /* 0 where unknown */
+    const char *linkage_name;  /* null unless it is known and mangled */
 };
 
 /* Innermost first; the last one is the real call. */

@@ -100,6 +100,7 @@ static void improve_with_symbol(struct symbolizer *symbolizer, uint64_t elf_addr
     if (!symbol)
         return;
     bool is_mangled = demangle(symbol, &symbolizer->symbol_name);
+    frame->linkage_name = is_mangled ? symbol : NULL;
     if (!frame->name || is_mangled || (text_starts_with(frame->name, "__") && symbol[0] != '_'))
         frame->name = buffer_text(&symbolizer->symbol_name);
 }
