@@ -7,7 +7,7 @@ struct stage {
     const char *name;
     struct error *(*run)(struct action *action);
     bool is_first; /* it makes the folder and the state */
-    bool can_fail; /* its trouble is the user's to mend; that of the others is a warning */
+    bool can_fail; /* its trouble is the user's to fix; that of the others is a warning */
     bool follows_recording;
 };
 

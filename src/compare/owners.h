@@ -1,5 +1,5 @@
 /* Which code is the user's own: what lies under the checkout, else the main program less system
- * headers. A change is blamed there, since that is where it can be mended. */
+ * headers. A change is blamed there, since that is where it can be fixed. */
 #ifndef FLAME_COMPARE_OWNERS_H
 #define FLAME_COMPARE_OWNERS_H
 

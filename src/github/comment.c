@@ -33,7 +33,7 @@ struct publisher {
 #define AUTO_PUBLISHER AUTO(publisher_deinit) struct publisher
 
 /* Our comments on the pull request, as they were just read. */
-struct sighting {
+struct our_comments {
     ARRAY(uint64_t) ids;
     uint64_t oldest;
     comment_entry_list shown; /* the entries of the oldest, if it is of this run */
@@ -52,10 +52,10 @@ static void publisher_deinit(struct publisher *publisher)
     json_decref(publisher->fetched);
 }
 
-static void sighting_deinit(struct sighting *sighting)
+static void our_comments_deinit(struct our_comments *found)
 {
-    free(sighting->ids.items);
-    json_decref(sighting->comments);
+    free(found->ids.items);
+    json_decref(found->comments);
 }
 
 static bool is_ours(struct publisher *publisher, const json_t *comment)
@@ -83,7 +83,8 @@ static void learn(struct publisher *publisher, const struct comment_entry *entry
         arena_push(&publisher->arena, &publisher->entries, *entry);
 }
 
-static void take_in(struct publisher *publisher, const json_t *comment, struct sighting *sighting)
+static void add_our_comment(struct publisher *publisher, const json_t *comment,
+                            struct our_comments *found)
 {
     uint64_t id = json_field_count(comment, "id");
     struct comment_state state =
@@ -91,29 +92,29 @@ static void take_in(struct publisher *publisher, const json_t *comment, struct s
     bool is_of_this_run = state.run == publisher->request->run->id;
     if (!is_of_this_run)
         state.entries.count = 0;
-    array_push(&sighting->ids, id);
-    if (!sighting->oldest || id < sighting->oldest) {
-        sighting->oldest = id;
-        sighting->shown = state.entries;
-        sighting->is_full = is_of_this_run && state.is_full;
+    array_push(&found->ids, id);
+    if (!found->oldest || id < found->oldest) {
+        found->oldest = id;
+        found->shown = state.entries;
+        found->is_full = is_of_this_run && state.is_full;
     }
-    if (state.run > MAX(publisher->request->run->id, sighting->newer_run)) {
-        sighting->newer_run = state.run;
-        sighting->newer_id = id;
-        sighting->newer_body = json_field_text(comment, "body");
+    if (state.run > MAX(publisher->request->run->id, found->newer_run)) {
+        found->newer_run = state.run;
+        found->newer_id = id;
+        found->newer_body = json_field_text(comment, "body");
     }
     array_for_each (entry, &state.entries)
         learn(publisher, entry);
 }
 
-static struct error *look(struct publisher *publisher, struct sighting *sighting)
+static struct error *find_our_comments(struct publisher *publisher, struct our_comments *found)
 {
-    sighting->comments = json_array();
-    TRY(api_list(publisher->api, (struct listing){sighting->comments},
-                 "issues/%" PRIu64 "/comments", publisher->request->pull));
-    json_for_each (comment, sighting->comments)
+    found->comments = json_array();
+    TRY(api_list(publisher->api, (struct listing){found->comments}, "issues/%" PRIu64 "/comments",
+                 publisher->request->pull));
+    json_for_each (comment, found->comments)
         if (is_ours(publisher, comment))
-            take_in(publisher, comment, sighting);
+            add_our_comment(publisher, comment, found);
     return NULL;
 }
 
@@ -153,12 +154,12 @@ static bool fetch_missing_entries(struct publisher *publisher)
     return json_object_size(publisher->fetched) > before;
 }
 
-static bool shows_all(const struct publisher *publisher, const struct sighting *sighting)
+static bool shows_all(const struct publisher *publisher, const struct our_comments *found)
 {
     array_for_each (entry, &publisher->entries) {
-        const struct comment_entry *shown = comment_entries_find(&sighting->shown, entry->key);
+        const struct comment_entry *shown = comment_entries_find(&found->shown, entry->key);
         if (!shown || comment_entry_is_newer(entry, shown))
-            return sighting->is_full;
+            return found->is_full;
     }
     return true;
 }
@@ -181,15 +182,15 @@ static struct error *write_comment(struct publisher *publisher, uint64_t id, con
 }
 
 /* One that is gone already was deleted by another job. */
-static void delete_duplicates(struct publisher *publisher, const struct sighting *sighting)
+static void delete_duplicates(struct publisher *publisher, const struct our_comments *found)
 {
-    array_for_each (id, &sighting->ids)
-        if (*id != sighting->oldest)
+    array_for_each (id, &found->ids)
+        if (*id != found->oldest)
             error_destroy(
                 api_write(publisher->api, "DELETE", NULL, NULL, "issues/comments/%" PRIu64, *id));
 }
 
-static struct error *write_entries(struct publisher *publisher, const struct sighting *sighting)
+static struct error *write_entries(struct publisher *publisher, const struct our_comments *found)
 {
     const struct run *run = publisher->request->run;
     AUTO_BUFFER body = {0};
@@ -197,8 +198,8 @@ static struct error *write_entries(struct publisher *publisher, const struct sig
     page_write(
         &(struct page){run, &publisher->entries, LARGEST_COMMENT - body.size, comment_state_write},
         &body);
-    struct error *error = write_comment(publisher, sighting->oldest, buffer_text(&body));
-    bool was_deleted = sighting->oldest && publisher->api->status == 404;
+    struct error *error = write_comment(publisher, found->oldest, buffer_text(&body));
+    bool was_deleted = found->oldest && publisher->api->status == 404;
     if (error && (!(publisher->api->may_pass || was_deleted) ||
                   ++publisher->failed_writes == MOST_FAILED_WRITES))
         return error;
@@ -206,44 +207,44 @@ static struct error *write_entries(struct publisher *publisher, const struct sig
     error_destroy(error);
     if (publisher->must_write)
         return NULL;
-    delete_duplicates(publisher, sighting);
+    delete_duplicates(publisher, found);
     if (!publisher->request->are_all_entries)
         error_destroy(artifacts_of_run(publisher->api, run->id, publisher->artifacts));
     return NULL;
 }
 
 static struct error *yield_to_newer_run(struct publisher *publisher,
-                                        const struct sighting *sighting)
+                                        const struct our_comments *found)
 {
     log_note("the comment is about a newer run, so it stays as it is");
-    if (sighting->newer_id != sighting->oldest)
-        TRY(write_comment(publisher, sighting->oldest, sighting->newer_body));
-    delete_duplicates(publisher, sighting);
+    if (found->newer_id != found->oldest)
+        TRY(write_comment(publisher, found->oldest, found->newer_body));
+    delete_duplicates(publisher, found);
     return NULL;
 }
 
 /* Whatever takes time is followed by another round, so a write always rests on a fresh read. */
 static struct error *take_round(struct publisher *publisher, bool *is_settled)
 {
-    AUTO(sighting_deinit) struct sighting sighting = {0};
-    TRY(look(publisher, &sighting));
+    AUTO(our_comments_deinit) struct our_comments found = {0};
+    TRY(find_our_comments(publisher, &found));
     *is_settled = true;
-    if (sighting.newer_run)
-        return yield_to_newer_run(publisher, &sighting);
-    if (sighting.is_full && publisher->must_write && !publisher->request->are_all_entries)
+    if (found.newer_run)
+        return yield_to_newer_run(publisher, &found);
+    if (found.is_full && publisher->must_write && !publisher->request->are_all_entries)
         return error_new("it is too full for a job to add to; gather the run's profiles with "
                          "flame-action/report");
-    if (!sighting.oldest && !is_worth_a_comment(publisher))
+    if (!found.oldest && !is_worth_a_comment(publisher))
         return NULL;
     *is_settled = false;
     if (fetch_missing_entries(publisher))
         return NULL;
-    *is_settled = !publisher->must_write && shows_all(publisher, &sighting);
+    *is_settled = !publisher->must_write && shows_all(publisher, &found);
     if (*is_settled) {
-        delete_duplicates(publisher, &sighting);
+        delete_duplicates(publisher, &found);
         return NULL;
     }
-    TRY(write_entries(publisher, &sighting));
+    TRY(write_entries(publisher, &found));
     api_pause(SETTLING_TIME);
     return NULL;
 }
