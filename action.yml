@@ -34,6 +34,9 @@ inputs:
   jit:
     description: Set the environment so that Node, the JVM and Python name their code.
     default: "false"
+  python:
+    description: Show Python functions among the native ones, for CPython 3.10 to 3.14.
+    default: "false"
   pid:
     description: Sample these running processes for as long as `run` lasts, instead of `run` itself.
   all-cpus:

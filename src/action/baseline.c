@@ -47,6 +47,7 @@ struct error *action_offer_baseline(struct action *action)
     struct input_options unfiltered = action->inputs.reading;
     unfiltered.filter = (struct filter_options){0};
     unfiltered.view.split = SPLIT_NONE;
+    unfiltered.interpreter_frames = true;
     AUTO_PROFILE profile = {0};
     TRY(input_load(&unfiltered, action_recording_path(action, "head", action->state.head),
                    &profile));

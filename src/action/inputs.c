@@ -170,6 +170,7 @@ static const struct option_spec input_specs[] = {
     {"root", NULL, pass_flag},
     {"off-cpu", NULL, pass_flag},
     {"jit", NULL, pass_flag},
+    {"python", NULL, pass_flag},
     {"pid", NULL, pass_value},
     {"all-cpus", NULL, pass_flag},
     {"split", NULL, pass_value},

@@ -15,6 +15,7 @@ static struct error *import_profiles(struct action *action)
     const struct input_options *reading = &action->inputs.reading;
     struct input_options unfiltered = *reading;
     unfiltered.filter = (struct filter_options){0};
+    unfiltered.interpreter_frames = true;
     AUTO_WORDS paths = {0};
     AUTO_PROFILE profile = {0};
     AUTO_CALL_TREE tree = {0};

@@ -1,9 +1,11 @@
 /* `flame convert`: any format to any other. */
+#include "base/log.h"
 #include "cli/command.h"
 #include "files/input.h"
 #include "files/output.h"
 #include "options/input_options.h"
 #include "options/render_options.h"
+#include "python/fold.h"
 
 struct convert_settings {
     string_list outputs;
@@ -26,8 +28,21 @@ static struct error *convert(void *parsed, const string_list *paths)
     TRY(outputs_check(&settings->outputs));
     settings->input.keep_timeline = outputs_need_timeline(&settings->outputs, &settings->picture);
     AUTO_PROFILE profile = {0};
-    TRY(input_load_all(&settings->input, paths, &profile));
-    return outputs_write(&settings->outputs, &profile, &settings->input.view, &settings->picture);
+    /* A .flame file keeps the interpreter's frames, for whoever views it to choose. */
+    struct input_options whole = settings->input;
+    whole.interpreter_frames = true;
+    TRY(input_load_all(&whole, paths, &profile));
+    AUTO_FREE string_list profiles = {0};
+    AUTO_FREE string_list views = {0};
+    array_for_each (path, &settings->outputs)
+        array_push(output_format_of(*path) == OUTPUT_FLAME ? &profiles : &views, *path);
+    struct error *first = outputs_write(&profiles, &profile, &whole.view, &settings->picture);
+    if (!settings->input.interpreter_frames)
+        python_fold_interpreter(&profile);
+    struct error *last = outputs_write(&views, &profile, &whole.view, &settings->picture);
+    if (last)
+        log_error(first);
+    return last ?: first;
 }
 
 const struct command convert_command = {

@@ -282,6 +282,8 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
                                       const struct noise *noise, const side_weights *weights,
                                       const struct blame_options *options, double *machine_factor)
 {
+    if (comparison->frames_differ)
+        return (struct share_evidence){0};
     AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
     AUTO(blame_deinit)
     struct blame blame = {comparison, options, {paths, noise, weights, sums, options->machine}};

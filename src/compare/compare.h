@@ -84,6 +84,7 @@ struct comparison {
     double more_blocked;   /* nanoseconds of head's wall time, against base's */
     bool samples_waiting;  /* the profiles are of wall time */
     bool has_parts;        /* the view is split, and the parts are compared by their samples */
+    bool frames_differ;    /* only one side has Python's, so no function can be compared */
     bool needs_samples;    /* what is compared cannot be told from runs that are only timed */
 
     /* The blamed ones first, by the size of their change; then by weight. */

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "profile/quality.h"
+#include "python/fold.h"
 
 /* As parts of the samples. */
 #define LEAST_UNNAMED_DIFFERENCE 0.04
@@ -160,8 +161,23 @@ static void note_quality(struct comparison *comparison, const struct runs sides[
                             base.unfinished ? "base" : "head");
 }
 
+static void note_python(struct comparison *comparison, const struct runs sides[SIDES])
+{
+    bool has_frames[SIDES] = {0};
+    for (enum side side = BASE; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            has_frames[side] |= python_has_frames(&sides[side].items[i]);
+    comparison->frames_differ = has_frames[BASE] != has_frames[HEAD];
+    if (comparison->frames_differ)
+        comparison_add_note(comparison,
+                            "Only %s has Python frames, so functions are not compared. Record both "
+                            "sides with --python (in the action, the input 'python').",
+                            has_frames[BASE] ? "base" : "head");
+}
+
 void note_conditions(struct comparison *comparison, const struct runs sides[SIDES])
 {
+    note_python(comparison, sides);
     note_fact(comparison, sides, FACT_CPU_MODEL, "CPU model");
     note_fact(comparison, sides, FACT_ARCHITECTURE, "architecture");
     note_fact(comparison, sides, FACT_SAMPLER, "sampler");

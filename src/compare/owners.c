@@ -6,6 +6,7 @@
 #include "compare/function_sums.h"
 #include "compare/kernel.h"
 #include "compare/names.h"
+#include "python/fold.h"
 
 /* Other people's code that gets compiled into a program, or installed in its folder. */
 static bool is_dependency(const char *path)
@@ -14,7 +15,7 @@ static bool is_dependency(const char *path)
         "/usr/include/*",   "/usr/local/include/*",   "/usr/lib/*",          "*/include/c++/*",
         "/rustc/*",         "*/rustlib/src/*",        "*/.cargo/registry/*", "*/pkg/mod/*",
         "*/src/runtime/*",  "/opt/hostedtoolcache/*", "/usr/local/go/*",     "*/site-packages/*",
-        "*/node_modules/*",
+        "*/node_modules/*", "*/dist-packages/*",      "*/lib/python3.*/*",
     };
     for (size_t i = 0; i < LENGTH_OF(patterns); i++)
         if (!fnmatch(patterns[i], path, 0))
@@ -39,16 +40,18 @@ static enum origin *find_module_origins(const struct profile *profile,
     AUTO_FREE bool *was_run = xcalloc(profile->strings.count, sizeof *was_run);
     array_for_each (thread, &profile->threads)
         was_run[thread->executable] = thread->executable;
+    bool shows_python = python_has_frames(profile);
     enum origin *origins = xcalloc(profile->modules.count, sizeof *origins);
     for (module_id id = 0; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         const char *path = profile_text(profile, module->path);
         bool is_installed = module->kind == MODULE_LIBRARY || is_dependency(path);
-        origins[id] = module->kind == MODULE_KERNEL            ? ORIGIN_KERNEL
-                      : module->kind == MODULE_JIT             ? ORIGIN_CHECKOUT
-                      : is_installed && !was_run[module->path] ? ORIGIN_LIBRARY
-                      : is_in_checkout(path, checkouts)        ? ORIGIN_CHECKOUT
-                                                               : ORIGIN_PROGRAM;
+        origins[id] = module->kind == MODULE_KERNEL                      ? ORIGIN_KERNEL
+                      : module->kind == MODULE_JIT                       ? ORIGIN_CHECKOUT
+                      : shows_python && python_is_interpreter_path(path) ? ORIGIN_LIBRARY
+                      : is_installed && !was_run[module->path]           ? ORIGIN_LIBRARY
+                      : is_in_checkout(path, checkouts)                  ? ORIGIN_CHECKOUT
+                                                                         : ORIGIN_PROGRAM;
     }
     return origins;
 }

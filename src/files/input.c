@@ -7,6 +7,7 @@
 #include "profile/quality.h"
 #include "profile/split.h"
 #include "profile/weighing.h"
+#include "python/fold.h"
 
 struct error *input_choose_event(const struct input_options *options, struct profile *profile)
 {
@@ -45,6 +46,8 @@ struct error *input_load(const struct input_options *options, const char *path,
     profile_name_late(profile, options->symbol_directory);
     TRY(error_context(input_choose_event(options, profile), "%s", source.name));
     TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));
+    if (!options->interpreter_frames)
+        python_fold_interpreter(profile);
     if (options->view.split == SPLIT_BY_FILE)
         profile_set_command(profile, source.name);
     return NULL;

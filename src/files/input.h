@@ -6,13 +6,14 @@
 #include "profile/call_tree.h"
 #include "profile/filter.h"
 
-/* Zeroed options load everything, as it is. */
+/* Zeroed options load every sample. */
 struct input_options {
     struct view_options view; /* not applied by loading: pass it on to whatever shows the profile */
     struct filter_options filter;
     const char *symbol_directory;
-    const char *event; /* becomes the default metric */
-    bool find_inlined; /* `collapse --inline` */
+    const char *event;       /* becomes the default metric */
+    bool interpreter_frames; /* are kept beside Python's */
+    bool find_inlined;       /* `collapse --inline` */
 
     /* Not options. Without the first, text inputs are only summed, so that memory does not grow
      * with their length; outputs_need_timeline() tells. */

@@ -52,6 +52,8 @@ const struct option_spec input_option_specs[] = {
      "What the root frame tells threads apart by (default: name)"},
     {"no-inline", NULL, option_true, FIELD(view.no_inline),
      "Count inlined functions as part of their callers"},
+    {"interpreter-frames", NULL, option_true, FIELD(interpreter_frames),
+     "Show the C functions of Python's interpreter between its Python functions"},
     {"collapse-recursion", NULL, option_true, FIELD(view.collapse_recursion),
      "Show a function that calls itself as one frame"},
     {"skip-after", "FUNCTION", option_repeated, FIELD(view.skip_after),

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "pairing/choice.h"
 
+enum { PYTHON_FREQUENCY = 997 }; /* at most, since each of its samples is a stop */
+
 /* Side by side, a pair that takes this much longer than its runs alone is taken to hang. */
 #define HANG_FACTOR 10
 #define HANG_MARGIN (30 * SECOND)
@@ -97,7 +99,8 @@ struct error *run_pair(struct pair_runner *runner, const struct step *step, size
         struct sampler_options *sampler = &runs[side].job.options.sampler;
         sampler->off_cpu |= step->off_cpu;
         if (!sampler->frequency && !runner->is_traced)
-            sampler->frequency = step->frequency;
+            sampler->frequency =
+                MIN(step->frequency, runs[side].job.options.python ? PYTHON_FREQUENCY : UINT64_MAX);
         jobs[(side + index) % SIDES] = runs[side].job;
     }
     struct error *error;

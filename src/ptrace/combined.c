@@ -56,9 +56,9 @@ static void take_from_kernel(void *context, const struct event *event)
     if (event->kind == EVENT_FORK && event->pid != event->parent.pid)
         ptrace_sampler_offer(self->tracer, (struct candidate){(pid_t)event->pid, event->time});
     struct kernel_chains *chains = id_map_get(&self->traced, event->tid);
-    if (chains && event_has_sample(event))
+    if (chains && (event_has_sample(event) || event->kind == EVENT_RESUME))
         kernel_chains_remember(chains, event);
-    else if (!chains || event->kind != EVENT_RESUME)
+    else
         self->sink->deliver(self->sink->context, event);
 }
 

@@ -27,8 +27,20 @@ static bool find_user_state(const struct sample *sample, struct user_state *stat
     return true;
 }
 
+static struct kernel_chain *unended_wait(struct kernel_chains *chains)
+{
+    struct kernel_chain *last = &chains->items[(chains->next - 1) % MOST_KERNEL_CHAINS];
+    return last->kind == EVENT_WAIT && !last->length ? last : NULL;
+}
+
 void kernel_chains_remember(struct kernel_chains *chains, const struct event *event)
 {
+    if (event->kind == EVENT_RESUME) {
+        struct kernel_chain *wait = unended_wait(chains);
+        if (wait)
+            wait->length = MAX(event->time - wait->time, 1);
+        return;
+    }
     const struct sample *sample = &event->sample;
     struct user_state user;
     if (!sample->in_kernel || !sample->chain_length || !find_user_state(sample, &user))
@@ -37,6 +49,8 @@ void kernel_chains_remember(struct kernel_chains *chains, const struct event *ev
     chain->user = user;
     chain->kind = event->kind;
     chain->is_unused = true;
+    chain->time = event->time;
+    chain->length = 0;
     chain->addresses.count = 0;
     for (size_t i = 0; i < sample->chain_length && sample->chain[i] != (uint64_t)PERF_CONTEXT_USER;
          i++)
@@ -66,17 +80,33 @@ static void deliver_part(const struct event *event, struct kernel_chain *chain, 
     sink->deliver(sink->context, &part);
 }
 
-void kernel_chains_deliver(struct kernel_chains *chains, const struct event *event,
-                           const struct event_sink *sink)
+/* The stop is itself a wait, and earlier ones may have been in the same place, but they are brief.
+ */
+static struct kernel_chain *longest_wait(struct kernel_chains *chains,
+                                         const struct user_state *user)
+{
+    struct kernel_chain *longest = NULL;
+    for (size_t i = 0; i < MOST_KERNEL_CHAINS; i++) {
+        struct kernel_chain *chain = &chains->items[i];
+        if (!fits(chain, EVENT_WAIT, user))
+            continue;
+        chain->is_unused = false;
+        if (!longest || chain->length > longest->length)
+            longest = chain;
+    }
+    return longest;
+}
+
+static void deliver_running(struct kernel_chains *chains, const struct event *event,
+                            const struct user_state *user, const struct event_sink *sink)
 {
     struct kernel_chain *fitting[MOST_KERNEL_CHAINS];
     uint32_t count = 0;
     uint32_t left = event->sample.count;
-    struct user_state user;
-    size_t known = find_user_state(&event->sample, &user) ? chains->next : 0;
+    size_t known = chains->next;
     for (size_t age = 1; age <= MIN(known, MOST_KERNEL_CHAINS) && count < left; age++) {
         struct kernel_chain *chain = &chains->items[(known - age) % MOST_KERNEL_CHAINS];
-        if (fits(chain, event->kind, &user))
+        if (fits(chain, EVENT_SAMPLE, user))
             fitting[count++] = chain;
     }
     /* A call that outlasted all the room here shares its weight among its last samples. */
@@ -88,4 +118,19 @@ void kernel_chains_deliver(struct kernel_chains *chains, const struct event *eve
     }
     if (left)
         deliver_part(event, NULL, left, sink);
+}
+
+void kernel_chains_deliver(struct kernel_chains *chains, const struct event *event,
+                           const struct event_sink *sink)
+{
+    struct kernel_chain *this_stop = unended_wait(chains);
+    if (this_stop)
+        this_stop->is_unused = false;
+    struct user_state user;
+    if (!find_user_state(&event->sample, &user))
+        sink->deliver(sink->context, event);
+    else if (event->kind == EVENT_WAIT)
+        deliver_part(event, longest_wait(chains, &user), event->sample.count, sink);
+    else
+        deliver_running(chains, event, &user, sink);
 }

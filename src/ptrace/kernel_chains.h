@@ -18,6 +18,7 @@ struct kernel_chain {
     struct user_state user;
     enum event_kind kind;
     bool is_unused;
+    uint64_t time, length; /* a wait's length is 0 until it ends */
     ARRAY(uint64_t) addresses;
 };
 
@@ -29,7 +30,7 @@ struct kernel_chains {
 
 void kernel_chains_deinit(struct kernel_chains *chains);
 
-/* `event` is a sample that the kernel took. */
+/* `event` is a sample that the kernel took, or the end of a wait. */
 void kernel_chains_remember(struct kernel_chains *chains, const struct event *event);
 /* `event` is the sample of a stop. It may be delivered in parts, with other kernel frames each. */
 void kernel_chains_deliver(struct kernel_chains *chains, const struct event *event,

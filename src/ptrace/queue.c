@@ -111,7 +111,7 @@ bool event_queue_is_full(struct event_queue *queue)
 static bool deliver_taken(struct event_queue *queue, uint64_t time, const struct event_sink *sink)
 {
     for (; queue->delivered < queue->taken.events.count; queue->delivered++) {
-        const struct queued_event *next = &queue->taken.events.items[queue->delivered];
+        const struct pushed_event *next = &queue->taken.events.items[queue->delivered];
         if (next->pushed_at > time)
             return false;
         sink->deliver(sink->context, &next->event);

@@ -9,13 +9,13 @@
 #include "base/array.h"
 #include "sample/event.h"
 
-struct queued_event {
+struct pushed_event {
     struct event event;
     uint64_t pushed_at; /* a wait is dated back to before that */
 };
 
 struct queued_events {
-    ARRAY(struct queued_event) events;
+    ARRAY(struct pushed_event) events;
     struct arena contents; /* what they point to */
     size_t bytes;
     bool is_urgent;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "python/line_table.h"
+#include "python/names.h"
 
 enum { LONGEST_TEXT = 4096, LARGEST_LINE_TABLE = 4 << 20, LARGEST_CACHE = 16 << 20 };
 enum { INSTRUCTION_SIZE = 2, LONGEST_UTF8 = 4, REPLACEMENT_CHARACTER = 0xfffd };

@@ -8,8 +8,6 @@
 #include "python/layout.h"
 #include "sample/event.h"
 
-#define PYTHON_PREFIX "py::"
-
 struct code_cache {
     const struct python_layout *layout;
     char *directory; /* for relative file names, or null; the cache frees it */

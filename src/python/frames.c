@@ -1,10 +1,13 @@
 #include "python/frames.h"
 
+#include "python/names.h"
+
 /* These also end a walk along a list that has been bent into a circle. */
 enum { MOST_FRAMES = 1 << 14, MOST_THREAD_STATES = 1 << 13 };
 /* A pthread_t is the thread pointer on x86-64, and lies a little below it on AArch64. */
 enum { LARGEST_THREAD_DESCRIPTOR = 4096 };
-enum { REFERENCE_TAG_BITS = 3 }; /* from 3.14 */
+enum { LARGEST_THREAD_STATE = 512 }; /* up to 3.11 */
+enum { REFERENCE_TAG_BITS = 3 };     /* from 3.14 */
 
 static void forget_thread_states(struct frame_walker *walker)
 {
@@ -91,18 +94,18 @@ static bool add_frame(struct frame_walker *walker, struct heap *heap, uint64_t f
     return true;
 }
 
-/* Up to 3.11, each call of the loop links a CFrame on the C stack to the thread's last one, and the
- * first of the chain is not a call. In 3.10 a call runs one frame. In 3.11 it runs all those down
- * to the current frame of the call before. */
+/* Up to 3.11, each call of the loop links a CFrame on the C stack to the thread's last one; the
+ * chain ends in the thread state itself. In 3.10 a call runs one frame. In 3.11 it runs all those
+ * down to the current frame of the call before. */
 static bool walk_with_cframes(struct frame_walker *walker, struct heap *heap, uint64_t state)
 {
     const struct python_layout *layout = walker->codes.layout;
     uint64_t frame = current_frame(layout, heap, state);
     uint64_t cframe = heap_word(heap, state + layout->thread.cframe);
     for (size_t steps = 0; steps < MOST_FRAMES; steps++) {
-        uint64_t outer = heap_word(heap, cframe + layout->cframe.previous);
-        if (!outer)
+        if (cframe - state < LARGEST_THREAD_STATE)
             return !frame;
+        uint64_t outer = heap_word(heap, cframe + layout->cframe.previous);
         if (layout->minor_version == 11 &&
             frame == heap_word(heap, outer + layout->cframe.current_frame)) {
             cframe = outer;

@@ -7,8 +7,6 @@
 #include "python/code.h"
 #include "sample/interpreter.h"
 
-#define GARBAGE_COLLECTOR_FRAME "[garbage collector]"
-
 struct frame_walker {
     struct code_cache codes;
     uint64_t runtime_address;

@@ -31,6 +31,7 @@ from measuring import (
     with_perf,
     with_samply,
 )
+from python_frames import python
 from readers import growth, reading
 from support.flame import BUILD, WORKLOADS, collapse
 from verdicts import verdicts
@@ -204,6 +205,7 @@ SECTIONS = [
     reading,
     growth,
     replays,
+    python,
     verdicts,
 ]
 

@@ -24,6 +24,7 @@ WAYS = {
     "perf": ["--sampler", "perf"],
     "ptrace": ["--sampler", "ptrace"],
     "root": ["--root"],
+    "python": ["--python"],
 }
 LONGER_THAN_THE_GRACE = 3.3
 PATIENCE = 60
@@ -104,12 +105,12 @@ def signals_follow_a_command_that_makes_its_own_group(prefix):
     return hear(prefix, os.killpg, ["USR1", "INT"], "own group")
 
 
-@scenario(not_in=["ptrace", "root"])
+@scenario(not_in=["ptrace", "root", "python"])
 def a_handled_interrupt_is_not_fatal(prefix):
     return hear(prefix, os.killpg, ["INT"], linger=LONGER_THAN_THE_GRACE)
 
 
-@scenario(not_in=["ptrace"])
+@scenario(not_in=["ptrace", "python"])
 def a_script_ends_its_own_group(prefix):
     return shell(prefix, f"trap '' TERM; kill 0; sleep {LONGER_THAN_THE_GRACE}; echo done")
 

@@ -1,0 +1,43 @@
+#include "python/frames.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { HEAP_START = 0x10000, THREAD_POINTER = 0x7000 };
+
+static const uint8_t *memory;
+static size_t memory_size;
+
+static ssize_t fetch(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+    uint64_t offset = address - HEAP_START;
+    if (offset >= memory_size)
+        return -1;
+    memset(bytes, 0, size);
+    memcpy(bytes, memory + offset, MIN(size, memory_size - offset));
+    return (ssize_t)size;
+}
+
+/* The input is a process's memory, and starts with _PyRuntime. Each version reads it. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct heap heap = {fetch};
+    memory = data;
+    memory_size = size;
+    for (unsigned version = OLDEST_PYTHON; version <= NEWEST_PYTHON; version++) {
+        struct python_layout layout;
+        if (!python_layout_find(version, data, size, &layout))
+            continue;
+        AUTO(frame_walker_deinit)
+        struct frame_walker walker = {{&layout, xstrdup("/work")}, HEAP_START, true};
+        for (int stop = 0; stop < 2; stop++) {
+            heap_begin(&heap, 0);
+            if (frame_walker_read(&walker, &heap, THREAD_POINTER) != FRAMES_READ &&
+                walker.frames.count)
+                abort();
+            array_for_each (frame, &walker.frames)
+                if (!strlen(frame->name) || strlen(frame->file) > 1 << 15)
+                    abort();
+        }
+    }
+    return 0;
+}
