@@ -67,9 +67,10 @@ static void round_side(struct builder *builder, enum side side)
     }
 }
 
-/* Text is cut to whole counts before and after scaling, as difffolded.pl has it. */
+/* Text is cut to whole counts before and after scaling, as difffolded.pl has it. One unit of
+ * head is `base_units` of those that base was recorded in. */
 static void scale(struct builder *builder, const struct runs sides[SIDES],
-                  const struct differential_options *options)
+                  const struct differential_options *options, weight_sum base_units)
 {
     const struct comparison *comparison = options->comparison;
     weight_sum totals[SIDES] = {0};
@@ -83,10 +84,18 @@ static void scale(struct builder *builder, const struct runs sides[SIDES],
     }
     bool normalizes = options->normalize || (comparison && comparison->timed);
     array_for_each (weights, &builder->weights) {
-        if (normalizes && totals[BASE])
+        if (options->base_scale)
+            weights->sides[BASE] *= base_units;
+        else if (normalizes && totals[BASE])
             weights->sides[BASE] = weights->sides[BASE] * totals[HEAD] / totals[BASE];
         else if (comparison)
             weights->sides[BASE] *= comparison->machine_factor;
+    }
+    if (options->base_scale) {
+        weight_sum factor = normalizes && totals[BASE] ? totals[HEAD] / totals[BASE]
+                            : comparison               ? comparison->machine_factor
+                                                       : 1;
+        *options->base_scale = (double)(factor / base_units);
     }
     for (enum side side = BASE; comparison && side < SIDES; side++)
         round_side(builder, side);
@@ -135,7 +144,10 @@ struct error *differential_profile(struct runs base, struct runs head,
     array_for_each (run, &trees.runs)
         add_run(&builder, run, matching,
                 options->comparison ? last->factor / run->factor : powl(10, run->tree.decimals));
-    scale(&builder, sides, options);
+    const struct run_tree *first = trees.runs.items;
+    bool counts_alike =
+        !strcmp(first->tree.unit, last->tree.unit) && first->tree.decimals == last->tree.decimals;
+    scale(&builder, sides, options, counts_alike ? last->factor / first->factor : 1);
     add_rows(&builder);
     free(builder.weights.items);
     return profile->overflowed ? error_new("the counts add up to more than 64 bits") : NULL;

@@ -11,6 +11,8 @@ struct differential_options {
     /* With a comparison, names and units are matched as it matched them, and base is scaled by
      * its machine factor. Without, names and counts stay as they are, less any fractions. */
     const struct comparison *comparison;
+    /* If not null, base stays as it was recorded, and this is set to what would scale it. */
+    double *base_scale;
 };
 
 /* Fills a profile that is initialised and empty. The view is applied, so show it with none. */

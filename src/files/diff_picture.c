@@ -1,7 +1,24 @@
 #include "files/diff_picture.h"
 
+#include <math.h>
+
 #include "compare/describe.h"
 #include "files/output.h"
+
+#define LEAST_NAMED_SCALING 0.0005
+
+/* How the counts and changes that are shown relate to what was recorded; may be empty. */
+static void describe_scaling(const struct comparison *comparison, double base_scale,
+                             struct buffer *out)
+{
+    if (comparison->base_runs > 1 || comparison->head_runs > 1)
+        buffer_append_text(out, "counts are each side's mean");
+    if (fabs(base_scale - 1) >= LEAST_NAMED_SCALING)
+        buffer_printf(out, "%schanges are against the base × %.3f, which evens out %s",
+                      out->size ? "; " : "", base_scale,
+                      comparison->timed ? "the totals"
+                                        : "the machine's speed and the sampling rate");
+}
 
 static struct error *write_picture(const char *path, struct runs base, struct runs head,
                                    const struct view_options *view,
@@ -10,12 +27,21 @@ static struct error *write_picture(const char *path, struct runs base, struct ru
 {
     AUTO_PROFILE profile;
     profile_init(&profile);
-    TRY(differential_profile(base, head, view,
-                             &(struct differential_options){.comparison = comparison}, &profile));
+    struct findings findings = {.tested = true};
+    const struct differential_options as_recorded = {.comparison = comparison,
+                                                     &findings.base_scale};
+    TRY(differential_profile(base, head, view, &as_recorded, &profile));
     AUTO_ARRAY(const char *) changed = {0};
-    array_for_each (function, &comparison->functions)
-        if (verdict_is_change(function->inclusive.verdict))
+    array_for_each (function, &comparison->functions) {
+        if (function->blamed || verdict_is_change(function->inclusive.verdict))
             array_push(&changed, function->name);
+        findings.blamed_count += function->blamed;
+    }
+    AUTO_BUFFER scaling = {0};
+    describe_scaling(comparison, findings.base_scale, &scaling);
+    findings.scaling = scaling.size ? buffer_text(&scaling) : NULL;
+    findings.changed_names = changed.items;
+    findings.changed_count = changed.count;
     array_for_each (note, &comparison->notes)
         profile_add_note(&profile, *note);
     AUTO_BUFFER headline = {0};
@@ -23,7 +49,7 @@ static struct error *write_picture(const char *path, struct runs base, struct ru
 
     struct render_options options = *picture;
     options.subtitle = options.subtitle ?: buffer_text(&headline);
-    options.findings = (struct findings){true, changed.items, changed.count};
+    options.findings = findings;
     AUTO_LISTING source = {0};
     if (options.wants_source && output_format_of(path) == OUTPUT_HTML) {
         TRY(output_list_source(&head.items[head.count - 1], view, picture, &source));

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "files/own_parts.h"
 #include "format/folded_writer.h"
 #include "format/pprof_writer.h"
 #include "format/speedscope.h"
-#include "profile/split.h"
 #include "stream/writer.h"
 
 enum { LONGEST_PART_NAME = 60 };
@@ -164,21 +164,37 @@ static char *part_path(const char *path, size_t number, const char *name)
     return buffer_take_text(&out);
 }
 
-static struct error *write_parts(const char *path, const profile_parts *parts,
-                                 const struct view_options *view,
-                                 const struct render_options *picture)
+/* The whole and its parts, whose pictures link to each other. */
+static struct error *write_with_parts(const char *path, const struct profile *profile,
+                                      const profile_parts *parts, const struct view_options *view,
+                                      const struct render_options *picture)
 {
+    AUTO_ARRAY(char *) paths = {0};
+    AUTO_ARRAY(struct picture_link) links = {0};
+    array_push(&links, {"all", path_base_name(path)});
+    array_for_each (part, parts) {
+        const char *name = profile_text_fact(part, FACT_NAME);
+        array_push(&paths, part_path(path, links.count, name));
+        array_push(&links, {name, path_base_name(paths.items[paths.count - 1])});
+    }
+    struct render_options linked = *picture;
+    linked.links = links.items + 1;
+    linked.link_count = parts->count;
+    struct error *error = output_write(path, profile, view, &linked);
+
     struct view_options part_view = *view;
     part_view.split = SPLIT_NONE;
+    linked.links = links.items;
+    linked.link_count = links.count;
     for (size_t i = 0; i < parts->count; i++) {
-        const char *name = profile_text_fact(&parts->items[i], FACT_NAME);
-        struct render_options part_picture = *picture;
-        part_picture.title = name;
-        AUTO_FREE char *own_path = part_path(path, i + 1, name);
-        TRY(output_write(own_path, &parts->items[i], &part_view, &part_picture));
-        log_note("wrote %s", own_path);
+        linked.title = links.items[i + 1].name;
+        error = error ?: output_write(paths.items[i], &parts->items[i], &part_view, &linked);
+        if (!error)
+            log_note("wrote %s", paths.items[i]);
     }
-    return NULL;
+    array_for_each (own_path, &paths)
+        free(*own_path);
+    return error;
 }
 
 struct error *outputs_write(const string_list *paths, const struct profile *profile,
@@ -186,11 +202,10 @@ struct error *outputs_write(const string_list *paths, const struct profile *prof
 {
     AUTO_PROFILE_PARTS parts = {0};
     if (view->split)
-        parts = profile_split(profile, view->split_limit);
+        parts = profile_split_into_own_parts(profile, view->split_limit);
     struct error *last = NULL;
     array_for_each (path, paths) {
-        struct error *error = output_write(*path, profile, view, picture)
-                                  ?: write_parts(*path, &parts, view, picture);
+        struct error *error = write_with_parts(*path, profile, &parts, view, picture);
         if (error) {
             log_error(last);
             last = error;

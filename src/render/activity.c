@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "render/packed.h"
 #include "render/tracks.h"
 
-enum { MOST_GROUPS = 64, LEAST_CELL_BYTES = 8 };
+enum { MOST_GROUPS = 64, LEAST_CELL_BYTES = 2 };
 enum { USUAL_SLICES = 100, MOST_SLICES = 500, SAMPLES_IN_SLICE = 16 };
 
 /* A line of the thread filter. */
@@ -16,10 +17,10 @@ struct group {
     uint32_t id;
 };
 
-/* The box that a call's own weight is counted in. */
+/* The written call that a call's own weight is counted in. */
 struct owner {
-    uint32_t box;
-    uint32_t is_callee; /* the call is one of the small frames that the box calls */
+    uint32_t place;
+    uint32_t is_callee; /* the call was left out, and this is its nearest caller */
 };
 
 struct cell {
@@ -31,27 +32,24 @@ struct cell {
 
 struct activity {
     const struct call_tree *tree;
-    const struct box_layout *layout;
+    size_t metric;
+    const uint32_t *places;  /* by call */
     struct owner *owners;    /* by call */
     uint32_t *thread_groups; /* by thread */
     TABLE(struct group) groups;
     TABLE(struct cell) cells;
 };
 
-/* Boxes that weigh less than `least_total` own nothing. */
+/* Calls that weigh less than `least_total` own nothing. */
 static void find_owners(struct activity *activity, uint64_t least_total)
 {
     const struct call_tree *tree = activity->tree;
-    const struct box *boxes = activity->layout->boxes.items;
     struct owner *owners = activity->owners;
-    memset(owners, 0, tree->calls.count * sizeof *owners);
-    for (uint32_t index = 1; index < activity->layout->boxes.count; index++)
-        if (boxes[index].call != CALL_OMITTED && boxes[index].total >= least_total)
-            owners[boxes[index].call].box = index;
-    for (size_t call = 1; call < tree->calls.count; call++) {
-        uint32_t caller = owners[tree->calls.items[call].parent].box;
-        if (!owners[call].box)
-            owners[call] = (struct owner){caller, !boxes[caller].folded_rows};
+    for (size_t id = 1; id < tree->calls.count; id++) {
+        const struct call *call = &tree->calls.items[id];
+        bool is_kept = activity->places[id] != TABLE_ABSENT && call->total >= least_total;
+        owners[id] =
+            (struct owner){is_kept ? activity->places[id] : owners[call->parent].place, !is_kept};
     }
 }
 
@@ -169,15 +167,29 @@ static void count_stretches(struct activity *activity, const struct tracks *trac
             count_interval(activity, interval, tracks->span / slices, slices);
 }
 
-static void write_cells(const struct activity *activity, struct buffer *out)
+static int by_place(const void *left, const void *right)
 {
-    buffer_append_text(out, "<metadata id=\"activity\">");
+    const struct cell *a = left;
+    const struct cell *b = right;
+    return COMPARE(a->owner.place, b->owner.place) ?: memcmp(a, b, offsetof(struct cell, weight));
+}
+
+/* Leaves the cells sorted, and no longer a table. */
+static void write_cells(struct activity *activity, struct buffer *out)
+{
+    enum { FIELDS = 6 };
+    struct buffer columns[FIELDS] = {0};
+    uint32_t place = 0;
+    array_sort(&activity->cells, by_place);
     array_for_each (cell, &activity->cells) {
-        const uint64_t record[] = {cell->owner.box, cell->weight,          cell->slice,
-                                   cell->group,     cell->owner.is_callee, cell->is_waiting};
-        viewer_data_write_record(record, LENGTH_OF(record), out);
+        const uint64_t record[FIELDS] = {
+            cell->owner.place - place, cell->weight,    cell->slice, cell->group,
+            cell->owner.is_callee,     cell->is_waiting};
+        for (size_t i = 0; i < FIELDS; i++)
+            buffer_append_varint(&columns[i], record[i]);
+        place = cell->owner.place;
     }
-    buffer_append_text(out, "</metadata>\n");
+    packed_write("activity", activity->metric, columns, FIELDS, out);
 }
 
 /* With only a few samples in each slice, the timeline would show nothing but chance. */
@@ -197,7 +209,8 @@ static uint32_t write_bounded(struct activity *activity, const struct tracks *tr
     size_t start = out->size;
     size_t most_cells = limit / LEAST_CELL_BYTES;
     uint32_t slices = finest_slices(tracks, activity->tree->profile->time_step);
-    double lightest = (double)activity->layout->boxes.items[0].total / (double)most_cells;
+    double whole = (double)activity->tree->calls.items[0].total;
+    double lightest = whole / (double)most_cells;
     for (double least_total = 0;; out->size = start) {
         table_deinit(&activity->cells);
         find_owners(activity, round_to_weight(least_total));
@@ -210,18 +223,20 @@ static uint32_t write_bounded(struct activity *activity, const struct tracks *tr
             return slices;
         if (slices > USUAL_SLICES)
             slices = MAX(slices / 2, USUAL_SLICES);
+        else if (least_total > whole)
+            slices = MAX(slices / 2, 1);
         else
             least_total = 2 * MAX(least_total, lightest);
     }
 }
 
-json_t *activity_write(struct picture *picture, const struct box_layout *layout, size_t limit,
+json_t *activity_write(struct picture *picture, const uint32_t *places, size_t limit,
                        struct buffer *out)
 {
     const struct call_tree *tree = &picture->tree;
     AUTO_FREE struct owner *owners = xcalloc(tree->calls.count, sizeof *owners);
     AUTO_FREE uint32_t *thread_groups = xcalloc(tree->profile->threads.count, sizeof(uint32_t));
-    struct activity activity = {tree, layout, owners, thread_groups};
+    struct activity activity = {tree, picture->number, places, owners, thread_groups};
     group_threads(&activity);
     AUTO_TRACKS tracks = {0};
     if (tracks_exist(tree))

@@ -6,7 +6,9 @@
 
 enum {
     MOST_ROWS_IN_LANE = 500,
+    FEWEST_ROWS_IN_LANE = 128,
     MOST_ROWS = 1200,
+    NOTABLE_PARTS = 200, /* a frame is not folded if it has such a part of the weight itself */
     ROWS_BELOW_SPIKES = 56,
     VISIBLE_PARTS = 2000, /* a frame shows if it is at least one such part of the axis */
 };
@@ -53,27 +55,50 @@ static uint32_t *measure_heights(const struct box_layout *layout)
     return heights;
 }
 
+/* For each box, the rows that a fold which began with it would take the place of; 0 if it stays. */
+static uint32_t *measure_folds(const struct box_layout *layout, uint32_t rows)
+{
+    uint32_t leaf_rows = rows / 4;
+    uint64_t notable = layout->boxes.items[0].total / NOTABLE_PARTS;
+    AUTO_FREE uint32_t *heights = measure_heights(layout);
+    uint32_t *folds = xcalloc(layout->boxes.count, sizeof *folds);
+    AUTO_FREE struct callees {
+        uint64_t total;
+        uint32_t longest_fold;
+    } *by_depth = xcalloc(greatest_depth(layout) + 2, sizeof *by_depth);
+    for (size_t i = layout->boxes.count; i--;) {
+        const struct box *box = &layout->boxes.items[i];
+        struct callees *siblings = &by_depth[box->depth];
+        if (box->depth >= rows - leaf_rows && heights[i] > leaf_rows &&
+            box->total - siblings[1].total <= notable)
+            folds[i] = siblings[1].longest_fold + 1;
+        siblings[1] = (struct callees){0};
+        siblings->total += box->total;
+        siblings->longest_fold = MAX(siblings->longest_fold, folds[i]);
+    }
+    return folds;
+}
+
 void layout_fold_deep_stacks(struct box_layout *layout)
 {
     uint32_t lanes = layout->boxes.items[layout->boxes.count - 1].lane + 1;
-    uint32_t rows = MIN(MOST_ROWS_IN_LANE, MOST_ROWS / lanes);
+    uint32_t rows = MIN(MOST_ROWS_IN_LANE, MAX(MOST_ROWS / lanes, FEWEST_ROWS_IN_LANE));
     uint32_t deepest = greatest_depth(layout);
     if (deepest <= rows)
         return;
-    uint32_t leaf_rows = rows / 4;
-    uint32_t fold_depth = rows - leaf_rows;
-    AUTO_FREE uint32_t *heights = measure_heights(layout);
-    /* By a box's old depth, the new depth of its children. */
-    AUTO_FREE uint32_t *child_depths = xcalloc(deepest + 1, sizeof *child_depths);
+    AUTO_FREE uint32_t *folds = measure_folds(layout, rows);
+    AUTO_FREE struct caller {
+        uint32_t child_depth;
+        bool is_in_fold;
+    } *callers = xcalloc(deepest + 2, sizeof *callers); /* by their children's old depth */
     size_t kept = 0;
     for (size_t i = 0; i < layout->boxes.count; i++) {
         struct box box = layout->boxes.items[i];
-        uint32_t old_depth = box.depth;
-        box.depth = old_depth ? child_depths[old_depth - 1] : 0;
-        bool is_dropped = old_depth > fold_depth && heights[i] > leaf_rows;
-        if (old_depth == fold_depth && heights[i] > leaf_rows + 1)
-            box.folded_rows = heights[i] - leaf_rows;
-        child_depths[old_depth] = box.depth + !is_dropped;
+        struct caller *caller = &callers[box.depth];
+        bool is_dropped = folds[i] && caller->is_in_fold;
+        box.depth = caller->child_depth;
+        box.folded_rows = folds[i] > 1 ? folds[i] : 0;
+        caller[1] = (struct caller){box.depth + !is_dropped, folds[i] != 0};
         if (!is_dropped)
             layout->boxes.items[kept++] = box;
     }
@@ -109,6 +134,7 @@ static bool is_wide_enough(const struct box *box, const struct box_limits *limit
 {
     bool may_be_spike = box->depth > ROWS_BELOW_SPIKES;
     return box->call != CALL_OMITTED && box_width(box) >= limits->least_width &&
+           (!limits->most_depth || box->depth <= limits->most_depth) &&
            (!may_be_spike || box_width(box) >= limits->least_spike_width);
 }
 
@@ -123,7 +149,7 @@ static struct border find_border(const struct box_layout *layout, const struct b
     /* Cutting hair-thin stacks at one height would look like a ceiling that the program has. */
     if (border.rank < width_rank(layout->span / VISIBLE_PARTS))
         return border;
-    size_t by_depth[MOST_ROWS_IN_LANE + 1] = {0};
+    size_t by_depth[MOST_ROWS_IN_LANE + 2 * NOTABLE_PARTS + 1] = {0};
     array_for_each (box, &layout->boxes)
         if (width_rank(box_width(box)) == border.rank)
             by_depth[box->depth] += is_wide_enough(box, limits);

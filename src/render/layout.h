@@ -39,7 +39,8 @@ static inline double box_width(const struct box *box)
 /* Appends an omitted box in place of this one, or lengthens the one just before it. */
 void layout_omit(struct box_layout *layout, const struct box *box);
 
-/* Folds the middle of the deepest stacks, so that their roots and leaves fit a drawable height. */
+/* Folds the middle of the deepest stacks, so that their roots and leaves fit a drawable height. A
+ * frame with a notable weight of its own stays, wherever it is. */
 void layout_fold_deep_stacks(struct box_layout *layout);
 
 /* What layout_thin() keeps. */
@@ -47,6 +48,7 @@ struct box_limits {
     double least_width;
     double least_spike_width; /* for the rows that only spikes reach */
     size_t most_boxes;        /* the widest, and among equals the shallowest */
+    uint32_t most_depth;      /* 0 for any */
 };
 
 /* Replaces the contents of `thinned`. */

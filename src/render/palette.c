@@ -79,10 +79,19 @@ static bool looks_like_library(const struct frame_traits *frame)
            starts_with_any(frame->name,
                            TEXTS("__gnu_cxx::", "__libc_", "__GI_", "runtime.", "java/", "java.",
                                  "javax/", "javax.", "jdk/", "jdk.", "sun/", "sun.", "[lib")) ||
-           starts_with_any(frame->file,
-                           TEXTS("/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/")) ||
-           contains_any(frame->file, TEXTS("/include/c++/", "/.cargo/registry/", "/pkg/mod/",
-                                           "/go/src/", "/site-packages/", "/node_modules/"));
+           starts_with_any(frame->file, TEXTS("/usr/include/", "/usr/local/include/", "/usr/lib/",
+                                              "/rustc/", "/rust/deps/", "/opt/hostedtoolcache/")) ||
+           contains_any(frame->file,
+                        TEXTS("/include/c++/", "/.cargo/registry/", "/pkg/mod/", "/go/src/",
+                              "/rustlib/src/", "/site-packages/", "/node_modules/"));
+}
+
+bool palette_is_library(const struct frame_traits *frame)
+{
+    if (frame->kind == CALL_LIBRARY)
+        return !frame->is_in_executable;
+    return (frame->kind == CALL_PROGRAM || frame->kind == CALL_UNKNOWN) &&
+           (looks_like_library(frame) || text_ends_with(frame->name, "@plt"));
 }
 
 static enum swatch by_kind(const struct frame_traits *frame)
@@ -97,7 +106,7 @@ static enum swatch by_kind(const struct frame_traits *frame)
         return frame->inlined ? SWATCH_INLINED_JIT : SWATCH_JIT;
     if (frame->kind == CALL_LIBRARY && frame->is_in_executable)
         return frame->inlined ? SWATCH_INLINED : SWATCH_INSTALLED_PROGRAM;
-    if (frame->kind == CALL_LIBRARY || looks_like_library(frame))
+    if (palette_is_library(frame))
         return frame->inlined ? SWATCH_INLINED_LIBRARY : SWATCH_LIBRARY;
     if (frame->inlined)
         return SWATCH_INLINED;

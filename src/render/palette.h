@@ -62,6 +62,9 @@ uint32_t palette_colour(enum swatch swatch, double shade);
 /* Closer to grey, for code that has no name. */
 uint32_t palette_faded(uint32_t colour);
 
+/* Whether it is other people's code in user space. An installed program that was run is not. */
+bool palette_is_library(const struct frame_traits *frame);
+
 /* Whether a function of this name is how a thread enters the kernel. */
 bool palette_is_kernel_entry(const char *name);
 

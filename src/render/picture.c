@@ -8,6 +8,7 @@
 #include "profile/quality.h"
 #include "render/flame_chart.h"
 #include "render/flame_graph.h"
+#include "render/heaviest_module.h"
 #include "render/markup.h"
 #include "render/tracks.h"
 
@@ -52,6 +53,7 @@ static void fill_in_defaults(struct picture *picture)
     options->frame_height =
         options->frame_height ?: MAX(DEFAULT_FRAME_HEIGHT, (uint64_t)(options->font_size * 4 / 3));
     options->factor = options->factor ?: 1;
+    options->findings.base_scale = options->findings.base_scale ?: 1;
 }
 
 static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
@@ -74,13 +76,20 @@ static void append_weight(const struct picture *picture, uint64_t weight, struct
         buffer_printf(out, ".%0*" PRIu64, decimals, fraction);
 }
 
+static const char *count_name(const struct picture *picture, uint64_t weight)
+{
+    const struct render_options *options = &picture->options;
+    bool is_one = round((double)weight * options->factor) == pow(10, picture->tree.decimals);
+    return is_one && !strcmp(options->count_name, "samples") ? "sample" : options->count_name;
+}
+
 void picture_append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
     append_weight(picture, weight, out);
     if (weight_scale_is_known(picture->scale))
         return;
     buffer_append_byte(out, ' ');
-    markup_append_text(out, picture->options.count_name);
+    markup_append_text(out, count_name(picture, weight));
 }
 
 static void summarise(const struct picture *picture, struct buffer *summary)
@@ -88,8 +97,11 @@ static void summarise(const struct picture *picture, struct buffer *summary)
     const struct call_tree *tree = &picture->tree;
     const struct profile *profile = tree->profile;
     const struct call *root = &tree->calls.items[0];
+    uint64_t shown = root->total;
     if (tree->differential) {
-        append_weight(picture, call_tree_extras(tree, 0)->total_before, summary);
+        uint64_t before = call_tree_extras(tree, 0)->total_before;
+        append_weight(picture, picture->options.negate ? root->total : before, summary);
+        shown = picture->options.negate ? before : root->total;
         buffer_append_text(summary, " → ");
     } else if (profile->facts[FACT_WALL_TIME].known) {
         buffer_append_text(summary, format_duration(profile->facts[FACT_WALL_TIME].value).text);
@@ -103,15 +115,24 @@ static void summarise(const struct picture *picture, struct buffer *summary)
         quality_describe(profile, &quality);
     /* Where the weights are the samples, the quality says so itself. */
     if (!quality.size || strcmp(picture->options.count_name, "samples") != 0 ||
-        profile_quality(profile).samples.value != root->total) {
-        append_weight(picture, root->total, summary);
+        profile_quality(profile).samples.value != root->total || picture->options.factor != 1 ||
+        picture->whole > root->total) {
+        append_weight(picture, shown, summary);
+        if (picture->whole > root->total) {
+            buffer_append_text(summary, " of ");
+            append_weight(picture, shown = picture->whole, summary);
+        }
         if (!weight_scale_is_known(picture->scale))
-            buffer_printf(summary, " %s", picture->options.count_name);
+            buffer_printf(summary, " %s", count_name(picture, shown));
         else if (strcmp(tree->weight_name, tree->unit) != 0)
             buffer_printf(summary, " of %s", tree->weight_name);
         buffer_append_text(summary, quality.size ? SEPARATOR : "");
     }
+    if (quality.size && picture->options.factor != 1)
+        buffer_append_text(summary, "recorded: ");
     buffer_append(summary, quality.data, quality.size);
+    if (picture->options.findings.scaling)
+        buffer_printf(summary, SEPARATOR "%s", picture->options.findings.scaling);
 }
 
 static void write_heading(struct picture *picture)
@@ -139,7 +160,8 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
     drawn.reverse = picture->options.reverse = view->reverse || options->reverse;
     TRY(call_tree_init(&picture->tree, profile, &drawn));
     const struct call_tree *tree = &picture->tree;
-    styles_init(&picture->styles, tree, view->granularity, &picture->options);
+    if (!drawn.reverse)
+        call_tree_prefer_heaviest_modules(&picture->tree);
 
     uint64_t total = tree->calls.items[0].total;
     if (options->flamechart && !tracks_exist(tree)) {
@@ -153,6 +175,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
         log_warning("--total is less than the profile's own total, and is ignored");
     picture->whole = total ? MAX(total, stated_total) : 0;
     fill_in_defaults(picture);
+    styles_init(&picture->styles, tree, view->granularity, &picture->options);
     write_heading(picture);
     return NULL;
 }
@@ -164,18 +187,28 @@ void picture_deinit(struct picture *picture)
     free(picture->warnings.items);
 }
 
+double picture_least_share(const struct picture *picture)
+{
+    const struct least_width *least = &picture->options.least_width;
+    return least->value / (least->unit == LEAST_WIDTH_PERCENT ? 100 : picture_axis_width(picture));
+}
+
+double picture_least_removed_share(const struct picture *picture)
+{
+    return picture->options.findings.tested ? LEAST_TESTED_REMOVED_SHARE : 0;
+}
+
 void picture_lay_out(struct picture *picture, enum arrangement arrangement, size_t usual_boxes,
                      struct box_layout *layout)
 {
-    const struct least_width *least = &picture->options.least_width;
     const struct detail detail = {
-        least->value / (least->unit == LEAST_WIDTH_PERCENT ? 100 : picture_axis_width(picture)),
+        picture_least_share(picture),
         picture_is_bounded(picture) ? usual_boxes : SIZE_MAX,
     };
     if (arrangement == ARRANGE_IN_ORDER) {
         flame_chart_lay_out(&picture->tree, detail, layout);
     } else {
-        double least_removed = picture->options.findings.tested ? LEAST_TESTED_REMOVED_SHARE : 0;
+        double least_removed = picture_least_removed_share(picture);
         flame_graph_lay_out(&picture->tree,
                             (struct graph_options){detail, (double)picture->whole, least_removed},
                             layout);

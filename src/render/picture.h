@@ -8,11 +8,13 @@
 #include "render/style.h"
 
 enum { PICTURE_MARGIN = 10 }; /* pixels */
+enum { MOST_PICTURE_BYTES = 3 << 20 };
 
 struct picture {
     struct render_options options;
     struct call_tree tree;
     struct styles styles;
+    size_t number;             /* among the pictures of a page, which has one for each metric */
     uint64_t whole;            /* the weight that is 100% */
     struct weight_scale scale; /* unknown where the options name or scale the counts */
 
@@ -45,6 +47,11 @@ static inline double picture_axis_width(const struct picture *picture)
 {
     return (double)picture->options.width - 2 * PICTURE_MARGIN;
 }
+
+/* Of the axis. Narrower frames are left out, as the user asked. */
+double picture_least_share(const struct picture *picture);
+/* Of the base. Lighter code that was removed gets no room. */
+double picture_least_removed_share(const struct picture *picture);
 
 /* Not negative. */
 static inline uint64_t round_to_weight(double value)

@@ -48,6 +48,14 @@ struct findings {
     bool tested; /* what has nothing to do with these names is within noise, and grey */
     const char *const *changed_names;
     size_t changed_count;
+    size_t blamed_count; /* the first of those names, where the change starts */
+    double base_scale;   /* multiplies the base before the two sides are compared; default 1 */
+    const char *scaling; /* a sentence on how the counts relate to the recorded ones */
+};
+
+/* Another picture, in the same folder. */
+struct picture_link {
+    const char *name, *file;
 };
 
 /* Zeroed options give the default picture. Text is borrowed. */
@@ -69,13 +77,15 @@ struct render_options {
     double total;    /* the weight that the full width stands for */
     double factor;   /* multiplies the counts that are shown */
     struct findings findings;
+    const struct picture_link *links;
+    size_t link_count;
     const struct source_listing *source; /* for a page to embed; may be null */
     bool wants_source;                   /* output_write() then makes `source`, by this search */
     struct source_search source_search;
 };
 
-/* Each appends a whole file to `out`. A profile with a METRIC_BEFORE gives a differential picture,
- * its two sides compared as they are, so scale them first if need be. */
+/* Each appends a whole file to `out`. A profile with a METRIC_BEFORE gives a differential picture.
+ */
 struct error *render_svg(const struct profile *profile, const struct view_options *view,
                          const struct render_options *options, struct buffer *out);
 struct error *render_html(const struct profile *profile, const struct view_options *view,

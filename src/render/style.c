@@ -4,12 +4,12 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "render/findings.h"
 
 enum { STYLE_INLINED = 1 << 0, STYLE_WAKER = 1 << 1, STYLE_WAITING = 1 << 2 };
 enum { SUFFIX_LENGTH = sizeof "_[k]" - 1, CHANGE_STEPS = 12, NAME_SHADES = 32 };
 
-#define CHANGE_CURVE 0.7 /* below 1, so that a change of a few percent still shows */
+#define CHANGE_CURVE 0.7  /* below 1, so that a change of a few percent still shows */
+#define SLIGHT_SHARE 0.01 /* of the whole; a frame this light gets half its colour */
 #define LEGEND_SHADE 0.6
 #define STYLE_KEY_SIZE offsetof(struct style, label)
 
@@ -26,8 +26,10 @@ void styles_init(struct styles *styles, const struct call_tree *tree, enum granu
     styles->is_executable = xcalloc(tree->profile->strings.count, sizeof(bool));
     array_for_each (thread, &tree->profile->threads)
         styles->is_executable[thread->executable] = thread->executable != 0;
-    if (options->findings.tested)
+    if (options->findings.tested) {
         styles->has_changed = findings_mark_calls(tree, &options->findings);
+        styles->findings = findings_by_name(tree, &options->findings);
+    }
     array_push(&styles->table, {.swatch = SWATCH_OMITTED});
 }
 
@@ -37,6 +39,7 @@ void styles_deinit(struct styles *styles)
     string_table_deinit(&styles->texts);
     free(styles->is_executable);
     free(styles->has_changed);
+    free(styles->findings);
     buffer_deinit(&styles->scratch);
 }
 
@@ -84,17 +87,17 @@ static void infer_kind(const struct styles *styles, const struct style *caller, 
 static void rate_change(const struct styles *styles, call_id id, struct style *style)
 {
     const struct call *call = &styles->tree->calls.items[id];
-    uint64_t total_before = call_tree_extras(styles->tree, id)->total_before;
     bool negate = styles->options->negate;
     double after = (double)call->total;
-    double before = (double)total_before;
+    double before = findings_weight_before(styles->tree, &styles->options->findings, id);
     if (!call->total) {
         style->change_swatch = negate ? SWATCH_ADDED : SWATCH_REMOVED;
-    } else if (call->total == total_before || (styles->has_changed && !styles->has_changed[id])) {
+    } else if (after == before || (styles->has_changed && !styles->has_changed[id])) {
         style->change_swatch = styles->has_changed ? SWATCH_NOISE : SWATCH_UNCHANGED;
     } else {
         style->change_swatch = (after > before) != negate ? SWATCH_MORE : SWATCH_LESS;
-        double change = fabs(after - before) / MAX(after, before);
+        double slight = SLIGHT_SHARE * (double)styles->tree->calls.items[0].total;
+        double change = fabs(after - before) / (MAX(after, before) + slight);
         style->change_step = (uint8_t)lround(pow(change, CHANGE_CURVE) * CHANGE_STEPS);
     }
 }
@@ -149,7 +152,11 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
         style->module_name =
             styles_intern(styles, path_base_name(profile_text(profile, module_path)));
 
+    style->traits = style->folded_rows ? TRAIT_FOLDED : 0;
     if (styles->tree->differential) {
+        enum finding finding = styles->findings ? styles->findings[style->call_name] : FINDING_NONE;
+        style->traits |=
+            (finding ? TRAIT_CHANGED : 0) | (finding == FINDING_BLAMED ? TRAIT_BLAMED : 0);
         style->swatch = style->change_swatch;
         style->colour = palette_colour(style->swatch, (double)style->change_step / CHANGE_STEPS);
         return;
@@ -164,11 +171,37 @@ static void complete_style(struct styles *styles, struct style *style, bool is_r
         .is_in_executable = styles->is_executable[module_path],
         .is_waiting = style->flags & STYLE_WAITING,
     };
+    style->traits |= (traits.kind == CALL_KERNEL ? TRAIT_KERNEL : 0) |
+                     (palette_is_library(&traits) ? TRAIT_LIBRARY : 0) |
+                     (traits.inlined ? TRAIT_INLINED : 0);
     style->swatch = palette_swatch(styles->options->palette, &traits);
     uint64_t shade = hash_bytes(text->text, text->length) % NAME_SHADES;
     style->colour = palette_colour(style->swatch, (double)shade / (NAME_SHADES - 1));
     if (styles->options->palette == PALETTE_KIND && text->text[0] == '[')
         style->colour = palette_faded(style->colour);
+}
+
+static uint32_t find_style(struct styles *styles, const struct box *box, uint32_t caller)
+{
+    const struct style key = style_key(styles, box, &styles->table.items[caller]);
+    size_t known = styles->table.count;
+    uint32_t style = table_intern(&styles->table, &key, STYLE_KEY_SIZE);
+    if (style == known)
+        complete_style(styles, &styles->table.items[known], !box->depth);
+    return style;
+}
+
+uint32_t *styles_of_calls(struct styles *styles)
+{
+    const struct call_tree *tree = styles->tree;
+    uint32_t *of_calls = xcalloc(tree->calls.count, sizeof *of_calls);
+    for (call_id id = 0; id < tree->calls.count; id++) {
+        const struct call *call = &tree->calls.items[id];
+        const struct box box = {
+            .total = call->total, call_tree_extras(tree, id)->waiting, id, .depth = id != 0};
+        of_calls[id] = find_style(styles, &box, of_calls[call->parent]);
+    }
+    return of_calls;
 }
 
 void styles_apply(struct styles *styles, struct box_layout *layout)
@@ -179,11 +212,7 @@ void styles_apply(struct styles *styles, struct box_layout *layout)
             continue;
         path.count = box->depth;
         uint32_t caller = path.items && box->depth ? path.items[box->depth - 1] : 0;
-        const struct style key = style_key(styles, box, &styles->table.items[caller]);
-        size_t known = styles->table.count;
-        box->style = table_intern(&styles->table, &key, STYLE_KEY_SIZE);
-        if (box->style == known)
-            complete_style(styles, &styles->table.items[known], !box->depth);
+        box->style = find_style(styles, box, caller);
         array_push(&path, box->style);
     }
 }
@@ -200,9 +229,16 @@ double styles_stripe(const struct styles *styles, const struct box *box)
 struct legend styles_legend(const struct styles *styles, const struct box_layout *layout)
 {
     bool is_used[SWATCH_COUNT] = {0};
-    array_for_each (box, &layout->boxes) {
-        is_used[styles_of(styles, box)->swatch] = true;
-        is_used[SWATCH_WAITING] |= styles_stripe(styles, box) > 0;
+    if (layout) {
+        array_for_each (box, &layout->boxes) {
+            is_used[styles_of(styles, box)->swatch] = true;
+            is_used[SWATCH_WAITING] |= styles_stripe(styles, box) > 0;
+        }
+    } else {
+        array_for_each (style, &styles->table)
+            is_used[style->swatch] = true;
+        is_used[SWATCH_WAITING] |=
+            styles->options->palette == PALETTE_KIND && call_tree_extras(styles->tree, 0)->waiting;
     }
     struct legend legend = {0};
     for (enum swatch swatch = 0; swatch < SWATCH_COUNT; swatch++) {

@@ -2,9 +2,20 @@
 #ifndef FLAME_RENDER_STYLE_H
 #define FLAME_RENDER_STYLE_H
 
+#include "render/findings.h"
 #include "render/label.h"
 #include "render/layout.h"
 #include "render/palette.h"
+
+/* What the viewers must know of a style, whatever the palette. viewer/styles.js has these too. */
+enum style_trait {
+    TRAIT_FOLDED = 1 << 0,
+    TRAIT_KERNEL = 1 << 1,
+    TRAIT_LIBRARY = 1 << 2,
+    TRAIT_INLINED = 1 << 3,
+    TRAIT_CHANGED = 1 << 4,
+    TRAIT_BLAMED = 1 << 5,
+};
 
 /* Omitted boxes have style 0. */
 struct style {
@@ -21,6 +32,7 @@ struct style {
     string_id file_name, module_name; /* in `texts`, like the label */
     enum swatch swatch;
     uint32_t colour;
+    unsigned traits;
 };
 
 /* Borrows the tree and the options. */
@@ -29,9 +41,10 @@ struct styles {
     const struct render_options *options;
     TABLE(struct style) table;
     struct string_table texts;
-    bool shows_lines;    /* a frame is a line, not a function */
-    bool *is_executable; /* by path in the profile's strings */
-    bool *has_changed;   /* by call; null where nothing was tested */
+    bool shows_lines;       /* a frame is a line, not a function */
+    bool *is_executable;    /* by path in the profile's strings */
+    bool *has_changed;      /* by call; null where nothing was tested */
+    enum finding *findings; /* by name; null likewise */
     struct buffer scratch;
 };
 
@@ -45,6 +58,9 @@ string_id styles_intern(struct styles *styles, const char *text);
 
 /* Gives every box its style. */
 void styles_apply(struct styles *styles, struct box_layout *layout);
+
+/* By call, its style in a merged graph. The caller frees the result. */
+uint32_t *styles_of_calls(struct styles *styles);
 
 static inline const struct style *styles_of(const struct styles *styles, const struct box *box)
 {
@@ -70,7 +86,7 @@ struct legend {
     size_t count;
 };
 
-/* The colours of this layout that mean something. */
+/* The colours of this layout that mean something; without a layout, of all styles so far. */
 struct legend styles_legend(const struct styles *styles, const struct box_layout *layout);
 
 #endif

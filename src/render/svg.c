@@ -4,12 +4,16 @@
 #include "render/svg_frames.h"
 #include "render/svg_heading.h"
 #include "render/viewer_data.h"
+#include "render/viewer_stacks.h"
 
 enum {
     USUAL_BOXES = 40000,
     MOST_DRAWN_BOXES = 10000,
     MOST_DRAWING_BYTES = 1900 << 10,
-    MOST_DATA_BYTES = 1000 << 10,
+    MOST_CHART_BYTES = 500 << 10,
+    MOST_SETTINGS_BYTES = 100 << 10,
+    MOST_ROWS_ABOVE_LABELS = 16,
+    ROWS_ON_A_SCREEN = 32,
     FOOTER_HEIGHT = 30, /* pixels */
 };
 
@@ -19,6 +23,7 @@ enum {
 /* In pixels. Thin spikes would make the picture several times as tall, and mostly empty. */
 #define LEAST_FRAME_WIDTH 0.1
 #define LEAST_SPIKE_WIDTH 2.0
+#define LEAST_LABELLED_WIDTH 40.0
 
 /* Returns the height of the picture. */
 static double draw(const struct picture *picture, const struct box_layout *layout,
@@ -34,12 +39,24 @@ static double draw(const struct picture *picture, const struct box_layout *layou
     return y + FOOTER_HEIGHT;
 }
 
+/* Without script a picture opens at its top, so the first screen must reach down to some labels. */
+static uint32_t depth_below_hairlines(const struct box_layout *layout, double pixel)
+{
+    uint32_t labelled = 0;
+    array_for_each (box, &layout->boxes)
+        if (box->call != CALL_OMITTED && box_width(box) >= LEAST_LABELLED_WIDTH * pixel)
+            labelled = MAX(labelled, box->depth);
+    return MAX(labelled + MOST_ROWS_ABOVE_LABELS, ROWS_ON_A_SCREEN);
+}
+
 static double draw_bounded(const struct picture *picture, const struct box_layout *layout,
                            struct buffer *out)
 {
     double pixel = layout->span / picture_axis_width(picture);
     struct box_limits limits = {LEAST_FRAME_WIDTH * pixel, LEAST_SPIKE_WIDTH * pixel,
                                 MOST_DRAWN_BOXES};
+    if (!picture->options.inverted && !picture->options.flamechart)
+        limits.most_depth = depth_below_hairlines(layout, pixel);
     AUTO_LAYOUT drawn = {0};
     for (;; out->size = 0) {
         layout_thin(layout, limits, &drawn);
@@ -80,16 +97,20 @@ static void write_opening(const struct picture *picture, double height, struct b
     write_background(&picture->options.background, out);
 }
 
-static void write_viewer(const struct picture *picture, struct box_layout *layout,
+/* The file began at `start`, and the viewer gets the room that the drawing has left. */
+static void write_viewer(struct picture *picture, struct box_layout *layout, size_t start,
                          struct buffer *out)
 {
-    viewer_data_write_layout(picture, layout, "graph", MOST_DATA_BYTES, out);
-    viewer_data_write_settings(picture, layout, NULL, out);
     buffer_printf(
         out,
         "<style "
         "id=\"viewer-style\"><![CDATA[\n%s]]></style>\n<script><![CDATA[\n%s%s]]></script>\n",
         asset_viewer_style, asset_viewer_script, asset_picture_script);
+    if (picture->options.flamechart)
+        viewer_data_write_chart(picture, layout, MOST_CHART_BYTES, out);
+    size_t used = out->size - start + MOST_SETTINGS_BYTES;
+    free(viewer_stacks_write(picture, MOST_PICTURE_BYTES - MIN(used, MOST_PICTURE_BYTES), out));
+    viewer_data_write_settings(picture, NULL, out);
 }
 
 struct error *render_svg(const struct profile *profile, const struct view_options *view,
@@ -103,10 +124,11 @@ struct error *render_svg(const struct profile *profile, const struct view_option
     AUTO_BUFFER drawing = {0};
     double height =
         (picture_is_bounded(&picture) ? draw_bounded : draw)(&picture, &layout, &drawing);
+    size_t start = out->size;
     write_opening(&picture, height, out);
     buffer_append(out, drawing.data, drawing.size);
     if (layout.span > 0)
-        write_viewer(&picture, &layout, out);
+        write_viewer(&picture, &layout, start, out);
     buffer_append_text(out, "</svg>\n");
     return NULL;
 }

@@ -54,7 +54,8 @@ static void write_title(const struct canvas *canvas, const struct box *box)
     markup_append_hundredths(out, ", ", 100 * (double)box->total / whole);
     if (picture->tree.differential) {
         double change =
-            (double)box->total - (double)call_tree_extras(&picture->tree, box->call)->total_before;
+            (double)box->total -
+            findings_weight_before(&picture->tree, &picture->options.findings, box->call);
         const char *sign = change == 0                               ? "%; "
                            : (change > 0) != picture->options.negate ? "%; +"
                                                                      : "%; -";

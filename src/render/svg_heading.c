@@ -1,12 +1,15 @@
 #include "render/svg_heading.h"
 
+#include <ctype.h>
+
 #include "render/markup.h"
 
 /* Pixels. The fonts are in picture.css; a column is as wide as the widest of them needs. */
 enum { TITLE_HEIGHT = 28, LINE_HEIGHT = 18, ENTRY_GAP = 14, WIDEST_ENTRY = 140 };
-enum { MOST_LINES_IN_PARAGRAPH = 6, FEWEST_COLUMNS = 10 };
+enum { FEWEST_COLUMNS = 10 };
 #define TITLE_COLUMN 10.5
 #define COLUMN 6.4
+#define BROAD_LETTERS "MWmw@%"
 
 void svg_line_write(const char *css_class, double y, const char *text, struct buffer *out)
 {
@@ -22,12 +25,25 @@ struct heading_cursor {
     double width, y;
 };
 
+/* The fonts are proportional: a capital takes a third of a column more, a broad letter a whole. */
+static size_t line_size(const char *text, size_t columns)
+{
+    size_t size = label_fitting_size(text, columns);
+    size_t thirds = 0;
+    for (size_t i = 0; i < size; i++) {
+        thirds += strchr(BROAD_LETTERS, text[i]) ? 3 : isupper((unsigned char)text[i]) != 0;
+        if (i + thirds / 3 >= columns)
+            return label_fitting_size(text, i);
+    }
+    return size;
+}
+
 static void write_paragraph(struct heading_cursor *cursor, const char *css_class, const char *text,
                             double column_width, double line_height)
 {
     size_t columns = MAX((size_t)(cursor->width / column_width), FEWEST_COLUMNS);
-    for (size_t lines = 0; *text && lines < MOST_LINES_IN_PARAGRAPH; lines++) {
-        size_t size = label_fitting_size(text, columns);
+    while (*text) {
+        size_t size = line_size(text, columns);
         const char *blank = text[size] ? memrchr(text, ' ', size + 1) : NULL;
         if (blank && blank > text)
             size = (size_t)(blank - text);

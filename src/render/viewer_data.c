@@ -4,56 +4,10 @@
 
 #include "base/json_text.h"
 #include "render/markup.h"
+#include "render/packed.h"
+#include "render/style_columns.h"
 
-void viewer_data_write_record(const uint64_t *numbers, size_t count, struct buffer *out)
-{
-    while (count > 1 && !numbers[count - 1])
-        count--;
-    for (size_t i = 0; i < count; i++)
-        markup_append_integer(out, i ? " " : "", numbers[i]);
-    buffer_append_byte(out, '\n');
-}
-
-/* Only the styles and texts in use are written, numbered from 1 in the order of their first use. */
-struct tables {
-    const struct picture *picture;
-    uint32_t *style_numbers, *text_numbers;
-    uint32_t style_count, text_count;
-    struct buffer styles, texts;
-};
-
-static uint32_t number_text(struct tables *tables, string_id text)
-{
-    if (text && !tables->text_numbers[text]) {
-        tables->text_numbers[text] = ++tables->text_count;
-        markup_append_text(&tables->texts, string_table_text(&tables->picture->styles.texts, text));
-        buffer_append_byte(&tables->texts, '\n');
-    }
-    return tables->text_numbers[text];
-}
-
-static uint32_t number_style(struct tables *tables, const struct box *box)
-{
-    if (!box->style || tables->style_numbers[box->style])
-        return tables->style_numbers[box->style];
-    const struct style *style = styles_of(&tables->picture->styles, box);
-    const string_id *forms = style->label.forms;
-    const string_id texts[] = {
-        forms[LABEL_NAME],
-        forms[LABEL_UNQUALIFIED] == forms[LABEL_BRIEF] ? 0 : forms[LABEL_UNQUALIFIED],
-        forms[LABEL_BRIEF] == forms[LABEL_NAME] ? 0 : forms[LABEL_BRIEF],
-        style->module_name,
-        style->file_name,
-    };
-    enum { FIRST_TEXT = 2, LINE = FIRST_TEXT + LENGTH_OF(texts), IS_THREAD, IS_FOLDED, COLUMNS };
-    uint64_t record[COLUMNS] = {
-        style->colour, style->swatch, [LINE] = style->line,
-        [IS_THREAD] = style->kind == CALL_THREAD, [IS_FOLDED] = style->folded_rows != 0};
-    for (size_t i = 0; i < LENGTH_OF(texts); i++)
-        record[FIRST_TEXT + i] = number_text(tables, texts[i]);
-    viewer_data_write_record(record, COLUMNS, &tables->styles);
-    return tables->style_numbers[box->style] = ++tables->style_count;
-}
+enum { BOX_FIELDS = 7, MOST_LINKS = 32, LONGEST_LINK_NAME = 120 };
 
 /* Where the next child of a box would start if there were no gap. */
 struct frontier {
@@ -61,7 +15,8 @@ struct frontier {
     uint32_t lane;
 };
 
-static void write_boxes(struct tables *tables, const struct box_layout *layout, struct buffer *out)
+static void write_boxes(struct style_columns *styles, const struct box_layout *layout,
+                        struct buffer columns[BOX_FIELDS])
 {
     AUTO_ARRAY(struct frontier) frontiers = {0};
     array_push(&frontiers, {0});
@@ -71,20 +26,17 @@ static void write_boxes(struct tables *tables, const struct box_layout *layout, 
         double end = round(box->end);
         double gap =
             start - (frontier->lane == box->lane ? frontier->position : frontier->parent_start);
-        uint64_t width = round_to_weight(end - start);
-        const struct call_extras *extras = call_tree_extras(&tables->picture->tree, box->call);
-        const uint64_t record[] = {
+        const uint64_t record[BOX_FIELDS] = {
             box->depth,
-            number_style(tables, box),
+            style_columns_add(styles, box->style),
             box->total,
-            width == box->total ? 0 : MAX(width, 1),
+            MAX(round_to_weight(end - start), 1),
             round_to_weight(MAX(gap, 0)),
             box->lane,
             box->waiting,
-            extras->total_before,
-            extras->self_before,
         };
-        viewer_data_write_record(record, LENGTH_OF(record), out);
+        for (size_t i = 0; i < BOX_FIELDS; i++)
+            buffer_append_varint(&columns[i], record[i]);
         frontier->position = end;
         frontier->lane = box->lane;
         frontiers.count = box->depth + 1;
@@ -92,30 +44,23 @@ static void write_boxes(struct tables *tables, const struct box_layout *layout, 
     }
 }
 
-static void write_tables(const struct picture *picture, const struct box_layout *layout,
-                         const char *name, struct buffer *out)
+static void write_chart(const struct picture *picture, const struct box_layout *layout,
+                        struct buffer *out)
 {
-    AUTO_FREE uint32_t *style_numbers = xcalloc(picture->styles.table.count, sizeof(uint32_t));
-    AUTO_FREE uint32_t *text_numbers = xcalloc(picture->styles.texts.count, sizeof(uint32_t));
-    struct tables tables = {picture, style_numbers, text_numbers};
-    buffer_printf(out, "<metadata id=\"%s-boxes\"%s>", name,
-                  layout->is_timed ? " class=\"timed\"" : "");
-    write_boxes(&tables, layout, out);
-    buffer_printf(out, "</metadata>\n<metadata id=\"%s-styles\">", name);
-    buffer_append(out, tables.styles.data, tables.styles.size);
-    buffer_printf(out, "</metadata>\n<metadata id=\"%s-texts\">", name);
-    buffer_append(out, tables.texts.data, tables.texts.size);
-    buffer_append_text(out, "</metadata>\n");
-    buffer_deinit(&tables.styles);
-    buffer_deinit(&tables.texts);
+    struct buffer columns[STYLE_COLUMNS + 1 + BOX_FIELDS] = {0};
+    AUTO_STYLE_COLUMNS styles;
+    style_columns_init(&styles, &picture->styles, columns);
+    buffer_append_varint(&columns[STYLE_COLUMNS], layout->is_timed);
+    write_boxes(&styles, layout, &columns[STYLE_COLUMNS + 1]);
+    packed_write("chart", picture->number, columns, LENGTH_OF(columns), out);
 }
 
-void viewer_data_write_layout(const struct picture *picture, struct box_layout *layout,
-                              const char *name, size_t limit, struct buffer *out)
+void viewer_data_write_chart(const struct picture *picture, struct box_layout *layout, size_t limit,
+                             struct buffer *out)
 {
     size_t start = out->size;
     struct box_limits limits = {.most_boxes = SIZE_MAX};
-    write_tables(picture, layout, name, out);
+    write_chart(picture, layout, out);
     while (picture_is_bounded(picture) &&
            layout_tighten(&limits, layout, out->size - start, limit)) {
         struct box_layout thinned = {0};
@@ -123,18 +68,18 @@ void viewer_data_write_layout(const struct picture *picture, struct box_layout *
         layout_deinit(layout);
         *layout = thinned;
         out->size = start;
-        write_tables(picture, layout, name, out);
+        write_chart(picture, layout, out);
     }
 }
 
-static json_t *describe_heading(const struct picture *picture, const struct box_layout *layout)
+static json_t *describe_heading(const struct picture *picture)
 {
     const struct string_table *texts = &picture->styles.texts;
     json_t *warnings = json_array();
     array_for_each (warning, &picture->warnings)
         json_array_append_new(warnings, json_string(string_table_text(texts, *warning)));
     json_t *entries = json_array();
-    const struct legend legend = styles_legend(&picture->styles, layout);
+    const struct legend legend = styles_legend(&picture->styles, NULL);
     for (const struct legend_entry *entry = legend.entries; entry < legend.entries + legend.count;
          entry++)
         if (entry->swatch != SWATCH_OMITTED)
@@ -147,17 +92,29 @@ static json_t *describe_heading(const struct picture *picture, const struct box_
                      entries);
 }
 
-void viewer_data_write_settings(const struct picture *picture, const struct box_layout *layout,
-                                json_t *extra, struct buffer *out)
+static json_t *describe_links(const struct render_options *options)
+{
+    json_t *links = json_array();
+    for (size_t i = 0; i < MIN(options->link_count, MOST_LINKS); i++) {
+        AUTO_FREE char *name = xstrndup(options->links[i].name, LONGEST_LINK_NAME);
+        json_array_append_new(links, json_pack("{s:o, s:o}", "name", json_printable(name), "file",
+                                               json_printable(options->links[i].file)));
+    }
+    return links;
+}
+
+void viewer_data_write_settings(const struct picture *picture, json_t *extra, struct buffer *out)
 {
     const struct render_options *options = &picture->options;
     const struct call_tree *tree = &picture->tree;
     const struct background *background = &options->background;
-    json_t *settings = describe_heading(picture, layout);
+    json_t *settings = describe_heading(picture);
     const struct {
         const char *key;
         json_t *value;
     } members[] = {
+        {"metric", json_printable(tree->weight_name ?: "")},
+        {"links", describe_links(options)},
         {"countName", json_printable(options->count_name)},
         {"nameType", json_printable(options->name_type ?: "")},
         {"font", json_printable(options->font_type)},
@@ -171,6 +128,10 @@ void viewer_data_write_settings(const struct picture *picture, const struct box_
         {"scale", json_pack("{sfsf}", "nanoseconds", picture->scale.nanoseconds, "bytes",
                             picture->scale.bytes)},
         {"differential", json_boolean(tree->differential)},
+        {"tested", json_boolean(options->findings.tested)},
+        {"baseScale", json_real(options->findings.base_scale)},
+        {"leastShare", json_real(picture_least_share(picture))},
+        {"leastRemovedShare", json_real(picture_least_removed_share(picture))},
         {"negate", json_boolean(options->negate)},
         {"inverted", json_boolean(options->inverted)},
         {"theme", json_string(picture_theme(picture))},
@@ -183,7 +144,7 @@ void viewer_data_write_settings(const struct picture *picture, const struct box_
     AUTO_BUFFER text = {0};
     json_append_line(&text, settings, JSON_COMPACT);
     json_decref(settings);
-    buffer_append_text(out, "<metadata id=\"settings\">");
+    buffer_printf(out, "<metadata id=\"settings-%zu\">", picture->number);
     markup_append_text(out, buffer_text(&text));
     buffer_append_text(out, "</metadata>\n");
 }

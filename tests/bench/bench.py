@@ -31,6 +31,7 @@ from measuring import (
     with_perf,
     with_samply,
 )
+from page import page
 from python_frames import python
 from readers import growth, reading
 from support.flame import BUILD, WORKLOADS, collapse
@@ -205,6 +206,7 @@ SECTIONS = [
     reading,
     growth,
     replays,
+    page,
     python,
     verdicts,
 ]

@@ -144,3 +144,8 @@ def test_a_comparison_colours_what_changed_with_its_callers_and_callees_and_no_n
     assert picture["noisy"].hue == "grey"
     assert [frame.hue for frame in picture.all("work")] == ["red"] + ["grey"] * 6
     assert picture.legend == ["more", "within noise"]
+
+
+def test_one_new_sample_is_paler_than_a_thousand():
+    picture = render(text="main;slight 0 1\nmain;doubled 1000 2000\n")
+    assert picture["slight"].colour[1] > picture["doubled"].colour[1]

@@ -76,3 +76,10 @@ def test_a_long_chart_stays_small():
     picture = chart("".join(f"main;f{number % 5};g{number % 3} 1\n" for number in range(200_000)))
     assert len(picture.data) <= 3 << 20
     assert picture["main"].count == 200_000
+
+
+def test_every_lane_has_room_for_an_ordinary_stack(perf_script):
+    stack = ";".join(f"level_{depth}" for depth in range(55))
+    text = perf_script(*((f"t{tid}", tid, 0, 5, stack) for tid in range(1, 33)))
+    picture = render("--flamechart", "--sample-index=samples", text=text)
+    assert len(picture.all("level_40")) == 32

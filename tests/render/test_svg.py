@@ -182,3 +182,56 @@ def test_many_deep_stacks_of_long_names_stay_small_and_still_show_their_roots():
     picture = render(text="".join(f"{stack(number)} 1\n" for number in range(40)))
     assert len(picture.data) <= MOST_BYTES
     assert sum("_0_" in name for name in picture.names) == 40
+
+
+def test_a_leaf_in_the_middle_of_a_deep_stack_is_not_folded_away():
+    levels = [f"level_{depth}" for depth in range(5000)]
+    picture = render(text=f"{';'.join(levels)} 5\n{';'.join(levels[:3000])} 5\n")
+    assert (picture["level_2999"].count, picture["level_4999"].count) == (10, 5)
+    folded = [int(name[1:-8].replace(",", "")) for name in picture.names if name[0] == "["]
+    assert sum(folded) + sum(name.startswith("level_") for name in picture.names) == 5000
+
+
+def test_a_tall_picture_has_labels_on_its_first_screen():
+    towers = [";".join(f"f{tower}_{depth}" for depth in range(200)) for tower in range(100)]
+    picture = render(text="main;wide 500\n" + "".join(f"main;{tower} 5\n" for tower in towers))
+    assert picture["wide"].label and picture["wide"].y < 700
+
+
+def test_a_long_title_is_wrapped_and_whole():
+    title = " ".join(["WIDE MEMORY WORM"] * 60)
+    lines = [line for line in render("--title", title, text=STACKS).lines if "WORM" in line]
+    assert " ".join(lines) == title
+    assert max(map(len, lines)) * 17 * 0.85 < 1180
+
+
+def test_the_heading_agrees_with_the_root(perf_script):
+    text = perf_script(("app", 1, 0, 100, "main"))
+    for flag, heading, count in (
+        ("--factor=2", "200 samples", 200),
+        ("--total=400", "100 of 400", 400),
+    ):
+        picture = render("--sample-index=samples", flag, text=text)
+        assert f"· {heading} " in picture.lines[1] and picture["all"].count == count
+    assert render(text="a 1\n")["a"].unit == "sample"
+
+
+def test_a_part_has_its_own_time_span(perf_script):
+    text = perf_script(("first", 1, 0, 300, "main"), ("app", 2, 5000, 201, "main"))
+    flame("render", "--split=command", "--flamechart", "-", "-o", "all.svg", input=text)
+    picture = Picture(Path("all.2-app.svg").read_bytes())
+    assert picture.lines[1].startswith("200 ms") and picture["main"].width > 1170
+
+
+@pytest.mark.perf_events
+@pytest.mark.statistical
+def test_a_part_has_no_advice_about_the_runtime_of_another(workload):
+    script = f"{require('python3')} -c 'for _ in range(5_000_000): pass'; {workload('split.c')} 1"
+    record("sh", "-c", script, flags=["--split=command"], output="all.svg")
+
+    def speaks_of_python(pattern):
+        lines = Picture(next(Path().glob(pattern)).read_bytes()).lines
+        return any("Python functions" in line for line in lines)
+
+    assert speaks_of_python("all.svg") and speaks_of_python("all.*-range-*.svg")
+    assert not speaks_of_python("all.*-split*.svg")

@@ -5,7 +5,6 @@ const TOOLTIP_DISTANCE = 14; // pixels
 const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.2; // of the width
 const WHEEL_ZOOM = 1.005; // for each pixel
-const LEAST_MATCH_SHARE = 1e-4; // when stepping through a bottom-up graph, which grows on demand
 
 class GraphControls {
   tooltip = html("div", { class: "tooltip", role: "status", hidden: "" });
@@ -15,20 +14,30 @@ class GraphControls {
   #current;
   /** @type {MouseEvent | undefined} Unless the keyboard chose the current frame. */
   #pointer;
-  /** @type {{x: number, interval: Interval, hasMoved: boolean} | undefined} */
+  /** @type {{x: number, interval: Interval, hasMoved: boolean, isTouch: boolean} | undefined} */
   #drag;
 
-  /** @param {GraphView} view */
-  constructor(view) {
+  /**
+   * @param {GraphView} view
+   * @param {(frame: Frame) => Record<string, string>} choose what else zooming to a frame changes
+   */
+  constructor(view, choose = () => ({})) {
     this.view = view;
+    this.choose = choose;
     const { canvas, element } = view;
     canvas.addEventListener("pointerdown", (event) => {
-      this.#drag = { x: event.clientX, interval: view.interval, hasMoved: false };
+      const isTouch = event.pointerType === "touch";
+      this.#drag = { x: event.clientX, interval: view.interval, hasMoved: false, isTouch };
     });
     canvas.addEventListener("pointermove", (event) => this.#move(event));
-    canvas.addEventListener("pointerleave", () => this.point(undefined));
-    canvas.addEventListener("click", (event) => {
-      if (!this.#drag?.hasMoved) this.#zoomTo(view.boxAt(event));
+    canvas.addEventListener("pointerleave", (event) => {
+      if (event.pointerType !== "touch") this.point(undefined);
+    });
+    canvas.addEventListener("click", (event) => this.#click(event));
+    // A finger does not leave: it scrolls, or comes down somewhere else.
+    canvas.addEventListener("pointercancel", () => this.point(undefined));
+    addEventListener("pointerdown", (event) => {
+      if (!event.composedPath().includes(canvas)) this.point(undefined);
     });
     element.addEventListener("wheel", (event) => this.#turn(event), { passive: false });
     new ResizeObserver(() => element.isConnected && view.draw()).observe(element);
@@ -44,7 +53,7 @@ class GraphControls {
       ArrowLeft: () => this.#step((frame) => this.#neighbour(frame, -1)),
       ArrowRight: () => this.#step((frame) => this.#neighbour(frame, 1)),
       Enter: () => this.#zoomTo(this.#boxOf(this.#current)),
-      0: () => state.go({ zoom: "" }),
+      0: () => state.go({ zoom: "", callers: "" }),
       "+": () => this.#magnify(KEY_ZOOM, 0.5),
       "=": () => this.#magnify(KEY_ZOOM, 0.5),
       "-": () => this.#magnify(1 / KEY_ZOOM, 0.5),
@@ -52,8 +61,7 @@ class GraphControls {
       d: () => this.#pan(this.view.interval, KEY_PAN),
       n: () => this.visitMatch(1),
       N: () => this.visitMatch(-1),
-      f: () =>
-        this.#current && state.go({ search: `^${Search.escape(this.#current.style.name)}$` }),
+      f: () => this.#current && state.go({ search: searchFor(this.#current.style) }),
       c: () => this.#current && navigator.clipboard?.writeText(this.#current.style.name),
     };
   }
@@ -65,9 +73,7 @@ class GraphControls {
 
   /** @param {number} direction 1 for the next narrower match, -1 for the next wider */
   visitMatch(direction) {
-    const { search, graph } = this.view;
-    const leastWidth = graph.upright ? graph.root.width * LEAST_MATCH_SHARE : 0;
-    const { frames } = search.find(graph.root, leastWidth);
+    const frames = this.view.search?.find(this.view.graph) ?? [];
     const index = this.#current ? frames.indexOf(this.#current) : -1;
     const frame = frames.at(index < 0 ? 0 : (index + direction) % frames.length);
     if (!frame) return;
@@ -115,6 +121,8 @@ class GraphControls {
   /** @param {Box | undefined} box */
   #reveal(box) {
     if (!box) return;
+    // Or Enter would go to the button that Tab had reached.
+    this.view.element.focus({ preventScroll: true });
     this.point(box);
     this.view.outline.scrollIntoView({ block: "nearest" });
     this.point(box);
@@ -146,7 +154,7 @@ class GraphControls {
   #zoomState([from, to]) {
     const span = this.view.graph.root.width;
     const round = (/** @type {number} */ value) => Math.round(clamp(value, 0, span) * 100) / 100;
-    return { zoom: to - from >= span ? "" : `${round(from)}-${round(to)}` };
+    return { [this.view.zoomKey]: to - from >= span ? "" : `${round(from)}-${round(to)}` };
   }
 
   /** @param {Box | undefined} box */
@@ -155,7 +163,27 @@ class GraphControls {
     const { frame } = box;
     const [from, to] = this.view.interval;
     const barEnd = from + ((box.x + box.width) / this.view.pixels) * (to - from);
-    state.go(this.#zoomState([frame.start, box.isBar ? Math.max(barEnd, frame.end) : frame.end]));
+    const zoom = this.#zoomState([
+      frame.start,
+      box.isBar ? Math.max(barEnd, frame.end) : frame.end,
+    ]);
+    state.go(box.isBar ? zoom : { ...zoom, ...this.choose(frame) });
+  }
+
+  /**
+   * A finger cannot point, so its first tap on a frame does that.
+   * @param {MouseEvent} event
+   */
+  #click(event) {
+    if (this.#drag?.hasMoved) return;
+    const box = this.view.boxAt(event);
+    const isPointedAt = !this.tooltip.hidden && box?.frame === this.#current;
+    if (this.#drag?.isTouch && !isPointedAt) {
+      this.point(box, event);
+      return;
+    }
+    if (this.#drag?.isTouch) this.point(undefined);
+    this.#zoomTo(box);
   }
 
   /**
@@ -164,7 +192,7 @@ class GraphControls {
    */
   #slideTo(from, length) {
     const start = clamp(from, 0, this.view.graph.root.width - length);
-    state.adjust(this.#zoomState([start, start + length]));
+    state.slide(this.#zoomState([start, start + length]));
   }
 
   /**
@@ -193,6 +221,7 @@ class GraphControls {
       this.#pan(drag.interval, (drag.x - event.clientX) / this.view.pixels);
       return;
     }
+    if (event.pointerType === "touch") return;
     const { target } = event;
     if (target instanceof SVGRectElement && !target.firstChild) target.append(this.#blankTitle);
     this.point(this.view.boxAt(event), event);
@@ -204,7 +233,7 @@ class GraphControls {
     this.point(undefined);
     if (event.ctrlKey || event.metaKey) {
       this.#magnify(WHEEL_ZOOM ** -event.deltaY, (event.clientX - left) / width);
-    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY) && state.get("zoom")) {
+    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY) && state.get(this.view.zoomKey)) {
       this.#pan(this.view.interval, event.deltaX / width);
     } else {
       return;

@@ -2,7 +2,8 @@
 // without script; the others are gathered into one path for each colour, which keeps it smooth.
 
 const MOST_ELEMENTS = 1500;
-const MATCH_FILL = "rgb(240,110,220)";
+const MOST_BOXES = 12000; // with more, the narrowest frames become bars
+const MATCH_COLOUR = 0xf06edc;
 // In pixels.
 const LEAST_FRAME_WIDTH = 0.3;
 const LEAST_ELEMENT_WIDTH = 3;
@@ -35,11 +36,7 @@ function timeTicks([from, to], pixels) {
 
 class GraphView {
   #paths = svg("g");
-  #frames = svg("g", {
-    id: "frames",
-    "font-family": settings.font,
-    "font-size": settings.fontSize,
-  });
+  #frames = svg("g", { "font-family": settings.font, "font-size": settings.fontSize });
   #gaps = svg("path", { class: "gaps", "stroke-width": GAP });
   #stripes = svg("path", { class: "stripes", "stroke-width": BAR_HEIGHT });
   outline = svg("rect", { class: "outline" });
@@ -53,22 +50,30 @@ class GraphView {
     this.outline,
   );
   #axis = html("div", { class: "axis" });
-  element = html("div", { class: "graph" }, this.#axis, this.canvas);
+  element = html("div", { class: "graph", tabindex: 0 }, this.#axis, this.canvas);
 
   /** @type {Box[]} */
   boxes = [];
   /** @type {Interval} */
   interval = [0, 1];
   inverted = false;
-  search = new Search("");
+  /** @type {Graph} */
+  graph = { root: new Frame(OMITTED, null, 0), whole: 0 };
+  /** @type {Search | undefined} */
+  search;
+  #zoom = "";
+  /** Whether some frames are elements only because they are near the screen. */
+  #followsScroll = false;
   /** @type {Map<Frame, SVGGElement>} */
   #elements = new Map();
   /** @type {number[]} They only grow while zoomed in, so that frames stay where they are. */
   #laneDepths = [];
 
-  /** @param {Graph} graph */
-  constructor(graph) {
-    this.graph = graph;
+  /** @param {string} zoomKey in the state */
+  constructor(zoomKey) {
+    this.zoomKey = zoomKey;
+    this.#frames.id = zoomKey === "zoom" ? "frames" : `${zoomKey}-frames`;
+    this.element.addEventListener("scroll", () => this.#followsScroll && this.#paint());
   }
 
   get pixels() {
@@ -85,20 +90,54 @@ class GraphView {
     this.graph = graph;
     this.search = search;
     this.inverted = inverted;
-    this.interval = parseInterval(state.get("zoom"), graph.root.width);
-    if (isNew || !state.get("zoom")) this.#laneDepths = [];
+    const zoom = state.get(this.zoomKey);
+    this.interval = parseInterval(zoom, graph.root.width);
+    if (isNew || !zoom) this.#laneDepths = [];
     this.element.classList.toggle("upright", !inverted);
-    this.draw();
     if (isNew) this.element.scrollTop = 0;
+    this.draw();
+    if (zoom && (isNew || zoom !== this.#zoom)) this.#scrollPastCallers();
+    this.#zoom = zoom;
   }
 
   draw() {
     const { pixels } = this;
-    this.boxes = this.#findVisibleBoxes(pixels);
+    for (let least = LEAST_FRAME_WIDTH; !this.#findVisibleBoxes(pixels, least);) least *= 3;
     this.canvas.setAttribute("height", String(this.#assignRows()));
     this.#axis.replaceChildren(...(this.graph.timed ? timeTicks(this.interval, pixels) : []));
+    this.#paint();
+  }
 
-    const wide = this.boxes.filter((box) => !box.isBar && box.width >= LEAST_ELEMENT_WIDTH);
+  /** @param {Frame} frame */
+  #isCaller({ start, end, width }) {
+    const [from, to] = this.interval;
+    return start <= from && end >= to && width > to - from;
+  }
+
+  /** @returns {Interval} the heights in the canvas that are on the screen */
+  #shownHeights() {
+    const top = this.element.getBoundingClientRect().top - this.canvas.getBoundingClientRect().top;
+    return [top, top + this.element.clientHeight];
+  }
+
+  /** After a link or Back, the screen might hold nothing but the callers of what was zoomed to. */
+  #scrollPastCallers() {
+    const [top, bottom] = this.#shownHeights();
+    const { frameHeight } = settings;
+    const zoomed = this.boxes.filter(({ frame }) => !this.#isCaller(frame));
+    if (!zoomed.length || zoomed.some(({ y }) => y >= top && y + frameHeight <= bottom)) return;
+    const [{ y }] = zoomed;
+    this.element.scrollTop += this.inverted ? y - top - frameHeight : y - bottom + 2 * frameHeight;
+  }
+
+  #paint() {
+    let wide = this.boxes.filter((box) => !box.isBar && box.width >= LEAST_ELEMENT_WIDTH);
+    this.#followsScroll = wide.length > MOST_ELEMENTS;
+    if (this.#followsScroll) {
+      const [top, bottom] = this.#shownHeights();
+      const margin = (bottom - top) / 4;
+      wide = wide.filter(({ y }) => y > top - margin && y < bottom + margin);
+    }
     const widest = new Set(wide.sort((a, b) => b.width - a.width).slice(0, MOST_ELEMENTS));
     this.#drawElements([...widest]);
     this.#drawPaths(this.boxes.filter((box) => !widest.has(box)));
@@ -107,20 +146,26 @@ class GraphView {
     );
     this.#gaps.setAttribute("d", gaps.join(""));
     this.#drawStripes(this.graph.timed ? [] : wide);
-    this.canvas.classList.toggle("searching", this.search.text !== "");
+    this.canvas.classList.toggle("searching", Boolean(this.search?.text));
   }
 
-  /** @param {number} pixels */
-  #findVisibleBoxes(pixels) {
+  /**
+   * Returns false if there are too many, and a greater least width would help.
+   * @param {number} pixels
+   * @param {number} leastWidth
+   */
+  #findVisibleBoxes(pixels, leastWidth) {
+    const most = leastWidth < LEAST_ELEMENT_WIDTH * 2 ? MOST_BOXES : Infinity;
     const [from, to] = this.interval;
     const scale = pixels / (to - from);
     /** @type {Box[]} */
-    const boxes = [];
+    const boxes = (this.boxes = []);
     walk(this.graph.root, (frame) => {
-      if (frame.end <= from || frame.start >= to) return false;
+      if (frame.end <= from || frame.start >= to || !frame.width || boxes.length > most)
+        return false;
       const x = (Math.max(frame.start, from) - from) * scale;
       const width = (Math.min(frame.end, to) - from) * scale - x;
-      const isBar = frame.style === OMITTED || width < LEAST_FRAME_WIDTH;
+      const isBar = frame.style === OMITTED || width < leastWidth;
       const last = boxes.at(-1);
       const follows = last?.frame.parent === frame.parent && last.frame.lane === frame.lane;
       if (isBar && follows && last.isBar && x - last.x - last.width < 1)
@@ -128,7 +173,7 @@ class GraphView {
       else boxes.push({ frame, x, width, y: 0, isBar });
       return !isBar;
     });
-    return boxes;
+    return boxes.length <= most;
   }
 
   /** Returns the height that the rows take. */
@@ -172,11 +217,9 @@ class GraphView {
   #updateElement(element, { frame, x, y, width }) {
     const [, rectangle, text] = element.children;
     const { frameHeight, fontSize } = settings;
-    const isMatch = frame.parent !== null && this.search.matches(frame.style);
-    const [from, to] = this.interval;
-    const isCaller = frame.start <= from && frame.end >= to && frame.width > to - from;
-    element.setAttribute("class", isMatch ? "match" : isCaller ? "caller" : "");
-    const fill = isMatch ? MATCH_FILL : frame.style.fill;
+    const isMatch = !frame.isWhole && this.search?.matches(frame.style);
+    element.setAttribute("class", isMatch ? "match" : this.#isCaller(frame) ? "caller" : "");
+    const fill = rgb(isMatch ? MATCH_COLOUR : frame.style.colour);
     withAttributes(rectangle, { x, y, width, height: frameHeight - 1 || 1, fill });
     const label = fitLabel(frame.style, width - LABEL_INSET - 1);
     if (label !== text.textContent) text.textContent = label;
@@ -186,22 +229,25 @@ class GraphView {
 
   /** @param {Box[]} boxes */
   #drawPaths(boxes) {
-    /** @type {Map<string, string>} */
+    /** @type {Map<number, string>} */
     const outlines = new Map();
-    const add = (/** @type {string} */ fill, /** @type {Box} */ box) => {
+    const add = (/** @type {number} */ colour, /** @type {Box} */ box) => {
       const fullHeight = settings.frameHeight - 1 || 1;
       const height = box.isBar ? Math.min(BAR_HEIGHT, fullHeight) : fullHeight;
       const y = this.inverted ? box.y : box.y + fullHeight - height;
       const width = Math.round(box.width * 100) / 100;
       const outline = `M${Math.round(box.x * 100) / 100} ${y}h${width}v${height}h-${width}z`;
-      outlines.set(fill, (outlines.get(fill) ?? "") + outline);
+      outlines.set(colour, (outlines.get(colour) ?? "") + outline);
     };
     for (const box of boxes) {
       const { style } = box.frame;
-      add(box.isBar ? OMITTED.fill : this.search.matches(style) ? MATCH_FILL : style.fill, box);
+      add(
+        box.isBar ? OMITTED.colour : this.search?.matches(style) ? MATCH_COLOUR : style.colour,
+        box,
+      );
     }
-    const paths = [...outlines].map(([fill, d]) =>
-      svg("path", { d, fill, class: fill === MATCH_FILL ? "match" : "" }),
+    const paths = [...outlines].map(([colour, d]) =>
+      svg("path", { d, fill: rgb(colour), class: colour === MATCH_COLOUR ? "match" : "" }),
     );
     this.#paths.replaceChildren(...paths);
   }
@@ -213,7 +259,7 @@ class GraphView {
   #drawStripes(boxes) {
     const legend = settings.legend.find(({ meaning }) => meaning === "waiting");
     const stripes = boxes
-      .filter(({ frame }) => legend && frame.waiting && frame.style.meaning !== legend.meaning)
+      .filter(({ frame }) => legend && frame.waiting && frame.style.swatch !== legend.swatch)
       .map(
         ({ frame, x, y, width }) =>
           `M${x} ${y + BAR_HEIGHT / 2}h${(width * frame.waiting) / frame.total}`,

@@ -6,94 +6,161 @@
  * @param {Graph} graph
  */
 function carryZoom({ graph: { root }, interval: [from, to] }, graph) {
+  if (!state.get("zoom")) return "";
   let counterpart = graph.root;
   for (let frame = root; frame.width > to - from;) {
     const child = frame.children.find(({ start, end }) => start <= from && end >= to);
     const next = counterpart.children.find(({ style }) => style.name === child?.style.name);
-    if (!child || !next) break;
-    [frame, counterpart] = [child, next];
+    if (!child) break;
+    // A frame that is now hidden has no counterpart, but its callees may.
+    [frame, counterpart] = [child, next ?? counterpart];
   }
   return counterpart.width === graph.root.width ? "" : `${counterpart.start}-${counterpart.end}`;
 }
 
-class Page {
-  #merged = readGraph("graph");
-  #table = new TableView();
-  #timeline =
-    settings.activity && new Timeline(settings.activity, (changes) => this.#filter(changes));
-  #nothing = html("p", { class: "nothing" }, "There is nothing to draw: no samples are selected.");
-  /** @type {Graph | undefined} */
-  #chart;
-  /** @type {{key: string, upright: Graph, reversed?: Graph} | undefined} */
-  #filtered;
-  /** @type {Map<string, HTMLElement>} */
-  #tabs = new Map();
+const VIEWS = [
+  ["graph", "Flame graph"],
+  ["bottom-up", "Bottom-up"],
+  ["sandwich", "Sandwich"],
+  ["chart", "Flame chart"],
+  ["table", "Table"],
+];
 
-  constructor() {
-    const views = [
-      ["graph", "Flame graph"],
-      ["bottom-up", settings.differential ? "" : "Bottom-up"],
-      ["chart", readText("chart-boxes") && "Flame chart"],
-      ["table", "Table"],
-    ];
-    for (const [view, name] of views.filter(([, name]) => name)) {
-      const tab = button(name, "", () => view === this.#view || state.go({ view, zoom: "" }));
-      this.#tabs.set(view, withAttributes(tab, { role: "tab" }));
-    }
-    const tabs = html("nav", { role: "tablist" }, ...this.#tabs.values());
-    this.shell = new Shell(this.#merged, this.#timeline ? [this.#timeline.element] : [], [tabs]);
-    if (!this.#merged.root.width)
-      this.#nothing.textContent = "There is nothing to draw: the profile has no samples.";
-    document.body.prepend(this.shell.element);
+class Page {
+  #allSettings;
+  #tables;
+  #source;
+  /** @type {Metric[]} Each is read when it is first shown. */
+  #metrics = [];
+  #shell = new Shell((frame) => this.#chooseFrame(frame));
+  #table = new TableView((style) =>
+    state.go({ view: "graph", search: searchFor(style), function: style.name }),
+  );
+  #sandwich = new Sandwich();
+  #switches = new Switches((changes) => this.#filter(changes));
+  #nothing = html("p", { class: "nothing" });
+  #metricMenu = html("select", { "aria-label": "Metric" });
+  #tabs = VIEWS.map(([view, name]) => {
+    const choose = () => view === this.#view || state.go({ view, zoom: "", callers: "" });
+    return { view, tab: withAttributes(button(name, "", choose), { role: "tab" }) };
+  });
+
+  /**
+   * @param {Settings[]} allSettings by metric
+   * @param {Cursor[][][]} tables by metric
+   * @param {Cursor[]} source
+   */
+  constructor(allSettings, tables, source) {
+    this.#allSettings = allSettings;
+    this.#tables = tables;
+    this.#source = new SourceView(source);
+    const menu = this.#metricMenu;
+    menu.append(...allSettings.map(({ metric }) => html("option", { value: metric }, metric)));
+    menu.hidden = allSettings.length < 2;
+    // Each metric has its own slices of time, and its own order of threads.
+    menu.addEventListener("change", () =>
+      state.go({ metric: menu.value, zoom: "", callers: "", time: "", threads: "" }),
+    );
+    const tabs = html("nav", { role: "tablist" }, ...this.#tabs.map(({ tab }) => tab));
+    this.#shell.toolbar.prepend(tabs, menu, this.#switches.element);
+    this.#shell.element.append(this.#source.element, this.#sandwich.controls.tooltip);
+    document.body.prepend(this.#shell.element);
     state.watch(() => this.#update());
   }
 
+  /** Makes its settings the current ones. */
+  get #metric() {
+    const chosen = this.#allSettings.findIndex(({ metric }) => metric === state.get("metric"));
+    const number = Math.max(chosen, 0);
+    settings = this.#allSettings[number];
+    return (this.#metrics[number] ??= new Metric(this.#tables[number], (changes) =>
+      this.#filter(changes),
+    ));
+  }
+
+  /** @param {string | undefined} view */
+  #offers(view) {
+    if (view === "chart") return this.#metric.hasChart;
+    if (view === "bottom-up" || view === "sandwich") return !settings.differential;
+    return view === "graph" || view === "table";
+  }
+
   get #view() {
-    return (
-      [state.get("view"), settings.firstView].find((view) => view && this.#tabs.has(view)) ??
-      "graph"
-    );
+    return [state.get("view"), settings.firstView].find((view) => this.#offers(view)) ?? "graph";
   }
 
   /**
-   * @param {string} time
-   * @param {string} threads
+   * What else a click on a frame changes.
+   * @param {Frame} frame
+   * @returns {Record<string, string>}
    */
-  #graph(time, threads) {
-    if (this.#view === "chart") return (this.#chart ??= readGraph("chart"));
-    const key = `${time} ${threads}`;
-    if (this.#filtered?.key !== key) {
-      const cells = this.#timeline?.filter(time, threads);
-      this.#filtered = {
-        key,
-        upright: cells ? graphOfCells(this.#merged.frames, cells) : this.#merged,
-      };
-    }
-    const filtered = this.#filtered;
-    return this.#view === "bottom-up"
-      ? (filtered.reversed ??= bottomUp(filtered.upright))
-      : filtered.upright;
+  #chooseFrame({ style }) {
+    return this.#view === "sandwich" ? {} : { function: style.isFunction ? style.name : "" };
   }
 
   /** @param {Record<string, string>} changes */
   #filter(changes) {
-    const { time = state.get("time"), threads = state.get("threads") } = changes;
-    state.go({ ...changes, zoom: carryZoom(this.shell.view, this.#graph(time, threads)) });
+    const { graph } = this.#metric.select(this.#view, changes);
+    const zoom = this.#view === "sandwich" ? "" : carryZoom(this.#shell.view, graph);
+    state.go({ ...changes, zoom, callers: "" });
+  }
+
+  /**
+   * @param {Metric} metric
+   * @param {string} view
+   * @param {StackSelection} selection
+   */
+  #updateTools(metric, view, selection) {
+    for (const { view: name, tab } of this.#tabs) {
+      tab.hidden = !this.#offers(name);
+      tab.setAttribute("aria-selected", String(name === view));
+    }
+    this.#metricMenu.value = settings.metric;
+    // The chart shows threads and time itself, and always has every frame.
+    this.#switches.update(view === "chart" ? 0 : metric.traits);
+    const timeline = view === "chart" ? undefined : metric.timeline;
+    if (this.#shell.panel.firstChild !== timeline?.element)
+      this.#shell.panel.replaceChildren(...(timeline ? [timeline.element] : []));
+    timeline?.update(selection.total.under(0));
+    const [first] = this.#allSettings;
+    this.#source.show(
+      view === "table" ? "" : state.get("function"),
+      settings === first ? "" : first.metric,
+      selection !== metric.everything,
+    );
   }
 
   #update() {
+    const metric = this.#metric;
     const view = this.#view;
-    const graph = this.#graph(state.get("time"), state.get("threads"));
-    for (const [name, tab] of this.#tabs) tab.setAttribute("aria-selected", String(name === view));
-    if (this.#timeline) {
-      // The chart shows threads and time itself.
-      this.#timeline.element.hidden = view === "chart";
-      this.#timeline.update(graph);
+    const shell = this.#shell;
+    const { selection, graph } = metric.select(view);
+    this.#updateTools(metric, view, selection);
+    if (!graph.root.width) {
+      const cause = selection.hasAllSamples
+        ? "the profile has no samples"
+        : "no samples are selected";
+      this.#nothing.textContent = `There is nothing to draw: ${cause}.`;
+      shell.update({ selection, content: this.#nothing });
+    } else if (view === "table") {
+      const isExact = selection.listedFunctions.length > 0;
+      this.#table.show(
+        selection,
+        shell.update({ selection, content: this.#table.element, isExact }),
+      );
+    } else if (view === "sandwich") {
+      const { callees } = this.#sandwich.choose(selection);
+      const content = this.#sandwich.arrange(shell.view.element);
+      this.#sandwich.show(shell.update({ selection, graph: callees, content, inverted: true }));
+    } else {
+      shell.update({ selection, graph });
     }
-    const table = view === "table" ? this.#table.element : undefined;
-    this.shell.update(graph, graph.root.width ? table : this.#nothing);
-    if (table) this.#table.show(graph, this.shell.search);
   }
 }
 
-new Page();
+addEventListener("DOMContentLoaded", async () => {
+  const allSettings = readSettings();
+  const tables = await Promise.all(allSettings.map((_, number) => Metric.unpack(number)));
+  [settings] = allSettings;
+  new Page(allSettings, tables, await unpack("source-0"));
+});

@@ -2,10 +2,11 @@
 
 const HELP = [
   ["Click, Enter", "Zoom to a frame"],
+  ["Tap, tap again", "Show a frame's figures, zoom to it"],
   ["← ↑ → ↓", "Move between frames"],
   ["Ctrl + wheel, + −", "Zoom in and out"],
   ["Drag, A D", "Move sideways"],
-  ["/, Ctrl + F", "Search by regular expression"],
+  ["/, Ctrl + F", "Search for a name or a regular expression"],
   ["N, Shift + N", "Go to the next or previous match"],
   ["F", "Find every call of this function"],
   ["C", "Copy its name"],
@@ -19,12 +20,33 @@ function createLegend() {
   const entries = settings.legend.map(({ colour, meaning }) =>
     html("span", { class: "entry" }, html("i", { style: `background:${rgb(colour)}` }), meaning),
   );
-  const bar = html("i", { class: "bar", style: `background:${OMITTED.fill}` });
-  return html(
-    "div",
-    { class: "legend" },
-    ...entries,
-    html("span", { class: "entry omitted" }, bar, "too small to draw"),
+  const bar = html("i", { class: "bar", style: `background:${rgb(OMITTED.colour)}` });
+  return [...entries, html("span", { class: "entry omitted" }, bar, "too small to draw")];
+}
+
+function createHeading() {
+  const links = settings.links.map(({ name, file }) =>
+    html("a", { href: `./${encodeURIComponent(file)}`, title: name }, name),
+  );
+  return [
+    html("p", { class: "subtitle" }, settings.subtitle),
+    html("p", { class: "summary" }, settings.summary),
+    // On a phone a warning is one line, until it gets the focus.
+    ...settings.warnings.map((warning) => html("p", { class: "warning", tabindex: -1 }, warning)),
+    html("p", { class: "links" }, ...links),
+  ];
+}
+
+/** @param {StackSelection} selection */
+function describeOmitted({ omitted, omittedBefore, before, whole }) {
+  const share = Math.max(
+    omitted.under(0) / whole || 0,
+    omittedBefore.under(0) / before.under(0) || 0,
+  );
+  if (!share) return "";
+  return (
+    `${share < 1e-4 ? "Under 0.01%" : formatShare(share, 1)} of this is in frames too small for ` +
+    "the file, so a function's figures here may be too low by up to that much."
   );
 }
 
@@ -35,8 +57,24 @@ function createHelp() {
   return html("table", { class: "help", hidden: "" }, ...rows);
 }
 
+/**
+ * @typedef {object} Scene
+ * @property {StackSelection} selection
+ * @property {Graph} [graph]
+ * @property {Element} [content] what to show, if not the graph alone
+ * @property {boolean} [inverted] whatever the reader chose
+ * @property {boolean} [isExact] even where the selection lacks frames
+ */
+
 class Shell {
-  search = new Search("");
+  /** @type {Search | undefined} */
+  #search;
+  /** @type {Settings | undefined} */
+  #described;
+  #title = html("h1");
+  #heading = html("div");
+  #legend = html("div", { class: "legend" });
+  #notice = html("p", { class: "notice" });
   #input = html("input", {
     type: "search",
     placeholder: "Search  /",
@@ -44,7 +82,7 @@ class Shell {
     spellcheck: "false",
   });
   #matched = html("output", { class: "matched" });
-  #reset = button("Reset zoom", "Show everything (0)", () => state.go({ zoom: "" }));
+  #reset = button("Reset zoom", "Show everything (0)", () => state.go({ zoom: "", callers: "" }));
   #help = createHelp();
   /** @type {Record<string, () => void>} */
   #keys = {
@@ -55,28 +93,23 @@ class Shell {
     Escape: () => this.#escape(),
   };
 
-  /**
-   * @param {Graph} graph
-   * @param {Element[]} panels what goes between the heading and the graph
-   * @param {Element[]} tabs
-   */
-  constructor(graph, panels = [], tabs = []) {
-    this.view = new GraphView(graph);
-    this.controls = new GraphControls(this.view);
-    this.main = html("main", {}, this.view.element);
-    const bar = html("div", { class: "toolbar" }, ...tabs, createLegend(), this.#reset);
-    this.element = html(
-      "div",
-      { class: "viewer" },
-      this.#createHeader(),
-      ...panels,
-      bar,
-      this.main,
-    );
-    this.element.append(this.controls.tooltip, this.#help);
+  view = new GraphView("zoom");
+  /** Between the heading and the toolbar. */
+  panel = html("div");
+  toolbar = html(
+    "div",
+    { class: "toolbar" },
+    html("div", { class: "rest" }, this.#legend, this.#reset),
+  );
+  #main = html("main");
+
+  /** @param {GraphControls["choose"]} [choose] */
+  constructor(choose) {
+    this.controls = new GraphControls(this.view, choose);
+    this.element = html("div", { class: "viewer" }, this.#createHeader(), this.panel, this.toolbar);
+    this.element.append(this.#notice, this.#main, this.controls.tooltip, this.#help);
     this.#input.addEventListener("input", () => state.adjust({ search: this.#input.value }));
     addEventListener("keydown", (event) => this.#press(event));
-    document.title = settings.title;
   }
 
   #createHeader() {
@@ -89,36 +122,41 @@ class Shell {
       button("◐", "Light or dark (T)", this.#keys.t),
       button("?", "Keys (?)", this.#keys["?"]),
     );
-    return html(
-      "header",
-      {},
-      html("div", { class: "top" }, html("h1", {}, settings.title), tools),
-      html("p", { class: "subtitle" }, settings.subtitle),
-      html("p", { class: "summary" }, settings.summary),
-      ...settings.warnings.map((warning) => html("p", { class: "warning" }, warning)),
-    );
+    return html("header", {}, html("div", { class: "top" }, this.#title, tools), this.#heading);
+  }
+
+  #describe() {
+    this.#described = settings;
+    document.title = this.#title.textContent = settings.title;
+    this.#heading.replaceChildren(...createHeading());
+    this.#legend.replaceChildren(...createLegend());
   }
 
   /**
-   * Brings everything up to date with the state.
-   * @param {Graph} graph
-   * @param {Element} content what to show, if not the graph itself
+   * Brings everything up to date with the state, and returns the search.
+   * @param {Scene} scene
    */
-  update(graph, content = this.view.element) {
+  update({ selection, graph, content = this.view.element, inverted, isExact }) {
+    if (this.#described !== settings) this.#describe();
     const text = state.get("search");
-    if (text !== this.search.text || graph !== this.view.graph) {
-      this.search = new Search(text);
+    if (text !== this.#search?.text || selection !== this.#search.selection) {
+      this.#search = new Search(text, selection);
       this.#input.value = text;
-      this.#matched.value = this.search.summarise(graph);
+      this.#matched.value = this.#search.summary;
     }
-    this.#reset.style.visibility = state.get("zoom") ? "" : "hidden";
+    this.#notice.textContent = isExact ? "" : describeOmitted(selection);
+    this.#reset.classList.toggle("idle", !state.get("zoom") && !state.get("callers"));
     this.#applyTheme();
-    if (this.main.firstChild !== content) this.main.replaceChildren(content);
-    const isFlipped = state.get("flip") !== "";
-    this.view.show(graph, this.search, (settings.inverted || "upright" in graph) !== isFlipped);
-    this.controls.refresh();
-    const hasBars = content === this.view.element && this.view.boxes.some((box) => box.isBar);
-    this.element.classList.toggle("complete", !hasBars);
+    if (this.#main.firstChild !== content) this.#main.replaceChildren(content);
+    if (graph) {
+      const hangs = settings.inverted || graph.reversed === true;
+      this.view.show(graph, this.#search, inverted ?? hangs !== (state.get("flip") !== ""));
+      this.controls.refresh();
+    } else {
+      this.controls.point(undefined);
+    }
+    this.element.classList.toggle("complete", !graph || !this.view.boxes.some((box) => box.isBar));
+    return this.#search;
   }
 
   #isDark() {
@@ -139,9 +177,10 @@ class Shell {
   }
 
   #escape() {
-    const key = ["search", "zoom", "time", "threads"].find((candidate) => state.get(candidate));
+    const layers = [["search"], ["zoom", "callers", "function"], ["time"], ["threads"], ["hide"]];
+    const keys = layers.find((layer) => layer.some((key) => state.get(key))) ?? [];
     if (!this.#help.hidden) this.#help.hidden = true;
-    else if (key) state.go({ [key]: "" });
+    else state.go(Object.fromEntries(keys.map((key) => [key, ""])));
     this.controls.point(undefined);
     this.#input.blur();
   }
@@ -154,8 +193,10 @@ class Shell {
       return undefined;
     }
     if (target === this.#input) return key === "Escape" ? this.#keys.Escape : undefined;
-    if (target instanceof HTMLButtonElement && key === "Enter") return undefined;
-    return this.#keys[key] ?? (this.view.element.isConnected ? this.controls.keys[key] : undefined);
+    const isControl = target instanceof Element && target.matches("button, a");
+    if (target instanceof HTMLSelectElement || (isControl && key === "Enter")) return undefined;
+    const keys = { ...(this.view.element.isConnected ? this.controls.keys : {}), ...this.#keys };
+    return keys[key] ?? keys[key.toLowerCase()];
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,6 +1,7 @@
 // What the reader has chosen. It lives in the URL, so a link, a reload and Back all keep the view.
 
 const URL_DELAY_MILLISECONDS = 100;
+const GESTURE_PAUSE_MILLISECONDS = 600;
 
 /** @typedef {[number, number]} Interval */
 
@@ -20,6 +21,7 @@ class State {
   /** @type {(() => void)[]} */
   #listeners = [];
   #timer = 0;
+  #lastSlide = -Infinity;
 
   constructor() {
     // Links to other tools' flame graphs search with ?s=.
@@ -27,6 +29,7 @@ class State {
     if (search && !location.hash) this.#values.set("search", search);
     addEventListener("popstate", () => {
       clearTimeout(this.#timer);
+      this.#lastSlide = -Infinity;
       this.#values = new URLSearchParams(location.hash.slice(1));
       this.#notify();
     });
@@ -57,10 +60,27 @@ class State {
    * @param {Record<string, string>} changes
    */
   go(changes) {
-    if (Object.entries(changes).every(([key, value]) => this.get(key) === value)) return;
+    if (this.#holds(changes)) return;
     this.#save("replaceState");
     this.adjust(changes);
     this.#save("pushState");
+    this.#lastSlide = -Infinity;
+  }
+
+  /**
+   * For a step of a gesture, all of which Back should undo at once.
+   * @param {Record<string, string>} changes
+   */
+  slide(changes) {
+    if (this.#holds(changes)) return;
+    if (performance.now() - this.#lastSlide < GESTURE_PAUSE_MILLISECONDS) this.adjust(changes);
+    else this.go(changes);
+    this.#lastSlide = performance.now();
+  }
+
+  /** @param {Record<string, string>} changes */
+  #holds(changes) {
+    return Object.entries(changes).every(([key, value]) => this.get(key) === value);
   }
 
   /** @param {() => void} listener called now, and after every change */

@@ -1,6 +1,6 @@
 // The sortable table of functions.
 
-const MOST_TABLE_ROWS = 500;
+const MOST_TABLE_ROWS = 300;
 
 /**
  * @typedef {object} Column
@@ -11,106 +11,196 @@ const MOST_TABLE_ROWS = 500;
  */
 
 /**
+ * The first rows in an order, without sorting all of them.
+ * @template T
+ * @param {T[]} rows
+ * @param {number} count
+ * @param {(a: T, b: T) => number} compare
+ */
+function firstRows(rows, count, compare) {
+  /** @type {T[]} */
+  let first = [];
+  /** @type {T | undefined} */
+  let last;
+  for (const row of rows) {
+    if (last && compare(row, last) >= 0) continue;
+    if (first.push(row) < 2 * count) continue;
+    first = first.sort(compare).slice(0, count);
+    last = first.at(-1);
+  }
+  return first.sort(compare).slice(0, count);
+}
+
+/**
+ * @param {number} weight
+ * @param {number} whole
+ * @param {number} fullBar
+ */
+function weightCell(weight, whole, fullBar = whole) {
+  const parts = [html("span", {}, formatAmount(weight)), html("b", {}, formatShare(weight, whole))];
+  return html(
+    "td",
+    { class: "weight", style: `--share:${formatShare(weight, fullBar)}` },
+    ...parts,
+  );
+}
+
+/**
  * @param {"self" | "total"} key
  * @param {string} heading
  * @returns {Column[]}
  */
 function weightColumns(key, heading) {
+  const value = (/** @type {FunctionSums} */ sums) => sums[key];
+  if (!settings.differential)
+    return [{ key, heading, value, cell: (sums, whole) => weightCell(sums[key], whole) }];
   const before = /** @type {const} */ (`${key}Before`);
   /** @type {Column} */
-  const weight = {
+  const sides = {
     key,
     heading,
-    value: (sums) => sums[key],
-    cell(sums, whole) {
-      const share = formatShare(sums[key], whole);
-      const parts = [html("span", {}, formatAmount(sums[key])), html("b", {}, share)];
-      return html("td", { class: "weight", style: `--share:${share}` }, ...parts);
-    },
+    value,
+    cell: (sums) =>
+      html(
+        "td",
+        { class: "weight sides" },
+        html("span", {}, formatSides(sums[before], sums[key], formatAmount)),
+      ),
   };
   /** @type {Column} */
   const change = {
     key: `${key}-change`,
     heading: `${heading} change`,
-    value: (sums) => (sums[key] - sums[before]) * (settings.negate ? -1 : 1),
+    value: (sums) => changeOf(sums[before], sums[key]),
     cell(sums) {
-      const difference = formatSigned(sums[key] - sums[before], formatAmount);
-      const relative = formatChange(sums[before], sums[key])[1];
+      const difference = formatSigned(Math.round(changeOf(sums[before], sums[key])), formatAmount);
+      const relative = formatRelativeChange(sums[before], sums[key]);
       return html("td", { class: "weight" }, html("span", {}, difference), html("b", {}, relative));
     },
   };
-  return settings.differential ? [weight, change] : [weight];
+  return [sides, change];
 }
 
-/**
- * @param {"module" | "place"} key
- * @param {string} heading
- * @returns {Column}
- */
-function originColumn(key, heading) {
-  return {
-    key,
-    heading,
-    value: ({ style }) => style[key],
-    cell: ({ style }) =>
-      html("td", { class: key, title: style[key] }, style[key].replace(/.*\//, "")),
-  };
+const FINDINGS = ["within noise", "changed", "cause"];
+
+/** @param {FunctionSums} sums */
+function findingOf({ style: { traits } }) {
+  return traits & TRAIT.blamed ? 2 : traits & TRAIT.changed ? 1 : 0;
 }
 
 /** @type {Column} */
-const NAME_COLUMN = {
-  key: "name",
-  heading: "Function",
-  value: ({ style }) => style.name,
-  cell({ style }) {
-    const find = () => state.go({ view: "graph", search: `^${Search.escape(style.name)}$` });
-    const swatch = settings.differential ? "" : html("i", { style: `background:${style.fill}` });
-    return html(
-      "td",
-      {},
-      html("div", { class: "entry" }, swatch, button(style.name, style.name, find)),
-    );
-  },
+const FINDING_COLUMN = {
+  key: "finding",
+  heading: "Finding",
+  value: findingOf,
+  cell: (sums) => html("td", { class: `finding-${findingOf(sums)}` }, FINDINGS[findingOf(sums)]),
 };
+
+/**
+ * @param {string} key
+ * @param {string} heading
+ * @param {(style: Style) => string} textOf
+ * @returns {Column}
+ */
+function originColumn(key, heading, textOf) {
+  return {
+    key,
+    heading,
+    value: ({ style }) => textOf(style),
+    cell: ({ style }) =>
+      html("td", { class: key, title: textOf(style) }, textOf(style).replace(/.*\//, "")),
+  };
+}
+
+const ORIGIN_COLUMNS = [
+  originColumn("module", "Module", ({ module }) => module),
+  originColumn("place", "File", placeOf),
+];
+
+/**
+ * @param {(style: Style) => void} choose
+ * @returns {Column}
+ */
+function nameColumn(choose) {
+  return {
+    key: "name",
+    heading: "Function",
+    value: ({ style }) => style.name,
+    cell({ style }) {
+      const swatch = settings.differential
+        ? ""
+        : html("i", { style: `background:${rgb(style.colour)}` });
+      const name = button(style.name, style.name, () => choose(style));
+      return html("td", {}, html("div", { class: "entry" }, swatch, name));
+    },
+  };
+}
 
 class TableView {
   element = html("div", { class: "functions" });
-  /** @type {WeakMap<Graph, FunctionSums[]>} */
-  #sums = new WeakMap();
+  #names;
+  #isNarrow;
 
   /**
-   * @param {Graph} graph
-   * @param {Search} search
+   * @param {(style: Style) => void} choose called with a click on a name
+   * @param {boolean} isNarrow leaves out the module and the file
    */
-  show(graph, search) {
-    const all = this.#sums.get(graph) ?? sumByFunction(graph);
-    this.#sums.set(graph, all);
-    const origins = [originColumn("module", "Module"), originColumn("place", "File")];
+  constructor(choose, isNarrow = false) {
+    this.#names = nameColumn(choose);
+    this.#isNarrow = isNarrow;
+    this.element.classList.toggle("differential", settings.differential);
+  }
+
+  /**
+   * @param {StackSelection} selection
+   * @param {Search} search
+   * @param {Style} [chosen]
+   */
+  show(selection, search, chosen) {
+    const all = functionsOf(selection);
     const columns = [
+      ...(settings.tested ? [FINDING_COLUMN] : []),
       ...weightColumns("self", "Self"),
       ...weightColumns("total", "Total"),
-      NAME_COLUMN,
-      ...origins.filter((column) => all.some(column.value)),
+      this.#names,
+      ...ORIGIN_COLUMNS.filter((column) => !this.#isNarrow && all.some(column.value)),
     ];
     const sorted =
       columns.find(({ key }) => key === state.get("sort")) ??
-      columns[Number(settings.differential)];
-    const isText = sorted === NAME_COLUMN || origins.includes(sorted);
+      columns[Number(settings.differential && !settings.tested)];
+    const isText = sorted === this.#names || ORIGIN_COLUMNS.includes(sorted);
     const ascending = isText !== (state.get("order") === "reversed");
-    const rows = all.filter(({ style }) => !search.text || search.matches(style));
-    rows.sort((a, b) => {
-      const [left, right] = [sorted.value(a), sorted.value(b)];
-      return left === right ? b.total - a.total : left < right === ascending ? -1 : 1;
-    });
+    const size = (/** @type {FunctionSums} */ sums) =>
+      sorted === FINDING_COLUMN ? Math.abs(changeOf(sums.totalBefore, sums.total)) : sums.total;
+    const rows = search.text ? all.filter(({ style }) => search.matches(style)) : all;
+    const body = firstRows(rows, MOST_TABLE_ROWS, (a, b) => {
+      const left = sorted.value(a);
+      const right = sorted.value(b);
+      return left === right ? size(b) - size(a) : left < right === ascending ? -1 : 1;
+    }).map((sums) =>
+      html(
+        "tr",
+        { class: sums.style === chosen ? "chosen" : "" },
+        ...columns.map((column) => column.cell(sums, selection.whole)),
+      ),
+    );
 
     const headings = columns.map((column) => this.#heading(column, column === sorted, ascending));
-    const body = rows
-      .slice(0, MOST_TABLE_ROWS)
-      .map((sums) => html("tr", {}, ...columns.map((column) => column.cell(sums, graph.whole))));
-    const more = rows.length - body.length;
+    const [more, unlisted] = [
+      rows.length - body.length,
+      all === selection.listedFunctions && selection.stacks.unlistedFunctions,
+    ];
+    const lightest = unlisted && formatShare(all[all.length - 1].total, selection.whole);
     this.element.replaceChildren(
       html("table", {}, html("thead", {}, html("tr", {}, ...headings)), html("tbody", {}, ...body)),
-      html("p", {}, more ? `${more.toLocaleString("en-US")} more: search to find them.` : ""),
+      html(
+        "p",
+        {},
+        more ? `${more.toLocaleString("en-US")} more: search to find them. ` : "",
+        unlisted
+          ? `The file had no room for ${unlisted.toLocaleString("en-US")} functions of at most ${lightest} each.`
+          : "",
+      ),
     );
   }
 

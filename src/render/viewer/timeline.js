@@ -14,15 +14,21 @@ class Timeline {
 
   /**
    * @param {NonNullable<Settings["activity"]>} activity
+   * @param {Cursor[]} columns as activity.c writes them
    * @param {(changes: Record<string, string>) => void} choose
    */
-  constructor({ threads, slices, duration }, choose) {
+  constructor({ threads, slices, duration }, columns, choose) {
     this.threads = threads;
     this.slices = slices;
     this.duration = duration;
     this.choose = choose;
-    this.cells = readActivity();
-    this.total = this.cells.reduce((sum, { weight }) => sum + weight, 0);
+    const [calls, weights, slicesOf, threadsOf, inCallees, areWaiting] = columns.map((column) =>
+      column.numbers(),
+    );
+    for (let i = 1; i < calls.length; i++) calls[i] += calls[i - 1];
+    /** What each thread spent in each call, in each slice of time. */
+    this.cells = { calls, weights, slices: slicesOf, threads: threadsOf, inCallees, areWaiting };
+    this.total = weights.reduce((sum, weight) => sum + weight, 0);
 
     const levels = this.#levels();
     const highest = Math.max(...levels.map(({ all }) => Math.max(...all)));
@@ -59,7 +65,11 @@ class Timeline {
     });
     this.strips.addEventListener("pointermove", (event) => this.#drag(event));
     this.strips.addEventListener("pointerup", (event) => this.#drag(event));
-    this.strips.addEventListener("lostpointercapture", () => (this.#anchor = undefined));
+    // A swipe that turns into scrolling ends without a pointerup.
+    this.strips.addEventListener("lostpointercapture", () => {
+      this.#anchor = undefined;
+      this.#select(parseInterval(state.get("time"), slices));
+    });
     new ResizeObserver(() => {
       if (slices > 1)
         this.#axis.replaceChildren(...timeTicks([0, duration], this.strips.clientWidth));
@@ -67,19 +77,27 @@ class Timeline {
   }
 
   /**
-   * The cells that these choices leave; null if they leave all.
+   * The weights that these choices leave, unless they leave all.
    * @param {string} time
    * @param {string} threads
+   * @returns {Weights | undefined}
    */
   filter(time, threads) {
-    if (!time && !threads) return null;
+    if (!time && !threads) return undefined;
     const [from, to] = parseInterval(time, this.slices);
     const shown = this.#shownThreads(threads);
-    return this.cells.filter(({ slice, thread }) => slice >= from && slice < to && shown[thread]);
+    const { cells } = this;
+    const [self, omitted, waiting] = [0, 0, 0].map(() => new Float64Array(cells.calls.length));
+    cells.weights.forEach((weight, i) => {
+      if (cells.slices[i] < from || cells.slices[i] >= to || !shown[cells.threads[i]]) return;
+      (cells.inCallees[i] ? omitted : self)[i] = weight;
+      waiting[i] = cells.areWaiting[i] * weight;
+    });
+    return { calls: cells.calls, self, omitted, waiting, selfBefore: [], omittedBefore: [] };
   }
 
-  /** @param {Graph} graph what the current choices leave */
-  update(graph) {
+  /** @param {number} selected the weight that the current choices leave */
+  update(selected) {
     const shown = this.#shownThreads(state.get("threads"));
     this.#checkboxes.forEach((checkbox, thread) => {
       checkbox.checked = shown[thread];
@@ -89,7 +107,7 @@ class Timeline {
     const isFiltered = Boolean(state.get("time") || state.get("threads"));
     const invitation = this.slices > 1 ? "Drag to select a time" : "Threads";
     this.#status.textContent = isFiltered
-      ? `${formatShare(graph.root.total, this.total)} selected`
+      ? `${formatShare(selected, this.total)} selected`
       : invitation;
     this.#clear.hidden = !isFiltered;
   }
@@ -103,10 +121,11 @@ class Timeline {
   #levels() {
     const zeros = () => new Array(this.slices).fill(0);
     const levels = this.threads.map(() => ({ all: zeros(), running: zeros() }));
-    for (const { thread, slice, weight, isWaiting } of this.cells) {
-      levels[thread].all[slice] += weight;
-      if (!isWaiting) levels[thread].running[slice] += weight;
-    }
+    const { weights, threads, slices, areWaiting } = this.cells;
+    weights.forEach((weight, i) => {
+      levels[threads[i]].all[slices[i]] += weight;
+      if (!areWaiting[i]) levels[threads[i]].running[slices[i]] += weight;
+    });
     return levels;
   }
 

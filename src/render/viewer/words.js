@@ -2,22 +2,27 @@
 
 const FEWEST_COLUMNS = 3;
 const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{3ffff}]/u;
-const weightFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: settings.decimals });
+/** @type {Intl.NumberFormat[]} By the number of decimals. */
+const numberFormats = [];
 
 /** @param {number} weight */
 function formatNumber(weight) {
-  return weightFormat.format((weight * settings.factor) / 10 ** settings.decimals);
+  const { decimals, factor } = settings;
+  numberFormats[decimals] ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: decimals });
+  return numberFormats[decimals].format((weight * factor) / 10 ** decimals);
 }
 
 /** Times and sizes read better as "1.86 s" than as a count of microseconds. */
-const HAS_SCALE = settings.scale.nanoseconds > 0 || settings.scale.bytes > 0;
+function hasScale() {
+  return settings.scale.nanoseconds > 0 || settings.scale.bytes > 0;
+}
 
 /**
  * The same text as weight_scale_format() gives, where the scale is known.
  * @param {number} weight
  */
 function formatAmount(weight) {
-  if (!HAS_SCALE || !weight) return formatNumber(weight);
+  if (!hasScale() || !weight) return formatNumber(weight);
   const { nanoseconds, bytes } = settings.scale;
   const units = nanoseconds ? ["ns", "µs", "ms", "s"] : ["B", "KiB", "MiB", "GiB"];
   const step = nanoseconds ? 1000 : 1024;
@@ -31,7 +36,9 @@ function formatAmount(weight) {
 
 /** @param {number} weight */
 function formatWeight(weight) {
-  return HAS_SCALE ? formatAmount(weight) : `${formatNumber(weight)} ${settings.countName}`;
+  if (hasScale()) return formatAmount(weight);
+  const number = formatNumber(weight);
+  return `${number} ${number === "1" && settings.countName === "samples" ? "sample" : settings.countName}`;
 }
 
 /**
@@ -58,18 +65,39 @@ function formatDuration(nanoseconds, step = nanoseconds / 100) {
  * @param {(size: number) => string} format
  */
 function formatSigned(difference, format) {
-  const sign = difference > 0 !== settings.negate ? "+" : "-";
-  return (difference ? sign : "") + format(Math.abs(difference));
+  return (difference > 0 ? "+" : difference < 0 ? "-" : "") + format(Math.abs(difference));
+}
+
+/**
+ * The change from the scaled base, or to it where the sides are swapped.
+ * @param {number} before
+ * @param {number} after
+ */
+function changeOf(before, after) {
+  return (after - before * settings.baseScale) * (settings.negate ? -1 : 1);
 }
 
 /**
  * @param {number} before
  * @param {number} after
  */
-function formatChange(before, after) {
-  const change = formatSigned(after - before, (size) => formatShare(size, before));
-  const remark = before ? change : after ? "new" : "";
-  return [`${formatAmount(before)} → ${formatWeight(after)}`, remark];
+function formatRelativeChange(before, after) {
+  const [change, from] = [
+    changeOf(before, after),
+    settings.negate ? after : before * settings.baseScale,
+  ];
+  return from ? formatSigned(change, (size) => formatShare(size, from)) : change ? "new" : "";
+}
+
+/**
+ * Both counts, as they were recorded.
+ * @param {number} before
+ * @param {number} after
+ * @param {(weight: number) => string} formatLast
+ */
+function formatSides(before, after, formatLast) {
+  const [from, to] = settings.negate ? [after, before] : [before, after];
+  return `${formatAmount(from)} → ${formatLast(to)}`;
 }
 
 /**
@@ -78,9 +106,9 @@ function formatChange(before, after) {
  * @param {number} whole
  */
 function frameTitle(frame, whole) {
-  if (!frame.parent) return `all (${formatWeight(frame.total && whole)}, 100%)`;
+  if (frame.isWhole) return `all (${formatWeight(frame.total && whole)}, 100%)`;
   const change = settings.differential
-    ? `; ${formatSigned(frame.total - frame.totalBefore, (size) => formatShare(size, whole))}`
+    ? `; ${formatSigned(changeOf(frame.totalBefore, frame.total), (size) => formatShare(size, whole))}`
     : "";
   const share = formatShare(frame.total, whole);
   return `${frame.style.name} (${formatWeight(frame.total)}, ${share}${change})`;
@@ -121,14 +149,19 @@ function fitLabel({ name, brief, unqualified }, pixels) {
  */
 function frameFigures(frame, graph) {
   if (settings.differential) {
+    const sides = (/** @type {number} */ before, /** @type {number} */ after) => [
+      formatSides(before, after, formatWeight),
+      formatRelativeChange(before, after),
+    ];
     return [
-      ["Total", ...formatChange(frame.totalBefore, frame.total)],
-      ["Self", ...formatChange(frame.selfBefore, frame.self)],
+      ["Total", ...sides(frame.totalBefore, frame.total)],
+      ["Self", ...sides(frame.selfBefore, frame.self)],
     ];
   }
+  const isRunning = graph.reversed && frame.parent?.isWhole;
   /** @type {[string, number][]} */
-  const weights = [["Total", frame.total]];
-  if (!graph.upright) weights.push(["Self", frame.self]);
+  const weights = [[isRunning ? "Self" : "Total", frame.total]];
+  if (!graph.reversed) weights.push(["Self", frame.self]);
   if (frame.waiting) weights.push(["Waiting", frame.waiting]);
   const rows = weights.map(([name, weight]) => [
     name,
@@ -148,15 +181,16 @@ function frameFigures(frame, graph) {
  * @param {Graph} graph
  */
 function describeFrame(frame, graph) {
-  const { name, place, module, meaning, fill } = frame.style;
+  const { name, module, colour } = frame.style;
   const rows = frameFigures(frame, graph).map(([heading, ...values]) =>
     html("tr", {}, html("th", {}, heading), ...values.map((value) => html("td", {}, value))),
   );
-  const origin = [meaning, module].filter(Boolean).join(" · ");
+  const origin = [meaningOf(frame.style), module].filter(Boolean).join(" · ");
   return [
     html("div", { class: "name" }, `${settings.nameType} ${name}`.trim()),
-    html("div", { class: "place" }, place),
+    html("div", { class: "place" }, placeOf(frame.style)),
     html("table", {}, ...rows),
-    origin && html("div", { class: "entry" }, html("i", { style: `background:${fill}` }), origin),
+    origin &&
+      html("div", { class: "entry" }, html("i", { style: `background:${rgb(colour)}` }), origin),
   ];
 }

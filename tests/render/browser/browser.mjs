@@ -1,42 +1,82 @@
-// One Chromium for a file of tests, which open pictures from the current folder.
+// One browser for all tests, which open pictures from the current folder. BROWSER is the path of
+// Chromium or Firefox.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launch } from "./launch.mjs";
 
-const OFFLINE = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
+const { browser, isFirefox } = await launch(process.env.BROWSER);
+after(() => browser.close());
+const problems = [];
+let visits = 0;
 
-/** Runs each of `tests` with a function that opens a file; none may cause an error or a request. */
-export async function inBrowser(tests) {
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: OFFLINE });
-  const page = await browser.newPage({ viewport: { width: 1000, height: 700 } });
-  const problems = [];
+async function createPage(options) {
+  const page = await browser.newPage(options);
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on("console", (message) => problems.push(message.text()));
   page.on(
     "request",
-    (request) => request.url().startsWith("file:") || problems.push(request.url()),
+    (request) => /^(file|data):/.test(request.url()) || problems.push(request.url()),
   );
-  const open = async (name, rest = "") => {
-    await page.goto(pathToFileURL(name).href + rest);
-    return page;
-  };
+  return page;
+}
+
+const desktop = await createPage({ viewport: { width: 1000, height: 700 } });
+
+/** The viewers start once they have unpacked their data. */
+export async function started(page) {
+  await page.waitForSelector(".viewer");
+  return page;
+}
+
+export async function reload(page) {
+  await page.reload();
+  await started(page);
+}
+
+export async function goBack(page) {
+  await page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        addEventListener("popstate", () => resolve(), { once: true });
+        history.back();
+      }),
+  );
+}
+
+function register(tests, getPage, skip) {
   for (const [name, run] of Object.entries(tests)) {
-    await test(name, async () => {
-      await page.goto("about:blank");
-      await page.emulateMedia({ colorScheme: "light" });
-      await run(open);
+    test(name, { skip }, async () => {
+      const page = await getPage();
+      await run(async (file, rest = "", ready = started) => {
+        // With only its fragment changed, a URL would not be loaded again.
+        const query = rest.startsWith("?") ? "" : `?visit=${visits++}`;
+        await page.goto(pathToFileURL(file).href + query + rest);
+        await ready(page);
+        return page;
+      });
       assert.deepEqual(problems.splice(0), []);
     });
   }
-  await browser.close();
+}
+
+/** Runs each of `tests` with a function that opens a file; none may cause an error or a request. */
+export function inBrowser(tests) {
+  register(tests, () => desktop);
+}
+
+const NO_EMULATION = isFirefox && "Playwright cannot have Firefox emulate a phone or a dark theme";
+
+export function withThemes(tests) {
+  const inLight = () => desktop.emulateMedia({ colorScheme: "light" }).then(() => desktop);
+  register(tests, inLight, NO_EMULATION);
+}
+
+let phone;
+
+export function onPhone(tests) {
+  const options = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
+  register(tests, () => (phone ??= createPage(options)), NO_EMULATION);
 }
 
 /** The frames that are elements, from left to right. */
@@ -74,4 +114,19 @@ export async function isZoomedTo(page, name) {
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
+}
+
+/** What the viewer says of a search. */
+export async function search(page, text) {
+  await page.fill("input[type=search]", text);
+  return page.textContent(".matched");
+}
+
+/** The counts and the name in each row. */
+export function table(page) {
+  return page.$$eval(".functions tbody tr", (rows) =>
+    rows.map((row) =>
+      [...row.querySelectorAll("span, button")].map((cell) => cell.textContent).join(" "),
+    ),
+  );
 }

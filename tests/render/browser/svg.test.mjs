@@ -1,6 +1,19 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { click, frame, frames, inBrowser, isZoomedTo, pointAt, press } from "./browser.mjs";
+import {
+  click,
+  frame,
+  frames,
+  goBack,
+  inBrowser,
+  isZoomedTo,
+  pointAt,
+  press,
+  reload,
+  search,
+  started,
+  withThemes,
+} from "./browser.mjs";
 
 const background = (page) =>
   page.$eval(".viewer", (viewer) => getComputedStyle(viewer).backgroundColor);
@@ -20,10 +33,10 @@ async function pixel(page, x, y) {
   );
 }
 
-await inBrowser({
+withThemes({
   async "in an img tag the frames are drawn, on a light or a dark page"(open) {
     const drawn = /<title>main .*?y="(\d+)".*?rgb\((.*?)\)/.exec(readFileSync("small.svg", "utf8"));
-    const page = await open("image.html");
+    const page = await open("image.html", "", () => {});
     assert.equal(await pixel(page, 500, Number(drawn[1]) + 8), drawn[2]);
     assert.equal(await pixel(page, 2, 2), "255,255,255");
     await page.emulateMedia({ colorScheme: "dark" });
@@ -31,6 +44,18 @@ await inBrowser({
     assert.equal(await pixel(page, 2, 2), "20,23,28");
   },
 
+  async "the theme follows the browser until the reader chooses"(open) {
+    const page = await open("small.svg");
+    assert.equal(await background(page), "rgb(255, 255, 255)");
+    await page.emulateMedia({ colorScheme: "dark" });
+    assert.equal(await background(page), "rgb(20, 23, 28)");
+    await press(page, "t");
+    assert.equal(await background(page), "rgb(255, 255, 255)");
+    await page.waitForURL(/theme=light/);
+  },
+});
+
+inBrowser({
   async "the viewer gives its frames the titles of the fixed picture"(open) {
     const page = await open("small.svg");
     const fixed = await page.evaluate(
@@ -50,11 +75,11 @@ await inBrowser({
     assert.ok(await isZoomedTo(page, "parse"));
     assert.equal(await frame(page, "draw"), undefined);
     assert.equal((await frame(page, "main")).kind, "caller");
-    await page.reload();
+    await reload(page);
     assert.ok(await isZoomedTo(page, "parse"));
     await page.click("text=Reset zoom");
     assert.ok(await frame(page, "draw"));
-    await page.goBack();
+    await goBack(page);
     assert.ok(await isZoomedTo(page, "parse"));
   },
 
@@ -65,10 +90,9 @@ await inBrowser({
       ["^(read|table)", "Matched: 30.00%"],
       ["operator[]", "Matched: 10.00%"],
       ["Fill", "No match"],
-      ["(", "No match"],
+      ["(", "No such name, and no pattern: a ( is not closed"],
     ]) {
-      await page.fill("input", text);
-      assert.equal(await page.textContent(".matched"), answer, text);
+      assert.equal(await search(page, text), answer, text);
     }
     await open("small.svg", "?s=parse");
     const matches = (await frames(page)).filter(({ kind }) => kind === "match");
@@ -108,16 +132,6 @@ await inBrowser({
     assert.equal(Math.round((await frame(page, "blend")).x - zoomed.x), 20);
   },
 
-  async "the theme follows the browser until the reader chooses"(open) {
-    const page = await open("small.svg");
-    assert.equal(await background(page), "rgb(255, 255, 255)");
-    await page.emulateMedia({ colorScheme: "dark" });
-    assert.equal(await background(page), "rgb(20, 23, 28)");
-    await press(page, "t");
-    assert.equal(await background(page), "rgb(255, 255, 255)");
-    await page.waitForURL(/theme=light/);
-  },
-
   async "hovering shows the file and line"(open) {
     const page = await open("recorded.svg");
     await pointAt(page, "phase_b");
@@ -134,11 +148,62 @@ await inBrowser({
     assert.equal((await frame(page, "rare")).label, "rare");
   },
 
-  async "200,000 stacks take few elements, and a search admits what it cannot see"(open) {
-    const page = await open("wide.svg", "#search=part_1");
+  async "200,000 stacks take few elements, and a search gives the true share"(open) {
+    const page = await open("wide.svg", "#search=^part_1.$");
     assert.ok((await page.$$eval("*", (elements) => elements.length)) < 7000);
-    assert.match(await page.textContent(".matched"), /at least/);
+    assert.equal(await page.textContent(".matched"), readFileSync("wide.txt", "utf8"));
     await click(page, "module_3");
     assert.ok(await isZoomedTo(page, "module_3"));
+  },
+
+  async "a search takes a name as it is shown, or a pattern as --focus does"(open) {
+    const page = await open("names.svg");
+    for (const [text, answer] of [
+      ["[truncated]", "Matched: 1.00%"],
+      ["[other]", "No match"],
+      ["operator()", "Matched: 2.00%"],
+      ["(?i)MALLOC", "Matched: 8.00%"],
+      ["MALLOC", "No match"],
+      ["parse", "Matched: 30.00%"],
+      ["^parse$", "Matched: 10.00%"],
+      ["^[[:upper:]]\\w{3,4}\\>", "Matched: 22.00%"],
+      ["\\<(mal+oc|operator<)", "Matched: 12.00%"],
+      ["^(\\w+_?)+::expand$", "Matched: 16.00%"],
+      ["(tsubst", "No such name, and no pattern: a ( is not closed"],
+      ["a{999}{999}", "No such name, and no pattern: it repeats too much"],
+    ])
+      assert.equal(await search(page, text), answer, text);
+  },
+
+  async "Back undoes a zoom by key, and capitals work as the help shows them"(open) {
+    const page = await open("small.svg");
+    await press(page, "+");
+    await goBack(page);
+    assert.equal(await page.evaluate(() => location.hash), "");
+    await press(page, "I");
+    assert.ok((await frame(page, "all")).y < (await frame(page, "main")).y);
+  },
+
+  async "after Tab, the arrow keys bring Enter back to the graph"(open) {
+    const page = await open("small.svg");
+    await page.focus("button");
+    await press(page, "ArrowUp", "ArrowUp", "ArrowUp", "Enter");
+    assert.ok(await isZoomedTo(page, "draw"));
+    assert.ok((await frame(page, "all")).y > (await frame(page, "main")).y);
+  },
+
+  async "a leaf in the middle of a deep stack is found, and is on the screen after a reload"(open) {
+    const page = await open("deep.svg", "#search=middle");
+    await press(page, "n");
+    await reload(page);
+    const { y } = await frame(page, "middle");
+    assert.ok(y > 0 && y < 700, `at ${y}`);
+  },
+
+  async "it starts in a frame that is sandboxed, or hidden at first"(open) {
+    const page = await open("frames.html", "", () => {});
+    await page.$eval("[hidden]", (hidden) => (hidden.hidden = false));
+    for (const name of ["hidden", "sandboxed"])
+      await started(await (await page.$(`#${name}`)).contentFrame());
   },
 });
