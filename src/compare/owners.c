@@ -7,6 +7,7 @@
 #include "compare/kernel.h"
 #include "compare/names.h"
 #include "python/fold.h"
+#include "python/names.h"
 
 /* Other people's code that gets compiled into a program, or installed in its folder. */
 static bool is_dependency(const char *path)

@@ -46,6 +46,7 @@ struct error *input_load(const struct input_options *options, const char *path,
     profile_name_late(profile, options->symbol_directory);
     TRY(error_context(input_choose_event(options, profile), "%s", source.name));
     TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));
+    python_mark_libraries(profile);
     if (!options->interpreter_frames)
         python_fold_interpreter(profile);
     if (options->view.split == SPLIT_BY_FILE)

@@ -31,13 +31,20 @@ void account_close(const struct thread_account *account, struct shared_account *
     shared->cpu_time += clocks->cpu - account->cpu_at_start;
 }
 
+uint32_t account_pending_periods(const struct thread_account *account,
+                                 const struct shared_account *shared,
+                                 const struct thread_clocks *clocks)
+{
+    int64_t pending = (int64_t)clocks->cpu - account->cpu_accounted;
+    return (uint32_t)clamp((pending + shared->period / 2) / shared->period, 0, UINT32_MAX);
+}
+
 uint32_t account_take_periods(struct thread_account *account, const struct shared_account *shared,
                               const struct thread_clocks *clocks)
 {
-    int64_t pending = (int64_t)clocks->cpu - account->cpu_accounted;
-    int64_t periods = clamp((pending + shared->period / 2) / shared->period, 0, UINT32_MAX);
+    uint32_t periods = account_pending_periods(account, shared, clocks);
     account->cpu_accounted += periods * shared->period;
-    return (uint32_t)periods;
+    return periods;
 }
 
 static int64_t unaccounted_sleep(const struct thread_account *account,

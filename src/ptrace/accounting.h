@@ -32,6 +32,11 @@ struct thread_account account_open(struct shared_account *shared,
 void account_close(const struct thread_account *account, struct shared_account *shared,
                    const struct thread_clocks *clocks);
 
+/* How many periods the next running stack would stand for. */
+uint32_t account_pending_periods(const struct thread_account *account,
+                                 const struct shared_account *shared,
+                                 const struct thread_clocks *clocks);
+
 /* For a stack that was running: how many periods it stands for, and how long it was kept from a
  * CPU, which may be no time at all. */
 uint32_t account_take_periods(struct thread_account *account, const struct shared_account *shared,

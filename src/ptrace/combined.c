@@ -4,6 +4,7 @@
 #include "base/id_map.h"
 #include "ptrace/kernel_chains.h"
 #include "ptrace/sampler.h"
+#include "sample/targets.h"
 
 /* Stops wait in memory, with their stacks, for the kernel's records of the same time. */
 #define DRAIN_INTERVAL (50 * MILLISECOND)
@@ -98,6 +99,15 @@ static void destroy(struct sampler *sampler)
     free(self);
 }
 
+/* Their mappings are reported only at the first poll, which may be a while. */
+static void offer_targets(struct combined_sampler *self)
+{
+    AUTO_FREE pid_list pids = {0};
+    targets_list_processes(&self->options, &pids);
+    array_for_each (pid, &pids)
+        ptrace_sampler_offer(self->tracer, (struct candidate){*pid});
+}
+
 struct error *combined_sampler_start(sampler_start_function *start_kernel_sampler,
                                      const struct sampler_options *options,
                                      struct interpreter *interpreter, pid_t command,
@@ -118,6 +128,7 @@ struct error *combined_sampler_start(sampler_start_function *start_kernel_sample
         destroy(&self->base);
         return error;
     }
+    offer_targets(self);
     ptrace_sampler_warn_of_limit(options);
     self->base = *self->kernel;
     self->base.operations = &operations;

@@ -32,6 +32,11 @@ void ptrace_registers_for_perf(const struct ptrace_registers *registers,
     memcpy(values, ordered, sizeof ordered);
 }
 
+bool ptrace_registers_follow_call(pid_t tid, const struct ptrace_registers *registers)
+{
+    return (long)registers->raw.orig_rax >= 0;
+}
+
 bool ptrace_registers_ending_call(const struct ptrace_registers *registers,
                                   const struct system_call *asleep_in, struct system_call *call)
 {
@@ -116,6 +121,13 @@ void ptrace_registers_for_perf(const struct ptrace_registers *registers,
 }
 
 /* The result has replaced the first argument, whose saved copy the kernel does not show. */
+bool ptrace_registers_follow_call(pid_t tid, const struct ptrace_registers *registers)
+{
+    const uint32_t svc = 0xd4000001;
+    long code = ptrace(PTRACE_PEEKTEXT, tid, registers->pc - sizeof svc, 0L);
+    return (uint32_t)code == svc;
+}
+
 bool ptrace_registers_ending_call(const struct ptrace_registers *registers,
                                   const struct system_call *asleep_in, struct system_call *call)
 {

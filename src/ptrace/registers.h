@@ -32,6 +32,8 @@ uint64_t ptrace_registers_thread_pointer(pid_t tid, const struct ptrace_register
 void ptrace_registers_for_perf(const struct ptrace_registers *registers,
                                uint64_t values[PERF_REGISTER_COUNT]);
 
+/* Whether it entered the kernel for a system call, and not for an interrupt or a fault. */
+bool ptrace_registers_follow_call(pid_t tid, const struct ptrace_registers *registers);
 /* The call that the thread is returning from, if there is one and its arguments can be known.
  * `asleep_in` is the call that it was seen blocked in just before, or null. */
 bool ptrace_registers_ending_call(const struct ptrace_registers *registers,

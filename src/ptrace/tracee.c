@@ -12,6 +12,10 @@
 /* A thread that only runs native code, such as a library's worker, is stopped this seldom. */
 #define NATIVE_THREAD_PAUSE (100 * MILLISECOND)
 
+/* From the start of a poll back to when we took the CPU from a thread, at most. */
+#define OWN_PREEMPTION (30 * MICROSECOND)
+
+enum { WARY_STOPS = 64, MOST_POSTPONED_PERIODS = 8 };
 enum { STACKS_OF_A_NATIVE_THREAD = 8, MOST_FAILED_READS = 3 };
 
 static struct event event_of(const struct tracee *tracee, enum event_kind kind, uint64_t time)
@@ -195,6 +199,7 @@ void tracee_poll(struct tracees *tracees, struct tracee *tracee, uint64_t now)
     tracee->is_renamed |= strcmp(status.name, tracee->status.name) != 0;
     tracee->status = status;
     tracee->seen = clocks;
+    tracee->polled_at = now;
     tracee->is_restarting_sleep = false;
     tracee->asleep_since = is_asleep ? now : 0;
     if (is_same_sleep)
@@ -296,12 +301,36 @@ static void leave_if_native(struct tracees *tracees, struct tracee *tracee, uint
     tracee->left_until = now + NATIVE_THREAD_PAUSE;
 }
 
+/* On a busy machine a thread is mostly found where it lost its CPU. For a timer that is anywhere,
+ * but a call that wakes another thread loses it far more often than it takes time. Where that
+ * happens, the weight is kept for a poll that finds the thread on a CPU. */
+static bool should_postpone(const struct tracees *tracees, struct tracee *tracee,
+                            const struct ptrace_registers *registers,
+                            const struct thread_clocks *clocks, uint64_t now)
+{
+    bool was_queued =
+        clocks->run_delay - tracee->seen.run_delay > now - tracee->polled_at + OWN_PREEMPTION &&
+        clocks->cpu - tracee->seen.cpu < BRIEF_RUN;
+    /* A brief thread would end before that poll came. */
+    bool has_lasted = clocks->cpu - tracee->account.cpu_at_start >
+                      MOST_POSTPONED_PERIODS * (uint64_t)tracees->shared_account.period;
+    if (was_queued && has_lasted && ptrace_registers_follow_call(tracee->task.tid, registers))
+        tracee->wary_stops = WARY_STOPS;
+    if (!tracee->wary_stops)
+        return false;
+    tracee->wary_stops--;
+    return was_queued && account_pending_periods(&tracee->account, &tracees->shared_account,
+                                                 clocks) < MOST_POSTPONED_PERIODS;
+}
+
 static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
-                               const struct ptrace_registers *registers, uint64_t now)
+                               const struct ptrace_registers *registers, bool postpones,
+                               uint64_t now)
 {
     const struct thread_account account_before = tracee->account;
     uint32_t count =
-        account_take_periods(&tracee->account, &tracees->shared_account, &tracee->seen);
+        postpones ? 0
+                  : account_take_periods(&tracee->account, &tracees->shared_account, &tracee->seen);
     struct time_range delay = {0};
     if (tracees->options->off_cpu)
         delay = account_take_delay(&tracee->account, &tracees->shared_account, &tracee->seen, now);
@@ -356,14 +385,16 @@ void tracee_take_stack(struct tracees *tracees, struct tracee *tracee,
     bool is_where_it_blocked = registers->sp == tracee->blocked_at.sp;
     bool is_same_sleep =
         tracee->is_waiting && is_where_it_blocked && has_only_woken(tracee, &clocks);
-    tracee->seen = clocks;
     uint64_t now = clock_now();
+    bool postpones =
+        wanted == WANT_RUNNING && should_postpone(tracees, tracee, registers, &clocks, now);
+    tracee->seen = clocks;
     if (is_same_sleep)
         tracee->is_restarting_sleep = true;
     else
         end_wait(tracees, tracee, &clocks, now);
     if (wanted == WANT_RUNNING && !was_waking)
-        take_running_stack(tracees, tracee, registers, now);
+        take_running_stack(tracees, tracee, registers, postpones, now);
     else if (wanted == WANT_SLEEPING && is_where_it_blocked)
         take_sleeping_stack(tracees, tracee, registers, now);
 }

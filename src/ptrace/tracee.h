@@ -47,7 +47,9 @@ struct tracee {
     struct thread_clocks seen;   /* at the last poll or stop */
     unsigned ticks_to_skip;
     enum wanted_stack wanted;
-    bool may_be_waking; /* runnable, but not because it was preempted */
+    uint64_t polled_at;
+    unsigned wary_stops; /* for so many more, only a thread that was on a CPU gives a sample */
+    bool may_be_waking;  /* runnable, but not because it was preempted */
 
     struct blocked_at blocked_at;
     uint64_t asleep_since;    /* when it was seen at `blocked_at`; 0 if it has moved on */

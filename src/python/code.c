@@ -1,9 +1,7 @@
 #include "python/code.h"
 
-#include <fnmatch.h>
 #include <unistr.h>
 
-#include "base/text.h"
 #include "python/line_table.h"
 #include "python/names.h"
 
@@ -106,13 +104,6 @@ static void make_absolute(struct buffer *file, const char *directory)
         memmove(dot, dot + 2, strlen(dot + 2));
 }
 
-static bool is_library_file(const char *path)
-{
-    return text_starts_with(path, "<frozen ") || strstr(path, "/site-packages/") ||
-           strstr(path, "/dist-packages/") || !fnmatch("*/lib/python3.[0-9]*/*", path, 0) ||
-           !fnmatch("*/lib64/python3.[0-9]*/*", path, 0);
-}
-
 static bool read_code(const struct code_cache *cache, struct heap *heap, uint64_t address,
                       struct code *code)
 {
@@ -128,7 +119,7 @@ static bool read_code(const struct code_cache *cache, struct heap *heap, uint64_
     if (!strcmp(buffer_text(&code->file), "__init__"))
         code->name.size = 0;
     make_absolute(&code->file, cache->directory);
-    code->is_library = is_library_file(buffer_text(&code->file));
+    code->is_library = python_is_library_path(buffer_text(&code->file));
 
     uint64_t table = heap_word(heap, address + layout->code.line_table);
     uint64_t size = heap_word(heap, table + BYTES_SIZE);

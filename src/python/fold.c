@@ -1,8 +1,5 @@
 #include "python/fold.h"
 
-#include <fnmatch.h>
-
-#include "base/file.h"
 #include "base/text.h"
 #include "python/names.h"
 
@@ -49,11 +46,16 @@ bool python_has_frames(const struct profile *profile)
     return false;
 }
 
-bool python_is_interpreter_path(const char *path)
+void python_mark_libraries(struct profile *profile)
 {
-    const char *name = path_base_name(path);
-    return !strcmp(name, "python") || !strcmp(name, "python3") ||
-           !fnmatch("python3.[0-9]*", name, 0) || text_starts_with(name, "libpython3");
+    if (!python_has_frames(profile))
+        return;
+    array_for_each (module, &profile->modules) {
+        const char *path = profile_text(profile, module->path);
+        if (module->kind == MODULE_PROGRAM &&
+            (python_is_interpreter_path(path) || python_is_library_path(path)))
+            module->kind = MODULE_LIBRARY;
+    }
 }
 
 enum module_role { OUTSIDE_INTERPRETER, EMBEDS_INTERPRETER, IS_INTERPRETER };

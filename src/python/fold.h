@@ -7,8 +7,8 @@
 /* Whether it was recorded with --python, and Python ran. */
 bool python_has_frames(const struct profile *profile);
 
-/* Whether this binary is the interpreter and nothing else. */
-bool python_is_interpreter_path(const char *path);
+/* In such a profile, the interpreter and installed extensions are not the user's own code. */
+void python_mark_libraries(struct profile *profile);
 
 /* Takes the interpreter's functions out of every stack that has a Python frame, so that their
  * weight is their caller's. The garbage collector and the wait for the GIL keep one frame each.

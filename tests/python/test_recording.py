@@ -191,3 +191,18 @@ def test_what_it_cannot_be_combined_with_is_refused(flags):
 def test_the_default_rate_is_199_hz():
     stacks = collapse(record(*python("burn(0.2)"), flags=["--python"]))
     assert stacks.through("py::burn").total == pytest.approx(40, abs=5)
+
+
+@pytest.mark.parametrize("flags", [["--python"], ["--sampler", "ptrace"]])
+@pytest.mark.unsanitized
+def test_a_call_that_gives_up_the_cpu_gets_no_more_than_its_time(flags):
+    """The thread waits for the CPU in sched_yield() half of the time, but hardly runs there."""
+    script = """
+import os
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+os.fork()
+while time.process_time() < 0.4:
+    for _ in range(30_000): pass
+    os.sched_yield()"""
+    profile = record("sh", "-c", '"$@" | cat', "sh", *python(script), flags=[*flags, "-F", 499])
+    assert collapse(profile).share("sched_yield") < 25

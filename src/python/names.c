@@ -1,0 +1,20 @@
+#include "python/names.h"
+
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+bool python_is_interpreter_path(const char *path)
+{
+    const char *name = path_base_name(path);
+    return !strcmp(name, "python") || !strcmp(name, "python3") ||
+           !fnmatch("python3.[0-9]*", name, 0) || text_starts_with(name, "libpython3");
+}
+
+bool python_is_library_path(const char *path)
+{
+    return text_starts_with(path, "<frozen ") || strstr(path, "/site-packages/") ||
+           strstr(path, "/dist-packages/") || !fnmatch("*/lib/python3.[0-9]*/*", path, 0) ||
+           !fnmatch("*/lib64/python3.[0-9]*/*", path, 0);
+}
