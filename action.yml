@@ -111,6 +111,8 @@ inputs:
     default: "off"
   accept-label:
     description: A label that accepts an intended slowdown. A pull request that has it passes `fail-on-regression`.
+  results:
+    description: The file or folder in which `run` leaves what a benchmark harness measured.
   workload:
     description: "`fixed` work, or `timed` by a benchmark harness."
     default: auto

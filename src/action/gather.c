@@ -9,6 +9,7 @@
 #include "github/pulls.h"
 #include "github/runner.h"
 #include "profile/merge.h"
+#include "results/stored.h"
 
 #define TIME_ALLOWED (1200 * SECOND)
 
@@ -51,6 +52,7 @@ static struct error *add_shard(struct gathering *gathering, const struct assessm
 {
     struct action_state *state = &gathering->action->state;
     const struct fact *status = &assessment->entry.ending.status;
+    TRY(results_join(&gathering->merged, assessment_shown(assessment)));
     TRY(profile_merge(&gathering->merged, assessment_shown(assessment)));
     json_object_update(gathering->merged_sources, assessment->sources);
     state->commit = assessment->entry.commit;

@@ -198,6 +198,7 @@ static const struct option_spec input_specs[] = {
     {"pairing", PAIRING_CHOICES, parse_pairing},
     {"budget", NULL, option_duration, FIELD(budget), .least = MILLISECOND},
     {"accept-label", NULL, option_text, FIELD(accept_label)},
+    {"results", NULL, option_text, FIELD(results)},
     {"repeat", NULL, option_count, FIELD(repeat), .least = 1, .most = MOST_REPEATS},
     {"workload", WORKLOAD_NAMES, option_choice, FIELD(workload)},
     {"fail-on-regression", NULL, parse_gate, FIELD(gate)},

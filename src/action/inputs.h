@@ -35,7 +35,7 @@ struct action_inputs {
     const char *baseline, *base_run, *build, *base_directory;
     bool has_pairing;
     enum pairing pairing;
-    const char *accept_label;
+    const char *accept_label, *results;
     uint64_t repeat, budget; /* 0 where they are unset */
     enum workload workload;
     struct gate gate;

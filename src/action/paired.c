@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "action/environment.h"
+#include "action/harness_results.h"
 #include "action/running.h"
 #include "action/script.h"
 #include "action/side_log.h"
@@ -125,6 +126,7 @@ struct error *record_in_pairs(struct action *action, const word_list *environmen
         .repeat = inputs->repeat,
         .budget = inputs->budget,
         .folder = action->folder,
+        .results = inputs->results,
         .load = load,
         .on_shown_run = keep_shown_run,
         .context = &runs,
@@ -135,12 +137,14 @@ struct error *record_in_pairs(struct action *action, const word_list *environmen
     AUTO(pairing_result_deinit) struct pairing_result result = {0};
     struct error *error = pairing_run(&options, &result);
     side_log_close(&runs.log, "The end of the base's output, and notes on the pairs");
+    struct error *results_error = result.lacks_results ? TAKE(error) : NULL;
     (result.head.command_ran ? runner_warn_of : runner_error)(error);
     result.head.status = record_exit_status(&result.head, !result.head.command_ran);
     if (result.signal && !result.head.signal)
         running_note_cancellation(action, result.signal);
     else
         running_note_result(action, &result.head);
+    action_lacks_results(action, results_error);
     runner_warn_of(keep_evidence(action, &result));
     runner_warn_of(action_save(action));
     return NULL;

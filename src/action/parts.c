@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "profile/copy.h"
+#include "results/stored.h"
 
 #define TEMPORARY_FOLDER "/tmp/"
 /* A part with less may have had no sample on the other side by chance. */
@@ -214,7 +215,8 @@ void part_matching_deinit(struct part_matching *matching)
 static void forget_whole_command(struct profile *profile)
 {
     for (enum fact_id fact = 0; fact < FACT_COUNT; fact++)
-        if (fact_definitions[fact].merge == FACT_ADD || fact == FACT_PEAK_MEMORY)
+        if (fact_definitions[fact].merge == FACT_ADD || fact == FACT_PEAK_MEMORY ||
+            fact == FACT_RESULTS)
             profile->facts[fact] = (struct fact){0};
 }
 
@@ -267,6 +269,9 @@ void parts_select_shared(const struct part_matching *matching, profile_parts run
 {
     AUTO_FREE bool *is_selected = all_but_one_sided(matching);
     select_keys(matching, is_selected, runs);
+    for (enum side side = BASE; side < SIDES; side++)
+        for (size_t run = 0; run < runs[side].count; run++)
+            error_destroy(results_join(&runs[side].items[run], &matching->runs[side].items[run]));
 }
 
 static struct short_text function_name(string_id key)

@@ -5,6 +5,7 @@
 #include "action/environment.h"
 #include "action/files.h"
 #include "action/folder.h"
+#include "action/harness_results.h"
 #include "action/paired.h"
 #include "action/turns.h"
 #include "files/output.h"
@@ -24,6 +25,8 @@ static struct error *import_profiles(struct action *action)
                        &profile));
     TRY(output_write(action_recording_path(action, "head", 1), &profile, &reading->view,
                      &action->inputs.picture));
+    action_lacks_results(action,
+                         action_add_results(action, 0, action_recording_path(action, "head", 1)));
     TRY(profile_filter(&profile, &reading->filter));
     TRY(call_tree_init(&tree, &profile, &reading->view));
     action->state.head = 1;

@@ -1,9 +1,11 @@
 #include "action/turns.h"
 
 #include "action/environment.h"
+#include "action/harness_results.h"
 #include "action/running.h"
 #include "action/script.h"
 #include "github/runner.h"
+#include "results/results.h"
 
 /* One of the two versions that are run in turns. */
 struct version {
@@ -11,11 +13,13 @@ struct version {
     uint64_t *recordings; /* in the state */
     word_list command;
     struct record_options options;
+    struct error *results_error; /* of the first run that left no results */
 };
 
 static void side_deinit(struct version *side)
 {
     word_list_deinit(&side->command);
+    error_destroy(TAKE(side->results_error));
 }
 
 static struct error *prepare_side(struct action *action, const char *script, struct version *side)
@@ -36,12 +40,15 @@ static struct record_result record_once(struct action *action, struct version *s
     action->state.outcome.cancelled = true;
     runner_warn_of(action_save(action));
 
+    uint64_t start = action->inputs.results ? results_moment() : 0;
     struct record_result result;
     struct error *error = record_run(&options, &result);
     (result.command_ran ? runner_warn_of : runner_error)(error);
     result.status = record_exit_status(&result, !result.command_ran);
     if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
         runner_warning("the profile is in %s instead", result.rescued_path);
+    if (result.profile_written && !result.status && !result.signal && !side->results_error)
+        side->results_error = action_add_results(action, start, options.profile_path);
     action->state.outcome.cancelled = result.signal;
     *side->recordings -= !result.profile_written;
     return result;
@@ -95,6 +102,8 @@ struct error *record_in_turns(struct action *action, const word_list *environmen
         else
             goes_on = record_head(action, &head, &muted) && record_base(action, &base, &muted);
     }
+    runner_warn_of(error_context(TAKE(base.results_error), "input 'results', for the base"));
+    action_lacks_results(action, TAKE(head.results_error));
     runner_warn_of(action_save(action));
     return NULL;
 }

@@ -41,6 +41,8 @@ static const struct option_spec pairing_specs[] = {
      "With one command: the base is this git revision, checked out in a temporary folder"},
     {"build", "TEXT", option_text, FIELD(build),
      "With --against: shell text that builds the base there, and then head in place"},
+    {"results", "PATH", option_text, FIELD(pairing.results),
+     "Compare what a benchmark harness measured: the file or folder that each run writes"},
     {"quiet|q", NULL, option_true, FIELD(quiet), "Print only the result and errors"},
     {0},
 };
@@ -249,7 +251,7 @@ static struct error *compare(struct session *session, const string_list *texts)
     if (error) {
         if (result->shown_path)
             log_error(write_head(session, result->shown_path, &session->settings->report.outputs));
-        return error;
+        return result->lacks_results ? error_context(error, "--results") : error;
     }
     if (session->base_failure && !result->head.status)
         return report_no_comparison(session, session->base_failure);

@@ -2,6 +2,7 @@
 #include "cli/diff.h"
 
 #include "cli/command.h"
+#include "cli/result_inputs.h"
 #include "compare/describe.h"
 #include "files/diff_picture.h"
 #include "files/output.h"
@@ -180,11 +181,19 @@ static struct error *diff(void *parsed, const string_list *operands)
     TRY(diff_report_check(&settings->report));
     AUTO(batches_deinit) struct batches base = {0};
     AUTO(batches_deinit) struct batches head = {0};
+    AUTO_FREE string_list base_results = {0};
+    AUTO_FREE string_list head_results = {0};
+    result_inputs_separate(&settings->base, &base_results);
+    result_inputs_separate(&settings->head, &head_results);
+    if (settings->report.outputs.count && !(settings->base.count && settings->head.count))
+        return error_usage("results of benchmarks have no stacks to draw; leave out -o");
     struct input_options input = settings->report.input;
     input.filter.matches = &(struct filter_matches){0};
     TRY(load_runs(&input, &settings->base, &base));
     TRY(load_runs(&input, &settings->head, &head));
     filter_warn_of_unmatched(&input.filter);
+    TRY(result_inputs_load(&base_results, &base.profiles));
+    TRY(result_inputs_load(&head_results, &head.profiles));
     const struct evidence evidence = {{runs_of(&base), runs_of(&head)}};
 
     /* Only a profile that names its programs can have code in a checkout. */

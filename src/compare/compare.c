@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "compare/alignment.h"
+#include "compare/benchmark_blame.h"
+#include "compare/benchmarks.h"
 #include "compare/blame.h"
 #include "compare/blame_line.h"
 #include "compare/conditions.h"
@@ -48,6 +50,7 @@ void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->functions.items);
     free(comparison->memory_causes.items);
+    free(comparison->benchmarks.items);
     free(comparison->notes.items);
     string_table_deinit(&comparison->texts);
 }
@@ -265,6 +268,23 @@ static void judge_fixed(struct analysis *analysis)
     }
 }
 
+static struct error *compare_results_alone(struct analysis *analysis,
+                                           const struct compare_options *options)
+{
+    struct comparison *comparison = analysis->comparison;
+    const struct evidence *evidence = analysis->evidence;
+    for (enum side side = BASE; side < SIDES; side++)
+        if (!evidence->profiles[side].items->facts[FACT_RESULTS].known)
+            return error_new("%s is a profile, and the other side is the results of benchmarks; "
+                             "give the same kind for both",
+                             side == BASE ? "base" : "head");
+    comparison->unit = "nanoseconds";
+    comparison->kind = METRIC_KIND_TIME;
+    comparison->timed = comparison->needs_samples = true;
+    benchmarks_conclude(comparison, evidence, options->in_action);
+    return NULL;
+}
+
 struct error *compare_evidence(const struct evidence *evidence,
                                const struct compare_options *options, struct comparison *comparison)
 {
@@ -277,43 +297,55 @@ struct error *compare_evidence(const struct evidence *evidence,
                                       .head_runs = runs_in_all(sides[HEAD])};
     string_table_init(&comparison->texts);
     AUTO(analysis_deinit) struct analysis analysis = {comparison, evidence};
+    find_pairing(&analysis);
+    note_conditions(comparison, sides);
+    TRY(benchmarks_compare(comparison, evidence));
+    if (!evidence_has_samples(evidence))
+        return compare_results_alone(&analysis, options);
     struct paths *paths = &analysis.paths;
     TRY(paths_init(paths, evidence, options));
     comparison->unit = comparison_keep_text(comparison, "%s", paths->unit);
     comparison->kind = paths->kind;
     comparison->whole.base = paths->total[BASE];
     comparison->whole.head = paths->total[HEAD];
-    find_pairing(&analysis);
-    note_conditions(comparison, sides);
     noise_init(&analysis.noise, paths, analysis.sampled_pairing);
     analysis.costs = costs_of_evidence(evidence, paths);
     comparison->more_blocked = costs_more_blocked(&analysis.costs);
 
     struct benchmarks benchmarks = find_benchmarks(paths);
-    analysis.doubts = (struct doubts){.samples = paths_count_samples(paths, paths->total),
-                                      .harness_remedy = benchmarks.remedy,
-                                      .was_timed_for_us = evidence->timings,
-                                      .machines_differ = machines_differ(sides),
-                                      .in_action = options->in_action};
+    analysis.doubts =
+        (struct doubts){.samples = paths_count_samples(paths, paths->total),
+                        .harness_remedy = benchmarks.remedy,
+                        .harness_results = benchmarks.results,
+                        .has_results = evidence->profiles[HEAD].items->facts[FACT_RESULTS].known,
+                        .was_timed_for_us = evidence->timings,
+                        .machines_differ = machines_differ(sides),
+                        .in_action = options->in_action};
     comparison->timed = options->workload == WORKLOAD_TIMED ||
-                        (options->workload == WORKLOAD_AUTO && benchmarks.remedy);
+                        (options->workload == WORKLOAD_AUTO &&
+                         (benchmarks.remedy || benchmarks_tell_speed(comparison)));
     comparison->samples_waiting = paths->has_waiting;
     comparison->has_parts = options->view.split;
-    comparison->needs_samples =
-        comparison->timed || paths->kind != METRIC_KIND_TIME || evidence_is_filtered(evidence);
+    comparison->needs_samples = comparison->timed || comparison->benchmarks.count ||
+                                paths->kind != METRIC_KIND_TIME || evidence_is_filtered(evidence);
     if (comparison->timed) {
         compare_timed(&analysis, &benchmarks);
         comparison->verdict = verdict_of_shares(comparison);
+        if (benchmarks_tell_speed(comparison))
+            blame_benchmarks(comparison, paths, &benchmarks, analysis.sampled_pairing);
     } else {
         judge_fixed(&analysis);
     }
     free(benchmarks.of_path);
+    benchmarks_conclude(comparison, evidence, options->in_action);
 
-    if (evidence->timings && !verdict_is_change(comparison->whole.verdict))
+    if (evidence->timings && !verdict_is_change(comparison->whole.verdict) &&
+        !(comparison->follows_benchmarks && verdict_is_change(comparison->verdict)))
         note_same_files(comparison, sides, options->checkouts);
     if (!comparison->verdict && !comparison->reason)
         comparison->reason = reason_for_doubt(comparison, &analysis.doubts);
     blame_sort(comparison, comparison->timed ? comparison->verdict : comparison->whole.verdict);
+    benchmarks_lead_with_cause(comparison);
     if (comparison->kind == METRIC_KIND_TIME)
         TRY(find_memory_causes(comparison, evidence, options));
     return blame_lines(comparison, evidence, options, paths);

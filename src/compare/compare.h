@@ -45,7 +45,8 @@ struct function_change {
     enum presence presence;
     bool moved;               /* work came to it from another frame, or left for one */
     const char *explained_by; /* the blamed function behind this one's change, or null */
-    const char *benchmark;    /* in a timed workload, where its share was compared; or null */
+    const char *benchmark;    /* in a timed workload, where it was compared; or null */
+    bool per_iteration;       /* its amounts are nanoseconds in one iteration of that benchmark */
 
     bool blamed;             /* the change starts here; the rest is set only then */
     struct estimate finding; /* of the part of it that was blamed */
@@ -55,7 +56,6 @@ struct function_change {
     uint32_t line;           /* 0 where unknown */
 };
 
-/* A member that describe.h reads must also be in the tables of github/stored_comparison.c. */
 /* A function that allocates more or less, or holds more or less of the peak. */
 struct memory_cause {
     enum measure measure;
@@ -65,6 +65,24 @@ struct memory_cause {
     struct estimate amount; /* in the measure's unit */
 };
 
+/* A figure that a harness measured. */
+struct benchmark_change {
+    const char *name, *unit; /* as in a `struct benchmark` of results/results.h */
+    bool bigger_is_better;
+    enum presence presence;
+    /* The change is the figure's, and VERDICT_MORE is worse: a rate that fell is `slower`. */
+    struct estimate estimate;
+    const char *cause;       /* the function that is blamed for the change, or null */
+    const char *unexplained; /* a clause: why the profiles name none; or null */
+    double samples;          /* of each side, in which a cause was sought */
+    double measured_time;    /* nanoseconds of all its iterations in a run of head; or 0 */
+};
+
+struct benchmark_counts {
+    uint64_t slower, faster, same, inconclusive, added, gone;
+};
+
+/* A member that describe.h reads must also be in the tables of github/stored_comparison.c. */
 struct comparison {
     enum verdict verdict;
     struct estimate measures[MEASURE_COUNT];
@@ -86,6 +104,10 @@ struct comparison {
     bool has_parts;        /* the view is split, and the parts are compared by their samples */
     bool frames_differ;    /* only one side has Python's, so no function can be compared */
     bool needs_samples;    /* what is compared cannot be told from runs that are only timed */
+
+    ARRAY(struct benchmark_change) benchmarks; /* the slower ones first, and the same ones last */
+    struct benchmark_counts benchmark_counts;
+    bool follows_benchmarks; /* `verdict` and `ruled_out` are theirs */
 
     /* The blamed ones first, by the size of their change; then by weight. */
     ARRAY(struct function_change) functions;
@@ -120,6 +142,8 @@ static inline bool verdict_is_change(enum verdict verdict)
 
 static inline const struct estimate *comparison_decisive(const struct comparison *comparison)
 {
+    if (comparison->follows_benchmarks && comparison->benchmarks.count)
+        return &comparison->benchmarks.items->estimate;
     return comparison->decided_by == MEASURE_COUNT ? &comparison->whole
                                                    : &comparison->measures[comparison->decided_by];
 }

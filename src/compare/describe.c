@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/markdown.h"
+#include "compare/describe_benchmarks.h"
 
 enum { LONGEST_NAME = 100, LONGEST_SENTENCE = 500 };
 
@@ -178,6 +179,9 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
         (comparison->kind == METRIC_KIND_TIME ? of_time : of_amount)[comparison->verdict]);
     if (comparison->verdict == VERDICT_INCONCLUSIVE) {
         describe_text(out, comparison->reason, as_markdown);
+    } else if (comparison->follows_benchmarks) {
+        describe_benchmarks(comparison, as_markdown, out);
+        describe_unexplained(comparison, as_markdown, out);
     } else if (comparison->timed) {
         buffer_append_text(out, "the workload runs for a set time, and its shares shifted.");
     } else {
@@ -194,6 +198,21 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
                           ? ""
                           : ", if both machines were about as fast");
     append_other_changes(out, comparison, as_markdown);
+    const struct benchmark_counts *counts = &comparison->benchmark_counts;
+    if (!comparison->follows_benchmarks && (counts->slower || counts->faster)) {
+        buffer_append_text(out, " The harness measured ");
+        describe_benchmarks(comparison, as_markdown, out);
+    }
+}
+
+static void append_carrier(struct buffer *out, const char *carrier, bool as_markdown)
+{
+    buffer_append_text(out, " in ");
+    /* "page faults" is not a name. */
+    if (strchr(carrier, ' ') && !strpbrk(carrier, ":<[("))
+        describe_text(out, carrier, as_markdown);
+    else
+        describe_name(out, carrier, as_markdown, IN_PARAGRAPH);
 }
 
 void comparison_describe_cause(const struct comparison *comparison,
@@ -203,7 +222,7 @@ void comparison_describe_cause(const struct comparison *comparison,
     describe_name(out, blamed->name, as_markdown, IN_PARAGRAPH);
     const struct estimate *finding = &blamed->finding;
     const char *more = blamed->excess > 0 ? "more" : "less";
-    if (comparison->timed && finding->base && finding->head) {
+    if (comparison->timed && !blamed->per_iteration && finding->base && finding->head) {
         buffer_printf(out, " takes %s %s against the rest of its benchmark",
                       format_change(finding->change).text + 1, more);
         return;
@@ -212,19 +231,17 @@ void comparison_describe_cause(const struct comparison *comparison,
                             : !finding->head  ? " is gone, which saves "
                             : blamed->through ? " spends "
                                               : " takes ");
-    buffer_append_text(
-        out, comparison_format_amount(comparison, MEASURE_COUNT, fabs(blamed->excess)).text);
-    append_unit(out, comparison, as_markdown);
+    buffer_append_text(out, function_format_amount(comparison, blamed, fabs(blamed->excess)).text);
+    if (!blamed->per_iteration)
+        append_unit(out, comparison, as_markdown);
     if (finding->base && finding->head)
         buffer_printf(out, " %s", more);
-    if (!blamed->through)
-        return;
-    buffer_append_text(out, " in ");
-    /* "page faults" is not a name. */
-    if (strchr(blamed->through, ' ') && !strpbrk(blamed->through, ":<[("))
-        describe_text(out, blamed->through, as_markdown);
-    else
-        describe_name(out, blamed->through, as_markdown, IN_PARAGRAPH);
+    if (blamed->through)
+        append_carrier(out, blamed->through, as_markdown);
+    if (blamed->per_iteration && blamed->benchmark) {
+        buffer_append_text(out, " per iteration of ");
+        describe_name(out, blamed->benchmark, as_markdown, IN_PARAGRAPH);
+    }
 }
 
 void comparison_headline(const struct comparison *comparison, bool as_markdown, struct buffer *out)

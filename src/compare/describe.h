@@ -37,6 +37,11 @@ void describe_name(struct buffer *out, const char *name, bool as_markdown,
                    enum markdown_place place);
 void describe_text(struct buffer *out, const char *text, bool as_markdown);
 
+/* "+31% (22 to 40%)" */
+void describe_change(struct buffer *out, const struct estimate *estimate);
+/* To the right of a column that is so many characters wide. */
+void describe_aligned(struct buffer *out, const char *text, size_t width);
+
 /* For a terminal or a log: the headline, the tables and the notes. */
 void comparison_write_table(const struct comparison *comparison, struct buffer *out);
 /* What goes under the headline: the measures, at most `most_rows` functions, and the notes. */

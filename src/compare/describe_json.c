@@ -4,6 +4,9 @@
 
 #include "base/json_text.h"
 
+static const char *const presences[] = {
+    [PRESENT_IN_BOTH] = "both", [PRESENT_IN_HEAD] = "new", [PRESENT_IN_BASE] = "vanished"};
+
 static json_t *json_rounded(double value)
 {
     const double precision = 1e4;
@@ -37,8 +40,6 @@ static void set_place(json_t *object, const char *file, uint32_t line)
 
 static json_t *json_of_function(const struct function_change *function)
 {
-    static const char *const presences[] = {
-        [PRESENT_IN_BOTH] = "both", [PRESENT_IN_HEAD] = "new", [PRESENT_IN_BASE] = "vanished"};
     json_t *object = json_object();
     set_text(object, "name", function->name);
     with_estimate(object, &function->inclusive);
@@ -49,8 +50,26 @@ static json_t *json_of_function(const struct function_change *function)
         json_object_set_new(object, "moved", json_true());
     set_text(object, "explained_by", function->explained_by);
     set_text(object, "benchmark", function->benchmark);
+    if (function->per_iteration)
+        json_object_set_new(object, "per_iteration", json_true());
     set_text(object, "through", function->through);
     set_place(object, function->file, function->line);
+    return object;
+}
+
+static json_t *json_of_benchmark(const struct benchmark_change *benchmark)
+{
+    json_t *object = json_object();
+    set_text(object, "name", benchmark->name);
+    with_estimate(object, &benchmark->estimate);
+    /* A harness's own unit may make them tiny. */
+    json_object_set_new(object, "base", json_real(benchmark->estimate.base));
+    json_object_set_new(object, "head", json_real(benchmark->estimate.head));
+    set_text(object, "unit", benchmark->unit);
+    json_object_set_new(object, "bigger_is_better", json_boolean(benchmark->bigger_is_better));
+    set_text(object, "presence", presences[benchmark->presence]);
+    set_text(object, "function", benchmark->cause);
+    set_text(object, "unexplained", benchmark->unexplained);
     return object;
 }
 
@@ -129,6 +148,13 @@ void comparison_write_json(const struct comparison *comparison, struct buffer *o
     json_object_set_new(root, "measures", json_of_measures(comparison));
     set_text(root, "unit", comparison->unit);
     json_object_set_new(root, "whole", with_estimate(json_object(), &comparison->whole));
+
+    if (comparison->benchmarks.count) {
+        json_t *benchmarks = json_array();
+        array_for_each (benchmark, &comparison->benchmarks)
+            json_array_append_new(benchmarks, json_of_benchmark(benchmark));
+        json_object_set_new(root, "benchmarks", benchmarks);
+    }
 
     json_t *notes = json_array();
     array_for_each (note, &comparison->notes)

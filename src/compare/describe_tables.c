@@ -1,10 +1,12 @@
 #include "compare/describe.h"
 
 #include <math.h>
+#include <unistr.h>
 
 #include "base/text.h"
+#include "compare/describe_benchmarks.h"
 
-enum { UNCHANGED_ROWS = 12 };
+enum { UNCHANGED_ROWS = 12, AMOUNT_WIDTH = 10 };
 
 /* From here on a change is given as a factor. Its interval says more of base's few samples. */
 #define LARGE_CHANGE 9.0
@@ -16,7 +18,8 @@ enum { UNCHANGED_ROWS = 12 };
 #define NARROW_INTERVAL 0.05 /* gets decimals */
 
 #define MEASURE_COLUMNS "%10s %10s  %-24s %s: %s\n"
-#define FUNCTION_COLUMNS "%10s %10s  %-24s %-24s "
+#define CHANGE_COLUMNS "  %-24s %-24s "
+#define FUNCTION_COLUMNS "%10s %10s" CHANGE_COLUMNS
 
 const char *measure_verdict_name(enum verdict verdict)
 {
@@ -24,8 +27,7 @@ const char *measure_verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
-/* "+31% (22 to 40%)" */
-static void append_change(struct buffer *out, const struct estimate *estimate)
+void describe_change(struct buffer *out, const struct estimate *estimate)
 {
     if (!estimate->base || !estimate->head) {
         buffer_append_text(out, estimate->head ? "new" : estimate->base ? "gone" : "-");
@@ -43,9 +45,10 @@ static void append_change(struct buffer *out, const struct estimate *estimate)
                   ceil(100 * steps * estimate->high) / steps + 0);
 }
 
-static struct short_text amount(const struct comparison *comparison, double value)
+void describe_aligned(struct buffer *out, const char *text, size_t width)
 {
-    return comparison_format_amount(comparison, MEASURE_COUNT, value);
+    size_t length = u8_mbsnlen((const uint8_t *)text, strlen(text));
+    buffer_printf(out, "%*s%s", (int)(width - MIN(width, length)), "", text);
 }
 
 static bool write_measures(const struct comparison *comparison, bool as_markdown,
@@ -54,7 +57,9 @@ static bool write_measures(const struct comparison *comparison, bool as_markdown
     bool any = false;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct estimate *estimate = &comparison->measures[measure];
-        if (!estimate_is_known(estimate))
+        /* The time that a harness chose to run for says nothing beside its figures. */
+        if (!estimate_is_known(estimate) ||
+            (comparison->follows_benchmarks && measure <= MEASURE_WALL))
             continue;
         if (!any && as_markdown)
             buffer_append_text(out, "| Whole run | Verdict | Base | Head | Change |\n"
@@ -64,7 +69,7 @@ static bool write_measures(const struct comparison *comparison, bool as_markdown
                           "verdict");
         any = true;
         AUTO_BUFFER change = {0};
-        append_change(&change, estimate);
+        describe_change(&change, estimate);
         const struct short_text base =
             comparison_format_amount(comparison, measure, estimate->base);
         const struct short_text head =
@@ -102,15 +107,17 @@ static void append_remark(struct buffer *out, const struct comparison *compariso
     } else if (verdict_is_change(function->self.verdict)) {
         buffer_append_text(out, " in its own code");
     }
-    if (function->blamed && function->benchmark) {
-        buffer_append_text(out, " in ");
+    if ((function->blamed || function->per_iteration) && function->benchmark) {
+        buffer_append_text(out, function->per_iteration ? ", per iteration of " : " in ");
         describe_name(out, function->benchmark, as_markdown, IN_TABLE);
     }
 }
 
-static bool matters(const struct comparison *comparison, const struct estimate *time)
+static bool matters(const struct comparison *comparison, const struct function_change *function,
+                    const struct estimate *time)
 {
-    return fmax(time->base, time->head) >= LEAST_SHOWN_SHARE * comparison->whole.base;
+    double whole = function->per_iteration ? function->inclusive.base : comparison->whole.base;
+    return fmax(time->base, time->head) >= LEAST_SHOWN_SHARE * whole;
 }
 
 /* A figure is left out where it would compare unlike things, or rest on a handful of samples. */
@@ -120,9 +127,9 @@ static void append_function_change(struct buffer *out, const struct comparison *
 {
     bool is_vague = time->base && time->head && time->low <= 0 &&
                     time->high - time->low > WIDEST_SHOWN_INTERVAL;
-    bool says_something = matters(comparison, time) && !is_vague &&
+    bool says_something = matters(comparison, function, time) && !is_vague &&
                           (!function->moved || function->presence != PRESENT_IN_BOTH);
-    append_change(out, says_something ? time : &(struct estimate){0});
+    describe_change(out, says_something ? time : &(struct estimate){0});
 }
 
 static void append_summary(struct buffer *out, const struct comparison *comparison)
@@ -135,6 +142,8 @@ static void append_summary(struct buffer *out, const struct comparison *comparis
         buffer_printf(out, "From %zu run%s of base and %zu of head, not paired.",
                       comparison->base_runs, comparison->base_runs == 1 ? "" : "s",
                       comparison->head_runs);
+    if (comparison->follows_benchmarks)
+        return;
     if (comparison->timed)
         buffer_append_text(out, " The workload is timed, so only shares are compared.");
     else if (!comparison->pairing && fabs(comparison->machine_factor - 1) >= LEAST_SHOWN_FACTOR)
@@ -154,6 +163,8 @@ static void append_log_line(struct buffer *out, struct buffer *line)
 /* Profiles that were not paired say nothing that pairs which found no change have not. */
 static bool shows_functions(const struct comparison *comparison)
 {
+    if (comparison->follows_benchmarks)
+        return comparison->functions.count && comparison->functions.items->blamed;
     return comparison->functions.count && (comparison->base_runs >= comparison->pairs ||
                                            verdict_is_change(comparison->whole.verdict));
 }
@@ -168,18 +179,22 @@ static void write_function_table(const struct comparison *comparison, struct buf
     size_t unchanged = 0;
     array_for_each (function, &comparison->functions) {
         const struct estimate *time = &function->inclusive;
-        bool only_calls = !matters(comparison, &function->self) && time->base >= NEARLY_ALL * all;
-        if (!function->blamed &&
-            (!matters(comparison, time) || only_calls || ++unchanged > UNCHANGED_ROWS))
+        bool only_calls =
+            !matters(comparison, function, &function->self) && time->base >= NEARLY_ALL * all;
+        bool is_beside_the_point = comparison->follows_benchmarks && !function->per_iteration;
+        if (!function->blamed && (is_beside_the_point || !matters(comparison, function, time) ||
+                                  only_calls || ++unchanged > UNCHANGED_ROWS))
             continue;
         AUTO_BUFFER inclusive = {0};
         AUTO_BUFFER self = {0};
         AUTO_BUFFER line = {0};
         append_function_change(&inclusive, comparison, function, time);
         append_function_change(&self, comparison, function, &function->self);
-        buffer_printf(&line, FUNCTION_COLUMNS, amount(comparison, time->base).text,
-                      amount(comparison, time->head).text, buffer_text(&inclusive),
-                      buffer_text(&self));
+        describe_aligned(&line, function_format_amount(comparison, function, time->base).text,
+                         AMOUNT_WIDTH);
+        describe_aligned(&line, function_format_amount(comparison, function, time->head).text,
+                         AMOUNT_WIDTH + 1);
+        buffer_printf(&line, CHANGE_COLUMNS, buffer_text(&inclusive), buffer_text(&self));
         describe_name(&line, function->name, false, IN_TABLE);
         buffer_append_text(&line, ": ");
         append_remark(&line, comparison, function, false);
@@ -192,6 +207,7 @@ void comparison_write_table(const struct comparison *comparison, struct buffer *
     AUTO_BUFFER line = {0};
     comparison_headline(comparison, false, &line);
     append_log_line(out, &line);
+    write_benchmarks_table(comparison, false, out);
     write_measures(comparison, false, out);
     if (shows_functions(comparison))
         write_function_table(comparison, out);
@@ -211,9 +227,10 @@ static void append_markdown_row(struct buffer *out, const struct comparison *com
     describe_name(out, function->name, true, IN_TABLE);
     buffer_append_text(out, " | ");
     append_remark(out, comparison, function, true);
-    buffer_printf(out, " | %s | %s | ", amount(comparison, function->inclusive.base).text,
-                  amount(comparison, function->inclusive.head).text);
-    append_change(out, &function->inclusive);
+    buffer_printf(out, " | %s | %s | ",
+                  function_format_amount(comparison, function, function->inclusive.base).text,
+                  function_format_amount(comparison, function, function->inclusive.head).text);
+    describe_change(out, &function->inclusive);
     buffer_append_text(out, " | ");
     append_function_change(out, comparison, function, &function->self);
     buffer_append_text(out, " |\n");
@@ -222,6 +239,7 @@ static void append_markdown_row(struct buffer *out, const struct comparison *com
 void comparison_write_markdown(const struct comparison *comparison, size_t most_rows,
                                struct buffer *out)
 {
+    write_benchmarks_table(comparison, true, out);
     if (write_measures(comparison, true, out))
         buffer_append_byte(out, '\n');
     size_t rows = 0;

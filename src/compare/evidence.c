@@ -11,6 +11,16 @@ const char *pairing_name(enum pairing pairing)
     return names[pairing];
 }
 
+bool evidence_has_samples(const struct evidence *evidence)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        const struct profile *first = evidence->profiles[side].items;
+        if (!first->metrics.count && first->facts[FACT_RESULTS].known)
+            return false;
+    }
+    return true;
+}
+
 void timings_deinit(struct timings *timings)
 {
     free(timings->together.items);

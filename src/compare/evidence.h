@@ -1,5 +1,6 @@
 /* What a comparison is made from: profiles of both versions and, where they were run for the
- * purpose, pairs of runs that were timed and not sampled. */
+ * purpose, pairs of runs that were timed and not sampled. A profile may hold the results of a
+ * benchmark harness (results/stored.h). */
 #ifndef FLAME_COMPARE_EVIDENCE_H
 #define FLAME_COMPARE_EVIDENCE_H
 
@@ -76,6 +77,9 @@ static inline struct runs evidence_current_base(const struct evidence *evidence)
     const struct runs *base = &evidence->profiles[BASE];
     return (struct runs){base->items, base->count - evidence->older_baselines, base->batch_sizes};
 }
+
+/* False where a run is nothing but a harness's results. */
+bool evidence_has_samples(const struct evidence *evidence);
 
 void timings_deinit(struct timings *timings);
 

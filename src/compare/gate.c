@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/benchmark_estimate.h"
 #include "compare/describe.h"
 
 #define BLANKS " \t\r\n"
@@ -72,6 +73,41 @@ static size_t check(const char *what, const struct limit *limit, const struct es
     return 1;
 }
 
+const struct limit *gate_limit_of(const struct gate *gate, const struct benchmark_change *benchmark)
+{
+    const struct limit *measures = gate->measures;
+    const struct limit *own = &gate->sampled;
+    if (benchmark_is_speed(benchmark))
+        own = &measures[measures[MEASURE_WALL].is_set || gate->sampled.is_set ? MEASURE_WALL
+                                                                              : MEASURE_CPU];
+    else if (!strcmp(benchmark->unit, "allocs/op"))
+        own = &measures[MEASURE_ALLOCATIONS];
+    else if (!strcmp(benchmark->unit, "B/op"))
+        own = &measures[MEASURE_ALLOCATED_BYTES];
+    return own->is_set ? own : &gate->sampled;
+}
+
+static size_t check_benchmarks(const struct gate *gate, const struct comparison *comparison,
+                               size_t earlier, struct buffer *out)
+{
+    enum { MOST_NAMED = 3 };
+    size_t failures = 0;
+    array_for_each (benchmark, &comparison->benchmarks) {
+        const struct limit *limit = gate_limit_of(gate, benchmark);
+        const struct estimate worsening = benchmark_worsening(benchmark);
+        if (!is_past(limit, &worsening) || ++failures > MOST_NAMED || !out)
+            continue;
+        buffer_printf(
+            out, "%s%.200s %s %s%s, past the limit of %g%%", earlier + failures > 1 ? "; " : "",
+            benchmark->name, benchmark->bigger_is_better ? "fell" : "grew",
+            worsening.base ? "by " : "from 0",
+            worsening.base ? format_change(worsening.change).text + 1 : "", 100 * limit->change);
+    }
+    if (out && failures > MOST_NAMED)
+        buffer_printf(out, "; and %zu more", failures - MOST_NAMED);
+    return failures;
+}
+
 static size_t check_all(const struct gate *gate, const struct comparison *comparison,
                         struct buffer *out)
 {
@@ -79,7 +115,8 @@ static size_t check_all(const struct gate *gate, const struct comparison *compar
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         failures += check(measure_title(measure), &gate->measures[measure],
                           &comparison->measures[measure], failures, out);
-    if (comparison->verdict != VERDICT_MORE)
+    failures += check_benchmarks(gate, comparison, failures, out);
+    if (comparison->verdict != VERDICT_MORE || comparison->follows_benchmarks)
         return failures;
     if (check("the whole run", &gate->sampled, &comparison->whole, failures, out))
         return failures + 1;
@@ -100,10 +137,19 @@ void gate_describe_failure(const struct gate *gate, const struct comparison *com
     check_all(gate, comparison, out);
 }
 
+static bool is_judged(const struct gate *gate, const struct comparison *comparison,
+                      enum measure measure)
+{
+    array_for_each (benchmark, &comparison->benchmarks)
+        if (gate_limit_of(gate, benchmark) == &gate->measures[measure])
+            return true;
+    return estimate_is_known(&comparison->measures[measure]);
+}
+
 void gate_note_unjudged(const struct gate *gate, struct comparison *comparison)
 {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (gate->measures[measure].is_set && !estimate_is_known(&comparison->measures[measure]))
+        if (gate->measures[measure].is_set && !is_judged(gate, comparison, measure))
             comparison_add_note(comparison,
                                 "The limit on %s is not judged, since not every run recorded that.",
                                 measure_title(measure));

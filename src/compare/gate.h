@@ -13,12 +13,16 @@ struct limit {
 struct gate {
     bool is_on;
     struct limit measures[MEASURE_COUNT];
-    struct limit sampled; /* a bare percentage: on a blamed function, or the whole */
+    struct limit sampled; /* a bare percentage: on a benchmark, a blamed function, or the whole */
 };
 
 /* Takes "10%", "cpu 5%, wall 20%" or both, and turns the gate on. Anything else is a usage error.
  */
 struct error *gate_parse(const char *text, struct gate *gate);
+
+/* The limit that holds for a benchmark; it may be unset. */
+const struct limit *gate_limit_of(const struct gate *gate,
+                                  const struct benchmark_change *benchmark);
 
 /* Whether an interval lies above its limit. */
 bool gate_fails(const struct gate *gate, const struct comparison *comparison);

@@ -5,20 +5,27 @@
 /* Of the run. It is low because `cargo bench` and `go test` also compile. */
 #define LEAST_HARNESS_SHARE 0.1
 
-#define GOOGLE_BENCHMARK_REMEDY \
-    "give Google Benchmark a fixed count, as in --benchmark_min_time=1000x"
+/* --benchmark_min_time=1000x would do from version 1.8 on, but a profile does not tell the version.
+ */
+#define GOOGLE_BENCHMARK_ADVICE                                                 \
+    "give each benchmark a fixed count with ->Iterations(1000)", "the file of " \
+                                                                 "--benchmark_out=FILE"
+#define OWN_RESULTS "a JSON list of each benchmark's name, unit and value"
 
 static const struct harness {
     const char *prefix; /* of its frames */
-    const char *remedy;
+    const char *remedy, *results;
 } harnesses[] = {
-    {"criterion::", "Criterion has no flag for a fixed number of iterations (--profile-time is a "
-                    "time too, and --test runs just one), so call the code from a plain loop"},
-    {"testing.(*B).", "give go test a fixed count, as in -benchtime=1000x"},
-    {"benchmark::RunSpecifiedBenchmarks", GOOGLE_BENCHMARK_REMEDY},
-    {"benchmark::internal::", GOOGLE_BENCHMARK_REMEDY},
-    {"divan::", "give Divan fixed counts, as in --sample-count 100 --sample-size 1000"},
-    {"test::bench::", "call the code from a plain loop, as libtest has no flag for a fixed count"},
+    {"criterion::", "call the code from a plain loop, as Criterion has no flag for a fixed count",
+     "the folder target/criterion"},
+    {"testing.(*B).", "give go test a fixed count, as in -benchtime=1000x",
+     "a file with the output of go test"},
+    {"benchmark::RunSpecifiedBenchmarks", GOOGLE_BENCHMARK_ADVICE},
+    {"benchmark::internal::", GOOGLE_BENCHMARK_ADVICE},
+    {"divan::", "give Divan fixed counts, as in --sample-count 100 --sample-size 1000",
+     OWN_RESULTS},
+    {"test::bench::", "call the code from a plain loop, as libtest has no flag for a fixed count",
+     OWN_RESULTS},
 };
 
 /* What stands between a harness and the benchmark without being either. */
@@ -72,6 +79,7 @@ struct benchmarks find_benchmarks(const struct paths *paths)
         if (weights[i] > heaviest) {
             heaviest = weights[i];
             found.remedy = harnesses[i].remedy;
+            found.results = harnesses[i].results;
         }
     }
     return found;

@@ -6,7 +6,8 @@
 #include "compare/paths.h"
 
 struct benchmarks {
-    const char *remedy; /* how to make the harness do fixed work; null if none was found */
+    const char *remedy;  /* how to make the harness do fixed work; null if none was found */
+    const char *results; /* where it can leave what it measured */
     /* By path: the name of the function that the harness called, or 0 outside of all benchmarks. */
     string_id *of_path;
 };

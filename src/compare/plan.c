@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/benchmark_estimate.h"
 #include "compare/costs.h"
 #include "compare/statistics.h"
 
@@ -15,6 +16,8 @@
 enum { FEWEST_BLAME_SAMPLES = 2000, MOST_BLAME_SAMPLES = 50000, MOST_SAMPLED_PAIRS = 20 };
 enum { BLAME_FREQUENCY = 4999, PAIRS_FOR_PARTS = 6 };
 enum { PAIRS_OF_TIMED_WORKLOAD = 3, FEWEST_CONFIRMING_PAIRS = 3, MOST_CONFIRMING_PAIRS = 16 };
+/* Every pair of a harness is sampled, since the budget seldom has room for two kinds. */
+enum { BENCHMARK_FREQUENCY = 2999, MOST_BENCHMARK_PAIRS = 50 };
 /* More have never settled anything, and the evidence has to stay small. */
 enum { MOST_PAIRS = 1000 };
 
@@ -43,11 +46,37 @@ static bool is_at_resolution(const struct estimate *estimate)
     return (estimate->change - estimate->low) * estimate->base <= TIME_RESOLUTION;
 }
 
+static double samples_for_blame(double change)
+{
+    return fmin(fmax(SAMPLES_FOR_BLAME / square(change), FEWEST_BLAME_SAMPLES), MOST_BLAME_SAMPLES);
+}
+
+static bool has_open_benchmark(const struct comparison *comparison, const struct gate *gate)
+{
+    array_for_each (benchmark, &comparison->benchmarks) {
+        const struct estimate *estimate = &benchmark->estimate;
+        if (benchmark->presence != PRESENT_IN_BOTH || !estimate->base || !estimate->head)
+            continue;
+        const struct estimate worsening = benchmark_worsening(benchmark);
+        const struct limit *limit = gate_limit_of(gate, benchmark);
+        bool lacks_samples = benchmark->samples && !benchmark->cause &&
+                             benchmark->samples < samples_for_blame(estimate->change);
+        if (!estimate->verdict || (benchmark_is_speed(benchmark) && !is_settled(estimate)) ||
+            lacks_samples || (holds(&worsening, limit) && worsening.change > limit->change))
+            return true;
+    }
+    return false;
+}
+
 static bool needs_more_pairs(const struct comparison *comparison, size_t pairs,
                              const struct plan_options *options)
 {
     if (options->repeat)
         return pairs < options->repeat;
+    if (has_open_benchmark(comparison, options->gate) && pairs < MOST_BENCHMARK_PAIRS)
+        return true;
+    if (comparison->follows_benchmarks)
+        return pairs < FEWEST_PAIRS_WITH_SPREAD;
     if (comparison->timed)
         return pairs < PAIRS_OF_TIMED_WORKLOAD;
     if (pairs < FEWEST_PAIRS_WITH_SPREAD)
@@ -82,9 +111,8 @@ static bool needs_more_samples(const struct evidence *evidence, const struct com
         array_for_each (metric, &head->items[i].metrics)
             samples += (double)metric->count;
     double change = fmax(fabs(cpu->change), fabs(wall->change));
-    double wanted =
-        fmin(fmax(SAMPLES_FOR_BLAME / square(change), FEWEST_BLAME_SAMPLES), MOST_BLAME_SAMPLES);
-    return samples < wanted && head->count < MOST_SAMPLED_PAIRS && !comparison->waiting_changed;
+    return samples < samples_for_blame(change) && head->count < MOST_SAMPLED_PAIRS &&
+           !comparison->waiting_changed;
 }
 
 /* Whether the pairs in turns leave open on which side of a limit the change lies. */
@@ -127,6 +155,7 @@ static struct step wanted_step(const struct evidence *evidence, const struct com
         size_t pairs = timings->sampled ? evidence->profiles[HEAD].count : 0;
         if (needs_more_pairs(comparison, pairs, options))
             return (struct step){STEP_SAMPLED_PAIR, sampled,
+                                 comparison->follows_benchmarks ? BENCHMARK_FREQUENCY : 0,
                                  .is_required = !pairs || options->repeat};
         return (struct step){STEP_DONE};
     }

@@ -57,15 +57,26 @@ static const char *doubt_of_baseline(struct comparison *comparison, const struct
         100 * estimate_reach(estimate));
 }
 
+static const char *reason_of_timed(struct comparison *comparison, const struct doubts *doubts)
+{
+    const char *doubt = "No function's share changed, but the workload runs for a set time, so a "
+                        "change throughout would not show.";
+    if (doubts->has_results)
+        return comparison_keep_text(
+            comparison,
+            "%s To settle it, base needs results with the times of the same benchmarks.", doubt);
+    return comparison_keep_text(
+        comparison, "%s To settle it, give %s %s. Or %s, and set %s.", doubt,
+        doubts->in_action ? "the input 'results'" : "'flame compare --results' or 'flame diff'",
+        doubts->harness_results ?: "the harness's own results",
+        doubts->harness_remedy ?: "make it run a fixed number of iterations",
+        doubts->in_action ? "the input 'workload' to fixed" : "--workload fixed");
+}
+
 const char *reason_for_doubt(struct comparison *comparison, const struct doubts *doubts)
 {
     if (comparison->timed)
-        return comparison_keep_text(
-            comparison,
-            "No function's share changed, but the workload runs for a set time, so a change "
-            "throughout would not show. To settle it, %s, and set %s.",
-            doubts->harness_remedy ?: "make it run a fixed number of iterations",
-            doubts->in_action ? "the input 'workload' to fixed" : "--workload fixed");
+        return reason_of_timed(comparison, doubts);
     if (comparison->pairing && estimate_is_known(comparison_decisive(comparison)) &&
         doubts->samples + doubts->was_timed_for_us)
         return reason_of_pairs(comparison, doubts);

@@ -106,5 +106,6 @@ void row_drop_details(struct table_row *row)
         row->hot_lines.count = row->causes.count = 0;
         row->rendered.headline = row->rendered.touched = NULL;
     }
+    row->comparison.benchmarks.count = MIN(row->comparison.benchmarks.count, 1);
     row->comparison.functions.count = MIN(row->comparison.functions.count, row->causes.count);
 }

@@ -39,6 +39,7 @@ static const struct member function_members[] = {
     MEMBER(struct function_change, moved),
     MEMBER(struct function_change, explained_by),
     MEMBER(struct function_change, benchmark),
+    MEMBER(struct function_change, per_iteration),
     MEMBER(struct function_change, blamed),
     STRUCT_MEMBER(struct function_change, finding, estimate_schema),
     MEMBER(struct function_change, excess),
@@ -56,6 +57,24 @@ static const struct member memory_cause_members[] = {
     STRUCT_MEMBER(struct memory_cause, amount, estimate_schema),
 };
 static const struct schema memory_cause_schema = SCHEMA(struct memory_cause, memory_cause_members);
+
+static const struct member benchmark_members[] = {
+    TEXT_MEMBER(struct benchmark_change, name),
+    TEXT_MEMBER(struct benchmark_change, unit),
+    MEMBER(struct benchmark_change, bigger_is_better),
+    CHOICE_MEMBER(struct benchmark_change, presence, presences),
+    FLAT_MEMBER(struct benchmark_change, estimate, estimate_schema),
+    MEMBER(struct benchmark_change, cause),
+    MEMBER(struct benchmark_change, unexplained),
+};
+static const struct schema benchmark_schema = SCHEMA(struct benchmark_change, benchmark_members);
+
+static const struct member counts_members[] = {
+    MEMBER(struct benchmark_counts, slower), MEMBER(struct benchmark_counts, faster),
+    MEMBER(struct benchmark_counts, same),   MEMBER(struct benchmark_counts, inconclusive),
+    MEMBER(struct benchmark_counts, added),  MEMBER(struct benchmark_counts, gone),
+};
+static const struct schema counts_schema = SCHEMA(struct benchmark_counts, counts_members);
 
 #define MEASURE_MEMBER(key, measure)                                                         \
     {                                                                                        \
@@ -83,6 +102,9 @@ static const struct member comparison_members[] = {
     MEMBER(struct comparison, timed),
     MEMBER(struct comparison, waiting_changed),
     MEMBER(struct comparison, more_blocked),
+    ARRAY_MEMBER(struct comparison, benchmarks, benchmark_schema),
+    STRUCT_MEMBER(struct comparison, benchmark_counts, counts_schema),
+    MEMBER(struct comparison, follows_benchmarks),
     ARRAY_MEMBER(struct comparison, functions, function_schema),
     ARRAY_MEMBER(struct comparison, memory_causes, memory_cause_schema),
     TEXT_MEMBER(struct comparison, reason),
@@ -96,6 +118,7 @@ struct comparison comparison_excerpt(const struct comparison *comparison, struct
     struct function_change functions[MOST_CHANGED_FUNCTIONS];
     chosen.functions.items = functions;
     chosen.functions.count = 0;
+    chosen.benchmarks.count = MIN(chosen.benchmarks.count, MOST_SHOWN_BENCHMARKS);
     array_for_each (function, &comparison->functions)
         if (chosen.functions.count < LENGTH_OF(functions) && function->blamed)
             functions[chosen.functions.count++] = *function;

@@ -6,7 +6,7 @@
 #include "compare/compare.h"
 #include "github/schema.h"
 
-enum { MOST_CHANGED_FUNCTIONS = 6 };
+enum { MOST_CHANGED_FUNCTIONS = 6, MOST_SHOWN_BENCHMARKS = 50 };
 
 extern const struct schema comparison_schema;
 

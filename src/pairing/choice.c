@@ -140,6 +140,11 @@ enum pairing pairing_choose(enum pairing wanted, const struct runs_alone *alone,
         buffer_append_text(sentence, "Base and head ran in turns, as asked.");
         return PAIRING_TURNS;
     }
+    if (alone->has_results) {
+        buffer_append_text(sentence, "Base and head ran in turns, because a harness measures by "
+                                     "the clock.");
+        return PAIRING_TURNS;
+    }
     if (alone->is_timed) {
         buffer_append_text(sentence, "Base and head ran in turns, because they run for a set time, "
                                      "and together each would get half of it.");

@@ -9,7 +9,8 @@
 struct runs_alone {
     struct usage usage[SIDES];
     const struct profile *profiles[SIDES];
-    bool is_timed; /* they run for a set time, whatever their speed */
+    bool is_timed;    /* they run for a set time, whatever their speed */
+    bool has_results; /* a harness times them */
 };
 
 /* `wanted` is PAIRING_NONE for auto. Appends a sentence that says which was taken, and why. */

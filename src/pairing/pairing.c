@@ -150,6 +150,7 @@ static struct error *compare_and_plan(struct series *series, struct step *step)
             {usage[BASE], usage[HEAD]},
             {evidence.profiles[BASE].items, evidence.profiles[HEAD].items},
             comparison.timed,
+            options->results,
         };
         const char *sampler = profile_text_fact(alone.profiles[HEAD], FACT_SAMPLER);
         series->runner.is_traced = sampler && !strcmp(sampler, "ptrace");
@@ -320,6 +321,9 @@ static struct error *run_head_alone(struct series *series)
     AUTO_FREE char *failure = side_run_failure(&run);
     if (failure && !series->runner.signal)
         result->not_compared = xasprintf("Head %s, so it was not compared.", failure);
+    result->lacks_results = run.results_error;
+    if (run.results_error)
+        return TAKE(run.results_error);
     return *run.job.failure ? error_new("%s", run.job.failure) : NULL;
 }
 

@@ -27,6 +27,9 @@ struct pairing_options {
     uint64_t repeat;    /* 0 for as many as the verdict needs */
     uint64_t budget;    /* nanoseconds; 0 for the default */
     const char *folder; /* private, and exists; the recordings are written here */
+    /* Null, or the file or folder in which each run leaves a harness's results. A relative path is
+     * from the side's directory. They are stored in the run's recording. */
+    const char *results;
     /* Reads a recording as it is to be compared, into a zeroed profile. */
     struct error *(*load)(void *context, const char *path, struct profile *profile);
     /* Called once head's run alone has ended, before any pair. May be null, and so is `path` where
@@ -39,6 +42,7 @@ struct pairing_options {
 struct pairing_result {
     struct record_result head; /* of head's run alone, which gives the graph and the status */
     char *shown_path;          /* its recording */
+    bool lacks_results;        /* the error is that head left none */
     int signal;                /* that asked us to stop, or 0 */
     char *not_compared;        /* a sentence that says why nothing was compared, or null */
     char *choice; /* sentences: which pairing was taken and why, and what cut it short */

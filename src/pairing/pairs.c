@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "pairing/choice.h"
+#include "results/stored.h"
 
 enum { PYTHON_FREQUENCY = 997 }; /* at most, since each of its samples is a stop */
 
@@ -27,6 +28,7 @@ void pair_runner_deinit(struct pair_runner *runner)
 void side_run_deinit(struct side_run *run)
 {
     free(run->path);
+    error_destroy(run->results_error);
 }
 
 char *side_run_recording_path(const char *folder, enum side side, size_t number)
@@ -58,6 +60,23 @@ static void settle_path(struct side_run *run)
     }
 }
 
+/* The other side may write the same file, so this reads it before anything else runs. */
+static struct error *run_by_itself(struct pair_runner *runner, struct side_run *run)
+{
+    const char *results = runner->options->results;
+    uint64_t start = results ? results_moment() : 0;
+    struct error *error = jobs_run(&run->job, 1, &runner->signal);
+    settle_path(run);
+    const struct record_options *record = &run->job.options;
+    if (error || !results || !run->path || run->job.result.status || runner->signal)
+        return error;
+    AUTO_FREE char *path = record->directory && *results != '/'
+                               ? xasprintf("%s/%s", record->directory, results)
+                               : xstrdup(results);
+    run->results_error = results_add_to_recording(path, start, run->path, record->max_size);
+    return NULL;
+}
+
 struct error *run_alone(struct pair_runner *runner, enum side side, struct side_run *run)
 {
     const struct pairing_options *options = runner->options;
@@ -67,8 +86,7 @@ struct error *run_alone(struct pair_runner *runner, enum side side, struct side_
         run->job.options.environment =
             options->shown_environment ?: options->sides[HEAD].environment;
     }
-    struct error *error = jobs_run(&run->job, 1, &runner->signal);
-    settle_path(run);
+    struct error *error = run_by_itself(runner, run);
     runner->alone[side] = run->job.result.usage;
     return error;
 }
@@ -103,15 +121,14 @@ struct error *run_pair(struct pair_runner *runner, const struct step *step, size
                 MIN(step->frequency, runs[side].job.options.python ? PYTHON_FREQUENCY : UINT64_MAX);
         jobs[(side + index) % SIDES] = runs[side].job;
     }
-    struct error *error;
-    if (step->pairing == PAIRING_TOGETHER) {
-        share_one_cpu(runner, jobs);
-        error = jobs_run(jobs, SIDES, &runner->signal);
-    } else {
-        error = jobs_run(&jobs[0], 1, &runner->signal);
-        if (!error && !jobs[0].result.status)
-            error = jobs_run(&jobs[1], 1, &runner->signal);
+    if (step->pairing != PAIRING_TOGETHER) {
+        struct side_run *first = &runs[index % SIDES];
+        struct side_run *second = &runs[(index + 1) % SIDES];
+        TRY(run_by_itself(runner, first));
+        return first->job.result.status ? NULL : run_by_itself(runner, second);
     }
+    share_one_cpu(runner, jobs);
+    struct error *error = jobs_run(jobs, SIDES, &runner->signal);
     for (enum side side = BASE; side < SIDES; side++) {
         runs[side].job = jobs[(side + index) % SIDES];
         settle_path(&runs[side]);
@@ -127,6 +144,8 @@ char *side_run_failure(const struct side_run *run)
     if (*job->failure && !(job->result.command_ran && job->result.status))
         return xasprintf("could not be %s (%s)", job->result.command_ran ? "measured" : "run",
                          job->failure);
+    if (run->results_error)
+        return xasprintf("left no results (%s)", run->results_error->message);
     return job->result.status ? xasprintf("failed with status %d", job->result.status) : NULL;
 }
 

@@ -19,6 +19,7 @@ struct pair_runner {
 struct side_run {
     struct job job;
     char *path;
+    struct error *results_error; /* why a run that succeeded left no results, or null */
 };
 
 void pair_runner_init(struct pair_runner *runner, const struct pairing_options *options);

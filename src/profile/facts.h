@@ -39,6 +39,7 @@ enum fact_id {
     FACT_ALLOCATIONS,
     FACT_ALLOCATED_BYTES,
     FACT_PEAK_HEAP, /* bytes that were live at once, in the process that had the most */
+    FACT_RESULTS,   /* text: what a benchmark harness measured (results/stored.h) */
     FACT_COUNT
 };
 

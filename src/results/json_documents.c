@@ -82,6 +82,12 @@ static const char *place_of(struct span document, const json_t *name)
     return (quoted ? span_find(document, quoted) : NULL) ?: document.start;
 }
 
+/* A line of the program's own that only starts like JSON. */
+static bool is_log_line(struct span line, const json_error_t *problem)
+{
+    return problem->line == 1 && *line.start == '{' && *line.end && !json_documents_recognise(line);
+}
+
 struct error *json_documents_read(struct span text, const char *name, struct results *results)
 {
     AUTO_BUFFER strict = {0};
@@ -92,6 +98,11 @@ struct error *json_documents_read(struct span text, const char *name, struct res
         json_auto_t *document =
             json_loadb(text.start, span_length(text),
                        JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &problem);
+        struct span line = {text.start, strchrnul(text.start, '\n')};
+        if (!document && is_log_line(line, &problem)) {
+            text.start = line.end;
+            continue;
+        }
         if (!document)
             return error_new("%s:%zu: the JSON is damaged or cut short (%s); let the harness write "
                              "it to a file of its own, and to its end",

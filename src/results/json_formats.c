@@ -1,6 +1,8 @@
 #include "results/json_formats.h"
 
-#include <string.h>
+#include "base/buffer.h"
+
+enum { MOST_CACHES = 8 };
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -92,6 +94,14 @@ static void read_machine(const json_t *document, struct results *results)
     const json_t *cpu = json_object_get(json_object_get(document, "machine_info"), "cpu");
     results_set_machine(results, text_at(cpu, "brand_raw"));
     results_set_machine(results, text_at(cpu, "brand"));
+
+    /* Google Benchmark does not name the processor, and its clock rate varies. */
+    const json_t *caches = json_object_get(json_object_get(document, "context"), "caches");
+    AUTO_BUFFER sizes = {0};
+    for (size_t i = 0; i < MIN(json_array_size(caches), MOST_CACHES); i++)
+        buffer_printf(&sizes, "%s%.6g KiB", i ? ", " : "one with caches of ",
+                      number_at(json_array_get(caches, i), "size") / 1024);
+    results_set_machine(results, buffer_text(&sizes));
 }
 
 struct error *json_formats_read(const json_t *document, struct results *results,

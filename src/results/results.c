@@ -139,11 +139,18 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-double benchmark_value(const struct benchmark *benchmark)
+double benchmark_quantile(const struct benchmark *benchmark, double fraction)
 {
     size_t count = benchmark->values.count;
     AUTO_FREE double *sorted = xreallocarray(NULL, count, sizeof *sorted);
     memcpy(sorted, benchmark->values.items, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, by_value);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    double place = fraction * (double)(count - 1);
+    double below = sorted[(size_t)place];
+    return below + (place - floor(place)) * (sorted[(size_t)ceil(place)] - below);
+}
+
+double benchmark_value(const struct benchmark *benchmark)
+{
+    return benchmark_quantile(benchmark, 0.5);
 }

@@ -69,6 +69,8 @@ void results_set_machine(struct results *results, const char *machine);
 /* Null if there is none of that name. */
 const struct benchmark *results_find(const struct results *results, const char *name);
 
+/* Of the repeats; `fraction` is from 0 to 1. */
+double benchmark_quantile(const struct benchmark *benchmark, double fraction);
 /* The run's one figure: the median of the repeats. */
 double benchmark_value(const struct benchmark *benchmark);
 

@@ -37,6 +37,8 @@ from readers import growth, reading
 from support.flame import BUILD, WORKLOADS, collapse
 from verdicts import verdicts
 
+from results import results
+
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -209,6 +211,7 @@ SECTIONS = [
     page,
     python,
     verdicts,
+    results,
 ]
 
 

@@ -270,7 +270,7 @@ def test_interrupts_are_not_blamed():
     ("frames", "flag"),
     [
         ("testing.(*B).launch;testing.(*B).runN", "-benchtime="),
-        ("main;benchmark::internal::BenchmarkInstance::Run", "--benchmark_min_time="),
+        ("main;benchmark::internal::BenchmarkInstance::Run", "->Iterations("),
         ("main;<criterion::routine::Function as criterion::Routine>::bench", "Criterion"),
     ],
 )

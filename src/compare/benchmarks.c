@@ -1,0 +1,306 @@
+#include "compare/benchmarks.h"
+
+#include <math.h>
+
+#include "compare/benchmark_estimate.h"
+#include "compare/conditions.h"
+#include "compare/statistics.h"
+#include "results/stored.h"
+
+enum { RUNS_THAT_SHOW_SPREAD = 5 };
+/* Of the wall time. */
+#define NOTABLE_WAIT 0.05
+
+struct all_results {
+    ARRAY(struct results) sides[SIDES]; /* one for each profile */
+    size_t current_runs;                /* of base */
+    bool are_pairs;                     /* each of base goes with head's of the same index */
+    ARRAY(struct benchmark_runs) runs;  /* by benchmark */
+};
+
+static void all_results_deinit(struct all_results *all)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        array_for_each (results, &all->sides[side])
+            results_deinit(results);
+        free(all->sides[side].items);
+    }
+    array_for_each (runs, &all->runs)
+        series_deinit(&runs->series);
+    free(all->runs.items);
+}
+
+/* One in another unit is another benchmark. */
+static const struct benchmark *find(const struct results *results,
+                                    const struct benchmark_change *wanted)
+{
+    const struct benchmark *found = results_find(results, wanted->name);
+    return found && !strcmp(found->unit, wanted->unit) &&
+                   found->bigger_is_better == wanted->bigger_is_better
+               ? found
+               : NULL;
+}
+
+static struct benchmark_runs collect(const struct all_results *all,
+                                     struct benchmark_change *benchmark, bool only_pairs)
+{
+    struct benchmark_runs runs = {0};
+    for (enum side side = BASE; side < SIDES; side++) {
+        for (size_t i = 0; i < all->sides[side].count; i++) {
+            const struct benchmark *found = find(&all->sides[side].items[i], benchmark);
+            if (!found || (only_pairs && !find(&all->sides[!side].items[i], benchmark)))
+                continue;
+            double value = benchmark_value(found);
+            array_push(&runs.series.sides[side], value);
+            runs.current_runs += side == BASE && i < all->current_runs;
+            double spread = benchmark_quantile(found, 1) - benchmark_quantile(found, 0);
+            runs.repeats_spread = fmax(runs.repeats_spread, value ? spread / value : 0);
+            if (side == HEAD && !strcmp(found->unit, TIME_UNIT))
+                benchmark->measured_time = value * found->iterations;
+        }
+    }
+    return runs;
+}
+
+static void add_benchmark(struct comparison *comparison, struct all_results *all,
+                          const struct benchmark *source)
+{
+    struct benchmark_change benchmark = {comparison_keep_text(comparison, "%s", source->name),
+                                         comparison_keep_text(comparison, "%s", source->unit),
+                                         source->bigger_is_better};
+    struct benchmark_runs runs = collect(all, &benchmark, all->are_pairs);
+    if (!runs.current_runs) {
+        series_deinit(&runs.series);
+        runs = collect(all, &benchmark, false);
+    }
+    size_t head_runs = runs.series.sides[HEAD].count;
+    benchmark.presence = !runs.current_runs ? PRESENT_IN_HEAD
+                         : !head_runs       ? PRESENT_IN_BASE
+                                            : PRESENT_IN_BOTH;
+    benchmark.estimate.base =
+        runs.current_runs ? series_mean(&runs.series, BASE, runs.current_runs) : 0;
+    benchmark.estimate.head = head_runs ? series_mean(&runs.series, HEAD, head_runs) : 0;
+    array_push(&comparison->benchmarks, benchmark);
+    array_push(&all->runs, runs);
+}
+
+/* Head's in its order, and then those that are gone. */
+static void list_benchmarks(struct comparison *comparison, struct all_results *all)
+{
+    struct string_table seen;
+    string_table_init(&seen);
+    for (int side = HEAD; side >= BASE; side--) {
+        for (size_t i = 0; i < (side == BASE ? all->current_runs : all->sides[HEAD].count); i++) {
+            array_for_each (benchmark, &all->sides[side].items[i].benchmarks) {
+                AUTO_FREE char *key = xasprintf("%d%s\n%s", benchmark->bigger_is_better,
+                                                benchmark->unit, benchmark->name);
+                if (string_table_intern(&seen, key, strlen(key)) > comparison->benchmarks.count)
+                    add_benchmark(comparison, all, benchmark);
+            }
+        }
+    }
+    string_table_deinit(&seen);
+}
+
+/* The median; of two in the middle, the one nearer to no change. */
+static double typical_slowdown(const struct comparison *comparison, const struct all_results *all)
+{
+    AUTO_ARRAY(double) slowdowns = {0};
+    for (size_t i = 0; i < all->runs.count; i++) {
+        const struct benchmark_change *benchmark = &comparison->benchmarks.items[i];
+        if (benchmark->presence != PRESENT_IN_BOTH || !benchmark_is_speed(benchmark))
+            continue;
+        double slowdown = benchmark_slowdown(benchmark, &all->runs.items[i]);
+        if (!isnan(slowdown))
+            array_push(&slowdowns, slowdown);
+    }
+    if (slowdowns.count < 2)
+        return NAN;
+    double lower = quantile(slowdowns.items, slowdowns.count, 0.5);
+    return fmin(fmax(lower, 0), slowdowns.items[slowdowns.count / 2]);
+}
+
+static void estimate_all(struct comparison *comparison, const struct all_results *all,
+                         const struct evidence *evidence)
+{
+    const struct runs sides[SIDES] = {evidence_current_base(evidence), evidence->profiles[HEAD]};
+    size_t shared = 0;
+    array_for_each (benchmark, &comparison->benchmarks)
+        shared += benchmark->presence == PRESENT_IN_BOTH;
+    struct benchmark_conditions conditions = {comparison->pairing, machines_differ(sides),
+                                              .typical_slowdown =
+                                                  typical_slowdown(comparison, all)};
+    size_t widened_for = SIZE_MAX;
+    for (size_t i = 0; i < all->runs.count; i++) {
+        struct benchmark_change *benchmark = &comparison->benchmarks.items[i];
+        const struct benchmark_runs *runs = &all->runs.items[i];
+        if (benchmark->presence != PRESENT_IN_BOTH)
+            continue;
+        size_t pairs =
+            comparison->pairing ? MIN(runs->current_runs, runs->series.sides[HEAD].count) : 0;
+        if (pairs != widened_for)
+            conditions.widening = benchmarks_widening(shared, pairs);
+        widened_for = pairs;
+        benchmark->estimate = benchmark_estimate(benchmark, runs, &conditions);
+    }
+}
+
+static void note_missing(struct comparison *comparison, const struct all_results *all)
+{
+    for (enum side side = BASE; side < SIDES; side++) {
+        const struct results *first = all->sides[side].items;
+        const char *name = side == BASE ? "base" : "head";
+        if (!first->benchmarks.count)
+            comparison_add_note(comparison, "No results of benchmarks came with %s.", name);
+        else if (first->failed)
+            comparison_add_note(comparison,
+                                "In %s, the harness reports %zu failed or skipped run%s of "
+                                "benchmarks, which are left out.",
+                                name, first->failed, first->failed == 1 ? "" : "s");
+    }
+}
+
+struct error *benchmarks_compare(struct comparison *comparison, const struct evidence *evidence)
+{
+    AUTO(all_results_deinit)
+    struct all_results all = {.current_runs = evidence_current_base(evidence).count,
+                              .are_pairs =
+                                  comparison->pairing &&
+                                  evidence->profiles[BASE].count == evidence->profiles[HEAD].count};
+    for (enum side side = BASE; side < SIDES; side++) {
+        for (size_t i = 0; i < evidence->profiles[side].count; i++) {
+            array_push(&all.sides[side], {0});
+            TRY(results_of_profile(&evidence->profiles[side].items[i], &all.sides[side].items[i]));
+        }
+    }
+    list_benchmarks(comparison, &all);
+    if (!comparison->benchmarks.count)
+        return NULL;
+    estimate_all(comparison, &all, evidence);
+    note_missing(comparison, &all);
+    return NULL;
+}
+
+bool benchmarks_tell_speed(const struct comparison *comparison)
+{
+    array_for_each (benchmark, &comparison->benchmarks)
+        if (benchmark->presence == PRESENT_IN_BOTH && benchmark_is_speed(benchmark))
+            return true;
+    return false;
+}
+
+/* Slower, faster, open, new, gone, same. */
+static int rank_of(const struct benchmark_change *benchmark)
+{
+    static const int ranks[] = {
+        [VERDICT_MORE] = 0, [VERDICT_LESS] = 1, [VERDICT_INCONCLUSIVE] = 2, [VERDICT_SAME] = 5};
+    return ranks[benchmark->estimate.verdict] + (int)benchmark->presence;
+}
+
+static int by_news(const void *left, const void *right)
+{
+    const struct benchmark_change *a = left;
+    const struct benchmark_change *b = right;
+    bool is_same = a->estimate.verdict == VERDICT_SAME;
+    return COMPARE(rank_of(a), rank_of(b))
+               ?: (is_same ? 0 : COMPARE(benchmark_is_speed(b), benchmark_is_speed(a)))
+               ?: (is_same ? 0
+                           : COMPARE(fabs(benchmark_as_cost(b, b->estimate).change),
+                                     fabs(benchmark_as_cost(a, a->estimate).change)))
+               ?: strverscmp(a->name, b->name);
+}
+
+static const char *remedy_for(struct comparison *comparison, const struct evidence *evidence,
+                              bool in_action)
+{
+    if (!comparison->pairing)
+        return in_action ? "set the input 'build', which runs both versions on one runner"
+                         : "run both versions on one machine in turns, with 'flame compare "
+                           "--results' (in the action, set the input 'build')";
+    if (evidence->timings)
+        return in_action ? "allow more pairs with the input 'budget', or shorten the benchmarks"
+                         : "allow more pairs with --budget or --repeat, or shorten the benchmarks";
+    return comparison_keep_text(comparison, "repeat each side %zu times or more%s",
+                                MAX(2 * comparison->pairs, RUNS_THAT_SHOW_SPREAD),
+                                in_action ? " (the input 'repeat')" : "");
+}
+
+static const char *reason_of(struct comparison *comparison, const struct evidence *evidence,
+                             bool in_action)
+{
+    const struct benchmark_counts *counts = &comparison->benchmark_counts;
+    if (!counts->inconclusive)
+        return "The two sides have no benchmark in common. Give each benchmark the same name and "
+               "unit in both, as with hyperfine's --command-name.";
+    const struct benchmark_change *first = comparison->benchmarks.items;
+    size_t shared = counts->inconclusive + counts->same;
+    const char *doubt =
+        comparison->pairing
+            ? comparison_keep_text(comparison, "After %zu pair%s of runs", comparison->pairs,
+                                   comparison->pairs == 1 ? "" : "s")
+            : "Since the runs were not paired and the machine's speed is unknown";
+    return comparison_keep_text(
+        comparison,
+        "%s, %zu of %zu benchmark%s may have changed: %.100s by anything from %+.0f%% to %+.0f%%. "
+        "To settle it, %s.",
+        doubt, (size_t)counts->inconclusive, shared, shared == 1 ? "" : "s", first->name,
+        floor(100 * first->estimate.low) + 0, ceil(100 * first->estimate.high) + 0,
+        remedy_for(comparison, evidence, in_action));
+}
+
+static void note_busy_machine(struct comparison *comparison, struct runs runs)
+{
+    double waited = 0;
+    double elapsed = 0;
+    for (size_t i = 0; i < runs.count; i++) {
+        waited += (double)runs.items[i].facts[FACT_CPU_WAIT_TIME].value;
+        elapsed += (double)runs.items[i].facts[FACT_WALL_TIME].value;
+    }
+    if (elapsed && waited > NOTABLE_WAIT * elapsed)
+        comparison_add_note(comparison,
+                            "Head spent %.0f%% of its time waiting for a free CPU, and a harness's "
+                            "clock counts that; a quieter machine would settle more.",
+                            100 * waited / elapsed);
+}
+
+void benchmarks_conclude(struct comparison *comparison, const struct evidence *evidence,
+                         bool in_action)
+{
+    array_sort(&comparison->benchmarks, by_news);
+    struct benchmark_counts *counts = &comparison->benchmark_counts;
+    uint64_t *by_rank[] = {&counts->slower, &counts->faster, &counts->inconclusive,
+                           &counts->added,  &counts->gone,   &counts->same};
+    bool tell_speed = benchmarks_tell_speed(comparison);
+    double reach = 0;
+    array_for_each (benchmark, &comparison->benchmarks) {
+        ++*by_rank[rank_of(benchmark)];
+        if (benchmark_is_speed(benchmark) || !tell_speed)
+            reach = fmax(reach, estimate_reach(&benchmark->estimate));
+    }
+    comparison->follows_benchmarks =
+        comparison->timed && (tell_speed || !evidence_has_samples(evidence));
+    if (!comparison->follows_benchmarks)
+        return;
+    comparison->verdict = counts->slower                          ? VERDICT_MORE
+                          : counts->faster                        ? VERDICT_LESS
+                          : counts->same && !counts->inconclusive ? VERDICT_SAME
+                                                                  : VERDICT_INCONCLUSIVE;
+    comparison->ruled_out = reach;
+    if (comparison->verdict)
+        return;
+    comparison->reason = reason_of(comparison, evidence, in_action);
+    note_busy_machine(comparison, evidence->profiles[HEAD]);
+}
+
+void benchmarks_lead_with_cause(struct comparison *comparison)
+{
+    struct function_change *functions = comparison->functions.items;
+    for (size_t i = 0; comparison->benchmarks.count && i < comparison->functions.count; i++) {
+        if (!functions[i].blamed || functions[i].name != comparison->benchmarks.items->cause)
+            continue;
+        const struct function_change cause = functions[i];
+        memmove(functions + 1, functions, i * sizeof cause);
+        functions[0] = cause;
+        return;
+    }
+}
