@@ -57,6 +57,10 @@ inputs:
     description: Keep only stacks with a function that matches one of these regular expressions, one a line.
   ignore:
     description: Drop stacks with a function that matches one of these regular expressions, one a line.
+  hide:
+    description: Count frames whose function, source file or binary matches one of these regular expressions, one a line, as their caller.
+  show:
+    description: Hide every frame that matches none of these regular expressions, one a line.
   skip:
     description: Drop the warm-up, such as `3s`.
   sample-index:
@@ -68,6 +72,9 @@ inputs:
     description: The graph's heading. The default is the name.
   flamechart:
     description: Draw time from left to right instead of merging equal stacks.
+    default: "false"
+  source:
+    description: Put the source of the hot functions into the page, from committed files only.
     default: "false"
   formats:
     description: More files to upload, of `html`, `folded`, `pprof` and `speedscope`.
@@ -268,6 +275,18 @@ runs:
         overwrite: ${{ github.run_attempt > 1 }}
         retention-days: ${{ inputs.baseline-retention-days }}
 
+    - id: page
+      name: Upload the page
+      if: always() && steps.draw.outputs.page
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.rename.outputs.page-name || steps.draw.outputs.page-name }}
+        path: ${{ steps.rename.outputs.page || steps.draw.outputs.page }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
     # Last, so that a job which finds it finds the pictures too.
     - id: bundle
       name: Upload the profile
@@ -290,6 +309,7 @@ runs:
         FLAME_ACTION_TOKEN: ${{ inputs.github-token }}
         FLAME_ACTION_HAS_OWN_TOKEN: ${{ inputs.github-token != github.token }}
         FLAME_ACTION_GRAPH: ${{ steps.graph.outputs.artifact-id || steps.renamed-graph.outputs.artifact-id }}
+        FLAME_ACTION_PAGE: ${{ steps.page.outputs.artifact-id }}
         FLAME_ACTION_DIFFERENCE: ${{ steps.difference.outputs.artifact-id }}
         FLAME_ACTION_GALLERY: ${{ steps.gallery.outputs.artifact-id }}
         FLAME_ACTION_BUNDLE: ${{ steps.bundle.outputs.artifact-id }}

@@ -7,6 +7,9 @@ inputs:
     default: "false"
   name:
     description: Names the merged graph. The default is the job's id.
+  source:
+    description: Put the source of the hot functions into the merged profile's page. Not for forks.
+    default: "false"
   formats:
     description: More files of the merged profile to upload, of `html`, `folded`, `pprof` and `speedscope`.
   upload:
@@ -144,6 +147,18 @@ runs:
         overwrite: ${{ github.run_attempt > 1 }}
         retention-days: ${{ inputs.baseline-retention-days }}
 
+    - id: page
+      name: Upload the page
+      if: always() && steps.draw.outputs.page
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.draw.outputs.page-name }}
+        path: ${{ steps.draw.outputs.page }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
     # Last, so that a job which finds it finds the pictures too.
     - id: bundle
       name: Upload the profile
@@ -166,6 +181,7 @@ runs:
         FLAME_ACTION_TOKEN: ${{ inputs.github-token }}
         FLAME_ACTION_HAS_OWN_TOKEN: ${{ inputs.github-token != github.token }}
         FLAME_ACTION_GRAPH: ${{ steps.graph.outputs.artifact-id }}
+        FLAME_ACTION_PAGE: ${{ steps.page.outputs.artifact-id }}
         FLAME_ACTION_DIFFERENCE: ${{ steps.difference.outputs.artifact-id }}
         FLAME_ACTION_GALLERY: ${{ steps.gallery.outputs.artifact-id }}
         FLAME_ACTION_BUNDLE: ${{ steps.bundle.outputs.artifact-id }}

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "action/folder.h"
+#include "action/page.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -29,9 +30,12 @@ static struct error *write_bundle(struct action *action, const struct profile *p
     TRY(output_write(path, profile, &inputs->reading.view, &inputs->picture));
     TRY(runner_set_output("profile", path));
     array_for_each (suffix, &inputs->formats)
-        runner_warn_of(output_write(action_bundled_path(action, *suffix), profile,
-                                    &inputs->reading.view, &inputs->picture));
-    return action_offer_upload(action, "bundle", bundle);
+        if (strcmp(*suffix, PAGE_SUFFIX) != 0)
+            runner_warn_of(output_write(action_bundled_path(action, *suffix), profile,
+                                        &inputs->reading.view, &inputs->picture));
+    TRY(action_offer_upload(action, "bundle", bundle));
+    runner_warn_of(action_offer_page(action, profile));
+    return NULL;
 }
 
 /* Only now can `sample-index` be known to be wrong, and that must not cost the graph. */
@@ -87,7 +91,14 @@ struct error *action_draw(struct action *action)
         return NULL;
     }
     AUTO_PROFILE profile = {0};
-    TRY(load_recording(action, action_recording_path(action, "head", last), &profile));
+    struct filter_matches matches = {0};
+    action->inputs.reading.filter.matches = &matches;
+    struct error *error =
+        load_recording(action, action_recording_path(action, "head", last), &profile);
+    if (!error && profile.rows.count)
+        filter_warn_of_unmatched(&inputs->reading.filter);
+    action->inputs.reading.filter.matches = NULL;
+    TRY(error);
     TRY(set_count_output(action, "samples", count_samples(&profile)));
     if (!profile.rows.count && !profile.facts[FACT_FILTERED].value)
         explain_empty_recording(action);

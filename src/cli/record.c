@@ -74,7 +74,7 @@ static struct error *draw_outputs(struct record_settings *settings, const string
     AUTO_PROFILE profile = {0};
     settings->input.keep_timeline = outputs_need_timeline(paths, &settings->picture);
     settings->input.shows_quality = true;
-    TRY(input_load(&settings->input, recording, &profile));
+    TRY(input_load_all(&settings->input, &(string_list){&recording, 1}, &profile));
     if (result->command_ran)
         summarise(settings, &profile, result);
     return outputs_write(paths, &profile, &settings->input.view, &settings->picture);

@@ -93,12 +93,11 @@ struct error *output_list_source(const struct profile *profile, const struct vie
     TRY(listing_of_hot_functions(listing, profile, view, &picture->source_search));
     listing_warn(listing);
     if (listing->total && !listing->functions.count)
-        log_warning("the page has no source, since no hot function has %s; build with -g%s",
-                    picture->source_search.only_committed ? "a committed file"
-                                                          : "a file under the source folder",
-                    picture->source_search.only_committed
-                        ? ""
-                        : ", and name the folder with --source-path");
+        log_warning("the page has no source, since no hot function is in %s",
+                    picture->source_search.commit
+                        ? "a file that is committed and unchanged; build with -g, in the checkout"
+                        : "a file under the source folder; build with -g, and name the folder with "
+                          "--source-path");
     return NULL;
 }
 

@@ -18,6 +18,7 @@ static const struct member entry_members[] = {
     MEMBER(struct comment_entry, is_accepted),
     MEMBER(struct comment_entry, run),
     MEMBER(struct comment_entry, graph),
+    MEMBER(struct comment_entry, page),
     MEMBER(struct comment_entry, difference),
     MEMBER(struct comment_entry, gallery),
     MEMBER(struct comment_entry, bundle),
@@ -68,6 +69,7 @@ static uint64_t find_artifact(const struct comment_entry *entry, const char *suf
 void comment_entry_link(struct comment_entry *entry, const json_t *artifact_ids)
 {
     entry->graph = find_artifact(entry, GRAPH_SUFFIX, artifact_ids);
+    entry->page = find_artifact(entry, PAGE_SUFFIX, artifact_ids);
     entry->difference = find_artifact(entry, DIFFERENCE_SUFFIX, artifact_ids);
     entry->gallery = find_artifact(entry, GALLERY_SUFFIX, artifact_ids);
     entry->bundle = find_artifact(entry, BUNDLE_SUFFIX, artifact_ids);

@@ -27,10 +27,10 @@ struct comment_entry {
     const char *accept_label;
     bool is_accepted; /* the pull request has that label */
 
-    uint64_t run;                                /* that holds its artifacts */
-    uint64_t graph, difference, gallery, bundle; /* their ids, or 0 */
-    uint64_t difference_figure;                  /* in the gallery, instead of `difference` */
-    const char *preview;                         /* the URL of a picture to show inline */
+    uint64_t run;                                      /* that holds its artifacts */
+    uint64_t graph, page, difference, gallery, bundle; /* their ids, or 0 */
+    uint64_t difference_figure;                        /* in the gallery, instead of `difference` */
+    const char *preview;                               /* the URL of a picture to show inline */
 
     bool quiet;          /* it is not to be shown */
     const char *absorbs; /* a pattern: it stands for the entries of those names, merged */

@@ -8,6 +8,7 @@
 /* An artifact is called <key>.<commit><suffix>. */
 #define GRAPH_SUFFIX ".svg"
 #define DIFFERENCE_SUFFIX ".diff.svg"
+#define PAGE_SUFFIX ".html"
 #define GALLERY_SUFFIX ".graphs.html"
 #define BUNDLE_SUFFIX ".profile"
 

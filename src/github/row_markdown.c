@@ -178,6 +178,13 @@ static void write_hottest_cell(const struct shown_row *shown, struct buffer *out
     buffer_printf(out, "%s %.0f%%", hottest->waits ? " waits" : "", 100 * hottest->share);
 }
 
+static void write_page_cell(const struct shown_row *shown, struct buffer *out)
+{
+    AUTO_FREE char *url = picture_url(shown, 0, shown->entry->page);
+    if (url && !is_part(shown) && !shown->is_terse)
+        buffer_printf(out, "[explore](%s)", url);
+}
+
 static void write_status_cell(const struct shown_row *shown, struct buffer *out)
 {
     const struct comment_entry *entry = shown->entry;
@@ -202,6 +209,7 @@ const struct column row_columns[COLUMN_COUNT] = {
     {"Total", "--:", write_total_cell},
     {"Peak memory", "--:", write_memory_cell},
     {"Hottest function", ":--", write_hottest_cell},
+    {"Page", ":--", write_page_cell},
     {"Status", ":--", write_status_cell},
 };
 

@@ -13,7 +13,7 @@ struct shown_row {
     const struct run *run;
     const struct comment_entry *entry;
     const struct table_row *row; /* the entry's own, or a part's */
-    bool is_terse;               /* without the hottest function and the base's figures */
+    bool is_terse;               /* without the hottest function, the page and the base's figures */
 };
 
 struct column {
@@ -23,7 +23,7 @@ struct column {
     const char *otherwise; /* the cell of such a row, unless it is a part */
 };
 
-enum { COLUMN_COUNT = 7 };
+enum { COLUMN_COUNT = 8 };
 
 /* Those that follow the name. */
 extern const struct column row_columns[COLUMN_COUNT];

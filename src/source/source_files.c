@@ -119,9 +119,10 @@ static bool is_plausible(const struct profile *profile, string_id name,
 }
 
 /* The command may have written anything into a file that git tracks. */
-static bool is_as_committed(const char *folder, const char *path, const struct source_text *text)
+static bool is_as_committed(const char *commit, const char *folder, const char *path,
+                            const struct source_text *text)
 {
-    AUTO_FREE char *object = xasprintf("HEAD:./%s", path);
+    AUTO_FREE char *object = xasprintf("%s:./%s", commit, path);
     AUTO(source_text_deinit) struct source_text committed = {0};
     struct error *error = git_run(&(struct git_call){
         folder, .words = GIT_WORDS("cat-file", "blob", object), .output = &committed.contents});
@@ -154,7 +155,7 @@ static bool try_reading(const struct lookup *lookup, const char *folder, const c
         file->state = SOURCE_UNREADABLE;
     else if (is_guess && !is_plausible(files->profile, lookup->name, &text))
         file->state = SOURCE_MISSING;
-    else if (files->search->only_committed && !is_as_committed(folder, path, &text))
+    else if (files->search->commit && !is_as_committed(files->search->commit, folder, path, &text))
         file->state = SOURCE_NOT_COMMITTED;
     else
         *file = (struct source_file){SOURCE_READ, xstrdup(path), time_modified(whole), text};

@@ -14,7 +14,7 @@ enum { MOST_SOURCE_FOLDERS = 16 };
 
 struct source_search {
     const char *folders[MOST_SOURCE_FOLDERS]; /* none stands for the current folder */
-    bool only_committed; /* and unchanged since, in the git repository that the folder is in */
+    const char *commit; /* unless null, only files that are as this git commit has them */
     /* For a terminal: a file with the suffix of source code is also read where it was built. */
     bool looks_outside;
 };

@@ -16,11 +16,11 @@ pytestmark = pytest.mark.slow
 
 def test_the_bundle_holds_the_profile_and_the_extra_formats(job, github, commit):
     job().use(input=folded(), formats="Folded, html\n.pb.gz speedscope svg", retention_days=5)
-    graph, bundle = github.artifacts
+    graph, page, bundle = github.artifacts
     files = {name.removeprefix(f"test.{commit}"): data for name, data in bundle.files.items()}
     assert set(files) == {".flame", ".folded", ".html", ".pb.gz", ".speedscope.json", "result.json"}
     assert b"main;parse 3000\n" in files[".folded"] and b"parse" in gzip.decompress(files[".pb.gz"])
-    assert graph.expires_at == bundle.expires_at == "5"
+    assert graph.expires_at == page.expires_at == bundle.expires_at == "5"
 
 
 def test_any_matrix_gives_legal_and_different_names(job, github):
@@ -120,7 +120,7 @@ def test_split_gives_each_command_a_row_and_a_graph(job, github, program):
     page = Page(use.summary)
     first, second = list(page.rows)[1:3]
     assert (first, second) == ("↳ split 1 200", "↳ split 1 0")
-    (gallery,) = github.named(r".*\.html")
+    (gallery,) = github.named(r".*\.graphs\.html")
     assert page.links[second.removeprefix("↳ ")] == f"{gallery.url}#2"
     assert "<title>medium (" in figures(gallery)["1"] and "<title>heavy (" in figures(gallery)["2"]
 

@@ -164,7 +164,7 @@ def test_the_gate_fails_the_step_after_everything_is_published(job, github, limi
     use = job().comment(
         input=folded(**SLOWER), baseline=folded("base"), fail_on_regression=limit, status=status
     )
-    assert use.outputs["verdict"] == "slower" and len(github.artifacts) == 3 and github.comment
+    assert use.outputs["verdict"] == "slower" and len(github.artifacts) == 4 and github.comment
     assert ["parse" in error for error in use.annotations("error")] == [True] * status
 
 

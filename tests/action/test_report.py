@@ -20,7 +20,7 @@ FORK = "fan/widget"
 def test_256_rows_fit_in_a_comment(job, github, commit):
     words = random.Random(1)
     job().use(input=folded(), name="seed", baseline=folded("base"))
-    graph, _, bundle = github.artifacts
+    graph, *_, bundle = github.artifacts
     files, entry = bundle.files, json.loads(bundle.files["result.json"])
     github.artifacts.clear()
     urls = {}

@@ -75,7 +75,7 @@ def test_a_failing_command_is_drawn_and_uploaded(act, github, commit, workload, 
         status=1,
     )
     assert "exit status 3" in log
-    graph, bundle = github.artifacts
+    graph, _, bundle = github.artifacts
     assert graph.name == f"large_confirmation.{commit}.svg"
     assert b"<title>heavy (" in graph.data and graph.expires_at
     assert f"large_confirmation.{commit}.flame" in bundle.files

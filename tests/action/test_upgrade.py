@@ -26,7 +26,8 @@ def test_jobs_of_the_same_run_keep_its_rows(job, github):
         assert not job(attempt=2).comment(input=folded(), name=name).warnings
     old, page = Page(OLD_COMMENT), Page(github.comment)
     assert list(page.rows)[:2] == ["old", "broken"] and {"new", "newer"} < set(page.rows)
-    assert old.rows.items() <= page.rows.items() and old.links.items() <= page.links.items()
+    assert all(page.rows[name] == row | {"Page": ""} for name, row in old.rows.items())
+    assert old.links.items() <= page.links.items()
     assert "Slower in 1 of 5" in page.text and "Slower: parse +100% (82 to 119%)" in page.in_sight
     assert "Only 1 sample" in page.text
 
