@@ -5,6 +5,7 @@
 #define FLAME_ACTION_ASSESSMENT_H
 
 #include "compare/gate.h"
+#include "compare/parts.h"
 #include "github/comment_entry.h"
 #include "github/gallery.h"
 #include "profile/split.h"
@@ -25,9 +26,8 @@ struct assessment {
     struct render_options picture;
     json_t *sources, *changed_lines; /* as in a `struct source_code` */
 
-    ARRAY(const char *) part_names; /* of the entry's parts, as the profile has them */
-    /* Where the two sides have different parts: their runs, with only the parts of both. */
-    profile_parts shared[SIDES];
+    string_list part_names; /* of the entry's parts, as the profile has them */
+    struct split_evidence split;
     struct comparison comparison; /* of the whole */
     struct runs compared[SIDES];  /* what it compared */
     size_t base_runs;             /* with the older baselines that it used */

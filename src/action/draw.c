@@ -95,10 +95,10 @@ struct error *action_draw(struct action *action)
     action->inputs.reading.filter.matches = &matches;
     struct error *error =
         load_recording(action, action_recording_path(action, "head", last), &profile);
-    if (!error && profile.rows.count)
-        filter_warn_of_unmatched(&inputs->reading.filter);
     action->inputs.reading.filter.matches = NULL;
     TRY(error);
+    if (profile.rows.count)
+        filter_warn_of_unmatched(&inputs->reading.filter, matches);
     TRY(set_count_output(action, "samples", count_samples(&profile)));
     if (!profile.rows.count && !profile.facts[FACT_FILTERED].value)
         explain_empty_recording(action);

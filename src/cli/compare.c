@@ -60,6 +60,7 @@ struct session {
     char *base_directory;
     char *base_failure; /* a sentence, where it did not build */
     bool output_failed;
+    struct filter_matches matches;
     struct pairing_result result;
 };
 
@@ -158,8 +159,11 @@ static struct error *prepare(struct session *session, const string_list *texts)
 
 static struct error *load(void *context, const char *path, struct profile *profile)
 {
-    const struct session *session = context;
-    return input_load(&session->settings->report.input, path, profile);
+    struct session *session = context;
+    struct input_options input = session->settings->report.input;
+    input.view.split = SPLIT_NONE; /* the files' names are our own */
+    input.filter.matches = &session->matches;
+    return input_load(&input, path, profile);
 }
 
 static struct error *write_head(struct session *session, const char *recording,
@@ -211,10 +215,9 @@ static struct error *report_comparison(struct session *session)
     AUTO_PROFILE_PARTS profiles = {0};
     struct evidence evidence;
     TRY(pairing_load_evidence(&settings->pairing, &session->result, &profiles, &evidence));
-    AUTO_COMPARISON comparison = {0};
-    TRY(compare_evidence(&evidence, &settings->pairing.compare, &comparison));
-    comparison_add_note(&comparison, "%s", session->result.choice);
-    return diff_report(&evidence, &comparison, &settings->report);
+    filter_warn_of_unmatched(&settings->report.input.filter, session->matches);
+    return diff_report(&evidence, &settings->pairing.compare, session->result.choice,
+                       &settings->report);
 }
 
 static void fill_pairing_options(struct session *session)

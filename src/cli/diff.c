@@ -1,7 +1,9 @@
 /* `flame diff`: what got slower between two versions. */
 #include "cli/diff.h"
 
+#include "base/json_text.h"
 #include "cli/command.h"
+#include "cli/diff_parts.h"
 #include "cli/result_inputs.h"
 #include "compare/describe.h"
 #include "files/diff_picture.h"
@@ -125,12 +127,15 @@ struct compare_options diff_report_compare_options(const struct diff_report_opti
     return (struct compare_options){options->input.view, options->workload};
 }
 
-static struct error *print(const struct comparison *comparison,
+static struct error *print(const struct comparison *comparison, const struct parts_report *parts,
                            const struct diff_report_options *options)
 {
     AUTO_BUFFER text = {0};
     if (options->as_json) {
-        comparison_write_json(comparison, &text);
+        json_auto_t *json = comparison_to_json(comparison);
+        if (parts->json)
+            json_object_set(json, "parts", parts->json);
+        json_append_line(&text, json, JSON_INDENT(2));
     } else if (options->as_markdown) {
         comparison_headline(comparison, true, &text);
         buffer_append_text(&text, "\n\n");
@@ -138,26 +143,73 @@ static struct error *print(const struct comparison *comparison,
     } else {
         comparison_write_table(comparison, &text);
     }
+    buffer_append(&text, parts->text.data, parts->text.size);
     return command_print(&text);
 }
 
-struct error *diff_report(const struct evidence *evidence, struct comparison *comparison,
-                          const struct diff_report_options *options)
+struct error *diff_report_write(const char *path, const struct runs runs[SIDES],
+                                const struct comparison *comparison,
+                                const struct diff_report_options *options)
 {
-    const struct runs base = evidence_current_base(evidence);
-    const struct runs head = evidence->profiles[HEAD];
-    gate_note_unjudged(&options->gate, comparison);
-    array_for_each (path, &options->outputs)
-        TRY(output_format_of(*path) == OUTPUT_FOLDED
-                ? write_folded(*path, base, head, options)
-                : diff_write_picture(*path, base, head, &options->input.view, comparison,
-                                     &options->picture));
-    TRY(print(comparison, options));
-    if (!gate_fails(&options->gate, comparison))
-        return NULL;
+    if (output_format_of(path) == OUTPUT_FOLDED)
+        return write_folded(path, runs[BASE], runs[HEAD], options);
+    return diff_write_picture(path, runs[BASE], runs[HEAD], &options->input.view, comparison,
+                              &options->picture);
+}
+
+static struct error *apply_gate(const struct gate *gate, const struct comparison *comparison,
+                                struct parts_report *parts)
+{
     AUTO_BUFFER failure = {0};
-    gate_describe_failure(&options->gate, comparison, &failure);
-    return error_new("--fail-on-regression: %s", buffer_text(&failure));
+    if (gate_fails(gate, comparison))
+        gate_describe_failure(gate, comparison, &failure);
+    if (!failure.size && !parts->failure.size)
+        return NULL;
+    return error_new("--fail-on-regression: %s%s%s", buffer_text(&failure),
+                     failure.size && parts->failure.size ? "; " : "", buffer_text(&parts->failure));
+}
+
+struct error *diff_report(const struct evidence *evidence, const struct compare_options *comparing,
+                          const char *note, const struct diff_report_options *options)
+{
+    struct compare_options unsplit = *comparing;
+    unsplit.view.split = SPLIT_NONE;
+    AUTO(split_evidence_deinit) struct split_evidence split = {*evidence};
+    /* Two commands that were timed may differ in just the program that they run. */
+    if (comparing->view.split)
+        split_evidence_init(&split, evidence, comparing->checkouts, evidence->timings != NULL);
+    AUTO_COMPARISON comparison = {0};
+    TRY(compare_evidence(&split.whole, &unsplit, &comparison));
+    if (note)
+        comparison_add_note(&comparison, "%s", note);
+    if (split.note)
+        comparison_add_note(&comparison, "%s", split.note);
+    gate_note_unjudged(&options->gate, &comparison);
+
+    const struct runs runs[] = {evidence_current_base(&split.whole), split.whole.profiles[HEAD]};
+    array_for_each (path, &options->outputs)
+        TRY(diff_report_write(*path, runs, &comparison, options));
+    AUTO(parts_report_deinit) struct parts_report parts = {0};
+    if (comparing->view.split)
+        TRY(diff_parts_report(&split, &unsplit, &comparison, options, &parts));
+    TRY(print(&comparison, &parts, options));
+    return apply_gate(&options->gate, &comparison, &parts);
+}
+
+static struct error *load_sides(const struct diff_settings *settings, struct batches *base,
+                                struct batches *head)
+{
+    struct input_options input = settings->report.input;
+    input.filter.matches = &(struct filter_matches){0};
+    if (input.view.split == SPLIT_BY_FILE && settings->base.count && settings->head.count) {
+        TRY(diff_parts_load_files(&input, (const string_list *[]){&settings->base, &settings->head},
+                                  (profile_parts *[]){&base->profiles, &head->profiles}));
+    } else {
+        TRY(load_runs(&input, &settings->base, base));
+        TRY(load_runs(&input, &settings->head, head));
+    }
+    filter_warn_of_unmatched(&input.filter, *input.filter.matches);
+    return NULL;
 }
 
 static struct error *take_operands(struct diff_settings *settings, const string_list *operands)
@@ -187,11 +239,7 @@ static struct error *diff(void *parsed, const string_list *operands)
     result_inputs_separate(&settings->head, &head_results);
     if (settings->report.outputs.count && !(settings->base.count && settings->head.count))
         return error_usage("results of benchmarks have no stacks to draw; leave out -o");
-    struct input_options input = settings->report.input;
-    input.filter.matches = &(struct filter_matches){0};
-    TRY(load_runs(&input, &settings->base, &base));
-    TRY(load_runs(&input, &settings->head, &head));
-    filter_warn_of_unmatched(&input.filter);
+    TRY(load_sides(settings, &base, &head));
     TRY(result_inputs_load(&base_results, &base.profiles));
     TRY(result_inputs_load(&head_results, &head.profiles));
     const struct evidence evidence = {{runs_of(&base), runs_of(&head)}};
@@ -201,9 +249,7 @@ static struct error *diff(void *parsed, const string_list *operands)
     AUTO_FREE char *checkout = has_modules ? git_top_folder() : NULL;
     struct compare_options options = diff_report_compare_options(&settings->report);
     options.checkouts[BASE] = options.checkouts[HEAD] = checkout;
-    AUTO_COMPARISON comparison = {0};
-    TRY(compare_evidence(&evidence, &options, &comparison));
-    return diff_report(&evidence, &comparison, &settings->report);
+    return diff_report(&evidence, &options, NULL, &settings->report);
 }
 
 const struct command diff_command = {

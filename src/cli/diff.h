@@ -27,8 +27,14 @@ struct error *diff_report_check(const struct diff_report_options *options);
 /* With no checkouts. */
 struct compare_options diff_report_compare_options(const struct diff_report_options *options);
 
-/* Writes the outputs and prints the result. Then it fails if the gate does. */
-struct error *diff_report(const struct evidence *evidence, struct comparison *comparison,
-                          const struct diff_report_options *options);
+/* Writes one output. */
+struct error *diff_report_write(const char *path, const struct runs runs[SIDES],
+                                const struct comparison *comparison,
+                                const struct diff_report_options *options);
+
+/* Compares, writes the outputs and prints the result, with `note` unless that is null. Then it
+ * fails if the gate does. */
+struct error *diff_report(const struct evidence *evidence, const struct compare_options *comparing,
+                          const char *note, const struct diff_report_options *options);
 
 #endif

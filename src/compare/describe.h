@@ -47,6 +47,7 @@ void comparison_write_table(const struct comparison *comparison, struct buffer *
 /* What goes under the headline: the measures, at most `most_rows` functions, and the notes. */
 void comparison_write_markdown(const struct comparison *comparison, size_t most_rows,
                                struct buffer *out);
-void comparison_write_json(const struct comparison *comparison, struct buffer *out);
+/* A new object. */
+json_t *comparison_to_json(const struct comparison *comparison);
 
 #endif

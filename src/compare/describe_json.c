@@ -132,7 +132,7 @@ static json_t *json_of_measures(const struct comparison *comparison)
     return measures;
 }
 
-void comparison_write_json(const struct comparison *comparison, struct buffer *out)
+json_t *comparison_to_json(const struct comparison *comparison)
 {
     json_t *root = json_object();
     set_text(root, "verdict", verdict_name(comparison->verdict));
@@ -166,6 +166,5 @@ void comparison_write_json(const struct comparison *comparison, struct buffer *o
     array_for_each (cause, &comparison->memory_causes)
         blame_for_memory(functions, cause);
     json_object_set_new(root, "functions", functions);
-    json_append_line(out, root, JSON_INDENT(2));
-    json_decref(root);
+    return root;
 }

@@ -105,7 +105,7 @@ struct error *input_load_all(const struct input_options *options, const string_l
                           paths->items[0]));
     }
     if (profile->rows.count && !options->filter.matches)
-        filter_warn_of_unmatched(&watching.filter);
+        filter_warn_of_unmatched(&options->filter, matches);
     if (options->shows_quality)
         return NULL;
     warn_of_missing_samples(profile);

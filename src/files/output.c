@@ -144,8 +144,7 @@ struct error *output_write(const char *path, const struct profile *profile,
     return file_replace(path, contents.data, contents.size, NULL);
 }
 
-/* "a.svg" and "./build/test --all" give "a.1-test-all.svg". */
-static char *part_path(const char *path, size_t number, const char *name)
+char *output_part_path(const char *path, size_t number, const char *name)
 {
     AUTO_FREE char *program = xstrndup(name, strcspn(name, " "));
     name += path_base_name(program) - program;
@@ -173,7 +172,7 @@ static struct error *write_with_parts(const char *path, const struct profile *pr
     array_push(&links, {"all", path_base_name(path)});
     array_for_each (part, parts) {
         const char *name = profile_text_fact(part, FACT_NAME);
-        array_push(&paths, part_path(path, links.count, name));
+        array_push(&paths, output_part_path(path, links.count, name));
         array_push(&links, {name, path_base_name(paths.items[paths.count - 1])});
     }
     struct render_options linked = *picture;

@@ -44,6 +44,9 @@ struct error *output_write(const char *path, const struct profile *profile,
 struct error *outputs_write(const string_list *paths, const struct profile *profile,
                             const struct view_options *view, const struct render_options *picture);
 
+/* "a.svg", 1 and "./build/test --all" give "a.1-test-all.svg". The caller owns it. */
+char *output_part_path(const char *path, size_t number, const char *name);
+
 /* Copies a recording to the .flame files among `paths`, since encoding it anew could pass its
  * bound, and lists the other paths in `others`. Failures are as for outputs_write(). */
 struct error *outputs_copy_recording(const string_list *paths, const char *recording,

@@ -177,8 +177,8 @@ static void warn_of_unmatched(const char *option, const char *const *texts, patt
                         option, texts[i]);
 }
 
-void filter_warn_of_unmatched(const struct filter_options *options)
+void filter_warn_of_unmatched(const struct filter_options *options, struct filter_matches matches)
 {
-    warn_of_unmatched("hide", options->hide, options->matches->hide);
-    warn_of_unmatched("show", options->show, options->matches->show);
+    warn_of_unmatched("hide", options->hide, matches.hide);
+    warn_of_unmatched("show", options->show, matches.show);
 }

@@ -31,6 +31,6 @@ struct error *filter_check_pattern(const char *text);
 struct error *profile_filter(struct profile *profile, const struct filter_options *options);
 
 /* Logs a line for each pattern that has not come into `matches`. */
-void filter_warn_of_unmatched(const struct filter_options *options);
+void filter_warn_of_unmatched(const struct filter_options *options, struct filter_matches matches);
 
 #endif

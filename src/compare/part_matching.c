@@ -1,4 +1,4 @@
-#include "action/parts.h"
+#include "compare/part_matching.h"
 
 #include <stdio.h>
 
@@ -183,7 +183,7 @@ void part_matching_init(struct part_matching *matching, const struct evidence *e
     *matching = (struct part_matching){{evidence->profiles[BASE], evidence->profiles[HEAD]},
                                        .checkouts = {checkouts[BASE], checkouts[HEAD]}};
     string_table_init(&matching->keys);
-    if (!note_names(matching, BASE) || !note_names(matching, HEAD))
+    if (note_names(matching, BASE) != note_names(matching, HEAD))
         return;
     find_keys(matching, BASE);
     find_keys(matching, HEAD);

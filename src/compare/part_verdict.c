@@ -1,4 +1,4 @@
-#include "action/part_verdict.h"
+#include "compare/part_verdict.h"
 
 #include <math.h>
 
@@ -9,6 +9,7 @@
 #define LEVEL 0.002
 /* Starting a process takes a few samples more or less by itself. */
 #define SAMPLES_OF_CHANCE 5.0
+#define LEFT_OPEN "A part is judged by its samples, which leave this open. To settle it, "
 enum { KNOWN_SPREAD_FREEDOM = 100 };
 
 void part_verdict_from_others(struct comparison *comparison,
@@ -71,7 +72,8 @@ static bool is_still_certain(const struct comparison *comparison)
     return false;
 }
 
-void part_verdict_widen(struct comparison *comparison, const struct profile *head, size_t count)
+void part_verdict_widen(struct comparison *comparison, const struct profile *head, size_t count,
+                        bool in_action)
 {
     double factor = factor_for(comparison, count);
     double margin = margin_for(head);
@@ -93,6 +95,7 @@ void part_verdict_widen(struct comparison *comparison, const struct profile *hea
     if (comparison->verdict == VERDICT_INCONCLUSIVE &&
         (!comparison->reason || (comparison->pairing && !comparison->timed)))
         comparison->reason =
-            "A part is judged by its samples, which leave this open. To settle it, "
-            "give the part a step of its own, with the inputs 'run' and 'build'.";
+            in_action ? LEFT_OPEN
+                "give the part a step of its own, with the inputs 'run' and 'build'."
+                      : LEFT_OPEN "compare its command by itself, with 'flame compare'.";
 }

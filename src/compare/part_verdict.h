@@ -1,6 +1,6 @@
 /* What sets the verdict on a part apart from that on a whole run. */
-#ifndef FLAME_ACTION_PART_VERDICT_H
-#define FLAME_ACTION_PART_VERDICT_H
+#ifndef FLAME_COMPARE_PART_VERDICT_H
+#define FLAME_COMPARE_PART_VERDICT_H
 
 #include "compare/compare.h"
 
@@ -13,6 +13,7 @@ void part_verdict_from_others(struct comparison *comparison,
 /* Widens the intervals by a few samples, and so that `count` parts together raise no more false
  * alarms than one would. A change that is then no longer certain becomes inconclusive. `head` is a
  * run of the part. */
-void part_verdict_widen(struct comparison *comparison, const struct profile *head, size_t count);
+void part_verdict_widen(struct comparison *comparison, const struct profile *head, size_t count,
+                        bool in_action);
 
 #endif

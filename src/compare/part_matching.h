@@ -2,8 +2,8 @@
  *
  * Parts are the same if their names are, apart from the folders of the two checkouts. Failing that,
  * they are the same if only the program's folder or the names of temporary files differ. */
-#ifndef FLAME_ACTION_PARTS_H
-#define FLAME_ACTION_PARTS_H
+#ifndef FLAME_COMPARE_PART_MATCHING_H
+#define FLAME_COMPARE_PART_MATCHING_H
 
 #include "base/units.h"
 #include "compare/evidence.h"
