@@ -23,6 +23,16 @@ static uint32_t open_node(struct walk *walk, uint32_t parent, struct line_node p
     return id;
 }
 
+/* One header has several paths where units were compiled in other folders, or came from a cache.
+ * Along with a function's name and first line, the last two parts are enough to know it by. */
+static const char *file_key(const struct profile *profile, const struct function *function)
+{
+    const char *path = profile_text(profile, function->file);
+    const char *last = function->start_line ? strrchr(path, '/') : NULL;
+    const char *folder = last ? memrchr(path, '/', (size_t)(last - path)) : NULL;
+    return folder ? folder + 1 : path;
+}
+
 static void enter(void *context, call_id id)
 {
     struct walk *walk = context;
@@ -36,8 +46,10 @@ static void enter(void *context, call_id id)
     if (!function->name || !call->total)
         return;
     const char *name = call_tree_function_name(tree, frame->function);
+    const char *file = file_key(tree->profile, function);
     struct line_node place = {
         .name = string_table_intern(&walk->weights->names, name, strlen(name)),
+        .file_key = string_table_intern(&walk->weights->names, file, strlen(file)),
         .file = function->file,
         .start_line = function->start_line,
         .function = frame->function,
@@ -69,7 +81,7 @@ static int compare_siblings(const void *left, const void *right, void *table)
     return COMPARE(a->parent, b->parent)
                ?: (a->depth == FUNCTION_DEPTH ? COMPARE(b->cumulative, a->cumulative) : 0)
                ?: strcmp(line_node_name(weights, a), line_node_name(weights, b))
-?: COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
+?: COMPARE(a->file_key, b->file_key) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
 }
 
 static void link_nodes(struct line_weights *weights)

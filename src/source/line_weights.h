@@ -12,12 +12,13 @@ enum { DEEPEST_INLINING = 4 };
  * come the lines that were inlined into it, to a depth of DEEPEST_INLINING. */
 struct line_node {
     uint32_t parent;
-    string_id name; /* in the table's `names` */
-    string_id file; /* in the profile */
+    string_id name, file_key; /* in the table's `names` */
     uint32_t start_line, line;
     /* The key ends here. */
-    uint32_t depth;       /* 1 for a function, 2 for its own lines */
-    function_id function; /* and the module: those of the first call that was met */
+    uint32_t depth; /* 1 for a function, 2 for its own lines */
+    /* Those of the first call that was met. */
+    function_id function;
+    string_id file; /* in the profile */
     module_id module;
     uint32_t first_child, next_sibling; /* 0 ends the list */
     uint64_t flat, cumulative;          /* recursion counts once */

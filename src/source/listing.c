@@ -10,6 +10,7 @@ enum {
     TAB_STOP = 8,
     WHOLE_CONTEXT_LINES = 40,
     LINES_AFTER_THE_LAST = 3,
+    LINES_OF_A_HEADING = 5,
     /* Shares, as one in so many. */
     LEAST_HOT_SHARE = 1000,
     LEAST_INLINED_SHARE = 100,
@@ -131,6 +132,17 @@ static uint64_t end_of_function(const struct source_file *file, uint64_t last)
     return end;
 }
 
+/* A profile gives the line where a function starts, but not the file, and its code may come from
+ * several. */
+static bool starts_in(const struct lister *lister, const struct line_node *whole,
+                      const struct source_file *file, uint32_t first_weighed)
+{
+    size_t start = whole->start_line;
+    return start && (first_weighed <= start + LINES_OF_A_HEADING ||
+                     source_text_mentions(&file->text, start, start + LINES_OF_A_HEADING,
+                                          line_node_plain_name(lister->weights, whole)));
+}
+
 static struct listed_function list_function(struct lister *lister, const struct line_node *whole)
 {
     const struct line_node *nodes = lister->weights->nodes.items;
@@ -150,7 +162,7 @@ static struct listed_function list_function(struct lister *lister, const struct 
         uint32_t number = nodes[id].line;
         if (last)
             add_gap(lister, &function, file, last + 1, number, lister->context);
-        else if (whole->start_line)
+        else if (starts_in(lister, whole, file, number))
             add_gap(lister, &function, file, MIN(whole->start_line, number), number,
                     lister->context);
         else if (number)

@@ -1,6 +1,5 @@
 #include "source/source_files.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -81,30 +80,6 @@ static bool is_foreign(const struct profile *profile, const char *name, module_i
     return kind == MODULE_LIBRARY || kind == MODULE_KERNEL;
 }
 
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
-/* Whether the text has the last word of the name: "insert" of "tree<int>::insert<char>". */
-static bool mentions(const struct source_text *text, const char *function)
-{
-    const char *start = function;
-    const char *end = function;
-    size_t depth = 0;
-    for (const char *next = function; *next; next++) {
-        if (strchr("<[{(", *next))
-            depth++;
-        else if (strchr(">]})", *next))
-            depth -= depth > 0;
-        if (depth || !is_word_byte(*next))
-            continue;
-        start = next == end ? start : next;
-        end = next + 1;
-    }
-    return memmem(text->contents.data, text->contents.size, start, (size_t)(end - start));
-}
-
 /* The end of a path is only a guess, so the file must speak of a function that it should hold. */
 static bool is_plausible(const struct profile *profile, string_id name,
                          const struct source_text *text)
@@ -113,7 +88,7 @@ static bool is_plausible(const struct profile *profile, string_id name,
     size_t tries = 0;
     array_for_each (function, &profile->functions)
         if (function->file == name && tries++ < MOST_TRIES &&
-            mentions(text, profile_text(profile, function->name)))
+            source_text_mentions(text, 1, text->lines.count, profile_text(profile, function->name)))
             return true;
     return false;
 }

@@ -1,5 +1,7 @@
 #include "source/source_text.h"
 
+#include <ctype.h>
+
 #include "base/file.h"
 #include "base/text.h"
 
@@ -33,6 +35,34 @@ void source_text_deinit(struct source_text *text)
 {
     buffer_deinit(&text->contents);
     free(text->lines.items);
+}
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+bool source_text_mentions(const struct source_text *text, size_t first, size_t last,
+                          const char *function)
+{
+    const char *start = function;
+    const char *end = function;
+    size_t depth = 0;
+    for (const char *next = function; *next; next++) {
+        if (strchr("<[{(", *next))
+            depth++;
+        else if (strchr(">]})", *next))
+            depth -= depth > 0;
+        if (depth || !is_word_byte(*next))
+            continue;
+        start = next == end ? start : next;
+        end = next + 1;
+    }
+    AUTO_FREE char *word = xstrndup(start, (size_t)(end - start));
+    for (size_t number = first; number <= MIN(last, text->lines.count); number++)
+        if (strstr(text->lines.items[number - 1], word))
+            return true;
+    return false;
 }
 
 size_t source_text_nearest_line(const struct source_text *text, size_t number, const char *content)

@@ -17,6 +17,11 @@ struct error *source_text_read(struct source_text *text, const char *path);
 struct error *source_text_split(struct source_text *text);
 void source_text_deinit(struct source_text *text);
 
+/* Whether these lines, counted from 1, have the last word of a function's name: "insert" of
+ * "tree<int>::insert<char>". */
+bool source_text_mentions(const struct source_text *text, size_t first, size_t last,
+                          const char *function);
+
 /* The number of the line with this content that is nearest to `number`, or else `number`. */
 size_t source_text_nearest_line(const struct source_text *text, size_t number, const char *content);
 

@@ -8,7 +8,7 @@ from action.rig.markdown import Page
 from action.rig.profiles import folded
 from action.rig.project import git
 from support.flame import collapse
-from support.listing import write_profile
+from support.listing import embedded_source, write_profile
 
 pytestmark = pytest.mark.slow
 
@@ -21,7 +21,7 @@ def page_of(github, run=None):
 
 
 def files_in(page):
-    return {name for name in FILES if f"text_of_{name}".encode() in page.data}
+    return {name for name in FILES if f"text_of_{name}" in str(embedded_source(page.data))}
 
 
 @pytest.fixture

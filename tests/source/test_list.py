@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import WORKLOADS, flame
-from support.listing import listed, sections, source_rows, write_profile
+from support.listing import embedded_source, listed, sections, source_rows, write_profile
 
 SOURCE = "int step(void);\n\nint work(int n)\n{\n\tn += step();\n\treturn n\t* 2;\n}\nint next;\n"
 ROWS = {
@@ -86,6 +86,17 @@ def test_a_namesake_is_not_taken_for_the_file(built, text):
     assert listed("work", profile_of(built)) == {5: ("1", "8", ""), 6: ("4", "4", "")}
 
 
+def test_one_header_under_several_paths_is_listed_once():
+    save("src/a.c")
+    samples = {"work@/one/src/a.c:3:6": 1, "work@/two/src/a.c:3:6": 2}
+    assert listed("work", write_profile("a.pb", samples))[6][:2] == ("3", "3")
+
+
+def test_code_from_another_file_does_not_start_at_the_functions_line():
+    save("body.inc", "unrelated();\n" * 30)
+    assert min(listed("work", write_profile("a.pb", {"work@body.inc:3:20": 1}))) == 17
+
+
 def test_a_missing_file_gets_one_line_and_the_rest_is_listed():
     save("a.c")
     samples = {"work@a.c:3:5;one@/gone/b.c:1:2;two@/gone/b.c:7:8": 6}
@@ -140,6 +151,26 @@ def test_only_a_terminal_gets_source_from_outside_the_folder(monkeypatch):
     assert listed("work", profile_of(outside)) == ROWS
     assert "has no source" in flame("render", "--source", "a.pb", "-o", "a.html").stderr
     assert not flame("render", "--source", "--source-path=..", "a.pb", "-o", "a.html").stderr
+
+
+def test_a_page_holds_only_the_lines_around_hot_code_and_only_on_request():
+    save("a.c", "".join(f"work({number});\n" for number in range(1, 200)))
+    profile = write_profile("a.pb", {"work@a.c:10:50": 5000, "cold@a.c:100:101": 1})
+    flame("render", profile, "-o", "plain.html")
+    assert not embedded_source(Path("plain.html").read_bytes())
+    for command in (["render", profile], ["diff", profile, profile]):
+        flame(*command, "--source", "-o", "a.html")
+        (function,) = embedded_source(Path("a.html").read_bytes())
+        assert [line[0] for line in function["lines"]] == [10, 11, 12, *range(47, 54)]
+
+
+def test_a_pages_source_is_bounded():
+    save("a.c", f"work(); // {'long ' * 100}\n" * 8000)
+    samples = {f"work{n}@a.c:{20 * n + 1}:{20 * n + 10}": 1000 - n for n in range(400)}
+    flame("render", "--source", write_profile("a.pb", samples), "-o", "a.html")
+    functions = embedded_source(Path("a.html").read_bytes())
+    size = sum(len(line[4].encode()) for function in functions for line in function["lines"])
+    assert functions[0]["name"] == "work0" and 400 << 10 < size <= 512 << 10
 
 
 def changes(base, head, base_start=3, base_runs=1):

@@ -1,6 +1,9 @@
 """Builds profiles with files and lines, and reads what `flame list`, `peek` and `top` print."""
 
+import base64
+import json
 import re
+import zlib
 from pathlib import Path
 
 from support.flame import flame
@@ -73,3 +76,12 @@ def top_rows(text):
     """{name: (flat, cum)} of our table, or of pprof's."""
     row = r"^ *(\S+) +\S+% +\S+% +(\S+) +\S+%  (.*?)(?: \((?:partial-)?inline\))?$"
     return {name: (flat, cum) for flat, cum, name in re.findall(row, text, re.MULTILINE)}
+
+
+def embedded_source(page):
+    """The functions whose source the bytes of an HTML page hold."""
+    found = re.search(rb'<metadata [^>]*"[^">]*source-0"[^>]*>([^<]*)<', page)
+    if not found:
+        return []
+    column = zlib.decompress(base64.b64decode(found[1]))
+    return json.loads(column[column.index(b'{"total"') :])["functions"]
