@@ -129,6 +129,7 @@ void listing_table_write(const struct source_listing *listing, const struct call
                          struct buffer *out)
 {
     AUTO_FREE string_list names = {0};
+    array_reserve(&names, listing->functions.count);
     array_for_each (function, &listing->functions) {
         array_push(&names, function->name);
         array_for_each (line, &function->lines)

@@ -250,6 +250,9 @@ void listing_deinit(struct source_listing *listing)
 static void warn_of_file(const struct listed_function *function)
 {
     const char *path = function->path;
+    /* Python's "<string>" is no file. */
+    if (*path == '<')
+        return;
     if (function->state == SOURCE_MISSING)
         log_warning("cannot find the source file %s; name its folder with --source-path", path);
     else if (function->state != SOURCE_READ)
