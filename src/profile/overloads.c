@@ -1,4 +1,5 @@
-/* libiberty declares allocators too, so it comes before our headers. */
+#include "profile/overloads.h"
+
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it a second time */
@@ -7,7 +8,6 @@
 #include "base/file.h"
 #include "base/function_name.h"
 #include "base/text.h"
-#include "profile/overloads.h"
 
 enum {
     LEAST_HOT_SHARE = 200, /* one in so many */

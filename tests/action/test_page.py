@@ -54,18 +54,23 @@ def test_source_is_only_what_is_committed(job, github, profile):
     assert bundle.files[page.name] == page.data
 
 
-def test_a_report_embeds_source_but_not_for_a_fork(job, github, commit, profile):
+def test_a_report_embeds_source_in_the_merged_page(job, github, profile):
     job().use(input=profile, name="shard")
     job().comment("report", merge=True, source=True, name="merged")
     assert files_in(*github.named(r"merged\..*\.html")) == {"committed"}
 
+
+def test_a_report_embeds_no_source_for_a_fork_and_links_none_of_its_pages(
+    job, github, commit, profile
+):
+    job().use(input=profile, source=True)
     github.open_pull(7, head=commit, base="b" * 40, repository="fan/widget")
     trigger = {"id": 1000, "run_attempt": 1, "path": ".github/workflows/ci.yml"}
     trigger |= {"head_sha": commit, "head_branch": "feature"}
     trigger["head_repository"] = {"id": REPOSITORY_ID + 1, "full_name": "fan/widget"}
     runner = job("workflow_run", run=Run(2000, "main"), payload={"workflow_run": trigger})
     runner.comment("report")
-    assert not any(page.url in github.comment for page in github.named(r".*\.html", 1000))
+    assert "test" in Page(github.comment).rows and page_of(github, 1000).url not in github.comment
     (warning,) = runner.comment("report", merge=True, source=True, name="fork").warnings
     assert "fork" in warning and not files_in(page_of(github, 2000))
 
