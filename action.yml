@@ -32,7 +32,7 @@ inputs:
     description: Show waiting too, in a graph of wall-clock time.
     default: "false"
   jit:
-    description: Set the environment so that Node, the JVM and Python name their code.
+    description: Set the environment so that Node, the JVM, .NET and Python name their code.
     default: "false"
   python:
     description: Show Python functions among the native ones, for CPython 3.10 to 3.14.

@@ -36,6 +36,9 @@ const char *name_across_builds(const char *name, struct buffer *out)
 {
     out->size = 0;
     append_without_addresses(out, name);
+    /* Its place follows, which an edit above it changes. */
+    if (text_starts_with(name, "JS:(anonymous) "))
+        out->size = strlen("JS:(anonymous)");
     tidy(out);
     return buffer_text(out);
 }

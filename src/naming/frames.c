@@ -17,9 +17,10 @@ static frame_id add_frame(struct profile *profile, const struct source_frame *so
     return profile_frame(profile, &frame);
 }
 
-frame_id profile_source_frame(struct profile *profile, const struct source_frame *source)
+frame_id profile_source_frame(struct profile *profile, const struct source_frame *source,
+                              frame_id inlined_into)
 {
-    return source ? add_frame(profile, source, 0) : 0;
+    return source ? add_frame(profile, source, inlined_into) : 0;
 }
 
 frame_id profile_named_frame(struct profile *profile, const char *name)

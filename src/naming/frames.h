@@ -9,8 +9,9 @@
  * runtime addresses of a file that is mapped whole at 0. */
 #define WHOLE_MODULE_LIMIT UINT64_MAX
 
-/* The frame of a real call; 0 for null. */
-frame_id profile_source_frame(struct profile *profile, const struct source_frame *source);
+/* 0 for null. `inlined_into` is 0 for a real call. */
+frame_id profile_source_frame(struct profile *profile, const struct source_frame *source,
+                              frame_id inlined_into);
 /* The frame of a function that has only a name; 0 for null. */
 frame_id profile_named_frame(struct profile *profile, const char *name);
 

@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "naming/frames.h"
-#include "runtime/advice.h"
+#include "symbol/jit_name.h"
 
-void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live)
+void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live,
+                    const struct runtime_setup *setup)
 {
-    *namer = (struct jit_namer){profile, live, clock_read(CLOCK_REALTIME)};
+    *namer = (struct jit_namer){profile, live, clock_read(CLOCK_REALTIME), .setup = *setup};
     perf_map_pool_init(&namer->pool, PERF_MAPS_BUDGET);
 }
 
@@ -16,6 +17,7 @@ void jit_namer_deinit(struct jit_namer *namer)
     for (size_t i = 0; i < namer->maps.capacity; i++)
         perf_map_file_destroy(namer->maps.slots[i].value);
     id_map_deinit(&namer->maps);
+    node_logs_deinit(&namer->node_logs);
     id_map_deinit(&namer->without_frame_pointers);
 }
 
@@ -28,14 +30,27 @@ static struct perf_map_file *map_of(struct jit_namer *namer, uint32_t pid)
         id_map_put(&namer->maps, pid, map);
         if (namer->live && process_lacks_java_frame_pointers(pid))
             id_map_put(&namer->without_frame_pointers, pid, namer);
+        if (namer->setup.jit)
+            node_logs_add_process(&namer->node_logs, pid);
     }
     return map;
 }
 
+/* 0 for null. */
+static frame_id add_frames(struct profile *profile, const struct source_frame *found)
+{
+    if (!found || !strchr(found->name, JIT_INLINE_SEPARATOR[0]))
+        return profile_source_frame(profile, found, 0);
+    AUTO_FREE char *names = xstrdup(found->name);
+    frame_id frame = 0;
+    for (char *rest = names, *name; (name = strsep(&rest, JIT_INLINE_SEPARATOR));)
+        frame = profile_source_frame(profile, &(struct source_frame){name}, frame);
+    return frame;
+}
+
 static frame_id find_frame(struct jit_namer *namer, uint32_t pid, uint64_t runtime_address)
 {
-    return profile_source_frame(namer->profile,
-                                perf_map_file_find(map_of(namer, pid), runtime_address));
+    return add_frames(namer->profile, perf_map_file_find(map_of(namer, pid), runtime_address));
 }
 
 static uint32_t owner_of(const struct jit_namer *namer, module_id module)
@@ -62,7 +77,7 @@ size_t profile_name_from_perf_map(struct profile *profile, struct perf_map_file 
     array_for_each (location, locations) {
         const struct source_frame *found = perf_map_file_find(map, location->start);
         profile_set_location_frame(profile, (location_id)location->value,
-                                   profile_source_frame(profile, found));
+                                   add_frames(profile, found));
         if (found || !perf_map_file_lost_name(map, location->start))
             continue;
         lost++;
@@ -106,5 +121,5 @@ void jit_namer_finish(struct jit_namer *namer)
     profile_note_lost_jit_names(profile, lost);
     /* The advice would ask for a map, and there was one. */
     if (!lost)
-        profile_add_runtime_notes(profile, &namer->without_frame_pointers);
+        profile_add_runtime_notes(profile, &namer->setup, &namer->without_frame_pointers);
 }

@@ -5,6 +5,8 @@
 
 #include "base/id_map.h"
 #include "profile/profile.h"
+#include "runtime/advice.h"
+#include "runtime/node_logs.h"
 #include "symbol/perf_map_file.h"
 
 struct jit_namer {
@@ -14,9 +16,12 @@ struct jit_namer {
     struct id_map maps;                   /* by pid */
     struct id_map without_frame_pointers; /* a set of pids */
     struct perf_map_pool pool;
+    struct runtime_setup setup;
+    struct node_logs node_logs;
 };
 
-void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live);
+void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live,
+                    const struct runtime_setup *setup);
 void jit_namer_deinit(struct jit_namer *namer);
 
 /* Names the location at once if it can, since its address may hold other code later. */

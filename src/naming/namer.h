@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "image/image.h"
 #include "profile/profile.h"
+#include "runtime/advice.h"
 
 struct naming_options {
     const char *symbol_directory; /* `--symbols`; may be null */
@@ -14,6 +15,8 @@ struct naming_options {
     bool skip_kernel;             /* `--no-dump-kernel-symbols` */
     int kallsyms_fd;              /* borrowed from the privileged helper; -1 to open our own */
     bool foreign_kernel;          /* the samples are not from the running kernel */
+    struct runtime_setup runtimes;
+    const char *command_directory; /* null for our own */
 };
 
 /* How long to name before other work gets its turn. */

@@ -232,13 +232,24 @@ static bool cut_most_stacks(const struct adviser *adviser, enum fact_id cause)
            MAX(fact(adviser, FACT_TRUNCATED), adviser->quality.truncated.value) / 2;
 }
 
+/* As with .NET's assemblies, which are not ELF files. */
+static bool has_note_on_unreadable_file(const struct profile *profile)
+{
+    array_for_each (module, &profile->modules)
+        if (module->flags & MODULE_HAS_NOTE && module->flags & MODULE_RUNTIME_ADDRESSES &&
+            module->kind != MODULE_JIT)
+            return true;
+    return false;
+}
+
 /* The end of the sentence about cut stacks. */
 static const char *truncation_remedy(const struct adviser *adviser)
 {
     if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_COPY))
         return ", because they are deeper than the copy of the stack in a sample (in perf record, "
                "8 KiB by default); --call-graph dwarf,65528 copies the most";
-    if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_FILE))
+    if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_FILE) &&
+        !has_note_on_unreadable_file(adviser->profile))
         return ", because a file of the program could not be read; give --symbols its folder";
     if (cut_most_stacks(adviser, FACT_TRUNCATED_BY_CODE))
         return ", in code that does not tell its caller; build with -fno-omit-frame-pointer and "
@@ -313,7 +324,8 @@ static void advise_on_names(const struct adviser *adviser)
         const struct location *leaf =
             &profile->locations.items[profile->stacks.items[row->stack].location];
         const struct module *module = &profile->modules.items[leaf->module];
-        if (row->metric != profile->default_metric || !module->path)
+        if (row->metric != profile->default_metric || !module->path ||
+            module->flags & MODULE_HAS_NOTE)
             continue;
         /* The user cannot rebuild the system, and its functions are told apart without names. */
         if (!leaf->frame && module->kind == MODULE_LIBRARY && leaf->offset_plus_one)

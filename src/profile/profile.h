@@ -34,6 +34,7 @@ enum module_flag {
     MODULE_RUNTIME_ADDRESSES = 1 << 0,
     MODULE_HAS_SYMBOLS = 1 << 1,
     MODULE_HAS_LINES = 1 << 2,
+    MODULE_HAS_NOTE = 1 << 3, /* it is a runtime's, and a note says what its frames lack */
 };
 
 enum compiler { COMPILER_UNKNOWN, COMPILER_GCC, COMPILER_CLANG, COMPILER_RUSTC, COMPILER_GO };

@@ -14,12 +14,16 @@ static const struct setting {
      "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
      "-XX:+DumpPerfMapAtExit",
      true},
+    {"DOTNET_PerfMapEnabled=", "3", false}, /* the map, without a jitdump file */
+    /* Precompiled code is in no map, and has no unwind tables that we can read. */
+    {"DOTNET_ReadyToRun=", "0", false},
+    /* Last, so that it can be left out. */
     {"PYTHONPERFSUPPORT=", "1", false},
 };
 
-static const struct setting *setting_of(const char *variable)
+static const struct setting *setting_of(const char *variable, size_t count)
 {
-    for (size_t i = 0; i < LENGTH_OF(settings); i++)
+    for (size_t i = 0; i < count; i++)
         if (text_starts_with(variable, settings[i].prefix))
             return &settings[i];
     return NULL;
@@ -28,7 +32,7 @@ static const struct setting *setting_of(const char *variable)
 static void append_variable(struct buffer *out, const struct setting *setting,
                             char *const *environment)
 {
-    while (*environment && setting_of(*environment) != setting)
+    while (*environment && !text_starts_with(*environment, setting->prefix))
         environment++;
     const char *given = *environment ? *environment + strlen(setting->prefix) : "";
     if (*given && setting->is_list)
@@ -38,22 +42,23 @@ static void append_variable(struct buffer *out, const struct setting *setting,
     buffer_append_byte(out, '\0');
 }
 
-char **jit_environment(char *const *environment)
+char **jit_environment(char *const *environment, bool spares_python)
 {
+    size_t count = LENGTH_OF(settings) - spares_python;
     AUTO_BUFFER added = {0};
-    for (size_t i = 0; i < LENGTH_OF(settings); i++)
+    for (size_t i = 0; i < count; i++)
         append_variable(&added, &settings[i], environment);
-    size_t slots = LENGTH_OF(settings) + 1;
+    size_t slots = count + 1;
     for (char *const *variable = environment; *variable; variable++)
         slots++;
 
     char **copy = xmalloc(slots * sizeof *copy + added.size);
     char **next = copy;
     for (char *const *variable = environment; *variable; variable++)
-        if (!setting_of(*variable))
+        if (!setting_of(*variable, count))
             *next++ = *variable;
     char *text = memcpy(copy + slots, added.data, added.size);
-    for (size_t i = 0; i < LENGTH_OF(settings); i++, text += strlen(text) + 1)
+    for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
         *next++ = text;
     *next = NULL;
     return copy;

@@ -29,7 +29,7 @@ static _Noreturn void become_command(const struct record_options *options, struc
     if (options->environment)
         environ = (char **)options->environment;
     if (options->jit)
-        environ = jit_environment(environ);
+        environ = jit_environment(environ, options->python);
     /* One that came before this process existed. It waits, blocked, for the next lines. */
     if (control->stop_signal)
         raise(control->stop_signal);

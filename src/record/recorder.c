@@ -143,6 +143,10 @@ static struct error *prepare(struct recorder *recorder)
         .skip_kernel = options->no_dump_kernel_symbols,
         .live = true,
         .kallsyms_fd = recorder->sampler->kallsyms_fd,
+        .runtimes = {options->jit, options->python,
+                     .attached = options->sampler.processes.count ||
+                                 options->sampler.threads.count || !options->command},
+        .command_directory = options->directory,
     };
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
     recorder->collector =

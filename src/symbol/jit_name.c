@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/file.h"
 #include "base/function_name.h"
 #include "base/text.h"
 #include "symbol/demangle.h"
@@ -94,8 +95,16 @@ static char *end_of_v8_function(char *function)
     return first;
 }
 
-/* V8 writes "JS:*name /path/file.js:12:3". The mark after the colon is the compiler's tier, which
- * would split one function into several. Older versions have other words for "JS". */
+/* The compiler's tier would split one function into several. Newer versions put an "o" before it
+ * for code that is entered in the middle of a loop. */
+static char *after_v8_tier(char *function)
+{
+    function += function[0] == 'o' && function[1] && strchr("+*", function[1]);
+    return function + strspn(function, "~^+*'");
+}
+
+/* V8 writes "JS:*name /path/file.js:12:3", where "*" is the tier. Older versions have other words
+ * for "JS". */
 static bool read_v8_name(char *text, struct source_frame *frame, struct buffer *name)
 {
     static const char *const kinds[] = {
@@ -105,14 +114,16 @@ static bool read_v8_name(char *text, struct source_frame *frame, struct buffer *
         kind++;
     if (kind == LENGTH_OF(kinds))
         return false;
-    char *function = text + strlen(kinds[kind]);
-    function += strspn(function, "~^+*'");
+    char *function = after_v8_tier(text + strlen(kinds[kind]));
+    uint32_t column = 0;
     char *space = end_of_v8_function(function);
     if (space) {
         *space = '\0';
         char *location = space + 1;
         uint32_t last = take_number(location);
-        frame->start_line = take_number(location) ?: last;
+        uint32_t line = take_number(location);
+        frame->start_line = line ?: last;
+        column = line ? last : 0;
         cut_script_url(location);
         frame->file = file_of_location(location);
     }
@@ -120,6 +131,11 @@ static bool read_v8_name(char *text, struct source_frame *frame, struct buffer *
     cut_script_url(function);
     cut_url_parameters(function);
     buffer_printf(name, "JS:%s", *function ? function : "(anonymous)");
+    /* Only its place tells one such function from the next. */
+    if (!*function && frame->start_line) {
+        frame->line = frame->start_line;
+        buffer_printf(name, " %s:%u:%u", path_base_name(frame->file), frame->line, column);
+    }
     return true;
 }
 
@@ -146,6 +162,44 @@ static const char *without_java_signature(char *text)
     return function_name_tidy(space + 1);
 }
 
+/* .NET writes "instance int32 [Assembly] App.Main::Run(int32)[OptimizedTier1]". Null for others. */
+static const char *without_dotnet_signature(char *text)
+{
+    char *scope = strstr(text, "::");
+    char *arguments = scope ? strchr(scope, '(') : NULL;
+    const char *type = NULL;
+    for (char *at = text; arguments && (at = strstr(at, "] ")) && at < scope; at++)
+        type = at + strlen("] ");
+    const char *assembly = strstr(text, " [");
+    if (!type || !assembly || assembly > type)
+        return NULL;
+    *arguments = '\0';
+    return type;
+}
+
+static void append_function(char *text, struct buffer *name)
+{
+    AUTO_BUFFER demangled = {0};
+    if (text[0] == '_' && demangle(text, &demangled))
+        buffer_append_text(name, buffer_text(&demangled));
+    else
+        buffer_append_text(name, without_dotnet_signature(text) ?: without_java_signature(text));
+}
+
+/* perf-map-agent and others write "outer->inner" for an inlined call. Null if there is no more. */
+static char *find_inline_arrow(char *text)
+{
+    static const char keyword[] = "operator";
+    for (char *arrow = text; (arrow = strstr(arrow, "->")); arrow++) {
+        size_t length = (size_t)(arrow - text);
+        bool is_operator =
+            length >= strlen(keyword) && text_starts_with(arrow - strlen(keyword), keyword);
+        if (length && arrow[-1] != ' ' && arrow[strlen("->")] && !is_operator)
+            return arrow;
+    }
+    return NULL;
+}
+
 /* Of other runtimes we do not know which part is the location, so URLs are looked for anywhere. */
 static void read_other_name(char *text, struct buffer *name)
 {
@@ -159,10 +213,14 @@ static void read_other_name(char *text, struct buffer *name)
     char *slash = strchr(text, '/');
     if (slash)
         cut_url_parameters(slash > text && slash[-1] == ':' ? slash - 1 : slash);
-    if (text[0] == '_' && demangle(text, name))
-        return;
-    name->size = 0;
-    buffer_append_text(name, without_java_signature(text));
+    char *arrow;
+    for (int depth = 1; depth < MAX_INLINE_DEPTH && (arrow = find_inline_arrow(text)); depth++) {
+        *arrow = '\0';
+        append_function(text, name);
+        buffer_append_text(name, JIT_INLINE_SEPARATOR);
+        text = arrow + strlen("->");
+    }
+    append_function(text, name);
 }
 
 struct source_frame jit_name_read(char *text, struct buffer *name)

@@ -7,6 +7,9 @@
 #include "base/buffer.h"
 #include "symbol/source_frame.h"
 
+/* Between the functions of an entry that lists inlined calls, outermost first. */
+#define JIT_INLINE_SEPARATOR "\n"
+
 /* Puts the function's name in the empty `name`, and returns its file and line, where the text has
  * them. `text` is changed, and the file may point into it. */
 struct source_frame jit_name_read(char *text, struct buffer *name);

@@ -71,6 +71,60 @@ def test_node_without_its_flag_is_told_so(profile):
     assert "--perf-basic-prof" in summary
 
 
+def test_node_that_lost_the_variable_is_not_told_to_use_the_flag(profile):
+    command = ["env", "-u", "NODE_OPTIONS", require("node"), WORKLOADS / "nested.js"]
+    summary = profile(*command, flags=["--jit"])[1]
+    assert "though --jit set NODE_OPTIONS" in summary
+    assert "record with --jit" not in summary
+    assert "write a perf map" not in summary
+
+
+def test_an_attached_node_is_told_to_restart():
+    script = "function f() { for (;;); } console.log('ready'); setImmediate(f)"
+    with subprocess.Popen([require("node"), "-e", script], stdout=subprocess.PIPE) as node:
+        try:
+            node.stdout.readline()
+            result = flame("record", *USER_SPACE_ONLY, "-p", node.pid, "--duration", "500ms")
+        finally:
+            node.kill()
+    assert "restart node with --perf-basic-prof" in result.stderr
+    assert "--jit" not in result.stderr
+
+
+def test_anonymous_functions_are_told_apart_but_not_across_builds(profile):
+    script = """const steps = [];
+        steps.push((n) => { let s = 0; for (let i = 0; i < 9 * n; i++) s += i ** 0.5; return s });
+        steps.push((n) => { let s = 0; for (let i = 0; i < n; i++) s += i ** 0.5; return s });
+        for (let k = 0; k < 40; k++) for (const step of steps) step(200000);"""
+    Path("steps.js").write_text(script)
+    stacks, _ = profile(require("node"), "--no-turbo-inlining", "steps.js", flags=["--jit"])
+    heavy, light = (stacks.through(f"JS:(anonymous) steps.js:{line}:20").total for line in (2, 3))
+    assert heavy > 3 * light > 0
+
+    Path("out.flame").rename("base.flame")
+    Path("steps.js").write_text("\n\n" + script)
+    profile(require("node"), "--no-turbo-inlining", "steps.js", flags=["--jit"])
+    flame("diff", "base.flame", "out.flame", "-o", "diff.svg")
+    assert "JS:(anonymous)" in Path("diff.svg").read_text()
+    assert "steps.js" not in Path("diff.svg").read_text()
+
+
+def test_node_leaves_only_the_logs_that_were_asked_for(profile):
+    node = require("node")
+    Path("isolate-0x1-1-v8.log").write_text("v8-version,1\n")
+    profile(node, "-e", "1", flags=["--jit"])
+    assert [path.name for path in Path().glob("*.log")] == ["isolate-0x1-1-v8.log"]
+
+    Path("package").mkdir()
+    spin = "for (const end = Date.now() + 1500; Date.now() < end;) Atomics.wait(cell, 0, 0, 0.1)"
+    script = f"const cell = new Int32Array(new SharedArrayBuffer(4)); {spin}"
+    profile(node, "-e", script, flags=["--jit"], setup="cd package;")
+    assert not list(Path("package").iterdir())
+
+    profile(node, "--prof", "-e", "1", flags=["--jit"])
+    assert len(list(Path().glob("*.log"))) == 2
+
+
 def test_no_script_text_or_query_is_recorded(profile):
     body = "{ let s = 'hunter2'.length; for (let i = 0; i < 1e8; i++) s ^= i; return s }"
     Path("module.mjs").write_text(f"export function queried() {body}")
@@ -113,11 +167,18 @@ def test_python_functions_stand_among_native_frames(profile, python, flags, opti
     leaf = stacks.through(chain[-1])
     assert leaf.total > 0.5 * stacks.total
     assert leaf.share("Py_BytesMain", *chain, "_PyEval_EvalFrameDefault") > 98
-    assert "-X perf" not in summary
+    assert "RecursionError; record with --python" in summary
+    assert "are missing" not in summary
 
 
 def test_python_without_its_flag_is_told_so(profile, python):
-    assert "-X perf" in profile(python, WORKLOADS / "nested.py")[1]
+    assert "are missing; record with --python." in profile(python, WORKLOADS / "nested.py")[1]
+
+
+def test_jit_flag_beside_python_flag_leaves_python_alone():
+    lines = flame("record", "--jit", "--python", "--", "env").stdout.split("\n")
+    assert {"DOTNET_PerfMapEnabled=3", "DOTNET_ReadyToRun=0"} <= set(lines)
+    assert not [line for line in lines if line.startswith("PYTHONPERFSUPPORT=")]
 
 
 def test_jit_flag_keeps_what_the_variables_held():
@@ -138,6 +199,37 @@ def test_a_reused_address_has_each_name_in_its_time(profile, tiny_jit):
     stacks, _ = profile(tiny_jit, "first", "rest", "second")
     assert stacks.share("main", "run", "first") > 20
     assert stacks.share("main", "run", "second") > 20
+
+
+def test_an_entry_with_inlined_calls_gives_a_frame_for_each(profile, tiny_jit):
+    stacks, _ = profile(tiny_jit, "outer->inner")
+    assert stacks.share("run", "outer", "inner") > 60
+    assert not collapse("out.flame", "--no-inline").through("inner")
+
+
+@pytest.mark.parametrize(
+    ("program", "advice"),
+    [
+        ("ruby3.1", "Ruby functions are missing, and no flag shows them"),
+        ("perl", "Perl functions are missing, and no flag shows them"),
+        ("lua5.4", "Lua functions are missing, and no flag shows them"),
+        ("php8.2", "PHP functions are missing, and no flag shows them"),
+        ("julia", "Julia functions are missing, and no flag shows them"),
+        ("python3.9", "--python needs CPython 3.10 or later"),
+        ("python3.11", "Python functions are missing; record with --python."),
+        ("dotnet", "start the program with DOTNET_PerfMapEnabled=3"),
+        ("java", "though --jit set JAVA_TOOL_OPTIONS"),
+    ],
+)
+def test_a_runtime_that_the_jit_flag_did_not_help_is_not_told_to_use_it(
+    profile, tiny_jit, program, advice
+):
+    """A runtime is known by its file's name, so a small program can stand in for it."""
+    subprocess.run([require("strip"), tiny_jit, "-o", program], check=True)
+    summary = profile(f"./{program}", "-", flags=["--jit"])[1]
+    assert advice in summary
+    assert "record with --jit" not in summary
+    assert "debug" not in summary
 
 
 def test_a_forked_child_has_its_parents_code_and_then_its_own(profile, tiny_jit):
