@@ -37,6 +37,9 @@ inputs:
   python:
     description: Show Python functions among the native ones, for CPython 3.10 to 3.14.
     default: "false"
+  debuginfod:
+    description: Download the debug files of stripped programs and libraries, after the command has ended.
+    default: "false"
   pid:
     description: Sample these running processes for as long as `run` lasts, instead of `run` itself.
   all-cpus:

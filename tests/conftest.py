@@ -15,6 +15,9 @@ from support.users import unprivileged_user
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
+# No test may ask a distribution's server for debug files.
+os.environ["DEBUGINFOD_URLS"] = ""
+
 sys.addaudithook(needs.catch_unmarked_recording)
 
 TURN = pytest.StashKey()

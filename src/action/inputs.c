@@ -170,6 +170,7 @@ static const struct option_spec input_specs[] = {
     {"root", NULL, pass_flag},
     {"off-cpu", NULL, pass_flag},
     {"jit", NULL, pass_flag},
+    {"debuginfod", NULL, pass_flag},
     {"python", NULL, pass_flag},
     {"pid", NULL, pass_value},
     {"all-cpus", NULL, pass_flag},
@@ -245,6 +246,8 @@ struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
             TRY(error_context(spec->parse(spec, value, (char *)inputs + spec->offset), "input '%s'",
                               spec->names));
     }
+    inputs->debuginfod = inputs->reading.debuginfod;
+    inputs->reading.debuginfod = false;
     return NULL;
 }
 

@@ -22,6 +22,7 @@ struct action_inputs {
     /* Most inputs stand for options of `flame record`, and `args` can give any of them. */
     struct record_options record;
     struct input_options reading;
+    bool debuginfod; /* taken out of `reading`, since only the stage that records may download */
     struct render_options picture;
     string_list formats; /* suffixes */
 

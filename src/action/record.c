@@ -8,6 +8,7 @@
 #include "action/harness_results.h"
 #include "action/paired.h"
 #include "action/turns.h"
+#include "debuginfod/names.h"
 #include "files/output.h"
 
 /* Stands in for a recording. The filters are tried now, while a failure can still fail the step. */
@@ -16,6 +17,7 @@ static struct error *import_profiles(struct action *action)
     const struct input_options *reading = &action->inputs.reading;
     struct input_options unfiltered = *reading;
     unfiltered.filter = (struct filter_options){0};
+    unfiltered.debuginfod = action->inputs.debuginfod;
     unfiltered.interpreter_frames = true;
     AUTO_WORDS paths = {0};
     AUTO_PROFILE profile = {0};
@@ -33,7 +35,7 @@ static struct error *import_profiles(struct action *action)
     return action_save(action);
 }
 
-struct error *action_record(struct action *action)
+static struct error *record(struct action *action)
 {
     folder_lock_for_recording(action);
     AUTO_WORDS environment = {0};
@@ -51,4 +53,24 @@ struct error *action_record(struct action *action)
         action->state.not_compared = "The base could not be checked out.";
     return action->state.not_compared ? record_in_turns(action, &environment, NULL, 1)
                                       : record_in_pairs(action, &environment);
+}
+
+static void download_names(struct action *action, const char *side, uint64_t count)
+{
+    for (uint64_t number = 1; number <= count; number++)
+        debuginfod_name_recording(action_recording_path(action, side, number),
+                                  action->inputs.reading.symbol_directory,
+                                  action->inputs.record.max_size);
+}
+
+struct error *action_record(struct action *action)
+{
+    TRY(record(action));
+    const struct action_state *state = &action->state;
+    if (action->inputs.debuginfod && !action->inputs.input && !state->outcome.cancelled) {
+        download_names(action, "head", state->head);
+        download_names(action, "base", state->base);
+        download_names(action, "compared-head", state->compared_head);
+    }
+    return NULL;
 }

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/diff.h"
 #include "cli/work_folder.h"
+#include "debuginfod/names.h"
 #include "files/input.h"
 #include "files/output.h"
 #include "options/input_options.h"
@@ -185,6 +186,11 @@ static struct error *write_head(struct session *session, const char *recording,
 static void on_shown_run(void *context, const char *path, const struct record_result *result)
 {
     struct session *session = context;
+    struct input_options *input = &session->settings->report.input;
+    input->debuginfod &= !result->signal;
+    if (path && input->debuginfod)
+        debuginfod_name_recording(path, input->symbol_directory,
+                                  session->settings->pairing.record.max_size);
     if (path && log_error(write_head(session, path, &session->settings->head_outputs)))
         session->output_failed = true;
 }
@@ -251,6 +257,7 @@ static struct error *compare(struct session *session, const string_list *texts)
         return NULL;
     fill_pairing_options(session);
     struct error *error = pairing_run(&session->settings->pairing, result);
+    session->settings->report.input.debuginfod &= !result->signal;
     if (error) {
         if (result->shown_path)
             log_error(write_head(session, result->shown_path, &session->settings->report.outputs));

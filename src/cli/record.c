@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "debuginfod/names.h"
 #include "files/input.h"
 #include "files/output.h"
 #include "options/input_options.h"
@@ -54,6 +55,8 @@ static void summarise(const struct record_settings *settings, const struct profi
     if (memory->known)
         buffer_printf(&line, ", %s of memory", format_bytes(memory->value).text);
     log_note("%s", buffer_text(&line));
+    if (!settings->input.debuginfod && !result->signal)
+        debuginfod_suggest(profile);
     quality_advise(profile, log_advice, NULL);
 }
 
@@ -85,6 +88,10 @@ static bool write_outputs(struct record_settings *settings, const struct record_
 {
     const char *recorded = settings->record.profile_path;
     const char *source = *result->rescued_path ? result->rescued_path : recorded;
+    settings->input.debuginfod &= !result->signal;
+    if (settings->input.debuginfod && !settings->record.no_dump_symbols)
+        debuginfod_name_recording(source, settings->input.symbol_directory,
+                                  settings->record.max_size);
     AUTO_FREE string_list missing = {0};
     array_for_each (path, &settings->outputs)
         if (*path != recorded)

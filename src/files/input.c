@@ -1,6 +1,7 @@
 #include "files/input.h"
 
 #include "base/log.h"
+#include "debuginfod/names.h"
 #include "files/read.h"
 #include "naming/namer.h"
 #include "profile/merge.h"
@@ -44,6 +45,8 @@ struct error *input_load(const struct input_options *options, const char *path,
     TRY(source_open(&source, path));
     TRY(files_read(&source, &reading, profile));
     profile_name_late(profile, options->symbol_directory);
+    if (options->debuginfod)
+        debuginfod_name_profile(profile, options->symbol_directory);
     TRY(error_context(input_choose_event(options, profile), "%s", source.name));
     TRY(error_context(profile_filter(profile, &options->filter), "%s", source.name));
     python_mark_libraries(profile);

@@ -11,6 +11,7 @@ struct input_options {
     struct view_options view; /* not applied by loading: pass it on to whatever shows the profile */
     struct filter_options filter;
     const char *symbol_directory;
+    bool debuginfod;
     const char *event;       /* becomes the default metric */
     bool interpreter_frames; /* are kept beside Python's */
     bool find_inlined;       /* `collapse --inline` */

@@ -29,7 +29,7 @@ static void collect_runtime_notes(struct profile *part, struct string_table *not
             id_map_put(&processes, thread->pid, part);
     __auto_type recorded = part->notes;
     memset(&part->notes, 0, sizeof part->notes);
-    profile_add_runtime_notes(part, &processes);
+    profile_add_possible_runtime_notes(part, &processes);
     array_for_each (note, &part->notes)
         string_table_intern(notes, profile_text(part, *note), strlen(profile_text(part, *note)));
     free(part->notes.items);

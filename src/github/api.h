@@ -6,8 +6,8 @@
 #define FLAME_GITHUB_API_H
 
 #include "base/clock.h"
-#include "github/http.h"
 #include "github/json.h"
+#include "http/http.h"
 
 struct api {
     struct http http;

@@ -7,9 +7,9 @@
 #include "github/artifacts.h"
 #include "github/comment_entry.h"
 #include "github/comment_state.h"
-#include "github/http.h"
 #include "github/names.h"
 #include "github/page.h"
+#include "http/http.h"
 
 #define ACTIONS_LOGIN "github-actions[bot]"
 #define SETTLING_TIME (600 * MILLISECOND)

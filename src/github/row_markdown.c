@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/markdown.h"
 #include "compare/describe.h"
-#include "github/http.h"
 #include "github/stored_comparison.h"
+#include "http/http.h"
 
 #define NO_BREAK_SPACE "\u00a0"
 

@@ -50,6 +50,7 @@ struct mapped_file {
 struct image_options {
     bool live;                    /* the processes are on this machine, now */
     const char *symbol_directory; /* `--symbols`; may be null */
+    const char *debuginfod_cache; /* may be null; it must outlive the set */
 };
 
 struct image_set;
@@ -73,8 +74,8 @@ enum file_state image_file_state(const struct image *image);
 
 /* Closed if the image's bytes are no longer available. */
 struct elf_file image_open(const struct image *image, enum elf_access access);
-/* The separate debug file, by build ID or debug link: in the symbol directory, beside the image or
- * under /usr/lib/debug. Closed if there is none. */
+/* The separate debug file, by build ID or debug link: in the symbol directory, the cache, beside
+ * the image or under /usr/lib/debug. Closed if there is none. */
 struct elf_file image_open_debug_file(const struct image *image, enum elf_access access);
 
 /* Copies code, and returns how many of the `size` bytes there were. */

@@ -305,6 +305,8 @@ struct elf_file locate_debug_file(const struct image *image, const struct elf_fi
     AUTO(path_list_deinit) path_list paths = {0};
     if (options->symbol_directory)
         add_symbol_directory_paths(&paths, options->symbol_directory, image, link);
+    if (options->debuginfod_cache)
+        add_path(&paths, "%s/%s/debuginfo", options->debuginfod_cache, image->build_id);
     add_debug_paths(&paths, "", image, link);
     add_perf_cache_paths(&paths, options, image->build_id, "/debug");
     if (options->live) {

@@ -5,12 +5,15 @@
 #include "base/file.h"
 #include "naming/frames.h"
 #include "naming/jit.h"
+#include "profile/quality.h"
 #include "symbol/kallsyms.h"
 
 struct late_namer {
     struct profile *profile;
     const char *symbol_directory;
     struct image_set *images;
+    const char *debuginfod_cache;
+    bool is_coarsened;
     size_t lost_jit_names;
 };
 
@@ -83,21 +86,55 @@ static const struct image *open_image(struct late_namer *namer, const struct mod
     return image_set_open_mapped(namer->images, &(struct mapped_file){.path = absolute ?: chosen});
 }
 
+/* ELF addresses need nothing from the binary, which may be on another machine. */
+static const struct image *open_cached_debug_file(struct late_namer *namer,
+                                                  const struct module *module)
+{
+    const char *build_id = profile_text(namer->profile, module->build_id);
+    AUTO_FREE char *path = xasprintf("%s/%s/debuginfo", namer->debuginfod_cache, build_id);
+    AUTO_FREE char *absolute = realpath(path, NULL);
+    return image_set_open_recorded(namer->images, absolute ?: path, build_id, 0);
+}
+
+/* False if it was stopped first. Downloaded files can be large, and are not worth a job's outputs.
+ */
+static bool name_location(struct late_namer *namer, location_id id, struct symbolizer *symbolizer,
+                          uint64_t elf_address, enum naming_depth depth)
+{
+    if (!namer->debuginfod_cache)
+        return profile_symbolize_location(namer->profile, id, symbolizer, elf_address, depth,
+                                          NEVER);
+    while (!file_stop_is_pending())
+        if (profile_symbolize_location(namer->profile, id, symbolizer, elf_address, depth,
+                                       clock_now() + NAMING_SLICE))
+            return true;
+    return false;
+}
+
 static void name_from_elf(struct late_namer *namer, const struct module *module,
                           const struct wanted *wanted)
 {
     struct profile *profile = namer->profile;
     const char *path = profile_text(profile, module->path);
     const struct image *image = open_image(namer, module);
+    if (image->kind != IMAGE_ELF && namer->debuginfod_cache &&
+        !(module->flags & MODULE_RUNTIME_ADDRESSES))
+        image = open_cached_debug_file(namer, module);
     if (image->kind != IMAGE_ELF)
         return;
     struct symbolizer *symbolizer = symbolizer_create(image);
     enum naming_depth depth = naming_depth_for(path, namer->symbol_directory);
     array_for_each (id, wanted) {
-        uint64_t address = profile->locations.items[*id].address;
-        if (!(module->flags & MODULE_RUNTIME_ADDRESSES) ||
-            address_of_offset(image, address - module->start + module->file_offset, &address))
-            profile_symbolize_location(profile, *id, symbolizer, address, depth, NEVER);
+        const struct location *location = &profile->locations.items[*id];
+        uint64_t address = location->address;
+        if (module->flags & MODULE_RUNTIME_ADDRESSES &&
+            !address_of_offset(image, address - module->start + module->file_offset, &address))
+            continue;
+        /* Coarsening lets a function's start stand for all of it, which is not at that line. */
+        bool is_whole_function = namer->is_coarsened && location->offset_plus_one == 1;
+        if (!name_location(namer, *id, symbolizer, address,
+                           is_whole_function ? NAME_FUNCTIONS : depth))
+            break;
     }
     symbolizer_destroy(symbolizer);
 }
@@ -114,15 +151,15 @@ static void name_module(struct late_namer *namer, const struct module *module,
 }
 
 static bool wants_name(const struct profile *profile, const struct location *location,
-                       const char *symbol_directory)
+                       bool has_new_files)
 {
     const struct module *module = &profile->modules.items[location->module];
     if (!location->module || location->stated_frame)
         return false;
     if (!location->frame)
-        return symbol_directory || !location->looked_up;
+        return has_new_files || !location->looked_up;
     /* A name from a symbol table can gain lines and inlined calls. */
-    return symbol_directory && !(module->flags & MODULE_HAS_LINES) &&
+    return has_new_files && !(module->flags & MODULE_HAS_LINES) &&
            (module->kind == MODULE_PROGRAM || module->kind == MODULE_LIBRARY);
 }
 
@@ -136,11 +173,28 @@ void profile_name_late(struct profile *profile, const char *symbol_directory)
     }
     const struct image_options options = {.symbol_directory = symbol_directory};
     struct late_namer namer = {profile, symbol_directory, image_set_create(&options)};
+    namer.is_coarsened = symbol_directory && profile_quality(profile).coarsened.value;
     for (module_id id = 0; id < profile->modules.count; id++) {
         if (wanted[id].count)
             name_module(&namer, &profile->modules.items[id], &wanted[id]);
         free(wanted[id].items);
     }
     profile_note_lost_jit_names(profile, namer.lost_jit_names);
+    image_set_destroy(namer.images);
+}
+
+void profile_name_module_from_cache(struct profile *profile, module_id module,
+                                    const char *symbol_directory, const char *cache)
+{
+    AUTO_FREE struct wanted wanted = {0};
+    for (location_id id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (location->module == module && wants_name(profile, location, true))
+            array_push(&wanted, id);
+    }
+    const struct image_options options = {false, symbol_directory, cache};
+    struct late_namer namer = {profile, symbol_directory, image_set_create(&options), cache};
+    namer.is_coarsened = profile_quality(profile).coarsened.value;
+    name_from_elf(&namer, &profile->modules.items[module], &wanted);
     image_set_destroy(namer.images);
 }

@@ -42,5 +42,9 @@ void namer_finish(struct namer *namer, uint64_t deadline);
 /* For a profile that was read from a file: names what was never looked up (with a symbol directory,
  * all that lacks a name or lines) from binaries that are provably the recorded ones. */
 void profile_name_late(struct profile *profile, const char *symbol_directory);
+/* The same for one module whose debug file is in a debuginfod client's cache. It stops early once
+ * file_stop_is_pending(). */
+void profile_name_module_from_cache(struct profile *profile, module_id module,
+                                    const char *symbol_directory, const char *cache);
 
 #endif

@@ -78,5 +78,7 @@ const struct option_spec input_option_specs[] = {
      "How many get their own (default: 10)", 1, MOST_PARTS},
     {"symbols", "DIR", option_folder, FIELD(symbol_directory),
      "Look for binaries and debug files here too"},
+    {"debuginfod", NULL, option_true, FIELD(debuginfod),
+     "Download debug files from DEBUGINFOD_URLS, or from the distribution's server"},
     {0},
 };

@@ -179,25 +179,22 @@ static void find_traits_of_code(struct traits *traits, const struct profile *pro
 }
 
 static void find_traits_of_threads(struct traits *traits, const struct profile *profile,
-                                   const struct runtime_setup *setup,
                                    const struct id_map *without_frame_pointers)
 {
-    unsigned of_setup = (setup->jit ? WITH_JIT_FLAG : 0) | (setup->python ? WITH_PYTHON_FLAG : 0) |
-                        (setup->attached ? ATTACHED : 0);
     traits->of_thread = xcalloc(profile->threads.count, sizeof(unsigned));
     for (thread_id id = 0; id < profile->threads.count; id++) {
         const struct thread *thread = &profile->threads.items[id];
         unsigned of_program = traits_of_file(profile_text(profile, thread->executable));
         traits->of_thread[id] =
-            of_setup | (of_program & (IN_NODE | IN_JVM | IN_DOTNET | IN_JULIA)) |
+            (of_program & (IN_NODE | IN_JVM | IN_DOTNET | IN_JULIA)) |
             (id_map_get(without_frame_pointers, thread->pid) ? WITHOUT_FRAME_POINTERS : 0);
     }
 }
 
 /* LENGTH_OF(checks) if none fits. */
-static size_t check_of_row(const struct traits *traits, const struct row *row)
+static size_t check_of_row(const struct traits *traits, unsigned of_setup, const struct row *row)
 {
-    unsigned found = traits->of_stack[row->stack] | traits->of_thread[row->thread];
+    unsigned found = of_setup | traits->of_stack[row->stack] | traits->of_thread[row->thread];
     size_t i = 0;
     while (i < LENGTH_OF(checks) &&
            (found & (checks[i].present | checks[i].absent)) != checks[i].present)
@@ -217,19 +214,15 @@ static void mark_modules(struct profile *profile, const struct traits *traits,
     }
 }
 
-void profile_add_runtime_notes(struct profile *profile, const struct runtime_setup *setup,
-                               const struct id_map *without_frame_pointers)
+static void add_notes(struct profile *profile, const struct traits *traits, unsigned of_setup)
 {
-    AUTO(traits_deinit) struct traits traits = {0};
-    find_traits_of_code(&traits, profile);
-    find_traits_of_threads(&traits, profile, setup, without_frame_pointers);
     uint64_t samples = 0;
     uint64_t affected[LENGTH_OF(checks) + 1] = {0};
     array_for_each (row, &profile->rows) {
         if (row->metric != profile->default_metric)
             continue;
         samples += row->count;
-        affected[check_of_row(&traits, row)] += row->count;
+        affected[check_of_row(traits, of_setup, row)] += row->count;
     }
     unsigned noted = 0; /* one note for each runtime is enough */
     for (size_t i = 0; i < LENGTH_OF(checks); i++) {
@@ -237,6 +230,29 @@ void profile_add_runtime_notes(struct profile *profile, const struct runtime_set
             continue;
         noted |= checks[i].present & IN_ANY_RUNTIME;
         profile_add_note(profile, checks[i].note);
-        mark_modules(profile, &traits, &checks[i]);
+        mark_modules(profile, traits, &checks[i]);
     }
+}
+
+void profile_add_runtime_notes(struct profile *profile, const struct runtime_setup *setup,
+                               const struct id_map *without_frame_pointers)
+{
+    AUTO(traits_deinit) struct traits traits = {0};
+    find_traits_of_code(&traits, profile);
+    find_traits_of_threads(&traits, profile, without_frame_pointers);
+    add_notes(profile, &traits,
+              (setup->jit ? WITH_JIT_FLAG : 0) | (setup->python ? WITH_PYTHON_FLAG : 0) |
+                  (setup->attached ? ATTACHED : 0));
+}
+
+void profile_add_possible_runtime_notes(struct profile *profile,
+                                        const struct id_map *without_frame_pointers)
+{
+    AUTO(traits_deinit) struct traits traits = {0};
+    find_traits_of_code(&traits, profile);
+    find_traits_of_threads(&traits, profile, without_frame_pointers);
+    /* --python only takes notes away, and attaching makes --jit of no account. */
+    add_notes(profile, &traits, 0);
+    add_notes(profile, &traits, WITH_JIT_FLAG);
+    add_notes(profile, &traits, ATTACHED);
 }

@@ -20,5 +20,8 @@ bool process_lacks_java_frame_pointers(uint32_t pid);
  * MODULE_HAS_NOTE. `without_frame_pointers` holds the pids for which the above was true. */
 void profile_add_runtime_notes(struct profile *profile, const struct runtime_setup *setup,
                                const struct id_map *without_frame_pointers);
+/* The notes of every setup, for a profile that no longer says how it was recorded. */
+void profile_add_possible_runtime_notes(struct profile *profile,
+                                        const struct id_map *without_frame_pointers);
 
 #endif

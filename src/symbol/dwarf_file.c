@@ -89,6 +89,25 @@ static bool is_special_file(const struct dwarf_file *file, const char *directory
     return !stat(buffer_text(&path), &status) && !S_ISREG(status.st_mode);
 }
 
+/* In a debuginfod cache, a file is BUILD_ID/debuginfo. Returns whether the shared one is there. */
+static bool open_cached_shared_file(struct dwarf_file *file, const void *build_id, size_t size)
+{
+    if (!file->path || strcmp(path_base_name(file->path), "debuginfo") != 0)
+        return false;
+    AUTO_FREE char *wanted = build_id_text(build_id, size);
+    AUTO_FREE char *path = xasprintf(
+        "%.*s../%s/debuginfo", (int)(path_base_name(file->path) - file->path), file->path, wanted);
+    file->shared_source = elf_file_adopt(open_regular_file(path), ELF_MAPPED);
+    AUTO_FREE char *found = elf_file_build_id(&file->shared_source);
+    if (strcmp(found, wanted) != 0)
+        return false;
+    hide_unneeded_sections(file->shared_source.elf);
+    file->shared = dwarf_begin_elf(file->shared_source.elf, DWARF_C_READ, NULL);
+    if (file->shared)
+        dwarf_setalt(file->dwarf, file->shared);
+    return file->shared;
+}
+
 static void *open_dwarf(void *context)
 {
     struct dwarf_file *file = context;
@@ -96,7 +115,8 @@ static void *open_dwarf(void *context)
     /* dwz moves what a package's files have in common to one more file. */
     const char *shared;
     const void *build_id;
-    if (!file->dwarf || dwelf_dwarf_gnu_debugaltlink(file->dwarf, &shared, &build_id) <= 0)
+    ssize_t size = file->dwarf ? dwelf_dwarf_gnu_debugaltlink(file->dwarf, &shared, &build_id) : 0;
+    if (size <= 0 || open_cached_shared_file(file, build_id, (size_t)size))
         return NULL;
     if (is_special_file(file, ".", shared))
         dwarf_end(TAKE(file->dwarf));
@@ -120,6 +140,8 @@ void dwarf_file_deinit(struct dwarf_file *file)
     if (file->is_unpacking)
         pthread_join(file->unpacker, NULL);
     dwarf_end(file->dwarf);
+    dwarf_end(file->shared);
+    elf_file_close(&file->shared_source);
     elf_file_close(&file->source);
     free(file->path);
 }

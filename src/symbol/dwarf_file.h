@@ -14,6 +14,9 @@ struct dwarf_file {
     Dwarf *dwarf; /* once it is open; null if it is damaged */
     pthread_t unpacker;
     bool is_unpacking;
+    /* What dwz moved out of it, where libdw would not find that by itself. */
+    struct elf_file shared_source;
+    Dwarf *shared;
 };
 
 bool elf_has_dwarf(Elf *elf);

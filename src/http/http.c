@@ -1,4 +1,4 @@
-#include "github/http.h"
+#include "http/http.h"
 
 #include <curl/curl.h>
 #include <nss.h>
@@ -12,7 +12,7 @@ struct receiver {
     size_t limit;
 };
 
-enum { LARGEST_HEAD = 1 << 20, LARGEST_CERTIFICATES = 16 << 20 };
+enum { MOST_REDIRECTS = 5, LARGEST_HEAD = 1 << 20, LARGEST_CERTIFICATES = 16 << 20 };
 
 void http_deinit(struct http *http)
 {
@@ -94,6 +94,13 @@ static struct curl_slist *make_headers(const struct http_request *request)
     return curl_slist_append(headers, "X-GitHub-Api-Version: 2026-03-10");
 }
 
+static int check_cancellation(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                              curl_off_t sent)
+{
+    const struct http_request *request = context;
+    return request->is_cancelled();
+}
+
 static void set_options(CURL *curl, const struct http_request *request)
 {
     long patience = (long)MAX(request->patience / SECOND, 1);
@@ -105,6 +112,12 @@ static void set_options(CURL *curl, const struct http_request *request)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)clock_until(request->deadline).tv_sec + 1);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION,
+                     (long)(request->follows_redirects && !request->token));
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_cancellation);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!request->is_cancelled);
     set_certificates(curl);
     if (request->json)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
@@ -113,7 +126,8 @@ static void set_options(CURL *curl, const struct http_request *request)
 static struct error *explain(CURLcode code, const struct http_request *request,
                              struct http_reply *reply)
 {
-    if (code == CURLE_WRITE_ERROR)
+    reply->is_too_large = code == CURLE_WRITE_ERROR;
+    if (reply->is_too_large)
         return error_new("the reply is larger than the limit of %zu bytes", request->largest_reply);
     struct error *error = error_new("%s", curl_easy_strerror(code));
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)

@@ -1,7 +1,8 @@
 /* One HTTP exchange, over libcurl: TLS is checked, proxies come from the usual variables, and a
- * redirect is reported, never followed, so a token goes only where the caller sends it. */
-#ifndef FLAME_GITHUB_HTTP_H
-#define FLAME_GITHUB_HTTP_H
+ * redirect is reported, and followed only without a token, so a token goes only where the caller
+ * sends it. */
+#ifndef FLAME_HTTP_HTTP_H
+#define FLAME_HTTP_HTTP_H
 
 #include "base/buffer.h"
 
@@ -17,11 +18,14 @@ struct http_request {
     size_t largest_reply;
     uint64_t patience; /* nanoseconds without progress */
     uint64_t deadline;
+    bool follows_redirects;
+    bool (*is_cancelled)(void); /* asked at least once a second; may be null */
 };
 
 struct http_reply {
-    long status;        /* 0 without a whole reply */
-    bool may_pass;      /* the failure was the network's, so another try may work */
+    long status;   /* 0 without a whole reply */
+    bool may_pass; /* the failure was the network's, so another try may work */
+    bool is_too_large;
     struct buffer head; /* the header lines */
     struct buffer body;
 };
