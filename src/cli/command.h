@@ -19,7 +19,7 @@ struct command {
 
 extern const struct command record_command, render_command, collapse_command, convert_command,
     top_command, list_command, peek_command, info_command, diff_command, compare_command,
-    doctor_command, action_command, sudo_helper_command, root_helper_command;
+    trend_command, doctor_command, action_command, sudo_helper_command, root_helper_command;
 
 /* Gets the arguments after the command's name, and returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);

@@ -4,9 +4,10 @@
 #include "cli/launcher.h"
 
 static const struct command *const commands[] = {
-    &record_command, &render_command, &collapse_command,    &convert_command,     &top_command,
-    &list_command,   &peek_command,   &info_command,        &diff_command,        &compare_command,
-    &doctor_command, &action_command, &sudo_helper_command, &root_helper_command, NULL,
+    &record_command, &render_command,      &collapse_command,    &convert_command,
+    &top_command,    &list_command,        &peek_command,        &info_command,
+    &diff_command,   &compare_command,     &trend_command,       &doctor_command,
+    &action_command, &sudo_helper_command, &root_helper_command, NULL,
 };
 
 static struct error *print_help(void)

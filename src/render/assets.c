@@ -17,3 +17,5 @@ ASSET(asset_page_script, PART("functions.js") PART("bottom_up.js") PART("table_v
                              PART("timeline.js") PART("sandwich.js") PART("source_view.js")
                                  PART("switches.js") PART("metric.js") PART("page.js"));
 ASSET(asset_page_style, PART("page.css"));
+ASSET(asset_trend_script, PART("elements.js") PART("trend.js"));
+ASSET(asset_trend_style, PART("trend.css"));

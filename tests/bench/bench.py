@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from histories import histories
 from measuring import (
     COMPILE,
     MEBIBYTE,
@@ -212,6 +213,7 @@ SECTIONS = [
     python,
     verdicts,
     results,
+    histories,
 ]
 
 

@@ -1,0 +1,524 @@
+#include "history/change_points.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "compare/estimate.h"
+#include "compare/statistics.h"
+
+/* The chance of a false step, or of a false drift, in all series of a history together. */
+#define FALSE_ALARMS 0.005
+/* Standard deviations from the running median, at which a run is held, and left out. */
+#define HELD_AT 2.5
+#define LEFT_OUT_AT 3.5
+#define FEW_RUNS 7.0
+#define LEAST_NOISE 0.001
+#define MOST_CORRELATION 0.8
+/* Variances by which a step must fit better than a slope, since its place is chosen too. */
+#define PRICE_OF_PLACE 4.0
+/* The median of the absolute difference of two standard normal values. */
+#define MEDIAN_DIFFERENCE 0.9539
+/* What three runs on each side, on one model, tell of a step, less a little. */
+#define LEAST_INFORMATION 1.4
+#define OUTSIDE_OF_RANGE 0.05
+#define NEGLIGIBLE_LOSS 30.0 /* of the logarithm of a likelihood */
+
+enum { WIDEST_HALF = 7, NARROWEST_SEARCH = 16, MOST_FREEDOM = 200 };
+enum { SHORTEST_DRIFT = 30, DRIFT_PART = 3, MOST_DRIFT_PARTS = 6, MOST_PASSES = 20 };
+
+struct machine_sums {
+    double count, commits, values;
+    double before; /* how many of its runs a scan has passed */
+};
+
+/* A step starts at this point. */
+struct boundary {
+    size_t at;
+    struct change_point step;
+};
+
+struct search {
+    point_list points; /* without the outliers */
+    struct machine_sums *machines;
+    double *gains; /* by point; see scan() */
+    ARRAY(struct boundary) boundaries;
+    double variance, critical; /* of a run, and in standard errors */
+    size_t freedom;
+};
+
+/* Sums of squares and products about each model's means. */
+struct sums {
+    double xx, xy, yy;
+    size_t freedom;
+};
+
+double median(double *values, size_t count)
+{
+    ptrdiff_t wanted = (ptrdiff_t)(count - 1) / 2;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        double pivot = values[wanted];
+        ptrdiff_t left = low;
+        ptrdiff_t right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                double swapped = values[left];
+                values[left++] = values[right];
+                values[right--] = swapped;
+            }
+        }
+        low = right < wanted ? left : low;
+        high = wanted < left ? right : high;
+    }
+    return values[wanted];
+}
+
+/* Lists the points of one model after those of another. `starts` has two more entries than there
+ * are models, and is left with where each model's begin. */
+static size_t *group_by_machine(const point_list *points, size_t machines, size_t *starts)
+{
+    size_t *grouped = xcalloc(points->count, sizeof *grouped);
+    array_for_each (point, points)
+        starts[point->machine + 2]++;
+    for (size_t i = 2; i < machines + 2; i++)
+        starts[i] += starts[i - 1];
+    for (size_t i = 0; i < points->count; i++)
+        grouped[starts[points->items[i].machine + 1]++] = i;
+    return grouped;
+}
+
+/* From neighbours on one model, so that steps and outliers hardly count. */
+static double robust_noise(const point_list *points, const size_t *grouped)
+{
+    AUTO_ARRAY(double) differences = {0};
+    for (size_t i = 1; i < points->count; i++) {
+        const struct point *a = &points->items[grouped[i - 1]];
+        const struct point *b = &points->items[grouped[i]];
+        if (a->machine == b->machine)
+            array_push(&differences, fabs(b->value - a->value));
+    }
+    double usual = differences.count ? median(differences.items, differences.count) : 0;
+    return fmax(usual / MEDIAN_DIFFERENCE, LEAST_NOISE);
+}
+
+/* Of `half` runs on each side. Near an end, the last `half` runs are enough for a majority. */
+static double running_median(const double *values, size_t count, size_t at, size_t half)
+{
+    bool is_near_end = at < half || at + half >= count;
+    size_t size = is_near_end ? MIN(count, 2 * half - 1) : 2 * half + 1;
+    size_t first = at < half ? 0 : is_near_end ? count - size : at - half;
+    double window[2 * WIDEST_HALF + 1];
+    memcpy(window, values + first, size * sizeof *window);
+    return median(window, size);
+}
+
+/* The narrowest running median that the outliers are unlikely to win anywhere by chance. */
+static size_t half_for_outliers(double share, size_t count, size_t series)
+{
+    size_t half = SHORTEST_LEVEL;
+    for (; half < MIN(WIDEST_HALF, count / NARROWEST_SEARCH * 2); half++) {
+        /* Fewer than 4^half sets of runs are a majority in one window. */
+        double at_ends = pow(4 * share, (double)half);
+        if (at_ends * (1 + (double)count * share) < FALSE_ALARMS / (double)series)
+            break;
+    }
+    return half;
+}
+
+/* Hampel's filter. A running median follows a step, and ignores a few disturbed runs. */
+static void take_points(struct search *search, const point_list *points, size_t machines,
+                        size_t series)
+{
+    size_t count = points->count;
+    AUTO_FREE size_t *starts = xcalloc(machines + 2, sizeof *starts);
+    AUTO_FREE size_t *grouped = group_by_machine(points, machines, starts);
+    AUTO_FREE double *values = xcalloc(count, sizeof *values);
+    AUTO_FREE double *centres = xcalloc(count, sizeof *centres);
+    for (size_t i = 0; i < count; i++)
+        values[i] = points->items[grouped[i]].value;
+    double noise = robust_noise(points, grouped);
+    search->variance = square(noise);
+    /* A few runs may seem far quieter than they are, and holding the rest would confirm that. */
+    noise *= 1 + FEW_RUNS / (double)count;
+    for (size_t half = 0, needed = SHORTEST_LEVEL; half < needed;) {
+        half = needed;
+        double outliers[2] = {0};
+        for (size_t machine = 0; machine < machines; machine++) {
+            size_t start = starts[machine];
+            for (size_t i = start; i < starts[machine + 1]; i++) {
+                double centre =
+                    running_median(values + start, starts[machine + 1] - start, i - start, half);
+                outliers[values[i] > centre] += fabs(values[i] - centre) > HELD_AT * noise;
+                centres[grouped[i]] = centre;
+            }
+        }
+        needed = half_for_outliers(fmax(outliers[0], outliers[1]) / (double)count, count, series);
+    }
+    array_reserve(&search->points, count);
+    for (size_t i = 0; i < count; i++) {
+        struct point point = points->items[i];
+        double distance = fabs(point.value - centres[i]);
+        if (distance > HELD_AT * noise)
+            point.value = centres[i] + copysign(HELD_AT * noise, point.value - centres[i]);
+        if (distance <= LEFT_OUT_AT * noise)
+            array_push(&search->points, point);
+    }
+}
+
+/* Leaves each model's means over the points in `machines`. */
+static struct sums centre(struct search *search, size_t from, size_t to)
+{
+    const struct point *points = search->points.items;
+    struct sums sums = {.freedom = to - from};
+    for (size_t i = from; i < to; i++)
+        search->machines[points[i].machine] = (struct machine_sums){0};
+    for (size_t i = from; i < to; i++) {
+        struct machine_sums *machine = &search->machines[points[i].machine];
+        machine->count++;
+        machine->commits += points[i].commit;
+        machine->values += points[i].value;
+    }
+    for (size_t i = from; i < to; i++) {
+        struct machine_sums *machine = &search->machines[points[i].machine];
+        if (!machine->before) {
+            machine->before = true;
+            machine->commits /= machine->count;
+            machine->values /= machine->count;
+            sums.freedom--;
+        }
+        double x = points[i].commit - machine->commits;
+        double y = points[i].value - machine->values;
+        sums.xx += x * x;
+        sums.xy += x * y;
+        sums.yy += y * y;
+    }
+    for (size_t i = from; i < to; i++)
+        search->machines[points[i].machine].before = 0;
+    return sums;
+}
+
+struct split {
+    size_t at;
+    double gain;        /* what the step takes from the sum of squares */
+    double size;        /* by least squares */
+    double information; /* the variance of a run over that of `size` */
+};
+
+/* Fits a step before each point, alone or beside a slope, and returns the best. It leaves their
+ * gains in `gains`, with -1 where no step can be judged. Only `only` is returned, unless it is 0.
+ */
+static struct split scan(struct search *search, size_t from, size_t to, struct sums sums,
+                         bool with_slope, size_t only)
+{
+    const struct point *points = search->points.items;
+    double per_xx = with_slope && sums.xx ? 1 / sums.xx : 0;
+    struct split best = {0};
+    double x = 0;
+    double y = 0;
+    double between = 0;
+    for (size_t at = from + 1; at < to; at++) {
+        const struct point *passed = &points[at - 1];
+        struct machine_sums *machine = &search->machines[passed->machine];
+        x += passed->commit - machine->commits;
+        y += passed->value - machine->values;
+        between += 1 - (2 * machine->before++ + 1) / machine->count;
+        double information = between - x * x * per_xx;
+        double excess = x * sums.xy * per_xx - y;
+        bool is_judged = between >= LEAST_INFORMATION && information > LEAST_NOISE &&
+                         at >= from + SHORTEST_LEVEL && at + SHORTEST_LEVEL <= to;
+        double gain = search->gains[at] = is_judged ? square(excess) / information : -1;
+        if (only ? at == only && is_judged : gain > best.gain)
+            best = (struct split){at, gain, excess / information, information};
+    }
+    for (size_t i = from; i < to; i++)
+        search->machines[points[i].machine].before = 0;
+    return best;
+}
+
+/* Chooses between no step, a step alone and a step beside a slope. `at` is 0 for none. */
+static struct split best_step(struct search *search, size_t from, size_t to, bool *with_slope)
+{
+    const struct sums sums = centre(search, from, to);
+    double needed = square(search->critical) * search->variance;
+    if (sums.yy < needed)
+        return (struct split){0};
+    double of_slope = sums.xx ? square(sums.xy) / sums.xx : 0;
+    struct split step = scan(search, from, to, sums, false, 0);
+    if (step.gain < needed)
+        return (struct split){0};
+    const struct split sloped = scan(search, from, to, sums, true, 0);
+    *with_slope = of_slope + sloped.gain > step.gain + needed;
+    if (*with_slope)
+        step = sloped.gain > needed ? sloped : (struct split){0};
+    else if (step.gain < of_slope + PRICE_OF_PLACE * search->variance)
+        step.at = 0;
+    return fabs(step.size) < log1p(LEAST_CHANGE) ? (struct split){0} : step;
+}
+
+/* Level 0 is before the first boundary. */
+static size_t level_start(const struct search *search, size_t level)
+{
+    return !level                             ? 0
+           : level > search->boundaries.count ? search->points.count
+                                              : search->boundaries.items[level - 1].at;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    return COMPARE(((const struct boundary *)left)->at, ((const struct boundary *)right)->at);
+}
+
+/* Windows overlap by half. Narrow ones go first, so that a window seldom holds two steps. */
+static void propose_steps(struct search *search)
+{
+    for (size_t width = NARROWEST_SEARCH; width / 4 < search->points.count; width *= 4) {
+        AUTO_ARRAY(size_t) found = {0};
+        for (size_t level = 0; level <= search->boundaries.count; level++) {
+            size_t end = level_start(search, level + 1);
+            for (size_t start = level_start(search, level), from = start; from < end;) {
+                bool with_slope;
+                size_t to = MIN(from + width, end);
+                size_t at = best_step(search, from, to, &with_slope).at;
+                if (at) {
+                    /* Near the window's edge it could not be put where it belongs. */
+                    size_t first = MAX(start, at - MIN(at, width / 2));
+                    at = best_step(search, first, MIN(at + width / 2, end), &with_slope).at ?: at;
+                    array_push(&found, start = at);
+                }
+                from = at ?: to == end ? end : from + width / 2;
+            }
+        }
+        array_for_each (at, &found)
+            array_push(&search->boundaries, {*at});
+        array_sort(&search->boundaries, by_place);
+    }
+}
+
+/* Of all levels, from a commit on. */
+static struct sums pooled_sums(struct search *search, uint32_t first_commit)
+{
+    struct sums all = {0};
+    for (size_t level = 0; level <= search->boundaries.count; level++) {
+        size_t from = level_start(search, level);
+        size_t to = level_start(search, level + 1);
+        while (from < to && search->points.items[from].commit < first_commit)
+            from++;
+        const struct sums sums = centre(search, from, to);
+        all = (struct sums){all.xx + sums.xx, all.xy + sums.xy, all.yy + sums.yy,
+                            all.freedom + sums.freedom};
+    }
+    return all;
+}
+
+/* The variance about the levels and their common slope. A slow spell of the runners lasts for
+ * several commits, which then say less than so many separate ones; the variance is raised for that
+ * as for an autoregression of first order. Returns a single run's deviation. */
+static double estimate_variance(struct search *search)
+{
+    const struct sums all = pooled_sums(search, 0);
+    double slope = all.xx ? all.xy / all.xx : 0;
+    double products = 0;
+    for (size_t level = 0; level <= search->boundaries.count; level++) {
+        size_t to = level_start(search, level + 1);
+        centre(search, level_start(search, level), to);
+        double previous = 0;
+        for (size_t i = level_start(search, level); i < to; i++) {
+            const struct point *point = &search->points.items[i];
+            const struct machine_sums *machine = &search->machines[point->machine];
+            double residual =
+                point->value - machine->values - slope * (point->commit - machine->commits);
+            products += residual * previous;
+            previous = residual;
+        }
+    }
+    double squares = all.yy - slope * all.xy;
+    search->freedom = MAX(all.freedom, 2) - 1;
+    double variance = fmax(squares / (double)search->freedom, square(LEAST_NOISE));
+    double correlation = squares > 0 ? fmin(fmax(products / squares, 0), MOST_CORRELATION) : 0;
+    search->variance = variance * (1 + correlation) / (1 - correlation);
+    return sqrt(variance);
+}
+
+static double critical_value(const struct search *search, double probability)
+{
+    return student_critical_value(probability, MIN(search->freedom, MOST_FREEDOM));
+}
+
+/* Each place is as likely as its fit. The step is put at the median of that distribution. */
+static struct boundary locate(struct search *search, size_t from, size_t to, bool with_slope)
+{
+    const struct point *points = search->points.items;
+    const struct sums sums = centre(search, from, to);
+    double best = scan(search, from, to, sums, with_slope, 0).gain;
+    double total = 0;
+    for (size_t at = from + 1; at < to; at++) {
+        double loss = (best - search->gains[at]) / (2 * search->variance);
+        total += search->gains[at] < 0 || loss > NEGLIGIBLE_LOSS ? 0 : exp(-loss);
+        search->gains[at] = total;
+    }
+    size_t places[3] = {from + 1, from + 1, from + 1};
+    const double parts[] = {OUTSIDE_OF_RANGE / 2, 0.5, 1 - OUTSIDE_OF_RANGE / 2};
+    for (size_t i = 0; i < LENGTH_OF(places); i++)
+        while (search->gains[places[i]] < parts[i] * total)
+            places[i]++;
+    const struct split step = scan(search, from, to, sums, with_slope, places[1]);
+    return (struct boundary){
+        places[1],
+        {.commit = points[places[1]].commit,
+         .earliest = points[places[0] - 1].commit + 1,
+         .latest = points[places[2]].commit,
+         .shift = {step.size, sqrt(search->variance / step.information)}},
+    };
+}
+
+/* Judges each step anew between its neighbours. Returns whether all of them stand. */
+static bool confirm_steps(struct search *search)
+{
+    size_t count = search->boundaries.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct boundary boundary = search->boundaries.items[i];
+        size_t from = kept ? search->boundaries.items[kept - 1].at : 0;
+        size_t to = level_start(search, i + 2);
+        bool with_slope = false;
+        if (boundary.step.is_paired)
+            search->boundaries.items[kept++] = boundary;
+        else if (best_step(search, from, to, &with_slope).at)
+            search->boundaries.items[kept++] = locate(search, from, to, with_slope);
+    }
+    search->boundaries.count = kept;
+    return kept == count;
+}
+
+/* What a commit's own pairs have proven needs no neighbours. */
+static void add_paired_steps(struct search *search, const point_list *points)
+{
+    size_t at = 0;
+    array_for_each (point, points) {
+        while (at < search->points.count && search->points.items[at].commit < point->commit)
+            at++;
+        if (point->margin && fabs(point->ratio) >= log1p(LEAST_CHANGE_OF_RUN) &&
+            fabs(point->ratio) - point->margin >= log1p(LEAST_CHANGE))
+            array_push(&search->boundaries, {at,
+                                             {point->commit,
+                                              point->commit,
+                                              point->commit,
+                                              {point->ratio, point->margin},
+                                              true}});
+    }
+}
+
+/* Whether the pairs of all commits that could have made the step rule it out together. Then the
+ * runners changed, in a way that their model does not show. */
+static bool pairs_refute(const point_list *points, const struct change_point *step)
+{
+    struct shift sum = {0};
+    size_t paired = 0;
+    array_for_each (point, points) {
+        if (point->margin && point->commit >= step->earliest && point->commit <= step->latest) {
+            sum = (struct shift){sum.size + point->ratio, hypot(sum.margin, point->margin)};
+            paired++;
+        }
+    }
+    return paired == step->latest - step->earliest + 1 && fabs(sum.size) < sum.margin &&
+           fabs(step->shift.size - sum.size) > hypot(sum.margin, step->shift.margin);
+}
+
+static struct drift drift_from(struct search *search, uint32_t first, double critical)
+{
+    uint32_t last = search->points.items[search->points.count - 1].commit;
+    first = MAX(first, search->points.items[0].commit);
+    const struct sums sums = pooled_sums(search, first);
+    if (sums.freedom < SHORTEST_LEVEL)
+        return (struct drift){first, last};
+    double span = last - first;
+    return (struct drift){
+        first,
+        last,
+        {span * sums.xy / sums.xx, span * critical * sqrt(search->variance / sums.xx)}};
+}
+
+/* Over the whole series, unless only a recent part of it drifts, or that part far more clearly. */
+static struct drift find_drift(struct search *search, size_t series)
+{
+    size_t count = search->points.count;
+    double critical = critical_value(search, FALSE_ALARMS / (double)series / MOST_DRIFT_PARTS);
+    struct drift best = drift_from(search, 0, critical);
+    for (size_t part = count / DRIFT_PART; part >= SHORTEST_DRIFT; part /= DRIFT_PART) {
+        const struct drift drift =
+            drift_from(search, search->points.items[count - part].commit, critical);
+        double clarity = drift.shift.margin ? fabs(drift.shift.size) / drift.shift.margin : 0;
+        if (clarity > 1 && clarity * best.shift.margin > fabs(best.shift.size))
+            best = drift;
+    }
+    return best;
+}
+
+/* The slope and the steps added up, or the commits' own ratios where those are surer. */
+static struct drift find_recent(struct search *search, const point_list *points,
+                                const struct series_fit *fit, const struct fit_options *options)
+{
+    struct drift recent =
+        drift_from(search, options->recent_from,
+                   critical_value(search, 2 * FALSE_ALARMS / (double)options->series));
+    bool is_known = recent.shift.margin;
+    array_for_each (step, &fit->steps)
+        if (step->commit > recent.first)
+            recent.shift = (struct shift){recent.shift.size + step->shift.size,
+                                          hypot(recent.shift.margin, step->shift.margin)};
+    struct drift chain = {MAX(options->recent_from, points->items[0].commit),
+                          points->items[points->count - 1].commit};
+    size_t paired = 0;
+    array_for_each (point, points) {
+        if (point->margin && point->commit > chain.first) {
+            chain.shift = (struct shift){chain.shift.size + point->ratio,
+                                         hypot(chain.shift.margin, point->margin)};
+            paired++;
+        }
+    }
+    bool is_whole = paired && chain.first + paired == chain.last;
+    return is_whole && (!is_known || chain.shift.margin < recent.shift.margin) ? chain : recent;
+}
+
+struct series_fit fit_series(const point_list *points, const struct fit_options *options)
+{
+    size_t machines = 0;
+    array_for_each (point, points)
+        machines = MAX(machines, point->machine + 1);
+    struct search search = {.machines = xcalloc(machines, sizeof *search.machines),
+                            .gains = xcalloc(points->count, sizeof *search.gains),
+                            .freedom = MOST_FREEDOM};
+    take_points(&search, points, machines, options->series);
+    add_paired_steps(&search, points);
+    double chance = FALSE_ALARMS / (double)options->series / (double)points->count;
+    search.critical = critical_value(&search, chance);
+    propose_steps(&search);
+
+    struct series_fit fit = {0};
+    bool is_settled = false;
+    for (unsigned pass = 0; pass < MOST_PASSES && !is_settled; pass++) {
+        fit.noise = estimate_variance(&search);
+        search.critical = critical_value(&search, chance);
+        /* The first pass may move a step, and so changes what its neighbour is judged by. */
+        is_settled = confirm_steps(&search) && (pass || !search.boundaries.count);
+    }
+    double errors = critical_value(&search, OUTSIDE_OF_RANGE);
+    array_for_each (boundary, &search.boundaries) {
+        struct change_point step = boundary->step;
+        step.shift.margin *= step.is_paired ? 1 : errors;
+        if (step.is_paired || !pairs_refute(points, &step))
+            array_push(&fit.steps, step);
+    }
+    if (search.points.count) {
+        fit.drift = find_drift(&search, options->series);
+        fit.recent = find_recent(&search, points, &fit, options);
+    }
+    free(search.points.items);
+    free(search.machines);
+    free(search.gains);
+    free(search.boundaries.items);
+    return fit;
+}

@@ -1,0 +1,58 @@
+/* Finds where one series of logarithms steps, and how it drifts. Each runner model has a level of
+ * its own, so only runs on the same model are ever compared. docs/history.md gives the method. */
+#ifndef FLAME_HISTORY_CHANGE_POINTS_H
+#define FLAME_HISTORY_CHANGE_POINTS_H
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+/* Fewer commits on a level cannot be told from disturbed runs. */
+enum { SHORTEST_LEVEL = 3 };
+
+struct point {
+    uint32_t commit;
+    uint32_t machine; /* numbered from 0 */
+    double value;
+    double ratio, margin; /* against the parent in pairs; the margin is 0 without any */
+};
+
+typedef ARRAY(struct point) point_list;
+
+/* A difference of logarithms, and half the width of its interval. */
+struct shift {
+    double size, margin;
+};
+
+struct change_point {
+    uint32_t commit;           /* the first on the new level */
+    uint32_t earliest, latest; /* it is one of these, 19 times in 20 */
+    struct shift shift;
+    bool is_paired; /* the shift is what the commit's own pairs measured */
+};
+
+struct drift {
+    uint32_t first, last; /* commits */
+    struct shift shift;   /* from the first to the last; the margin is 0 where it is unknown */
+};
+
+/* Release it with `free(fit.steps.items)`. */
+struct series_fit {
+    ARRAY(struct change_point) steps;
+    struct drift drift;  /* without the steps */
+    struct drift recent; /* with them, from the commit `recent_from` on */
+    double noise;        /* the standard deviation of one run */
+};
+
+struct fit_options {
+    size_t series; /* how many are searched in all */
+    uint32_t recent_from;
+};
+
+/* The points are in the order of their commits, and there is at least one. */
+struct series_fit fit_series(const point_list *points, const struct fit_options *options);
+
+/* Reorders the values, of which there is at least one. Of an even number, it gives the lower. */
+double median(double *values, size_t count);
+
+#endif
