@@ -126,8 +126,11 @@ inputs:
   workload:
     description: "`fixed` work, or `timed` by a benchmark harness."
     default: auto
+  history:
+    description: Keep a record of the default branch, to find the commit where it got slow. The name of an orphan branch keeps it there too, with a page that GitHub Pages can serve.
+    default: "true"
   baseline-retention-days:
-    description: How long to keep a baseline. The default is the repository's setting.
+    description: How long to keep a baseline and the history. The default is the repository's setting.
 
   matrix:
     description: Leave unset. An action can see the job's matrix only through an input's default.
@@ -290,6 +293,30 @@ runs:
         overwrite: ${{ github.run_attempt > 1 }}
         retention-days: ${{ inputs.retention-days }}
 
+    - id: history
+      name: Upload the history
+      if: always() && steps.assess.outputs.history
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.assess.outputs.history-name }}
+        path: ${{ steps.assess.outputs.history }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.baseline-retention-days }}
+
+    - id: history-page
+      name: Upload the history's page
+      if: always() && steps.assess.outputs.history-page
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.assess.outputs.history-page-name }}
+        path: ${{ steps.assess.outputs.history-page }}
+        archive: false
+        overwrite: ${{ github.run_attempt > 1 }}
+        retention-days: ${{ inputs.retention-days }}
+
     # Last, so that a job which finds it finds the pictures too.
     - id: bundle
       name: Upload the profile
@@ -315,6 +342,7 @@ runs:
         FLAME_ACTION_PAGE: ${{ steps.page.outputs.artifact-id }}
         FLAME_ACTION_DIFFERENCE: ${{ steps.difference.outputs.artifact-id }}
         FLAME_ACTION_GALLERY: ${{ steps.gallery.outputs.artifact-id }}
+        FLAME_ACTION_HISTORY_PAGE: ${{ steps.history-page.outputs.artifact-id }}
         FLAME_ACTION_BUNDLE: ${{ steps.bundle.outputs.artifact-id }}
       run: exec "$GITHUB_ACTION_PATH/dist/flame" action publish
 

@@ -3,6 +3,7 @@
 #include "action/baseline.h"
 #include "action/bundle.h"
 #include "action/gate.h"
+#include "action/history.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "compare/describe.h"
@@ -215,6 +216,7 @@ static struct error *assess_profile(struct action *action, comment_entry_list *e
         compare(action, &assessment, base_label);
     TRY(runner_set_output("verdict", verdict_output(action, &assessment.entry.row)));
     runner_warn_of(add_preview(action, &assessment.entry));
+    runner_warn_of(action_follow_history(action, &assessment));
     arena_push(&action->texts, entries, assessment.entry);
     return bundle_complete(action, &assessment);
 }

@@ -43,7 +43,7 @@ static const struct schema recipe_schema = SCHEMA(struct recipe, recipe_members)
 struct claims {
     struct recipe recipe;
     uint64_t attempt;
-    const char *name, *note, *pairing_choice, *accept_label, *absorbs;
+    const char *name, *note, *pairing_choice, *accept_label, *absorbs, *history_note;
 };
 
 static const struct member claims_members[] = {
@@ -54,6 +54,7 @@ static const struct member claims_members[] = {
     MEMBER(struct claims, pairing_choice),
     MEMBER(struct claims, accept_label),
     MEMBER(struct claims, absorbs),
+    MEMBER(struct claims, history_note),
 };
 static const struct schema claims_schema = SCHEMA(struct claims, claims_members);
 
@@ -177,6 +178,7 @@ struct error *bundle_read(struct action *action, const struct buffer *zip,
     entry->row.name = bounded(action, claims.name) ?: entry->key;
     entry->note = bounded(action, claims.note);
     entry->pairing_choice = bounded(action, claims.pairing_choice);
+    entry->history_note = bounded(action, claims.history_note);
     entry->accept_label = bounded(action, claims.accept_label);
     entry->attempt = MIN(claims.attempt, action->run.attempt);
     TRY(follow_recipe(action, &claims.recipe, assessment));

@@ -37,6 +37,7 @@ static void gathering_deinit(struct gathering *gathering)
 static struct error *redraw(struct gathering *gathering, struct assessment *assessment)
 {
     assessment->entry.graph = assessment->entry.page = assessment->entry.difference = 0;
+    assessment->entry.history_page = 0;
     TRY(assessment_add_figure(assessment, &gathering->gallery));
     if (!assessment->entry.row.is_compared)
         return NULL;

@@ -154,6 +154,14 @@ static struct error *parse_merge(const struct option_spec *spec, const char *val
     return option_text(spec, !is_boolean(value, &is_on) ? value : is_on ? "*" : NULL, field);
 }
 
+static struct error *parse_history(const struct option_spec *spec, const char *value, void *field)
+{
+    struct history_input *history = field;
+    if (!is_boolean(value, &history->is_on))
+        *history = (struct history_input){true, value};
+    return NULL;
+}
+
 /* `args` is last, so it wins, or adds to what may be repeated. */
 static const struct option_spec input_specs[] = {
     {"run", NULL, option_text, FIELD(run)},
@@ -206,6 +214,7 @@ static const struct option_spec input_specs[] = {
     {"repeat", NULL, option_count, FIELD(repeat), .least = 1, .most = MOST_REPEATS},
     {"workload", WORKLOAD_NAMES, option_choice, FIELD(workload)},
     {"fail-on-regression", NULL, parse_gate, FIELD(gate)},
+    {"history", NULL, parse_history, FIELD(history)},
     {"merge", NULL, parse_merge, FIELD(merge)},
     {"args", NULL, parse_args},
 };
@@ -235,6 +244,7 @@ struct error *action_inputs_enter_directory(const json_t *given)
 struct error *action_inputs_parse(json_t *given, struct action_inputs *inputs)
 {
     inputs->shell = "bash";
+    inputs->history.is_on = true;
     inputs->record = record_default_options();
     inputs->reading.keep_timeline = true;
     inputs->reading.shows_quality = true;

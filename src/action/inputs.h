@@ -13,6 +13,11 @@ enum comment_mode { COMMENT_NEVER, COMMENT_ALWAYS, COMMENT_ON_CHANGE };
 
 enum { MOST_REPEATS = 100 };
 
+struct history_input {
+    bool is_on;
+    const char *branch; /* null for artifacts alone */
+};
+
 struct action_inputs {
     const char *run, *input;
     bool setup_only;
@@ -40,6 +45,7 @@ struct action_inputs {
     uint64_t repeat, budget; /* 0 where they are unset */
     enum workload workload;
     struct gate gate;
+    struct history_input history;
 
     const char *merge; /* a pattern of names */
 

@@ -59,6 +59,7 @@ static void link_uploads(struct action *action, comment_entry_list *entries)
     own->graph = runner_count("FLAME_ACTION_GRAPH");
     own->page = runner_count("FLAME_ACTION_PAGE");
     own->difference = runner_count("FLAME_ACTION_DIFFERENCE");
+    own->history_page = runner_count("FLAME_ACTION_HISTORY_PAGE");
     own->bundle = runner_count("FLAME_ACTION_BUNDLE");
     AUTO_FREE char *url = run_artifact_url(&action->run, action->run.own_id, own->graph);
     if (url)

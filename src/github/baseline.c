@@ -4,12 +4,18 @@
 
 #include "github/names.h"
 
-char *baseline_name(const struct run *run, const char *key)
+char *baseline_stem(const struct run *run, const char *key)
 {
     struct utsname system;
     uname(&system);
     AUTO_FREE char *workflow = key_of_name(run->workflow);
-    return xasprintf("baseline.%s.%s.%s.flame", workflow, system.machine, key);
+    return xasprintf("%s.%s.%s", workflow, system.machine, key);
+}
+
+char *baseline_name(const struct run *run, const char *key)
+{
+    AUTO_FREE char *stem = baseline_stem(run, key);
+    return xasprintf("baseline.%s.flame", stem);
 }
 
 /* A fork can call its branch "main" too. */
@@ -28,9 +34,10 @@ static bool is_of_commit(const json_t *artifact, const struct baseline_query *qu
 }
 
 /* A busy branch has thousands, at a request for each hundred. */
-static bool is_enough(const json_t *artifacts, const void *query)
+static bool is_enough(const json_t *artifacts, const void *context)
 {
     enum { PLENTY = 50 };
+    const struct baseline_query *query = context;
     size_t count = 0;
     uint64_t previous = UINT64_MAX;
     bool is_newest_first = true;
@@ -41,7 +48,7 @@ static bool is_enough(const json_t *artifacts, const void *query)
         is_newest_first &= json_field_count(artifact, "id") < previous;
         previous = json_field_count(artifact, "id");
     }
-    return is_newest_first && count >= PLENTY;
+    return is_newest_first && count >= (query->wants_only_newest ? 1 : PLENTY);
 }
 
 /* By run, since a re-run of an old commit makes a new artifact. */

@@ -23,6 +23,9 @@ static const struct member entry_members[] = {
     MEMBER(struct comment_entry, gallery),
     MEMBER(struct comment_entry, bundle),
     MEMBER(struct comment_entry, difference_figure),
+    MEMBER(struct comment_entry, history_note),
+    MEMBER(struct comment_entry, step_commit),
+    MEMBER(struct comment_entry, history_page),
     MEMBER(struct comment_entry, preview),
     MEMBER(struct comment_entry, quiet),
     MEMBER(struct comment_entry, absorbs),
@@ -72,6 +75,7 @@ void comment_entry_link(struct comment_entry *entry, const json_t *artifact_ids)
     entry->page = find_artifact(entry, PAGE_SUFFIX, artifact_ids);
     entry->difference = find_artifact(entry, DIFFERENCE_SUFFIX, artifact_ids);
     entry->gallery = find_artifact(entry, GALLERY_SUFFIX, artifact_ids);
+    entry->history_page = find_artifact(entry, HISTORY_PAGE_SUFFIX, artifact_ids);
     entry->bundle = find_artifact(entry, BUNDLE_SUFFIX, artifact_ids);
 }
 

@@ -10,6 +10,7 @@
 #define DIFFERENCE_SUFFIX ".diff.svg"
 #define PAGE_SUFFIX ".html"
 #define GALLERY_SUFFIX ".graphs.html"
+#define HISTORY_PAGE_SUFFIX ".history.html"
 #define BUNDLE_SUFFIX ".profile"
 
 #define HEXADECIMAL_DIGITS "0123456789abcdef"

@@ -177,6 +177,32 @@ static void write_remedies(const struct writer *writer)
     }
 }
 
+static void write_history_notes(const struct writer *writer)
+{
+    const struct run *run = writer->layout->run;
+    size_t count = 0;
+    array_for_each (line, &writer->lines) {
+        const struct comment_entry *entry = line->shown.entry;
+        if (is_part(line) || !entry->history_note || count++ >= MOST_NOTES)
+            continue;
+        write_text(writer, "📈 ");
+        if (!is_alone(writer)) {
+            write_text(writer, "<b>");
+            row_write_name(line->shown.row, writer->out);
+            write_text(writer, "</b> · ");
+        }
+        write_sentence(writer, entry->history_note);
+        if (entry->step_commit)
+            buffer_printf(writer->out, "· [the commit](%s/%s/commit/%.*s)", run->server_url,
+                          run->repository, (int)strspn(entry->step_commit, HEXADECIMAL_DIGITS),
+                          entry->step_commit);
+        write_text(writer, "\n\n");
+    }
+    if (count > MOST_NOTES)
+        buffer_printf(writer->out, "📈 The histories of %zu more rows have such news.\n\n",
+                      count - MOST_NOTES);
+}
+
 static void write_table_head(const struct writer *writer)
 {
     write_text(writer, "|Flame graph|");
@@ -338,6 +364,7 @@ void page_lay_out(const struct layout *layout, struct buffer *out)
         if (line->leads)
             write_lead(&writer, line);
     write_table(&writer);
+    write_history_notes(&writer);
     write_remedies(&writer);
     write_all_details(&writer);
     write_footer(&writer);

@@ -202,6 +202,13 @@ static void write_status_cell(const struct shown_row *shown, struct buffer *out)
         buffer_append_text(out, "✅");
 }
 
+static void write_history_cell(const struct shown_row *shown, struct buffer *out)
+{
+    AUTO_FREE char *url = picture_url(shown, 0, shown->entry->history_page);
+    if (url && !is_part(shown))
+        buffer_printf(out, "[chart](%s)", url);
+}
+
 const struct column row_columns[COLUMN_COUNT] = {
     {"Change", ":--", write_change_cell, "not compared"},
     {"Wall", "--:", write_wall_cell},
@@ -210,6 +217,7 @@ const struct column row_columns[COLUMN_COUNT] = {
     {"Peak memory", "--:", write_memory_cell},
     {"Hottest function", ":--", write_hottest_cell},
     {"Page", ":--", write_page_cell},
+    {"History", ":--", write_history_cell},
     {"Status", ":--", write_status_cell},
 };
 

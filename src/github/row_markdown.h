@@ -23,7 +23,7 @@ struct column {
     const char *otherwise; /* the cell of such a row, unless it is a part */
 };
 
-enum { COLUMN_COUNT = 8 };
+enum { COLUMN_COUNT = 9 };
 
 /* Those that follow the name. */
 extern const struct column row_columns[COLUMN_COUNT];

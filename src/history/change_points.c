@@ -297,15 +297,22 @@ static void propose_steps(struct search *search)
     }
 }
 
+static size_t level_start_from(const struct search *search, size_t level, uint32_t first_commit)
+{
+    size_t from = level_start(search, level);
+    size_t to = level_start(search, level + 1);
+    while (from < to && search->points.items[from].commit < first_commit)
+        from++;
+    return from;
+}
+
 /* Of all levels, from a commit on. */
 static struct sums pooled_sums(struct search *search, uint32_t first_commit)
 {
     struct sums all = {0};
     for (size_t level = 0; level <= search->boundaries.count; level++) {
-        size_t from = level_start(search, level);
+        size_t from = level_start_from(search, level, first_commit);
         size_t to = level_start(search, level + 1);
-        while (from < to && search->points.items[from].commit < first_commit)
-            from++;
         const struct sums sums = centre(search, from, to);
         all = (struct sums){all.xx + sums.xx, all.xy + sums.xy, all.yy + sums.yy,
                             all.freedom + sums.freedom};
@@ -316,16 +323,16 @@ static struct sums pooled_sums(struct search *search, uint32_t first_commit)
 /* The variance about the levels and their common slope. A slow spell of the runners lasts for
  * several commits, which then say less than so many separate ones; the variance is raised for that
  * as for an autoregression of first order. Returns a single run's deviation. */
-static double estimate_variance(struct search *search)
+static double estimate_variance(struct search *search, struct sums all, uint32_t first_commit)
 {
-    const struct sums all = pooled_sums(search, 0);
     double slope = all.xx ? all.xy / all.xx : 0;
     double products = 0;
     for (size_t level = 0; level <= search->boundaries.count; level++) {
         size_t to = level_start(search, level + 1);
-        centre(search, level_start(search, level), to);
+        size_t from = level_start_from(search, level, first_commit);
+        centre(search, from, to);
         double previous = 0;
-        for (size_t i = level_start(search, level); i < to; i++) {
+        for (size_t i = from; i < to; i++) {
             const struct point *point = &search->points.items[i];
             const struct machine_sums *machine = &search->machines[point->machine];
             double residual =
@@ -415,11 +422,11 @@ static void add_paired_steps(struct search *search, const point_list *points)
  * runners changed, in a way that their model does not show. */
 static bool pairs_refute(const point_list *points, const struct change_point *step)
 {
-    struct shift sum = {0};
+    struct log_change sum = {0};
     size_t paired = 0;
     array_for_each (point, points) {
         if (point->margin && point->commit >= step->earliest && point->commit <= step->latest) {
-            sum = (struct shift){sum.size + point->ratio, hypot(sum.margin, point->margin)};
+            sum = (struct log_change){sum.size + point->ratio, hypot(sum.margin, point->margin)};
             paired++;
         }
     }
@@ -427,13 +434,16 @@ static bool pairs_refute(const point_list *points, const struct change_point *st
            fabs(step->shift.size - sum.size) > hypot(sum.margin, step->shift.margin);
 }
 
-static struct drift drift_from(struct search *search, uint32_t first, double critical)
+/* By the variance of those commits alone: a bend before them would pass for noise. */
+static struct drift drift_from(struct search *search, uint32_t first, double chance)
 {
     uint32_t last = search->points.items[search->points.count - 1].commit;
     first = MAX(first, search->points.items[0].commit);
     const struct sums sums = pooled_sums(search, first);
     if (sums.freedom < SHORTEST_LEVEL)
         return (struct drift){first, last};
+    estimate_variance(search, sums, first);
+    double critical = critical_value(search, chance);
     double span = last - first;
     return (struct drift){
         first,
@@ -445,11 +455,11 @@ static struct drift drift_from(struct search *search, uint32_t first, double cri
 static struct drift find_drift(struct search *search, size_t series)
 {
     size_t count = search->points.count;
-    double critical = critical_value(search, FALSE_ALARMS / (double)series / MOST_DRIFT_PARTS);
-    struct drift best = drift_from(search, 0, critical);
+    double chance = FALSE_ALARMS / (double)series / MOST_DRIFT_PARTS;
+    struct drift best = drift_from(search, 0, chance);
     for (size_t part = count / DRIFT_PART; part >= SHORTEST_DRIFT; part /= DRIFT_PART) {
         const struct drift drift =
-            drift_from(search, search->points.items[count - part].commit, critical);
+            drift_from(search, search->points.items[count - part].commit, chance);
         double clarity = drift.shift.margin ? fabs(drift.shift.size) / drift.shift.margin : 0;
         if (clarity > 1 && clarity * best.shift.margin > fabs(best.shift.size))
             best = drift;
@@ -462,20 +472,19 @@ static struct drift find_recent(struct search *search, const point_list *points,
                                 const struct series_fit *fit, const struct fit_options *options)
 {
     struct drift recent =
-        drift_from(search, options->recent_from,
-                   critical_value(search, 2 * FALSE_ALARMS / (double)options->series));
+        drift_from(search, options->recent_from, 2 * FALSE_ALARMS / (double)options->series);
     bool is_known = recent.shift.margin;
     array_for_each (step, &fit->steps)
         if (step->commit > recent.first)
-            recent.shift = (struct shift){recent.shift.size + step->shift.size,
-                                          hypot(recent.shift.margin, step->shift.margin)};
+            recent.shift = (struct log_change){recent.shift.size + step->shift.size,
+                                               hypot(recent.shift.margin, step->shift.margin)};
     struct drift chain = {MAX(options->recent_from, points->items[0].commit),
                           points->items[points->count - 1].commit};
     size_t paired = 0;
     array_for_each (point, points) {
         if (point->margin && point->commit > chain.first) {
-            chain.shift = (struct shift){chain.shift.size + point->ratio,
-                                         hypot(chain.shift.margin, point->margin)};
+            chain.shift = (struct log_change){chain.shift.size + point->ratio,
+                                              hypot(chain.shift.margin, point->margin)};
             paired++;
         }
     }
@@ -500,7 +509,7 @@ struct series_fit fit_series(const point_list *points, const struct fit_options 
     struct series_fit fit = {0};
     bool is_settled = false;
     for (unsigned pass = 0; pass < MOST_PASSES && !is_settled; pass++) {
-        fit.noise = estimate_variance(&search);
+        fit.noise = estimate_variance(&search, pooled_sums(&search, 0), 0);
         search.critical = critical_value(&search, chance);
         /* The first pass may move a step, and so changes what its neighbour is judged by. */
         is_settled = confirm_steps(&search) && (pass || !search.boundaries.count);

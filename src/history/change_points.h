@@ -20,20 +20,20 @@ struct point {
 typedef ARRAY(struct point) point_list;
 
 /* A difference of logarithms, and half the width of its interval. */
-struct shift {
+struct log_change {
     double size, margin;
 };
 
 struct change_point {
     uint32_t commit;           /* the first on the new level */
     uint32_t earliest, latest; /* it is one of these, 19 times in 20 */
-    struct shift shift;
+    struct log_change shift;
     bool is_paired; /* the shift is what the commit's own pairs measured */
 };
 
 struct drift {
-    uint32_t first, last; /* commits */
-    struct shift shift;   /* from the first to the last; the margin is 0 where it is unknown */
+    uint32_t first, last;    /* commits */
+    struct log_change shift; /* from the first to the last; the margin is 0 where it is unknown */
 };
 
 /* Release it with `free(fit.steps.items)`. */

@@ -95,7 +95,7 @@ static void write_heading(const struct plot *plot)
     buffer_append_text(plot->out, "</title>");
     markup_append_text(plot->out, shown);
     buffer_printf(plot->out, "</text>\n<text class=\"end\" x=\"%d\" y=\"20\">", RIGHT);
-    const struct shift drift = series->fit.drift.shift;
+    const struct log_change drift = series->fit.drift.shift;
     if (trend_drifts(series))
         buffer_printf(plot->out, "<tspan class=\"%s\">drift %s</tspan>",
                       trend_is_worse(series, drift) ? "worse" : "better",

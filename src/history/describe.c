@@ -40,7 +40,7 @@ struct short_text series_format_value(const struct history_series *series, doubl
     return text;
 }
 
-void describe_shift(struct shift shift, struct buffer *out)
+void describe_shift(struct log_change shift, struct buffer *out)
 {
     struct short_text low = format_change(expm1(shift.size - shift.margin));
     struct short_text high = format_change(expm1(shift.size + shift.margin));
@@ -49,7 +49,7 @@ void describe_shift(struct shift shift, struct buffer *out)
                   high.text + (*high.text == '+'));
 }
 
-static void describe_cause(const struct cause *cause, struct buffer *out)
+static void describe_cause(const struct trend_cause *cause, struct buffer *out)
 {
     if (!cause->function)
         return;
@@ -58,7 +58,7 @@ static void describe_cause(const struct cause *cause, struct buffer *out)
                   100 * cause->share_before, decimals, 100 * cause->share_after);
 }
 
-void describe_step(const struct step *step, struct buffer *out)
+void describe_step(const struct trend_step *step, struct buffer *out)
 {
     buffer_printf(out, "%s ", series_title(step->of->series));
     describe_shift(step->point.shift, out);
@@ -66,7 +66,7 @@ void describe_step(const struct step *step, struct buffer *out)
     describe_cause(&step->cause, out);
 }
 
-void describe_place(const struct trend *trend, const struct step *step, struct buffer *out)
+void describe_place(const struct trend *trend, const struct trend_step *step, struct buffer *out)
 {
     AUTO_FREE char *likeliest = history_commit_label(trend->history, step->point.commit);
     AUTO_FREE char *earliest = history_commit_label(trend->history, step->point.earliest);
@@ -112,10 +112,10 @@ void describe_trend(const struct trend *trend, struct buffer *out)
         buffer_append_text(out, ", no drift found");
 }
 
-bool step_is_repetition(const struct trend *trend, const struct step *step)
+bool step_is_repetition(const struct trend *trend, const struct trend_step *step)
 {
     const struct history_series *series = step->of->series;
-    for (const struct step *other = step;
+    for (const struct trend_step *other = step;
          other-- > trend->steps.items && other->point.commit == step->point.commit;) {
         if (series->kind == SERIES_FUNCTION && other->cause.function == series->name)
             return true;
@@ -209,8 +209,8 @@ static json_t *json_commit(const struct trend *trend, size_t index)
     return json_printable(history_text(trend->history, trend->history->commits.items[index].id));
 }
 
-static json_t *json_change(const struct series_trend *series, struct shift shift,
-                           const struct cause *cause)
+static json_t *json_change(const struct series_trend *series, struct log_change shift,
+                           const struct trend_cause *cause)
 {
     json_t *change = json_pack(
         "{so ss so so so sb}", "name", json_printable(series->series->name), "kind",

@@ -108,6 +108,12 @@ static void take_values(struct history *history, struct history_commit *own,
     }
 }
 
+/* A scheduled run has no parent to pair with, and must not cost the push its ratios. */
+static bool supersedes(const struct history_commit *commit, const struct history_commit *other)
+{
+    return (COMPARE(commit->parent != 0, other->parent != 0) ?: COMPARE(commit->run, other->run) ?: COMPARE(commit->attempt, other->attempt)) > 0;
+}
+
 void history_merge(struct history *history, const struct history *other)
 {
     AUTO_FREE uint32_t *series = xcalloc(other->series.count + 1, sizeof *series);
@@ -127,8 +133,7 @@ void history_merge(struct history *history, const struct history *other)
         }
         struct history_commit *own = &history->commits.items[places[id] - 1];
         own->order = MIN(own->order, commit->order);
-        if (is_new ||
-            (COMPARE(commit->run, own->run) ?: COMPARE(commit->attempt, own->attempt)) > 0)
+        if (is_new || supersedes(commit, own))
             take_values(history, own, other, commit, series);
     }
     if (history->commits.count)

@@ -43,7 +43,8 @@ struct history_commit {
     string_id parent;  /* what it was paired with */
     string_id machine; /* the runner's model; 0 where unknown */
     uint64_t order;    /* the first run of this commit */
-    /* The run that the values are from. Of several, the last counts. */
+    /* The run that the values are from. Of several, the last paired one counts, or else the last.
+     */
     uint64_t run, attempt;
     uint64_t time;                      /* seconds since 1970; 0 where unknown */
     ARRAY(struct history_value) values; /* at most one for each series */

@@ -3,6 +3,7 @@
 #include "compare/describe.h"
 #include "compare/names.h"
 #include "compare/owners.h"
+#include "results/stored.h"
 
 /* A lighter function is mostly the noise of sampling. */
 #define LEAST_SHARE 0.005
@@ -101,6 +102,9 @@ struct error *history_add_profile(struct history *history, const struct profile 
         set_measure(history, TOTAL_MEASURE, unit, whole);
     }
     add_functions(history, &tree, checkout, unit, whole);
+    AUTO_RESULTS results = {0};
+    TRY(results_of_profile(profile, &results));
+    history_add_results(history, &results);
     return NULL;
 }
 
@@ -115,8 +119,8 @@ void history_add_results(struct history *history, const struct results *results)
                     benchmark_value(benchmark));
 }
 
-void history_add_pairs(struct history *history, enum series_kind kind, const char *name,
-                       const struct estimate *estimate)
+static void add_pairs(struct history *history, enum series_kind kind, const char *name,
+                      const struct estimate *estimate)
 {
     if (!estimate_is_known(estimate))
         return;
@@ -125,4 +129,14 @@ void history_add_pairs(struct history *history, enum series_kind kind, const cha
         if (series->kind == kind && !strcmp(series->name, name))
             history_set_paired(value, estimate->change, estimate->low, estimate->high);
     }
+}
+
+void history_add_comparison(struct history *history, const struct comparison *comparison)
+{
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        add_pairs(history, SERIES_MEASURE, measure_key(measure), &comparison->measures[measure]);
+    add_pairs(history, SERIES_MEASURE, TOTAL_MEASURE, &comparison->whole);
+    array_for_each (benchmark, &comparison->benchmarks)
+        if (benchmark->presence == PRESENT_IN_BOTH)
+            add_pairs(history, SERIES_BENCHMARK, benchmark->name, &benchmark->estimate);
 }

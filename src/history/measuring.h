@@ -8,16 +8,16 @@
 
 enum { FUNCTIONS_OF_COMMIT = 20 };
 
-/* Adds the measures, the machine and the heaviest functions. Time in a library or the kernel counts
- * for the user's function that called it. `checkout` is as in `struct compare_options`. */
+/* Adds the measures, the machine, any benchmarks and the heaviest functions. Time in a library or
+ * the kernel counts for the user's function that called it. `checkout` is as in `struct
+ * compare_options`. */
 struct error *history_add_profile(struct history *history, const struct profile *profile,
                                   const struct view_options *view, const char *checkout);
 
 /* Adds the benchmarks, and the machine unless that is known. */
 void history_add_results(struct history *history, const struct results *results);
 
-/* Notes how a value of the last commit, if there is one, compared with the parent's in pairs. */
-void history_add_pairs(struct history *history, enum series_kind kind, const char *name,
-                       const struct estimate *estimate);
+/* Notes how the values of the last commit compared with its parent's, in pairs. */
+void history_add_comparison(struct history *history, const struct comparison *comparison);
 
 #endif

@@ -71,7 +71,7 @@ static void write_head(const char *title, struct buffer *out)
     buffer_append_text(out, "</h1><div class=\"tools\"></div></div>\n");
 }
 
-static void write_step(const struct trend *trend, const struct step *step, struct buffer *out)
+static void write_step(const struct trend *trend, const struct trend_step *step, struct buffer *out)
 {
     AUTO_BUFFER words = {0};
     buffer_printf(out, "<li class=\"%s\"><b>Step at ",
@@ -102,7 +102,7 @@ static bool count_finding(size_t *count, struct buffer *out)
 static void write_findings(const struct trend *trend, struct buffer *out)
 {
     size_t count = 0;
-    const struct step *steps = trend->steps.items;
+    const struct trend_step *steps = trend->steps.items;
     buffer_append_text(out, "<ul class=\"findings\">\n");
     for (size_t end = trend->steps.count, start = end; end; end = start) {
         while (start && steps[start - 1].point.commit == steps[end - 1].point.commit)

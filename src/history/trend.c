@@ -84,10 +84,10 @@ static bool follows_profile(const struct history *history, const struct history_
 }
 
 /* Shares do not depend on the runner's speed. If everything changed alike, nothing is named. */
-static struct cause find_cause(const struct history *history, const struct series_trend *of,
-                               struct range before, struct range after, double size)
+static struct trend_cause find_cause(const struct history *history, const struct series_trend *of,
+                                     struct range before, struct range after, double size)
 {
-    struct cause cause = {0};
+    struct trend_cause cause = {0};
     if (!follows_profile(history, of->series, after.from))
         return cause;
     AUTO_FREE struct shares *old = xcalloc(history->series.count, sizeof *old);
@@ -109,7 +109,7 @@ static struct cause find_cause(const struct history *history, const struct serie
                         fmin(was, is) > DOMINANT_SHARE;
         if (is_named && fabs(moved) >= most) {
             most = fabs(moved);
-            cause = (struct cause){history->series.items[i].name, was, is};
+            cause = (struct trend_cause){history->series.items[i].name, was, is};
         }
     }
     return cause;
@@ -158,8 +158,8 @@ static void explain_drift(const struct history *history, struct series_trend *of
 
 static int by_commit(const void *left, const void *right)
 {
-    const struct step *a = left;
-    const struct step *b = right;
+    const struct trend_step *a = left;
+    const struct trend_step *b = right;
     return COMPARE(a->point.commit, b->point.commit) ?: COMPARE(a->of, b->of);
 }
 
@@ -173,7 +173,7 @@ struct trend trend_of(const struct history *history)
     array_for_each (series, &trend.series) {
         series->fit = fit_series(&series->points, &options);
         if (!matters(history, series, series->fit.drift.last, series->fit.drift.shift.size))
-            series->fit.drift.shift = (struct shift){0};
+            series->fit.drift.shift = (struct log_change){0};
         add_steps(&trend, series);
         explain_drift(history, series);
     }
@@ -194,7 +194,7 @@ void trend_deinit(struct trend *trend)
 
 bool trend_drifts(const struct series_trend *series)
 {
-    const struct shift shift = series->fit.drift.shift;
+    const struct log_change shift = series->fit.drift.shift;
     return shift.margin && fabs(shift.size) > fmax(shift.margin, log1p(LEAST_CHANGE));
 }
 
@@ -202,7 +202,7 @@ const struct series_trend *trend_largest_drift(const struct trend *trend)
 {
     const struct series_trend *largest = NULL;
     array_for_each (series, &trend->series) {
-        const struct shift shift = series->fit.drift.shift;
+        const struct log_change shift = series->fit.drift.shift;
         if (shift.margin && (!largest || (COMPARE(trend_drifts(series), trend_drifts(largest))
                                               ?: COMPARE(fabs(shift.size),
                                                          fabs(largest->fit.drift.shift.size))) > 0))

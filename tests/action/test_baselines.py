@@ -55,7 +55,9 @@ def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event, runs)
         leave(Run(900 + number, "main", BASE))
     use = job(event, jobs=4).comment(input=folded())
     assert f"({runs} runs)" in github.comment and use.outputs["verdict"] != "no-baseline"
-    assert len(github.requests) <= 9  # and one for the changed files, where there are sources
+    for_history = [each for each in github.requests if ".history" in each.query.get("name", "")]
+    assert len(for_history) == 1
+    assert len(github.requests) <= 9 + 3  # and one for the changed files, where there are sources
 
 
 @pytest.mark.records

@@ -13,7 +13,7 @@ from action.rig.git_server import GitServer
 from action.rig.github import TOKEN, Run
 from action.rig.job import Job
 from action.rig.project import Repository, contents_of, git
-from support.flame import WORKLOADS
+from support.flame import WORKLOADS, flame
 from support.running import wait_until
 from support.tools import require
 
@@ -135,6 +135,18 @@ def test_a_push_is_compared_with_what_came_before_and_leaves_a_baseline(project,
     assert (use.outputs["verdict"] != "no-baseline") == has_base
     (baseline,) = github.named(r"baseline\..*")
     assert baseline.data and not use.warnings
+
+
+@pytest.mark.statistical
+def test_the_history_keeps_the_ratio_of_a_commit_to_its_parent(project, github):
+    settings = {"run": Run(sha=project.head, branch="main"), "payload": {"before": project.older}}
+    spin = f"{SPIN}; if grep -q head version; then for n in 1 2 3 4 5 6; do {SPIN}; done; fi"
+    job = project.check_out(project.head).job("push", **settings)
+    job.use(build="true", run=spin, repeat=1, budget="1ms")
+    Path("../one.history").write_bytes(github.named(r".*\.history")[0].data)
+    step = json.loads(flame("trend", "--json", "../one.history").stdout)["steps"][0]
+    assert (step["commit"], step["name"], step["paired"]) == (project.head, "cpu", True)
+    assert step["change"] > 1
 
 
 @pytest.mark.statistical

@@ -133,6 +133,6 @@ def test_the_page_in_a_browser():
     if not (ROOT / "node_modules" / "playwright-core").exists() or SANITIZED:
         pytest.skip("needs node_modules, and the plain run opens the same page")
     command = [require("node"), Path(__file__).with_name("page.test.mjs")]
-    environment = os.environ | {"CHROMIUM": require("chromium")}
+    environment = os.environ | {"BROWSER": require("chromium")}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

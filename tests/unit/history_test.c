@@ -149,6 +149,20 @@ static void runs_may_merge_in_any_order_and_often(void **state)
     }
 }
 
+static void a_run_without_pairs_leaves_those_of_its_commit(void **state)
+{
+    AUTO_HISTORY history;
+    AUTO_HISTORY scheduled;
+    add_paired_commits(&history, "first", 0.1, 0);
+    history_init(&scheduled);
+    struct history_commit *commit = history_append(&scheduled, "U");
+    commit->order = commit->run = 100;
+    history_set(&scheduled, cpu, 1);
+    history_merge(&history, &scheduled);
+    assert_int_equal(history.commits.count, 40);
+    assert_float_equal(history.commits.items[20].values.items[0].ratio * LOG_STEP, log(1.1), 0.001);
+}
+
 static void a_full_record_is_small_and_drops_the_oldest(void **state)
 {
     AUTO_HISTORY history;
@@ -198,6 +212,7 @@ int main(void)
         cmocka_unit_test(pairs_show_that_only_the_runners_changed),
         cmocka_unit_test(pairs_add_up_over_the_recent_commits),
         cmocka_unit_test(runs_may_merge_in_any_order_and_often),
+        cmocka_unit_test(a_run_without_pairs_leaves_those_of_its_commit),
         cmocka_unit_test(a_full_record_is_small_and_drops_the_oldest),
         cmocka_unit_test(damage_anywhere_is_noticed),
     };

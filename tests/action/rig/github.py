@@ -1,5 +1,6 @@
 """GitHub on loopback: the REST API of one repository, and the services behind artifacts."""
 
+import base64
 import hashlib
 import io
 import json
@@ -397,7 +398,7 @@ class GitHub:
         assert comment["login"] == self.login
         return Reply(204)
 
-    # Git: a tree is {path: text}, and a commit {"tree": sha, "parents": [sha]}.
+    # Git: a tree is {path: text or bytes}, and a commit {"tree": sha, "parents": [sha]}.
 
     def add_object(self, value):
         sha = hashlib.sha1(f"{value}{time.monotonic()}".encode()).hexdigest()
@@ -434,8 +435,8 @@ class GitHub:
 
     def describe_tree(self, status, sha):
         entries = [
-            {"path": path, "mode": "100644", "type": "blob", "sha": ""}
-            for path in self.objects[sha]
+            {"path": path, "mode": "100644", "type": "blob", "sha": self.add_object(contents)}
+            for path, contents in self.objects[sha].items()
         ]
         return Reply(status, self.make("git-tree", sha=sha, tree=entries))
 
@@ -449,9 +450,23 @@ class GitHub:
         for entry in request.body["tree"]:
             if "content" in entry:
                 files[entry["path"]] = entry["content"]
+            elif entry["sha"]:
+                files[entry["path"]] = self.objects[entry["sha"]]
             else:
                 del files[entry["path"]]
         return self.describe_tree(201, self.add_object(files))
+
+    @route("POST", REPO + "/git/blobs")
+    def create_blob(self, request):
+        assert request.body["encoding"] == "base64"
+        sha = self.add_object(base64.b64decode(request.body["content"], validate=True))
+        return Reply(201, self.make("short-blob", sha=sha))
+
+    @route("GET", REPO + "/git/blobs/{file_sha}")
+    def get_blob(self, request, file_sha):
+        data = self.objects[file_sha]
+        lines = base64.encodebytes(data).decode()
+        return Reply(200, self.make("blob", sha=file_sha, content=lines, size=len(data)))
 
     @route("POST", REPO + "/git/commits")
     def create_commit(self, request):

@@ -1,0 +1,140 @@
+#include "github/history_store.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "github/artifacts.h"
+#include "github/baseline.h"
+#include "github/branch.h"
+#include "github/runner.h"
+#include "history/page.h"
+#include "history/stored.h"
+
+#define PAGE_SUFFIX ".html"
+#define INDEX_PAGE "index.html"
+/* Without it, GitHub Pages would run Jekyll, which leaves out names that start with "_". */
+#define NO_JEKYLL ".nojekyll"
+
+enum { MOST_DOWNLOADS = 2, MOST_LISTED = 100 };
+
+static struct error *merge_artifact(struct api *api, uint64_t id, struct history *history)
+{
+    AUTO_BUFFER contents = {0};
+    TRY(artifact_download(api, id, &contents));
+    struct error *error = history_decode(contents.data, contents.size, history);
+    /* One that is damaged is not asked for again. A later release's may serve after an upgrade. */
+    if (!error || error->system_code != ENOTSUP)
+        history_note_merged(history, id);
+    return error;
+}
+
+struct error *history_merge_artifacts(const struct history_store *store, struct history *history,
+                                      bool *may_upload)
+{
+    AUTO_FREE char *name = xasprintf("%s" HISTORY_SUFFIX, store->name);
+    const struct baseline_query query = {name, store->run->default_branch, "",
+                                         .wants_only_newest = true};
+    json_auto_t *found = json_array();
+    *may_upload = store->run->attempt <= 1;
+    TRY(baseline_find(store->api, &query, found));
+    *may_upload = true;
+    for (size_t i = 0, downloads = 0;
+         i < MIN(json_array_size(found), MOST_LISTED) && downloads < MOST_DOWNLOADS; i++) {
+        uint64_t id = json_field_count(json_array_get(found, i), "id");
+        uint64_t run = json_field_count(json_array_get(found, i), "workflow_run.id");
+        if (history_has_merged(history, id))
+            continue;
+        downloads++;
+        struct error *error = merge_artifact(store->api, id, history);
+        *may_upload &= !error || run != store->run->own_id;
+        error = error_context(error, "the history of run %" PRIu64 " is left aside", run);
+        if (error)
+            (store->is_only_read ? log_note : runner_warning)("%s", error->message);
+        error_destroy(error);
+    }
+    return NULL;
+}
+
+struct update {
+    const struct history_store *store;
+    struct history *history;
+};
+
+static struct error *merge_file(const struct branch_edit *edit, const json_t *file,
+                                struct history *history)
+{
+    AUTO_BUFFER contents = {0};
+    TRY(branch_read(edit, file, &contents));
+    struct error *error = history_decode(contents.data, contents.size, history);
+    if (!error || error->system_code == ENOTSUP)
+        return error_context(error, "%s", json_field_text(file, "path"));
+    AUTO_FREE char *aside = xasprintf("%s.%.*s.damaged", json_field_text(file, "path"),
+                                      SHORT_COMMIT, json_field_text(file, "sha"));
+    branch_copy(edit, file, aside);
+    runner_warn_of(error_context(error, "the branch's record is set aside as %s", aside));
+    return NULL;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void put_index(const struct branch_edit *edit, const char *own_page)
+{
+    AUTO_FREE string_list pages = {0};
+    array_push(&pages, own_page);
+    json_for_each (file, edit->files) {
+        const char *path = json_field_text(file, "path");
+        if (text_ends_with(path, PAGE_SUFFIX) && strcmp(path, INDEX_PAGE) != 0 &&
+            strcmp(path, own_page) != 0)
+            array_push(&pages, path);
+    }
+    array_sort(&pages, by_name);
+    AUTO_BUFFER index = {0};
+    trend_write_index(&pages, &index);
+    branch_put_text(edit, INDEX_PAGE, buffer_text(&index));
+    branch_put_text(edit, NO_JEKYLL, "\n");
+}
+
+/* Pages without any record are somebody's site. */
+static struct error *check_files(const struct branch_edit *edit)
+{
+    bool has_record = false;
+    json_for_each (file, edit->files)
+        has_record |= text_ends_with(json_field_text(file, "path"), HISTORY_SUFFIX);
+    return branch_check_files(edit, (const char *[]){"README*", "CNAME", NO_JEKYLL, "*.damaged",
+                                                     has_record ? "*" HISTORY_SUFFIX : NULL,
+                                                     "*" PAGE_SUFFIX, NULL});
+}
+
+static struct error *update_files(const struct branch_edit *edit, void *context)
+{
+    const struct update *update = context;
+    AUTO_FREE char *record_path = xasprintf("%s" HISTORY_SUFFIX, update->store->name);
+    AUTO_FREE char *page_path = xasprintf("%s" PAGE_SUFFIX, update->store->name);
+    TRY(check_files(edit));
+    json_for_each (file, edit->files)
+        if (json_field_is(file, "path", record_path))
+            TRY(merge_file(edit, file, update->history));
+    AUTO_BUFFER record = {0};
+    AUTO_BUFFER page = {0};
+    AUTO_TREND trend = trend_of(update->history);
+    history_encode(update->history, &record);
+    trend_write_html(&trend, update->store->title, &page);
+    branch_put_text(edit, page_path, buffer_text(&page));
+    put_index(edit, page_path);
+    return branch_put_bytes(edit, record_path, &record);
+}
+
+struct error *history_keep_on_branch(const struct history_store *store, const char *branch,
+                                     struct history *history)
+{
+    AUTO_FREE char *message =
+        xasprintf("Add %.*s to %s", SHORT_COMMIT, store->run->commit, store->name);
+    return branch_commit(
+        store->api, store->run,
+        &(struct branch_commit){branch, message, update_files, &(struct update){store, history}});
+}
