@@ -57,7 +57,7 @@ char **jit_environment(char *const *environment, bool spares_python)
     for (char *const *variable = environment; *variable; variable++)
         if (!setting_of(*variable, count))
             *next++ = *variable;
-    char *text = memcpy(copy + slots, added.data, added.size);
+    char *text = memcpy(copy + slots, buffer_text(&added), added.size);
     for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
         *next++ = text;
     *next = NULL;

@@ -75,7 +75,7 @@ static const struct check {
      "Stacks end in precompiled .NET code, which has no names; start the program "
      "with " DOTNET_SETTINGS "."},
 
-    {IN_OLD_PYTHON, 0,
+    {IN_OLD_PYTHON, WITH_PYTHON_FLAG,
      "Python functions are missing, and no flag shows them in this version: --python needs "
      "CPython 3.10 or later."},
     {IN_PYTHON | HAS_NAMED_JIT, WITH_PYTHON_FLAG,

@@ -61,7 +61,7 @@ static bool is_unasked_log(int folder, const char *name, uint64_t start_time)
     FILE *log = fd < 0 ? NULL : fdopen(fd, "r");
     if (!log)
         return false;
-    fd = -1;
+    take_descriptor(&fd); /* the stream has it now */
     bool is_unasked = true;
     /* A process that was killed leaves its last line unfinished. */
     for (char line[BUFSIZ]; is_unasked && fgets(line, sizeof line, log);)

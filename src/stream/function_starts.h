@@ -1,6 +1,6 @@
 /* Where the functions without a name start. A file states each start once, with the first of its
  * locations. The other locations belong to the nearest start before them, unless a record says that
- * they have none. A record for every location would add a tenth to the profile of a compiler. */
+ * they have none. That keeps the profile of a stripped compiler small. */
 #ifndef FLAME_STREAM_FUNCTION_STARTS_H
 #define FLAME_STREAM_FUNCTION_STARTS_H
 

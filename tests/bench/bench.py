@@ -35,6 +35,7 @@ from measuring import (
 from page import page
 from python_frames import python
 from readers import growth, reading
+from stripped import stripped
 from support.flame import BUILD, WORKLOADS, collapse
 from verdicts import verdicts
 
@@ -205,6 +206,7 @@ SECTIONS = [
     depth,
     bounds,
     debug_information,
+    stripped,
     unwinding_later,
     reading,
     growth,
