@@ -258,7 +258,7 @@ static bool is_worth_explaining(const struct comparison *comparison,
                                 const struct benchmark_change *benchmark)
 {
     const struct estimate *estimate = &benchmark->estimate;
-    return estimate->base && estimate->head && benchmark_is_main_figure(benchmark) &&
+    return estimate->base && estimate->head && benchmark_tells_time(benchmark) &&
            (verdict_is_change(estimate->verdict) ||
             (!comparison->pairing && fabs(estimate->change) >= LEAST_UNPAIRED_CHANGE));
 }
@@ -272,7 +272,7 @@ static bool supports_shift(const struct comparison *comparison, const struct pat
         const struct benchmark_change *benchmark = &comparison->benchmarks.items[i];
         const struct benchmark_function *function = &samples->of_benchmark[i];
         if (benchmark->estimate.verdict != blamed->finding.verdict ||
-            !benchmark_is_main_figure(benchmark))
+            !benchmark_tells_time(benchmark))
             continue;
         if (!function->group ||
             (function->is_shared &&

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "compare/statistics.h"
+#include "results/results.h"
 
 /* The chance of a false alarm that estimate_from_pairs() takes in one look. */
 #define LEVEL 0.002
@@ -31,10 +33,17 @@ enum { KNOWN_SPREAD_FREEDOM = 1000, TRIMMED_PART = 10 };
 bool benchmark_is_speed(const struct benchmark_change *benchmark)
 {
     enum { LONGEST_UNIT = 64 };
-    return strlen(benchmark->unit) > LONGEST_UNIT ||
+    return !strcmp(benchmark->unit, TIME_UNIT) || strlen(benchmark->unit) > LONGEST_UNIT ||
            fnmatch("@(?([kmg]?(i))b|?(kilo|mega|giga)byte?(s)|alloc?(ation)s|count|instructions)"
                    "?(/op|/iter)",
                    benchmark->unit, FNM_CASEFOLD | FNM_EXTMATCH);
+}
+
+bool benchmark_tells_time(const struct benchmark_change *benchmark)
+{
+    AUTO_FREE char *suffix = xasprintf(" (%s)", benchmark->unit);
+    return (!strcmp(benchmark->unit, TIME_UNIT) || unit_is_bigger_better(benchmark->unit)) &&
+           !text_ends_with(benchmark->name, suffix);
 }
 
 double benchmarks_widening(size_t benchmarks, size_t pairs)

@@ -26,6 +26,10 @@ struct benchmark_runs {
 /* Whether the figure follows the machine's speed, as a time or a rate does and a size does not. */
 bool benchmark_is_speed(const struct benchmark_change *benchmark);
 
+/* Whether it is the benchmark's own time or rate, which samples can explain. An accuracy is not,
+ * and nor is one of Go's further figures. */
+bool benchmark_tells_time(const struct benchmark_change *benchmark);
+
 /* Bonferroni's correction. `pairs` is 0 where there are none. */
 double benchmarks_widening(size_t benchmarks, size_t pairs);
 

@@ -30,12 +30,6 @@ void benchmark_samples_deinit(struct benchmark_samples *samples)
     free(samples->of_path);
 }
 
-bool benchmark_is_main_figure(const struct benchmark_change *benchmark)
-{
-    AUTO_FREE char *suffix = xasprintf(" (%s)", benchmark->unit);
-    return benchmark_is_speed(benchmark) && !text_ends_with(benchmark->name, suffix);
-}
-
 /* In lower case, and without what only says that it is a benchmark. */
 static uint32_t group_of_word(struct matching *matching, const char *word, size_t length)
 {
@@ -149,7 +143,7 @@ struct benchmark_samples benchmark_samples_assign(const struct comparison *compa
     AUTO_FREE uint32_t(*spellings)[SPELLINGS] = xcalloc(count, sizeof *spellings);
     AUTO_ARRAY(size_t) timed = {0};
     for (size_t i = 0; i < count; i++) {
-        if (benchmark_is_main_figure(&benchmarks[i])) {
+        if (benchmark_tells_time(&benchmarks[i])) {
             add_benchmark(&matching, benchmarks[i].name, spellings[i]);
             array_push(&timed, i);
         }

@@ -22,7 +22,4 @@ struct benchmark_samples benchmark_samples_assign(const struct comparison *compa
                                                   const struct benchmarks *harness);
 void benchmark_samples_deinit(struct benchmark_samples *samples);
 
-/* Whether it is the figure of the benchmark's speed, and not a further one such as Go's B/op. */
-bool benchmark_is_main_figure(const struct benchmark_change *benchmark);
-
 #endif

@@ -184,7 +184,7 @@ struct error *benchmarks_compare(struct comparison *comparison, const struct evi
 bool benchmarks_tell_speed(const struct comparison *comparison)
 {
     array_for_each (benchmark, &comparison->benchmarks)
-        if (benchmark->presence == PRESENT_IN_BOTH && benchmark_is_speed(benchmark))
+        if (benchmark->presence == PRESENT_IN_BOTH && benchmark_tells_time(benchmark))
             return true;
     return false;
 }

@@ -17,10 +17,15 @@ static double number_at(const json_t *object, const char *key)
 static struct error *add_number(struct results *results, struct repeat repeat, const json_t *value,
                                 const char *key)
 {
-    if (!json_is_number(value))
+    /* A script that prints the list often quotes its numbers. */
+    const char *quoted = json_string_value(value) ?: "";
+    char *end;
+    repeat.value = strtod(quoted, &end);
+    if (json_is_number(value))
+        repeat.value = json_number_value(value);
+    else if (end == quoted || end[strspn(end, " \t")])
         return error_new("%.200s has no number in \"%s\"", *repeat.name ? repeat.name : "an entry",
                          key);
-    repeat.value = json_number_value(value);
     return results_add(results, repeat);
 }
 
@@ -47,7 +52,7 @@ static struct error *read_google(const json_t *entry, struct results *results)
         return NULL;
     }
     struct repeat repeat = {text_at(entry, "name"), text_at(entry, "time_unit")};
-    if (strcmp(text_at(entry, "run_type"), "aggregate") != 0) {
+    if (!*text_at(entry, "aggregate_name")) {
         repeat.iterations = number_at(entry, "iterations");
     } else {
         /* With --benchmark_report_aggregates_only, the median stands for the repeats. */
@@ -121,7 +126,8 @@ struct error *json_formats_read(const json_t *document, struct results *results,
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         *failed_name = json_object_get(entry, "name") ?: json_object_get(entry, "command");
-        TRY(read_entry(entry, results));
+        struct error *error = read_entry(entry, results);
+        TRY(json_is_string(*failed_name) ? error : error_context(error, "entry %zu", i + 1));
     }
     return NULL;
 }

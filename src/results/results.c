@@ -43,8 +43,9 @@ static double nanoseconds_in(const char *unit)
         {"@(ps|picosecond?(s))" PER_ITERATION, 1e-3},
         {"@(min|minute?(s))" PER_ITERATION, 60e9},
     };
-    if (!strcmp(unit, TIME_UNIT))
-        return 1;
+    /* These two come by the million, and matching a pattern is slow. */
+    if (!strcmp(unit, TIME_UNIT) || !strcmp(unit, "s"))
+        return *unit == 's' ? 1e9 : 1;
     for (size_t i = 0; i < LENGTH_OF(units); i++)
         if (matches(units[i].pattern, unit))
             return units[i].nanoseconds;

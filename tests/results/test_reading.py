@@ -121,6 +121,11 @@ def test_a_file_reads_the_same_however_it_was_saved(name):
         assert figures("saved") == expected
 
 
+def test_a_number_may_be_quoted():
+    Path("out").write_text(listed(a="12.5"))
+    assert figures("out") == {"a": 12500}
+
+
 def test_several_programs_may_share_a_file_or_a_folder():
     Path("folder").mkdir()
     for name in "ab":
@@ -137,6 +142,7 @@ def test_several_programs_may_share_a_file_or_a_folder():
         ('[{"name": "a", "unit": "s", "value": 1},\n\n{"name": "b"}]', "bad:3: b has no number"),
         ('[{"name": "a", "unit": "s", "value": NaN}]', "bad:1: a has no number"),
         ('[\n{"name": "a", "unit": "s", "value": -1}]', "bad:2: a has the value -1e+09"),
+        (listed(a="1,5"), "bad:1: a has no number"),
         (listed("s", a=1) + "\n" + listed("MB", a=1), "bad:2: two different measures"),
         ("goarch: amd64\n\nBenchmarkA 10 1,5 ns/op\n", "bad:3: '1,5' is no number"),
         ("BenchmarkA 10 5 ns/op\nBenchmarkB 10 5 ns/op 12", "bad:2: '12' is no number with a unit"),

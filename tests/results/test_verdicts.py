@@ -193,3 +193,10 @@ def test_a_shifted_share_settles_what_single_runs_leave_open():
     words = ["--base", files[0], "--head", files[1]]
     result = diff_files(*with_profiles(words, go_stacks(10), go_stacks(34)))
     assert (result["verdict"], result.blamed) == ("slower", {"shop.quote": "slower"})
+
+
+def test_a_figure_that_is_no_time_leaves_the_verdict_to_the_run_and_blames_nothing():
+    stacks = {"main;work": 5000}
+    result = diff_files(*with_profiles(paired({"errors": 2}, {"errors": 3}, "%"), stacks, stacks))
+    assert (result["workload"], result["verdict"]) == ("fixed", "same")
+    assert verdicts(result) == {"errors": "slower"} and not result.blamed
