@@ -90,8 +90,10 @@ static void list_benchmarks(struct comparison *comparison, struct all_results *a
     struct string_table seen;
     string_table_init(&seen);
     for (int side = HEAD; side >= BASE; side--) {
-        for (size_t i = 0; i < (side == BASE ? all->current_runs : all->sides[HEAD].count); i++) {
-            array_for_each (benchmark, &all->sides[side].items[i].benchmarks) {
+        array_for_each (results, &all->sides[side]) {
+            if (side == BASE && results == all->sides[BASE].items + all->current_runs)
+                break;
+            array_for_each (benchmark, &results->benchmarks) {
                 AUTO_FREE char *key = xasprintf("%d%s\n%s", benchmark->bigger_is_better,
                                                 benchmark->unit, benchmark->name);
                 if (string_table_intern(&seen, key, strlen(key)) > comparison->benchmarks.count)
@@ -150,7 +152,7 @@ static void note_missing(struct comparison *comparison, const struct all_results
     for (enum side side = BASE; side < SIDES; side++) {
         const struct results *first = all->sides[side].items;
         const char *name = side == BASE ? "base" : "head";
-        if (!first->benchmarks.count)
+        if (!first || !first->benchmarks.count)
             comparison_add_note(comparison, "No results of benchmarks came with %s.", name);
         else if (first->failed)
             comparison_add_note(comparison,

@@ -4,18 +4,19 @@
 #include "format/line_reader.h"
 
 struct go_result {
-    string_id name, package;
+    uint64_t name; /* a string_id */
+    string_id package;
     struct span figures; /* from the count of iterations on */
     uint64_t line;
 };
 
 struct go_unit {
-    string_id unit;
+    uint64_t unit; /* a string_id */
     bool bigger_is_better;
 };
 
 struct go_name {
-    string_id name;
+    uint64_t name;     /* a string_id */
     string_id package; /* the first that has it */
     bool is_in_several;
 };
@@ -83,7 +84,7 @@ bool go_text_recognise(struct span text)
     return false;
 }
 
-static void add_result(struct go_text *go, string_id name, struct span figures, uint64_t line)
+static void add_result(struct go_text *go, uint64_t name, struct span figures, uint64_t line)
 {
     array_push(&go->results, {name, go->package, figures, line});
     uint32_t id = table_intern(&go->names, (&(struct go_name){name, go->package}), sizeof name);
@@ -127,7 +128,7 @@ static void read_line(struct go_text *go, struct span line, uint64_t number,
 
 /* False for a unit that is not compared: nothing says which way is better, or it repeats the
  * time. */
-static bool find_direction(struct go_text *go, string_id unit, bool *bigger_is_better)
+static bool find_direction(struct go_text *go, uint64_t unit, bool *bigger_is_better)
 {
     const char *text = string_table_text(&go->texts, unit);
     uint32_t stated = table_find(&go->units, &unit, sizeof unit);

@@ -17,7 +17,7 @@ static void compare_with_itself(const struct profile *profile)
             abort();
         comparison_write_table(&comparison, &out);
         comparison_write_markdown(&comparison, 1, &out);
-        comparison_write_json(&comparison, &out);
+        json_decref(comparison_to_json(&comparison));
     }
     error_destroy(error);
 }
