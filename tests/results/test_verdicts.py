@@ -200,3 +200,32 @@ def test_a_figure_that_is_no_time_leaves_the_verdict_to_the_run_and_blames_nothi
     result = diff_files(*with_profiles(paired({"errors": 2}, {"errors": 3}, "%"), stacks, stacks))
     assert (result["workload"], result["verdict"]) == ("fixed", "same")
     assert verdicts(result) == {"errors": "slower"} and not result.blamed
+
+
+@pytest.mark.parametrize(
+    ("names", "stack", "functions"),
+    [
+        (
+            ("Table/Insert", "Table/Find"),
+            "main;benchmark::RunSpecifiedBenchmarks;{}",
+            ("Table_Insert_Benchmark::BenchmarkCase", "Table_Find_Benchmark::BenchmarkCase"),
+        ),
+        (
+            ("fib 10", "sort/stable/64"),
+            "main;criterion::Bencher<M>::iter;{}",
+            ("shop::bench_fib::{{closure}}", "shop::bench_sort::{{closure}}"),
+        ),
+        (
+            ("test_shop.py::test_sort[10]", "test_shop.py::test_join"),
+            "py::pytest_pyfunc_call;{};py::BenchmarkFixture.__call__",
+            ("py::test_sort", "py::test_join"),
+        ),
+    ],
+)
+def test_samples_are_assigned_by_each_harnesss_names(names, stack, functions):
+    first, second = (stack.format(function) for function in functions)
+    words = paired(dict.fromkeys(names, 100), {names[0]: 150, names[1]: 100})
+    base = {f"{first};quote": 1500, f"{first};join": 1500, f"{second};quote": 3000}
+    result = diff_files(*with_profiles(words, base, base | {f"{first};quote": 3000}))
+    assert result.blamed == {"quote": "slower"}
+    assert result.function("quote")["head"] == pytest.approx(100e3, rel=0.001)
