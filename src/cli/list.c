@@ -42,7 +42,7 @@ static struct error *load(const struct input_options *options, const string_list
 {
     TRY(input_load_all(options, paths, &side->profile));
     struct view_options view = options->view;
-    view.waits_at_blocking_call = true;
+    view.display_names = view.waits_at_blocking_call = true;
     return line_weights_init(&side->weights, &side->profile, &view);
 }
 
@@ -72,7 +72,7 @@ static struct error *list(void *parsed, const string_list *operands)
     TRY(command_take_pattern("list", operands, &functions, &paths));
     AUTO(listed_side_deinit) struct listed_side head = {0};
     AUTO(listed_side_deinit) struct listed_side base = {0};
-    struct line_comparison comparison;
+    AUTO(line_comparison_deinit) struct line_comparison comparison = {0};
     TRY(load(&settings->input, &paths, &head));
     if (settings->base.count) {
         /* A pattern that only head has a match for is no mistake. */

@@ -107,7 +107,9 @@ static struct error *encode_page(const struct profile *profile, const struct vie
     struct render_options page = *picture;
     AUTO_LISTING listing = {0};
     if (page.wants_source && !page.source) {
-        TRY(output_list_source(profile, view, picture, &listing));
+        struct view_options drawn = *view;
+        drawn.display_names = true;
+        TRY(output_list_source(profile, &drawn, picture, &listing));
         page.source = &listing;
     }
     return render_html(profile, view, &page, out);

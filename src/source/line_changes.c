@@ -29,6 +29,32 @@ static double weight_of_sample(const struct call_tree *tree)
     return strcmp(tree->unit, "samples") != 0 ? (double)metric->period : 1;
 }
 
+static const char *name_in(const struct line_weights *weights, uint32_t node)
+{
+    return line_node_plain_name(weights, &weights->nodes.items[node]);
+}
+
+static int compare_names(const void *left, const void *right, void *weights)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return strcmp(name_in(weights, a), name_in(weights, b)) ?: COMPARE(a, b);
+}
+
+/* The first of `base_functions` whose name is not less. */
+static size_t first_named(const struct line_comparison *comparison, const char *name)
+{
+    size_t first = 0;
+    for (size_t end = comparison->base_functions.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (strcmp(name_in(comparison->base, comparison->base_functions.items[middle]), name) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 struct error *line_comparison_init(struct line_comparison *comparison,
                                    const struct line_weights *base, size_t base_runs,
                                    const struct line_weights *head, size_t head_runs)
@@ -48,7 +74,18 @@ struct error *line_comparison_init(struct line_comparison *comparison,
     double factor = size_of_unit(old) / size_of_unit(new) * (double)head_runs / (double)base_runs;
     *comparison = (struct line_comparison){base, head, factor, weight_of_sample(old) * factor,
                                            weight_of_sample(new)};
+    const struct line_node *nodes = base->nodes.items;
+    for (uint32_t id = nodes[0].first_child; id; id = nodes[id].next_sibling)
+        array_push(&comparison->base_functions, id);
+    if (comparison->base_functions.count)
+        qsort_r(comparison->base_functions.items, comparison->base_functions.count,
+                sizeof(uint32_t), compare_names, (void *)base);
     return NULL;
+}
+
+void line_comparison_deinit(struct line_comparison *comparison)
+{
+    free(comparison->base_functions.items);
 }
 
 static const char *file_name(const struct line_weights *weights, const struct line_node *node)
@@ -84,11 +121,12 @@ static const struct line_node *find_in_base(const struct line_comparison *compar
     const struct line_weights *head = comparison->head;
     const struct line_node *best = NULL;
     uint64_t best_distance = UINT64_MAX;
-    for (uint32_t id = base->nodes.items[0].first_child; id;
-         id = base->nodes.items[id].next_sibling) {
-        const struct line_node *node = &base->nodes.items[id];
-        if (strcmp(line_node_plain_name(base, node), line_node_plain_name(head, wanted)) != 0 ||
-            strcmp(file_name(base, node), file_name(head, wanted)) != 0 ||
+    const char *name = line_node_plain_name(head, wanted);
+    for (size_t i = first_named(comparison, name); i < comparison->base_functions.count; i++) {
+        const struct line_node *node = &base->nodes.items[comparison->base_functions.items[i]];
+        if (strcmp(line_node_plain_name(base, node), name) != 0)
+            break;
+        if (strcmp(file_name(base, node), file_name(head, wanted)) != 0 ||
             is_other_overload(comparison, node, wanted))
             continue;
         uint64_t distance = (uint64_t)llabs((int64_t)node->start_line - wanted->start_line);

@@ -13,12 +13,15 @@ struct line_comparison {
     const struct line_weights *base, *head;
     double factor;                   /* brings base to the unit and the number of runs of head */
     double base_sample, head_sample; /* what one sample weighs, in that unit; 0 where unknown */
+    ARRAY(uint32_t) base_functions;  /* their nodes, by name */
 };
 
 /* Fails unless both measure the same thing. */
 struct error *line_comparison_init(struct line_comparison *comparison,
                                    const struct line_weights *base, size_t base_runs,
                                    const struct line_weights *head, size_t head_runs);
+/* Accepts a zeroed one. */
+void line_comparison_deinit(struct line_comparison *comparison);
 
 struct line_change {
     uint64_t before; /* cumulative */

@@ -103,7 +103,6 @@ struct error *line_weights_init(struct line_weights *weights, const struct profi
 {
     struct view_options by_line = *view;
     by_line.granularity = GRANULARITY_LINES;
-    by_line.display_names = true;
     by_line.reverse = by_line.collapse_recursion = false;
     *weights = (struct line_weights){0};
     TRY(call_tree_init(&weights->tree, profile, &by_line));

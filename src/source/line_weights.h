@@ -37,7 +37,7 @@ struct error *line_weights_init(struct line_weights *weights, const struct profi
 /* Accepts a zeroed table, and one whose initialisation failed. */
 void line_weights_deinit(struct line_weights *weights);
 
-/* With and without `display_names`. */
+/* As the view has it, and without `display_names`. */
 const char *line_node_name(const struct line_weights *weights, const struct line_node *node);
 const char *line_node_plain_name(const struct line_weights *weights, const struct line_node *node);
 

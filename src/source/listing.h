@@ -31,7 +31,7 @@ struct listed_line {
 /* An inlined function has an entry of its own too. A name has several entries where its code comes
  * from several files, or where functions share it. */
 struct listed_function {
-    const char *name; /* as in a call tree of functions with `display_names` */
+    const char *name; /* as in a call tree of functions with the same view */
     const char *path; /* from the source folder; as in the profile if missing; may be empty */
     uint32_t start_line;
     uint32_t node; /* in the line weights that the listing was made from */

@@ -164,6 +164,16 @@ def test_a_page_holds_only_the_lines_around_hot_code_and_only_on_request():
         assert [line[0] for line in function["lines"]] == [10, 11, 12, *range(47, 54)]
 
 
+def test_a_page_calls_overloads_as_its_frames_do():
+    save("a.cc", "parse();\n" * 9)
+    profile = write_profile("a.pb", {"parse@a.cc:1:2": 100, "parse@a.cc:7:8": 50})
+    flame("render", "--source", profile, "-o", "a.html")
+    flame("diff", "--source", profile, profile, "-o", "b.html")
+    drawn, compared = (embedded_source(Path(name).read_bytes()) for name in ("a.html", "b.html"))
+    assert [function["name"] for function in drawn] == ["parse (a.cc:1)", "parse (a.cc:7)"]
+    assert [function["name"] for function in compared] == ["parse", "parse"]
+
+
 def test_a_pages_source_is_bounded():
     save("a.c", f"work(); // {'long ' * 100}\n" * 8000)
     samples = {f"work{n}@a.c:{20 * n + 1}:{20 * n + 10}": 1000 - n for n in range(400)}
