@@ -275,9 +275,10 @@ static struct error *compare_results_alone(struct analysis *analysis,
     const struct evidence *evidence = analysis->evidence;
     for (enum side side = BASE; side < SIDES; side++)
         if (!evidence->profiles[side].items->facts[FACT_RESULTS].known)
-            return error_new("%s is empty or a profile, and the other side is the results of benchmarks; "
-                             "give the same kind for both",
-                             side == BASE ? "base" : "head");
+            return error_new(
+                "%s is empty or a profile, and the other side is the results of benchmarks; "
+                "give the same kind for both",
+                side == BASE ? "base" : "head");
     comparison->unit = "nanoseconds";
     comparison->kind = METRIC_KIND_TIME;
     comparison->timed = comparison->needs_samples = true;
