@@ -37,7 +37,15 @@ QUICK_TESTS = smoke or not (perf_events or records or slow)
 TSAN_TESTS = $(addprefix tests/record/test_,sampling.py unwinding_later.py waiting.py) \
 	tests/names/test_unpacking.py tests/ptrace/test_stacks.py
 
-SOURCES = $(sort $(wildcard src/*/*.c))
+# The library of --memory runs inside the command. It takes nothing from the C library but a few
+# variables, so that it loads under any glibc, and none of the caller's flags, such as a sanitizer.
+PRELOAD_SOURCES = $(sort $(wildcard src/preload/*.c))
+PRELOAD_FLAGS = -std=gnu11 -D_GNU_SOURCE -Isrc $(WARNINGS) -O2 -U_FORTIFY_SOURCE -fPIC \
+	-ffreestanding -fvisibility=hidden -fno-stack-protector -fasynchronous-unwind-tables \
+	-fno-omit-frame-pointer $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics) \
+	-shared -nostdlib -s -Wl,-z,now,-z,relro,-z,noexecstack,--hash-style=both
+
+SOURCES = $(filter-out $(PRELOAD_SOURCES),$(sort $(wildcard src/*/*.c))) src/preload/target.c
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
@@ -58,6 +66,15 @@ $(BUILD)/src/compare/%.o $(BUILD)/tests/unit/%.o: override COVERAGE =
 
 # The viewers are embedded with .incbin, which the compiler's dependency files miss.
 $(filter $(BUILD)/src/render/%assets.o,$(OBJECTS)): $(wildcard src/render/viewer/*)
+
+$(BUILD)/preload.so: $(filter-out %/operators.c,$(PRELOAD_SOURCES))
+$(BUILD)/preload-operators.so: $(PRELOAD_SOURCES)
+$(BUILD)/preload.so $(BUILD)/preload-operators.so: $(wildcard src/preload/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(PRELOAD_FLAGS) $(sort $(filter %.c,$^)) -o $@
+
+$(BUILD)/src/heap/files.o: $(BUILD)/preload.so $(BUILD)/preload-operators.so
+$(BUILD)/src/heap/files.o: private FLAME_CFLAGS += -Wa,-I$(BUILD)
 
 $(BUILD)/libflame.a: $(filter-out %/main.o,$(OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^

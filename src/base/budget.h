@@ -15,6 +15,8 @@
 #define COPIED_FILES_BUDGET MEBIBYTES(64)
 /* Memory for the perf maps of all processes together. */
 #define PERF_MAPS_BUDGET MEBIBYTES(32)
+/* Memory for the stacks of sampled blocks that are live, or were at the peak. */
+#define HEAP_LEDGERS_BUDGET MEBIBYTES(32)
 /* Memory for the profile's tables of stacks, locations and weights, given --max-size. */
 #define PROFILE_TABLES_BUDGET(max_size) (MEBIBYTES(16) + (max_size) + (max_size) / 2)
 

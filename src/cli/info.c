@@ -99,6 +99,10 @@ static void describe_as_json(const struct profile *profile, struct buffer *out)
             json_object_set_new(info, times[i].key,
                                 json_real((double)facts[times[i].fact].value / (double)SECOND));
     set_count(info, "peak_memory_bytes", facts[FACT_PEAK_MEMORY]);
+    set_count(info, "allocations", facts[FACT_ALLOCATIONS]);
+    set_count(info, "allocated_bytes", facts[FACT_ALLOCATED_BYTES]);
+    set_count(info, "mapped_bytes", facts[FACT_MAPPED_BYTES]);
+    set_count(info, "peak_heap_bytes", facts[FACT_PEAK_HEAP]);
     json_object_set_new(info, "events", events_json(profile));
     json_t *advice = json_array();
     quality_advise(profile, add_json_advice, advice);
@@ -141,7 +145,7 @@ static void add_event_line(struct buffer *out, const struct profile *profile,
                       metric->decimals ? format_weight(metric->total, metric->decimals).text
                                        : format_count(metric->total).text,
                       profile_text(profile, metric->unit));
-    if (metric->count_is_known && metric->count != metric->total)
+    if (metric->count_is_known && metric->count != metric->total && !metric_traits(metric)->is_memory)
         buffer_printf(&text, " in %s samples", format_count(metric->count).text);
     if (profile->metrics.count > 1 && metric == &profile->metrics.items[profile->default_metric])
         buffer_append_text(&text, " (default)");
@@ -168,6 +172,9 @@ static void describe_as_text(const struct profile *profile, struct buffer *out)
             add_line(out, times[i].label, format_duration(facts[times[i].fact].value).text);
     if (facts[FACT_PEAK_MEMORY].known)
         add_line(out, "Peak memory", format_bytes(facts[FACT_PEAK_MEMORY].value).text);
+    add_count_line(out, "Allocations", facts[FACT_ALLOCATIONS]);
+    if (facts[FACT_PEAK_HEAP].known)
+        add_line(out, "Peak heap", format_bytes(facts[FACT_PEAK_HEAP].value).text);
     add_count_line(out, "Exit status", facts[FACT_EXIT_STATUS]);
     add_line(out, "Sampler", profile_text_fact(profile, FACT_SAMPLER));
     add_count_line(out, "Frequency (Hz)", facts[FACT_FREQUENCY]);

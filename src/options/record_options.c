@@ -105,6 +105,8 @@ const struct option_spec record_option_specs[] = {
      "Set the environment so that Node, the JVM, .NET and Python name their code"},
     {"python", NULL, option_true, FIELD(python),
      "Show Python functions among the native ones, by briefly stopping the threads that run them"},
+    {"memory", NULL, option_true, FIELD(memory),
+     "Record the heap too: who allocates, who holds the peak, and what is left at exit"},
     {"sudo", NULL, option_true, FIELD(sampler.sudo),
      "Where sampling is refused, get permission through 'sudo -n'; the command still runs as you"},
     {"root", NULL, option_true, FIELD(as_root),
@@ -159,6 +161,12 @@ struct error *record_options_check(const struct record_options *options)
         return error_usage("--all-cpus already covers every process; drop it, or --pid and --tid");
     if (options->jit && !options->command)
         return error_usage("--jit sets the environment of a command; give one, or drop the flag");
+    if (options->memory && (sampler_options_attach(sampler) || sampler->no_inherit))
+        return error_usage("--memory follows a command and its children from their start; drop "
+                           "it, or --pid, --tid, --all-cpus and --no-inherit");
+    if (options->memory && options->unwind_time != UNWIND_LIVE)
+        return error_usage("--memory unwinds while it records; drop it, or --post-unwind and "
+                           "--no-unwind");
     struct perf_event_list events;
     TRY(perf_catalogue_parse(sampler->events, &events));
     const struct perf_event_choice *timer = perf_event_list_timer(&events);

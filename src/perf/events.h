@@ -19,7 +19,7 @@ struct perf_plan {
     const struct sampler_options *options;
     /* They are opened in this order. */
     struct {
-        struct perf_channel items[1 + PERF_MOST_EVENTS + 1];
+        struct perf_channel items[1 + PERF_MOST_EVENTS + 2];
         size_t count;
     } channels;
     struct perf_event_choice event; /* after a failure, the one to blame */

@@ -10,6 +10,8 @@
 #include "sample/host.h"
 
 enum { WAKES_PER_RING = 4 };
+/* A prime, so as not to fall in step with a loop. */
+enum { FAULTS_PER_SAMPLE = 127 };
 
 static void ask_for_stacks(const struct perf_request *request, struct perf_event_attr *attributes)
 {
@@ -57,6 +59,13 @@ struct perf_event_attr perf_request_attributes(const struct perf_request *reques
         attributes.sample_period = 1;
         attributes.context_switch = 1;
         ask_for_stacks(request, &attributes);
+        break;
+    case PERF_FOR_FAULTS:
+        attributes.config = PERF_COUNT_SW_PAGE_FAULTS;
+        attributes.sample_period = FAULTS_PER_SAMPLE;
+        ask_for_stacks(request, &attributes);
+        /* With this the kernel would sample every fault. */
+        attributes.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
         break;
     default:
         attributes.config = PERF_COUNT_SW_DUMMY;

@@ -1,4 +1,4 @@
-/* The three kinds of perf event that flame opens. A request is plain numbers, so that it can cross
+/* The kinds of perf event that flame opens. A request is plain numbers, so that it can cross
  * to the privileged helper, which never sees a caller's `perf_event_attr`. */
 #ifndef FLAME_PERF_REQUEST_H
 #define FLAME_PERF_REQUEST_H
@@ -18,6 +18,7 @@ enum perf_purpose {
     PERF_FOR_SAMPLES,
     PERF_FOR_WAITS, /* a sample at each switch out, and a record at each switch in */
     PERF_FOR_TASKS, /* mappings, names, forks and exits */
+    PERF_FOR_FAULTS, /* a sample for so many page faults */
 };
 
 enum perf_request_flag {

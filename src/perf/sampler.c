@@ -83,6 +83,7 @@ static void report_loss(struct perf_sampler *self, struct perf_ring *ring, uint6
         [PERF_FOR_SAMPLES] = EVENT_LOST_SAMPLES,
         [PERF_FOR_WAITS] = EVENT_LOST_WAITS,
         [PERF_FOR_TASKS] = EVENT_LOST_MAPPINGS,
+        [PERF_FOR_FAULTS] = EVENT_LOST_SAMPLES,
     };
     const struct perf_channel *channel = channel_of(self, ring);
     const struct event event = {kinds[channel->purpose], .time = time,
@@ -98,6 +99,17 @@ static uint64_t fewest_lost(const struct perf_sampler *self, const struct perf_r
 {
     bool has_waits = channel_of(self, ring)->purpose == PERF_FOR_WAITS;
     return ring->lost_records / (has_waits ? RECORDS_PER_WAIT : 1);
+}
+
+/* The kernel's own frames are the same for every page, and would hide who touched it. */
+static void keep_resident_bytes(struct sample *sample, const struct perf_ring *ring)
+{
+    sample->period = ring->attributes.sample_period * (uint64_t)getpagesize();
+    while (sample->chain_length && *sample->chain != (uint64_t)PERF_CONTEXT_USER) {
+        sample->chain++;
+        sample->chain_length--;
+    }
+    sample->in_kernel &= !sample->stack_size;
 }
 
 static void deliver(struct perf_sampler *self, struct perf_ring *ring,
@@ -118,6 +130,8 @@ static void deliver(struct perf_sampler *self, struct perf_ring *ring,
         event->sample.metric = channel->metric;
         if (channel->purpose == PERF_FOR_WAITS)
             event->kind = EVENT_WAIT;
+        if (channel->purpose == PERF_FOR_FAULTS)
+            keep_resident_bytes(&event->sample, ring);
         if (channel == self->timer)
             self->sampled_period += event->sample.period;
     }
@@ -421,6 +435,10 @@ static void declare_metrics(struct perf_sampler *self, const struct perf_event_l
             self->timer_period = metric.period;
         }
     }
+    const struct metric_declaration resident = {"resident_space", "bytes", DECLARED_MEMORY};
+    if (plan->options->resident_memory)
+        add_channel(plan, (struct perf_channel){PERF_FOR_FAULTS,
+                                                .metric = metrics_declare(metrics, resident)});
     if (plan->options->off_cpu)
         add_channel(plan, (struct perf_channel){
                               PERF_FOR_WAITS, .metric = metrics_declare(metrics, OFF_CPU_METRIC)});

@@ -30,6 +30,7 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_TRUNCATED_BY_FILE] = {"truncated_by_file", false, FACT_ADD},
     [FACT_ALLOCATIONS] = {"allocations", false, FACT_ADD},
     [FACT_ALLOCATED_BYTES] = {"allocated_bytes", false, FACT_ADD},
+    [FACT_MAPPED_BYTES] = {"mapped_bytes", false, FACT_ADD},
     [FACT_PEAK_HEAP] = {"peak_heap", false, FACT_KEEP_GREATEST},
     [FACT_RESULTS] = {"results", true, FACT_KEEP_FIRST},
 };

@@ -38,6 +38,8 @@ enum fact_id {
     /* Of `--memory`, and counted rather than sampled. */
     FACT_ALLOCATIONS,
     FACT_ALLOCATED_BYTES,
+    /* Large anonymous mappings. They are in the peak and in the stacks, but not in those two. */
+    FACT_MAPPED_BYTES,
     FACT_PEAK_HEAP, /* bytes that were live at once, in the process that had the most */
     FACT_RESULTS,   /* text: what a benchmark harness measured (results/stored.h) */
     FACT_COUNT

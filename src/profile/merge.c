@@ -126,6 +126,41 @@ static uint64_t converted_total(struct copier *copier, const metric_id *pairs, m
                                   copier->from->metrics.items[metric].decimals);
 }
 
+static void drop_rows(struct profile *profile, metric_id metric)
+{
+    size_t kept = 0;
+    array_for_each (moment, &profile->timeline)
+        if (profile->rows.items[moment->row].metric != metric)
+            profile->timeline.items[kept++] = *moment;
+    profile->timeline.count = kept;
+
+    __auto_type old = profile->rows;
+    memset(&profile->rows, 0, sizeof profile->rows);
+    AUTO_FREE row_id *ids = xcalloc(old.count, sizeof *ids);
+    array_for_each (row, &old)
+        if (row->metric != metric)
+            ids[row - old.items] = table_intern(&profile->rows, row, offsetof(struct row, count));
+    table_deinit(&old);
+    array_for_each (moment, &profile->timeline)
+        moment->row = ids[moment->row];
+    profile->metrics.items[metric].count = profile->metrics.items[metric].total = 0;
+    profile->generation++;
+}
+
+/* Two runs did not hold their peaks at once, so the larger stands for both. */
+static void keep_larger_peaks(struct profile *into, const struct profile *from, metric_id *pairs)
+{
+    for (metric_id id = 0; id < from->metrics.count; id++) {
+        const struct metric *added = &from->metrics.items[id];
+        if (pairs[id] == TABLE_ABSENT || !metric_traits(added)->is_peak)
+            continue;
+        if (added->total > into->metrics.items[pairs[id]].total)
+            drop_rows(into, pairs[id]);
+        else
+            pairs[id] = TABLE_ABSENT;
+    }
+}
+
 static void merge_samples(struct copier *copier, const metric_id *pairs)
 {
     struct profile *into = copier->to;
@@ -156,6 +191,8 @@ static void merge_samples(struct copier *copier, const metric_id *pairs)
     }
     array_for_each (moment, &from->timeline) {
         metric_id metric = from->rows.items[moment->row].metric;
+        if (pairs[metric] == TABLE_ABSENT)
+            continue;
         array_push(&into->timeline, {start + moment->time, rows[moment->row], moment->count,
                                      converted_total(copier, pairs, metric, moment->total)});
     }
@@ -227,6 +264,7 @@ struct error *profile_merge(struct profile *into, const struct profile *from)
     for (metric_id id = 0; id < from->metrics.count; id++)
         if (pairs[id] != TABLE_ABSENT)
             raise_decimals(into, pairs[id], from->metrics.items[id].decimals);
+    keep_larger_peaks(into, from, pairs);
     merge_samples(&copier, pairs);
     for (metric_id id = 0; id < from->metrics.count; id++)
         if (pairs[id] != TABLE_ABSENT)

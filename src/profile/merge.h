@@ -8,7 +8,7 @@
  * types differ are refused, with `into` unchanged; the caller adds the files' names to the message.
  *
  * On the timeline `from` follows `into`; if either has samples but no timeline, the result has
- * none. Raw events are not merged, so unwind them first. */
+ * none. Of two peaks the larger is kept. Raw events are not merged, so unwind them first. */
 struct error *profile_merge(struct profile *into, const struct profile *from);
 
 #endif

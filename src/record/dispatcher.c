@@ -113,6 +113,11 @@ struct event_sink dispatcher_sink(struct dispatcher *dispatcher)
     return (struct event_sink){deliver, dispatcher};
 }
 
+struct tracker *dispatcher_tracker(const struct dispatcher *dispatcher)
+{
+    return dispatcher->tracker;
+}
+
 static void report_load(struct dispatcher *dispatcher, uint64_t time)
 {
     if (time < dispatcher->window_start + LOAD_WINDOW)

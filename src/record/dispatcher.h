@@ -5,7 +5,7 @@
 #define FLAME_RECORD_DISPATCHER_H
 
 #include "record/record.h"
-#include "track/batch.h"
+#include "track/tracker.h"
 
 struct dispatcher;
 
@@ -15,6 +15,8 @@ struct dispatcher *dispatcher_create(const struct record_options *options, struc
 void dispatcher_destroy(struct dispatcher *dispatcher);
 
 struct event_sink dispatcher_sink(struct dispatcher *dispatcher);
+/* It goes with dispatcher_finish(). */
+struct tracker *dispatcher_tracker(const struct dispatcher *dispatcher);
 
 /* Call after each drain: every event before `time` has been delivered. */
 void dispatcher_advance(struct dispatcher *dispatcher, uint64_t time);

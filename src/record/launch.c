@@ -12,7 +12,7 @@
 
 enum { STATUS_SIGNAL_BASE = 128 };
 
-static _Noreturn void become_command(const struct record_options *options, struct control *control,
+static _Noreturn void become_command(const struct record_options *options, const struct heap_files *heap, struct control *control,
                                      int release_fd)
 {
     char byte;
@@ -30,6 +30,8 @@ static _Noreturn void become_command(const struct record_options *options, struc
         environ = (char **)options->environment;
     if (options->jit)
         environ = jit_environment(environ, options->python);
+    if (heap)
+        environ = heap_files_environment(heap, options->command[0], environ);
     /* One that came before this process existed. It waits, blocked, for the next lines. */
     if (control->stop_signal)
         raise(control->stop_signal);
@@ -44,7 +46,7 @@ static _Noreturn void become_command(const struct record_options *options, struc
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-struct error *launch_hold(const struct record_options *options, struct control *control,
+struct error *launch_hold(const struct record_options *options, const struct heap_files *heap, struct control *control,
                           int *release_fd)
 {
     int ends[2];
@@ -59,7 +61,7 @@ struct error *launch_hold(const struct record_options *options, struct control *
                             "raise the limit on processes or memory");
     if (!pid) {
         close(write_end);
-        become_command(options, control, read_end);
+        become_command(options, heap, control, read_end);
     }
     control->command = pid;
     if (options->pinned_cpus && sched_setaffinity(pid, sizeof(cpu_set_t), options->pinned_cpus)) {

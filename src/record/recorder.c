@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "heap/reader.h"
 #include "profile/weighing.h"
 #include "record/descriptors.h"
 #include "record/dispatcher.h"
@@ -35,6 +36,9 @@ struct recorder {
     struct control *control;
     int release_fd, child_signals;
 
+    struct heap_files *heap_files; /* these two are null without --memory */
+    struct heap_reader *heap;
+    struct sampler_options sampler_options;
     struct sampler *sampler;
     struct sources *sources;
     struct sampler_usage usage; /* once it has stopped */
@@ -57,6 +61,8 @@ struct recorder {
 static void recorder_deinit(struct recorder *recorder)
 {
     usage_monitor_destroy(recorder->monitor);
+    heap_reader_destroy(recorder->heap);
+    heap_files_destroy(recorder->heap_files);
     dispatcher_destroy(recorder->dispatcher);
     writer_thread_stop(recorder->writer_thread);
     batch_deinit(&recorder->batch);
@@ -126,11 +132,18 @@ static struct error *prepare(struct recorder *recorder)
     const struct record_options *options = recorder->options;
     raise_descriptor_limit();
     TRY(open_child_signals(recorder));
-    TRY(select_sampler(&options->sampler, options->python, recorder->control->command,
+    recorder->sampler_options = options->sampler;
+    recorder->sampler_options.resident_memory = recorder->heap_files;
+    TRY(select_sampler(&recorder->sampler_options, options->python, recorder->control->command,
                        &recorder->sampler));
 
     profile_init(&recorder->profile);
     recorder->sources = sources_create(recorder->sampler, &recorder->profile);
+    if (recorder->heap_files) {
+        recorder->heap = heap_reader_create(recorder->heap_files, recorder->sampler,
+                                            &recorder->profile, &recorder->batch);
+        sources_add(recorder->sources, heap_reader_source(recorder->heap), &recorder->profile);
+    }
     describe_recording(recorder);
     recorder->writer = stream_writer_create(options->profile_path, options->max_size);
     struct error *failure = stream_writer_flush(recorder->writer, &recorder->profile);
@@ -203,7 +216,9 @@ static void sample(struct recorder *recorder)
 {
     struct exit_watcher watcher = {&recorder->control->recent_exits,
                                    dispatcher_sink(recorder->dispatcher)};
-    const struct event_sink sink = exit_watcher_sink(&watcher);
+    struct event_sink sink = exit_watcher_sink(&watcher);
+    if (recorder->heap)
+        sink = heap_reader_connect(recorder->heap, dispatcher_tracker(recorder->dispatcher), sink);
     name_command(recorder, &sink);
     uint64_t now = clock_now();
     uint64_t end = recorder->options->duration ? now + recorder->options->duration : NEVER;
@@ -223,6 +238,8 @@ static void sample(struct recorder *recorder)
         }
     } while (!is_over(recorder) && now < end);
     recorder->usage = sources_stop(recorder->sources, &sink);
+    if (recorder->heap)
+        heap_reader_finish(recorder->heap);
 }
 
 static void await_command(struct recorder *recorder)
@@ -253,6 +270,8 @@ static void describe_ending(struct recorder *recorder, uint64_t end_time)
     profile_set_fact(profile, FACT_RECORDER_CPU_TIME, clock_read(CLOCK_PROCESS_CPUTIME_ID));
     if (usage->peak_memory)
         profile_set_fact(profile, FACT_PEAK_MEMORY, usage->peak_memory);
+    if (recorder->heap)
+        heap_reader_describe(recorder->heap, profile);
     if (usage->knows_waiting) {
         profile_set_fact(profile, FACT_CPU_WAIT_TIME, usage->cpu_wait);
         profile_set_fact(profile, FACT_BLOCKED_TIME, usage->blocked);
@@ -354,7 +373,7 @@ static uint64_t await_end_time(struct recorder *recorder)
 
 static struct error *measure(struct recorder *recorder)
 {
-    TRY(launch_hold(recorder->options, recorder->control, &recorder->release_fd));
+    TRY(launch_hold(recorder->options, NULL, recorder->control, &recorder->release_fd));
     TRY(open_child_signals(recorder));
     host_shorten_time_slice();
     start_run(recorder);
@@ -362,11 +381,21 @@ static struct error *measure(struct recorder *recorder)
     return NULL;
 }
 
+static void create_heap_files(struct recorder *recorder)
+{
+    struct error *error = heap_files_create(&recorder->heap_files);
+    if (error)
+        batch_note(&recorder->batch, "--memory recorded nothing: %s.", error->message);
+    error_destroy(error);
+}
+
 static struct error *record(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
+    if (options->memory)
+        create_heap_files(recorder);
     if (options->command)
-        TRY(launch_hold(options, recorder->control, &recorder->release_fd));
+        TRY(launch_hold(options, recorder->heap_files, recorder->control, &recorder->release_fd));
     struct error *error = prepare(recorder);
     if (error) {
         if (!options->run_unsampled && !is_shortage(error))

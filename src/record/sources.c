@@ -27,7 +27,6 @@ static struct input add_metrics(struct sources *sources, const struct declared_m
         [DECLARED_EVENT] = METRIC_PLAIN,
         [DECLARED_OFF_CPU] = METRIC_WAITING,
         [DECLARED_MEMORY] = METRIC_MEMORY,
-        [DECLARED_PEAK] = METRIC_PEAK,
     };
     struct input input = {sources};
     for (uint32_t i = 0; i < metrics->count; i++) {

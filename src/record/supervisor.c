@@ -352,7 +352,7 @@ static void start_unrecorded(struct supervisor *self, struct error *cause)
     snprintf(self->control->error, sizeof self->control->error, "%s", cause->message);
     error_destroy(cause);
     if (self->options->command)
-        error_destroy(launch_hold(self->options, self->control, &release_fd));
+        error_destroy(launch_hold(self->options, NULL, self->control, &release_fd));
 }
 
 static struct error *run_with(struct supervisor *self, struct record_result *result)

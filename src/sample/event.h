@@ -81,6 +81,7 @@ struct map_event {
     const uint8_t *build_id;
     size_t build_id_size; /* 0 where unknown */
     bool in_kernel;
+    bool is_ours; /* code that flame has put into the process */
 };
 
 struct event {

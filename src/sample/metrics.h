@@ -13,7 +13,6 @@ enum declared_role {
     DECLARED_EVENT,   /* each EVENT_SAMPLE brings its own total */
     DECLARED_OFF_CPU, /* the time from an EVENT_WAIT to its EVENT_RESUME */
     DECLARED_MEMORY,  /* an event that is shown only when asked for */
-    DECLARED_PEAK,    /* the same, and no sum over runs */
 };
 
 struct metric_declaration {

@@ -22,6 +22,7 @@ struct sampler_options {
     bool no_call_chain;
     bool no_inherit;
     bool off_cpu;
+    bool resident_memory; /* from page faults, if the sampler can */
     bool sudo;
 
     /* What to attach to. With none of these, the command is sampled. */

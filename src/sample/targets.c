@@ -67,8 +67,7 @@ char *targets_describe_refused(pid_t tid)
         (int)strcspn(name, "\n"), name);
 }
 
-/* "start-end perms offset major:minor inode path". False unless it is executable. */
-static bool parse_mapping(char *line, struct map_event *map)
+bool target_parse_mapping(char *line, struct map_event *map)
 {
     map->start = strtoull(line, &line, 16);
     if (*line != '-')
@@ -95,7 +94,7 @@ void target_describe_mappings(pid_t pid, pid_t tid, uint64_t time, const struct 
     AUTO_ARRAY(struct map_event) maps = {0};
     for (char *rest = text; rest;) {
         struct map_event map = {0};
-        if (parse_mapping(strsep(&rest, "\n"), &map))
+        if (target_parse_mapping(strsep(&rest, "\n"), &map))
             array_push(&maps, map);
     }
     struct event event = {EVENT_MAP, (uint32_t)pid, (uint32_t)tid, time};

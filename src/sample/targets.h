@@ -29,4 +29,7 @@ void target_describe(pid_t pid, uint64_t time, const struct event_sink *sink);
 /* The mappings alone, as this thread sees them: a leader that has exited shows none. */
 void target_describe_mappings(pid_t pid, pid_t tid, uint64_t time, const struct event_sink *sink);
 
+/* A line of /proc/PID/maps, into which the path will point. False unless it is executable. */
+bool target_parse_mapping(char *line, struct map_event *map);
+
 #endif

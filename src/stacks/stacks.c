@@ -272,6 +272,18 @@ void thread_stacks_add(struct thread_stacks *thread, const struct address_space 
     }
 }
 
+bool stack_builder_unwind(struct stack_builder *builder, const struct address_space *space,
+                          const struct sample *sample, const frame_array **frames)
+{
+    static const struct stack_options from_copy = {CALL_GRAPH_DWARF};
+    struct sample_unwinder tools = builder->tools;
+    tools.options = &from_copy;
+    struct sample_walk walk;
+    sample_unwind(&tools, space, sample, &builder->current.frames, &walk);
+    *frames = &builder->current.frames.user;
+    return builder->current.frames.is_whole;
+}
+
 void thread_stacks_flush(struct thread_stacks *thread)
 {
     emit_pending(thread, NEVER);

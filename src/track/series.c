@@ -62,15 +62,30 @@ static void append_interpreted(struct sample_series *series, struct placed_frame
         append(series, (struct series_frame){.interpreted = left->items[--left->count].frame});
 }
 
-void series_set_stack(struct sample_series *series, const struct built_stack *stack,
-                      struct placed_frames interpreted)
+static void start_stack(struct sample_series *series, size_t depth, bool truncated)
 {
-    if (stack->truncated != series->tracked.truncated)
+    if (truncated != series->tracked.truncated)
         series->tracked.queued_frames = 0;
-    series->tracked.truncated = stack->truncated;
-    series->tracked.joined = stack->joined;
-    array_reserve(&series->tracked.frames, stack->frame_count + interpreted.count);
+    series->tracked.truncated = truncated;
+    array_reserve(&series->tracked.frames, depth);
     series->tracked.frames.count = 0;
+}
+
+void series_set_frames(struct sample_series *series, const struct code_address *frames,
+                       size_t depth, bool truncated)
+{
+    start_stack(series, depth, truncated);
+    for (size_t i = 0; i < depth; i++)
+        append(series, (struct series_frame){frames[i]});
+    series->tracked.queued_frames = MIN(series->tracked.queued_frames, depth);
+}
+
+void series_set_stack(struct sample_series *series, const struct built_stack *stack,
+                      struct placed_frames interpreted, const image_list *ours)
+{
+    static const struct interpreted_frame overhead = {"[flame --memory]", "", .is_library = true};
+    start_stack(series, stack->frame_count + interpreted.count, stack->truncated);
+    series->tracked.joined = stack->joined;
 
     const struct stack_frame *user = stack->user_frames->items;
     size_t user_count = stack->user_frames->count;
@@ -78,7 +93,10 @@ void series_set_stack(struct sample_series *series, const struct built_stack *st
     if (stack->truncated && user_count && user[user_count - 1].sp)
         append_interpreted(series, &interpreted, user[user_count - 1].sp);
     for (size_t i = user_count; i-- > 0;) {
-        append(series, (struct series_frame){user[i].code});
+        if (!image_list_has(ours, user[i].code.image))
+            append(series, (struct series_frame){user[i].code});
+        else if (!i)
+            append(series, (struct series_frame){.interpreted = &overhead});
         if (user[i].sp)
             append_interpreted(series, &interpreted, user[i].sp);
     }

@@ -46,6 +46,20 @@ struct sample_series {
 
 struct task;
 
+/* For a series whose stacks are not those of the samples that the profile counts. */
+#define SERIES_OF_SEVERAL_METRICS UINT32_MAX
+
+/* Code that flame has put into the processes. */
+typedef ARRAY(const struct image *) image_list;
+
+static inline bool image_list_has(const image_list *list, const struct image *image)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == image)
+            return true;
+    return false;
+}
+
 struct sample_series *series_create(const struct task *task, metric_id metric);
 void series_destroy(struct sample_series *series);
 
@@ -59,8 +73,12 @@ struct placed_frames {
 };
 struct placed_frames series_keep_frames(struct sample_series *series, const struct sample *sample);
 
-/* Makes this the last stack, with each interpreted frame below the native frame that runs it. */
+/* Makes this the last stack, with each interpreted frame below the native frame that runs it. Our own
+ * frames are left out, and time that is spent in them gets a frame that says so. */
 void series_set_stack(struct sample_series *series, const struct built_stack *stack,
-                      struct placed_frames interpreted);
+                      struct placed_frames interpreted, const image_list *ours);
+/* The same for addresses, root first. */
+void series_set_frames(struct sample_series *series, const struct code_address *frames,
+                       size_t depth, bool truncated);
 
 #endif

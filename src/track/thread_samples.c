@@ -110,7 +110,7 @@ void thread_samples_take_stack(void *context, void *owner, const struct built_st
 {
     struct thread_samples *thread = owner;
     struct pending *oldest = &thread->pending.items[thread->first_pending];
-    series_set_stack(oldest->series, stack, oldest->interpreted);
+    series_set_stack(oldest->series, stack, oldest->interpreted, &thread->pipeline->our_images);
     oldest->series->tracked.truncation_cause = truncation_cause(stack, oldest->has_all_registers);
     free(oldest->interpreted.items);
     oldest->awaits_stack = false;

@@ -13,6 +13,7 @@ struct sample_pipeline {
     struct stack_builder *builder; /* created with thread_samples_take_stack() as its callback */
     struct thinning thinning;
     struct batch *batch;
+    image_list our_images;
 };
 
 stack_callback thread_samples_take_stack;

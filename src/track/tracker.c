@@ -12,6 +12,7 @@ struct tracker {
     struct sample_pipeline pipeline;
     struct tasks tasks;
     uint64_t now, last_sweep;
+    ARRAY(struct code_address) unwound;
 };
 
 static void end_task(void *context, struct task *task)
@@ -78,6 +79,11 @@ static void add_mapping(struct tracker *tracker, const struct event *event)
     struct mapped_file file = tracker_mapped_file(event);
     const struct image *image = image_set_open_mapped(tracker->images, &file);
     address_space_map(task->process->space, &file, image);
+    if (event->map.is_ours) {
+        if (!image_list_has(&tracker->pipeline.our_images, image))
+            array_push(&tracker->pipeline.our_images, image);
+        return;
+    }
     /* The kernel maps the program before its interpreter. */
     if (!task->process->executable && image->kind != IMAGE_JIT && *image->path == '/')
         set_text(task, &task->process->executable, image->path);
@@ -134,6 +140,20 @@ void tracker_deliver(struct tracker *tracker, const struct event *event)
     tracker_advance(tracker, event->time);
 }
 
+struct unwound_stack tracker_unwind(struct tracker *tracker, const struct event *event)
+{
+    const struct task *task = tasks_get(&tracker->tasks, event);
+    const frame_array *frames;
+    bool is_whole = stack_builder_unwind(tracker->pipeline.builder, task->process->space,
+                                         &event->sample, &frames);
+    array_reserve(&tracker->unwound, frames->count);
+    size_t depth = 0;
+    for (size_t i = frames->count; i-- > 0;)
+        if (!image_list_has(&tracker->pipeline.our_images, frames->items[i].code.image))
+            tracker->unwound.items[depth++] = frames->items[i].code;
+    return (struct unwound_stack){task, tracker->unwound.items, depth, !is_whole};
+}
+
 void tracker_advance(struct tracker *tracker, uint64_t time)
 {
     tracker->now = MAX(tracker->now, time);
@@ -182,5 +202,7 @@ void tracker_destroy(struct tracker *tracker)
         return;
     tasks_deinit(&tracker->tasks);
     stack_builder_destroy(tracker->pipeline.builder);
+    free(tracker->pipeline.our_images.items);
+    free(tracker->unwound.items);
     free(tracker);
 }

@@ -15,6 +15,17 @@ void tracker_destroy(struct tracker *tracker);
 
 void tracker_deliver(struct tracker *tracker, const struct event *event);
 
+struct unwound_stack {
+    const struct task *task;
+    const struct code_address *frames; /* root first */
+    size_t depth;
+    bool truncated;
+};
+
+/* For a sample that the caller keeps count of itself. Our own frames are left out. The result is
+ * borrowed until the tracker is next called. */
+struct unwound_stack tracker_unwind(struct tracker *tracker, const struct event *event);
+
 /* Says that there are no more events before `time`, so that long waits and held stacks move on. */
 void tracker_advance(struct tracker *tracker, uint64_t time);
 

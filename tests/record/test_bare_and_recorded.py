@@ -23,6 +23,7 @@ pytestmark = pytest.mark.perf_events
 WAYS = {
     "perf": ["--sampler", "perf"],
     "ptrace": ["--sampler", "ptrace"],
+    "memory": ["--memory"],
     "root": ["--root"],
     "python": ["--python"],
 }

@@ -349,7 +349,7 @@ static void test_interpreted_frames_go_below_the_native_frames_that_run_them(voi
                                           .user_frames = &(frame_array){user, depth},
                                           .truncated = depth < 4};
         struct placed_frames placed = series_keep_frames(series, &sample);
-        series_set_stack(series, &stack, placed);
+        series_set_stack(series, &stack, placed, &(image_list){0});
         free(placed.items);
         batch_add_sample(&rig->batch, series, 0, (struct sample_value){rig->cpu, 1, PERIOD});
     }

@@ -1,0 +1,58 @@
+#include "preload/rates.h"
+
+#include <sys/param.h>
+
+enum {
+    SAMPLES_OF_PEAK = 1024,
+    FINEST_PEAK_INTERVAL = 8 << 10,
+    DEBT_PER_DOUBLING = 32,
+    MOST_DOUBLINGS = 16,
+    PAY_FOR_GROWTH = 4,            /* times the samples that the growth itself takes */
+    STACK_BYTES_PER_SAMPLE = 8192, /* a deeper stack costs as much as several samples */
+    /* All threads together keep less than this part of the peak to themselves. */
+    PEAK_PRECISION = 128,
+    SMALLEST_CHANGE = 1 << 10,
+    LARGEST_CHANGE = 64 << 10,
+};
+
+static uint64_t peak_interval(void)
+{
+    int64_t peak = MAX(library.process->shared->peak, library.shared->largest_peak);
+    return (uint64_t)MAX(peak / SAMPLES_OF_PEAK, FINEST_PEAK_INTERVAL);
+}
+
+void rates_update(void)
+{
+    const struct heap_shared *shared = library.shared;
+    const struct heap_process *process = library.process->shared;
+    uint64_t calls = MAX(shared->by_chance.calls, this_thread.shared->calls);
+    uint64_t bytes = MAX(shared->by_chance.bytes, this_thread.shared->bytes);
+    uint64_t resolution = shared->resolution ?: 1;
+    uint64_t call_interval = (calls + shared->certain.calls) / resolution + 1;
+    uint64_t byte_interval = (bytes + shared->certain.bytes) / resolution + 1;
+    int64_t doublings = shared->debt / DEBT_PER_DOUBLING;
+    if (doublings < MOST_DOUBLINGS)
+        byte_interval = MIN(byte_interval, peak_interval() << MAX(doublings, 0));
+
+    this_thread.certain_size = byte_interval << this_thread.pressure ?: 1;
+    this_thread.chance_per_byte = (HEAP_CERTAIN << CHANCE_PER_BYTE_BITS) / this_thread.certain_size;
+    this_thread.least_chance = (HEAP_CERTAIN >> this_thread.pressure) / (call_interval ?: 1) ?: 1;
+    int64_t share = process->peak / PEAK_PRECISION / (process->threads ?: 1);
+    this_thread.largest_change = MIN(MAX(share, SMALLEST_CHANGE), LARGEST_CHANGE);
+}
+
+void rates_note_growth(int64_t bytes)
+{
+    int64_t interval = (int64_t)peak_interval();
+    int64_t pay = PAY_FOR_GROWTH * bytes;
+    int64_t chance_of_one_more = pay % interval * (1 << 16) / interval << 16;
+    heap_shared_pay(library.shared, pay / interval + rates_draw((uint64_t)chance_of_one_more));
+    rates_update();
+}
+
+void rates_note_sample(size_t stack_size)
+{
+    if (library.shared->debt < (int64_t)DEBT_PER_DOUBLING * MOST_DOUBLINGS)
+        library.shared->debt += 1 + (int64_t)(stack_size / STACK_BYTES_PER_SAMPLE);
+    rates_update();
+}
