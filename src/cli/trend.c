@@ -1,6 +1,8 @@
 /* `flame trend`: steps and drift in the profiles or results of many commits. */
 #include "history/trend.h"
 
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
@@ -56,12 +58,12 @@ static struct error *check_outputs(const string_list *outputs, const string_list
     return NULL;
 }
 
-/* The last whole hash in the path, as the action's files have one; else the path. */
-static char *commit_of_path(const char *path)
+/* The last whole hash in the path, as the action's files have one; else null. */
+static char *hash_in_path(const char *path)
 {
     enum { SHA_1_DIGITS = 40, SHA_256_DIGITS = 64 };
-    const char *id = path;
-    size_t id_length = strlen(path);
+    const char *id = NULL;
+    size_t id_length = 0;
     for (size_t length; *path; path += length ?: 1) {
         length = strspn(path, "0123456789abcdef");
         if (length == SHA_1_DIGITS || length == SHA_256_DIGITS) {
@@ -69,7 +71,7 @@ static char *commit_of_path(const char *path)
             id_length = length;
         }
     }
-    return xstrndup(id, id_length);
+    return id ? xstrndup(id, id_length) : NULL;
 }
 
 static struct error *add_record(const char *path, struct history *history)
@@ -79,12 +81,18 @@ static struct error *add_record(const char *path, struct history *history)
     return error_context(history_decode(file.data, file.size, history), "%s", path);
 }
 
-/* Its run is later than those before it, so that a merge keeps the last of two with one id. */
+/* Its run is later than those before it, so a merge keeps the last of two with one hash. A file's
+ * name may serve for one commit after another, so that is numbered instead. */
 static void start_commit(const char *path, struct history *history)
 {
-    AUTO_FREE char *id = commit_of_path(path);
-    struct history_commit *commit = history_append(history, id);
+    AUTO_FREE char *hash = hash_in_path(path);
+    size_t known_texts = history->texts.count;
+    bool is_taken = !hash && history_string(history, path) < known_texts;
+    struct history_commit *commit = history_append(history, hash ?: path);
     commit->run = commit->order;
+    AUTO_FREE char *numbered = xasprintf("%s (%" PRIu64 ")", path, commit->order + 1);
+    if (is_taken)
+        commit->id = history_string(history, numbered);
 }
 
 static struct error *add_input(const struct trend_settings *settings, const char *path,

@@ -115,6 +115,8 @@ void describe_trend(const struct trend *trend, struct buffer *out)
 bool step_is_repetition(const struct trend *trend, const struct trend_step *step)
 {
     const struct history_series *series = step->of->series;
+    if (series->kind == SERIES_BENCHMARK)
+        return false;
     for (const struct trend_step *other = step;
          other-- > trend->steps.items && other->point.commit == step->point.commit;) {
         if (series->kind == SERIES_FUNCTION && other->cause.function == series->name)
@@ -162,8 +164,11 @@ static void write_findings(const struct trend *trend, struct buffer *out)
     }
 }
 
+/* Not all of a function's steps matter. */
 static size_t count_steps(const struct trend *trend, const struct series_trend *series)
 {
+    if (series->series->kind != SERIES_FUNCTION)
+        return series->fit.steps.count;
     size_t count = 0;
     array_for_each (step, &trend->steps)
         count += step->of == series;

@@ -47,7 +47,7 @@ struct history_commit {
      */
     uint64_t run, attempt;
     uint64_t time;                      /* seconds since 1970; 0 where unknown */
-    ARRAY(struct history_value) values; /* at most one for each series */
+    ARRAY(struct history_value) values; /* at most one for each series; the measures first */
 };
 
 struct history {

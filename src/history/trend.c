@@ -40,8 +40,9 @@ static const struct history_value *whole_of(const struct history *history, size_
     const struct history_value *whole = NULL;
     array_for_each (value, &history->commits.items[commit].values) {
         const struct history_series *series = &history->series.items[value->series];
-        if (series->kind == SERIES_MEASURE &&
-            (!strcmp(series->name, TOTAL_MEASURE) || (!whole && !strcmp(series->name, "cpu"))))
+        if (series->kind != SERIES_MEASURE)
+            break;
+        if (!strcmp(series->name, TOTAL_MEASURE) || (!whole && !strcmp(series->name, "cpu")))
             whole = value;
     }
     return whole;

@@ -109,6 +109,13 @@ def test_a_record_grows_and_is_never_replaced_unread():
     assert "a.history: the history is damaged" in flame("trend", "a.history", status=1).stderr
 
 
+def test_one_file_name_can_bring_commit_after_commit():
+    for number in range(3):
+        Path("new.folded").write_text(f"main {number + 1}\n")
+        flame("trend", *["a.history"][:number], "new.folded", "-o", "a.history")
+    assert trend("a.history")["commits"] == ["new.folded", "new.folded (2)", "new.folded (3)"]
+
+
 def test_a_record_of_the_first_version_opens():
     found = trend(STORED)
     assert found["commits"] == [f"{index + 1:040x}" for index in range(12)]
