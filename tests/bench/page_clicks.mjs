@@ -29,7 +29,13 @@ for (let round = 0; round < Number(rounds); round++) {
     const box = (await target.isVisible()) && (await target.boundingBox());
     if (box) await measure(step, () => page.mouse.click(box.x + 5, box.y + 5));
   };
-  await measure("zoom to a frame", () => page.mouse.click(700, 835));
+  const { x, y } = await page.$$eval("#frames rect", (rectangles) => {
+    const boxes = rectangles.map((rectangle) => rectangle.getBoundingClientRect().toJSON());
+    const { top } = document.querySelector("main").getBoundingClientRect();
+    const narrower = boxes.filter((box) => box.width < innerWidth / 2 && box.y >= top);
+    return narrower.sort((a, b) => b.width - a.width)[0];
+  });
+  await measure("zoom to a frame", () => page.mouse.click(x + 2, y + 5));
   for (const step of ["Reset zoom", "Table", "Sandwich", "Bottom-up", "Flame chart", "Flame graph"])
     await click(step);
   await click("Only my code");

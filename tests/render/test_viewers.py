@@ -72,6 +72,7 @@ def draw_pages(perf_script):
     draw(threads, "threads.html", flags=by_samples)
     draw(threads, "suite.html", flags=["--split=command"])
     draw(STACKS, "small.html", flags=["--title", "</title>&"])
+    draw("main;big 1000000\nmain;rare 20\nmain;rarer 10\n", "light.html")
     draw(KINDS, "kinds.html")
     phases = [("app", 1, time, 1, f"main;f{time % 1999};g{time % 47}") for time in range(120_000)]
     draw(perf_script(*phases), "long.html", flags=by_samples)

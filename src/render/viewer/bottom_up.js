@@ -1,20 +1,23 @@
 // Graphs in which a frame's children are its callers, heaviest first.
 
-const END_OF_LIST = -1;
+const LIGHT_SHARE = 1e-4; // a frame with less is too narrow to draw until the reader zooms in
+const FEWEST_ROWS_TO_SET_ASIDE = 3;
 
 /**
  * Weighted calls on their way to the root. Each is in the list of the one frame that it has reached.
  * @typedef {object} Climb
  * @property {StackSelection} selection
  * @property {Uint32Array} calls where each stands now
- * @property {ArrayLike<number>} weights
- * @property {(row: number) => number} waiting
- * @property {Int32Array} next
- * @property {(BottomUpFrame | undefined)[]} framesByKey empty, except while children are made
+ * @property {Float64Array} weights
+ * @property {((row: number) => number) | undefined} waiting
+ * @property {number} leastWeight of a frame that is not light
+ * @property {Float64Array} totalsByKey zeros, except while children are made
+ * @property {(BottomUpFrame | undefined)[]} framesByKey empty, likewise
  */
 
 class BottomUpFrame extends Frame {
-  first = END_OF_LIST;
+  /** @type {number[]} */
+  rows = [];
   heaviest = 0;
   /** The part of the total whose callers the file had no room for. */
   unknown = 0;
@@ -34,46 +37,90 @@ class BottomUpFrame extends Frame {
    * @param {number} row
    */
   take(row) {
-    const { selection, calls, weights, waiting, next } = this.climb;
+    const { selection, calls, weights, waiting } = this.climb;
     const { stacks } = selection;
     if (weights[row] > this.heaviest) {
       this.heaviest = weights[row];
       this.style = stacks.styleOf(calls[row]);
     }
     this.width = this.total += weights[row];
-    this.waiting += waiting(row);
+    if (waiting) this.waiting += waiting(row);
     calls[row] = selection.shownCall(stacks.parents[calls[row]]);
-    next[row] = this.first;
-    this.first = row;
+    this.rows.push(row);
   }
 
-  /** @param {FunctionSums[]} exact self weights, which may be more than the list holds */
-  makeChildren(exact = []) {
-    const { selection, calls, next, framesByKey } = this.climb;
+  /**
+   * Sorts rows into frames, heaviest first.
+   * @param {number[]} rows
+   * @param {Frame | null} parent
+   * @param {FunctionSums[]} exact self weights, which may be more than the rows hold
+   */
+  divide(rows, parent, exact = []) {
+    const { selection, calls, framesByKey } = this.climb;
+    const { keys, callStyles, styles } = selection.stacks;
     /** @type {BottomUpFrame[]} */
-    const children = [];
-    const childFor = (/** @type {Style} */ style) =>
-      (framesByKey[style.key] ??=
-        children[children.push(new BottomUpFrame(this.climb, style, this)) - 1]);
-    for (let row = this.first, following; row !== END_OF_LIST; row = following) {
-      following = next[row];
-      if (calls[row]) childFor(selection.stacks.styleOf(calls[row])).take(row);
+    const frames = [];
+    const add = (/** @type {Style} */ style) =>
+      (framesByKey[style.key] =
+        frames[frames.push(new BottomUpFrame(this.climb, style, parent)) - 1]);
+    for (const row of rows) {
+      const style = callStyles[calls[row]];
+      if (calls[row]) (framesByKey[keys[style]] ?? add(styles[style])).take(row);
     }
-    let { unknown } = this;
     for (const { style, self } of exact.filter(({ self }) => self)) {
-      const child = childFor(style);
-      unknown -= child.unknown = self - child.total;
-      child.width = child.total = self;
+      const frame = framesByKey[style.key] ?? add(style);
+      this.unknown -= frame.unknown = self - frame.total;
+      frame.width = frame.total = self;
     }
-    for (const { style } of children) framesByKey[style.key] = undefined;
-    children.sort((a, b) => b.total - a.total);
-    return unknown > 0 ? [...children, new Frame(OMITTED, this, unknown)] : children;
+    for (const { style } of frames) framesByKey[style.key] = undefined;
+    return frames.sort((a, b) => b.total - a.total);
+  }
+
+  /**
+   * Moves the rows of children that are too narrow to draw into one frame.
+   * @returns {Frame[]} that frame, if there is a need for it
+   */
+  #setLightRowsAside() {
+    const { selection, calls, weights, totalsByKey, leastWeight } = this.climb;
+    const { keys, callStyles } = selection.stacks;
+    const rows = this.rows.filter((row) => calls[row]);
+    if (rows.length < FEWEST_ROWS_TO_SET_ASIDE) return [];
+    const rowKeys = rows.map((row) => keys[callStyles[calls[row]]]);
+    rows.forEach((row, i) => (totalsByKey[rowKeys[i]] += weights[row]));
+    const light = new LightFrames(this.climb, { ...OMITTED }, this);
+    this.rows = rows.filter((row, i) => {
+      const total = totalsByKey[rowKeys[i]];
+      if (total >= leastWeight) return true;
+      light.rows.push(row);
+      light.width = light.total += weights[row];
+      light.heaviest = Math.max(light.heaviest, total);
+      return false;
+    });
+    for (const key of rowKeys) totalsByKey[key] = 0;
+    return light.total ? [light] : [];
+  }
+
+  /** @returns {Frame[]} */
+  makeChildren() {
+    const exact = this.isWhole ? this.climb.selection.listedFunctions : [];
+    const light = exact.length ? [] : this.#setLightRowsAside();
+    const heavy = this.divide(this.rows.splice(0), this, exact);
+    return [
+      ...heavy,
+      ...light,
+      ...(this.unknown > 0 ? [new Frame(OMITTED, this, this.unknown)] : []),
+    ];
   }
 }
 
-class BottomUpRoot extends BottomUpFrame {
+/** Most frames of a large graph are in these, and are never made. */
+class LightFrames extends BottomUpFrame {
+  get widestMember() {
+    return this.heaviest;
+  }
+
   makeChildren() {
-    return super.makeChildren(this.climb.selection.listedFunctions);
+    return this.divide(this.rows.splice(0), this.parent);
   }
 }
 
@@ -87,10 +134,13 @@ class BottomUpRoot extends BottomUpFrame {
 function startClimb(selection, calls, weights, waiting) {
   return {
     selection,
-    calls: new Uint32Array(calls).map((call) => selection.shownCall(call)),
+    calls: selection.hiddenTraits
+      ? new Uint32Array(calls).map((call) => selection.shownCall(call))
+      : new Uint32Array(calls),
     weights,
-    waiting,
-    next: new Int32Array(calls.length),
+    waiting: selection.waiting.under(0) ? waiting : undefined,
+    leastWeight: LIGHT_SHARE * weights.reduce((sum, weight) => sum + weight, 0),
+    totalsByKey: new Float64Array(selection.stacks.styles.length),
     framesByKey: new Array(selection.stacks.styles.length),
   };
 }
@@ -102,13 +152,11 @@ function startClimb(selection, calls, weights, waiting) {
  */
 function bottomUp({ atBlockingCalls: selection }) {
   const { calls, self, waiting } = selection.weights;
-  const climb = startClimb(selection, calls, self, (row) => Math.min(waiting[row], self[row]));
-  const root = new BottomUpRoot(climb, selection.stacks.styleOf(0), null);
-  for (let row = calls.length; row--;) {
-    if (!self[row]) continue;
-    climb.next[row] = root.first;
-    root.first = row;
-  }
+  const climb = startClimb(selection, calls, new Float64Array(self), (row) =>
+    Math.min(waiting[row], self[row]),
+  );
+  const root = new BottomUpFrame(climb, selection.stacks.styleOf(0), null);
+  for (let row = 0; row < calls.length; row++) if (self[row]) root.rows.push(row);
   root.width = root.total = selection.total.under(0);
   root.waiting = selection.waiting.under(0);
   root.unknown = selection.omitted.under(0);
@@ -122,7 +170,7 @@ function bottomUp({ atBlockingCalls: selection }) {
  * @returns {Graph}
  */
 function callersOf(selection, calls) {
-  const totals = calls.map((call) => selection.total.under(call));
+  const totals = new Float64Array(calls).map((call) => selection.total.under(call));
   const climb = startClimb(selection, calls, totals, (row) => selection.waiting.under(calls[row]));
   const root = new BottomUpFrame(climb, selection.stacks.styleOf(calls[0]), null);
   calls.forEach((_, row) => root.take(row));

@@ -53,6 +53,11 @@ class Frame {
     return calls.length > 0;
   }
 
+  /** Not 0 for a frame that only holds siblings of its own, none of them wider than this. */
+  get widestMember() {
+    return 0;
+  }
+
   get end() {
     return this.start + this.width;
   }

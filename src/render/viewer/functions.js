@@ -7,13 +7,12 @@ const knownFunctions = new WeakMap();
 function sumByFunction(selection) {
   const { stacks, weights, hidden, total, before } = selection;
   const { count, styles, callStyles, ends } = stacks;
-  const keys = new Uint32Array(styles.length);
-  styles.forEach(({ key, isFunction }, i) => (keys[i] = isFunction && !hidden[i] ? key : 0));
+  const keys = stacks.keys.map((key, i) => (styles[i].isFunction && !hidden[i] ? key : 0));
   const [selfs, totals, selfsBefore, totalsBefore, heaviest] = Array.from(
     { length: 5 },
     () => new Float64Array(styles.length),
   );
-  const [countedUntil, heaviestStyles] = [keys.map(() => 0), keys.map(() => 0)];
+  const [countedUntil, heaviestStyles] = [0, 0].map(() => new Uint32Array(styles.length));
   for (let call = 1; call < count; call++) {
     const key = keys[callStyles[call]];
     if (call < countedUntil[key]) continue;

@@ -163,9 +163,10 @@ class GraphView {
     walk(this.graph.root, (frame) => {
       if (frame.end <= from || frame.start >= to || !frame.width || boxes.length > most)
         return false;
+      if (frame.widestMember * scale >= leastWidth) return true;
       const x = (Math.max(frame.start, from) - from) * scale;
       const width = (Math.min(frame.end, to) - from) * scale - x;
-      const isBar = frame.style === OMITTED || width < leastWidth;
+      const isBar = frame.style === OMITTED || frame.widestMember > 0 || width < leastWidth;
       const last = boxes.at(-1);
       const follows = last?.frame.parent === frame.parent && last.frame.lane === frame.lane;
       if (isBar && follows && last.isBar && x - last.x - last.width < 1)

@@ -27,7 +27,7 @@ function compileSearch(text, styles) {
 }
 
 class Search {
-  /** @type {Set<string>} */
+  /** @type {Set<string>} By name, since a flame chart has styles of its own. */
   #names = new Set();
   /** @type {number[]} */
   #calls = [];

@@ -30,6 +30,8 @@ class Stacks {
   /** @param {Cursor[]} columns */
   constructor(columns) {
     this.styles = readStyles(columns);
+    /** By style. Loops over all calls are several times as quick with this as with the styles. */
+    this.keys = new Uint32Array(this.styles.map(({ key }) => key));
     const [shapes, newCallees, functions, ...rest] = columns;
     const [self, omitted, waiting, selfBefore, omittedBefore, steps] = rest.map((column) =>
       column.numbers(),

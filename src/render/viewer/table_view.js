@@ -1,6 +1,7 @@
 // The sortable table of functions.
 
-const MOST_TABLE_ROWS = 300;
+const MOST_TABLE_ROWS = 500;
+const LEAST_ROW_HEIGHT = 20; // pixels
 
 /**
  * @typedef {object} Column
@@ -173,26 +174,33 @@ class TableView {
     const size = (/** @type {FunctionSums} */ sums) =>
       sorted === FINDING_COLUMN ? Math.abs(changeOf(sums.totalBefore, sums.total)) : sums.total;
     const rows = search.text ? all.filter(({ style }) => search.matches(style)) : all;
-    const body = firstRows(rows, MOST_TABLE_ROWS, (a, b) => {
+    const first = firstRows(rows, MOST_TABLE_ROWS, (a, b) => {
       const left = sorted.value(a);
       const right = sorted.value(b);
       return left === right ? size(b) - size(a) : left < right === ascending ? -1 : 1;
-    }).map((sums) =>
+    });
+    const createRow = (/** @type {FunctionSums} */ sums) =>
       html(
         "tr",
         { class: sums.style === chosen ? "chosen" : "" },
         ...columns.map((column) => column.cell(sums, selection.whole)),
-      ),
-    );
+      );
+    // Rows are slow to lay out, so those below the screen wait until the reader scrolls.
+    const isAtTop = !this.element.scrollTop;
+    const atOnce = isAtTop
+      ? Math.ceil(Math.max(screen.height, innerHeight) / LEAST_ROW_HEIGHT)
+      : first.length;
+    const body = html("tbody", {}, ...first.slice(0, atOnce).map(createRow));
+    this.element.onscroll = () => body.append(...first.slice(body.rows.length).map(createRow));
 
     const headings = columns.map((column) => this.#heading(column, column === sorted, ascending));
     const [more, unlisted] = [
-      rows.length - body.length,
+      rows.length - first.length,
       all === selection.listedFunctions && selection.stacks.unlistedFunctions,
     ];
     const lightest = unlisted && formatShare(all[all.length - 1].total, selection.whole);
     this.element.replaceChildren(
-      html("table", {}, html("thead", {}, html("tr", {}, ...headings)), html("tbody", {}, ...body)),
+      html("table", {}, html("thead", {}, html("tr", {}, ...headings)), body),
       html(
         "p",
         {},

@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { launch } from "./launch.mjs";
 
-const { browser, isFirefox } = await launch(process.env.BROWSER);
+export const { browser, isFirefox } = await launch(process.env.BROWSER);
 after(() => browser.close());
 const problems = [];
 let visits = 0;

@@ -1,7 +1,7 @@
 // The page against `flame top` and `flame collapse`, whose answers are in figures.json.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { frames, inBrowser, search, table } from "./browser.mjs";
+import { frames, inBrowser, isFirefox, search, table } from "./browser.mjs";
 
 const cases = JSON.parse(readFileSync("figures.json", "utf8"));
 const count = (text) => Number(text.replaceAll(",", ""));
@@ -36,8 +36,10 @@ function fold(stacks, isShown = () => true) {
 
 async function checkAgainstTop(page, top) {
   await page.click("text=Table");
+  await page.$eval(".functions", (list) => list.scrollBy(0, 1));
+  await page.waitForSelector(`tbody tr:nth-child(${Math.min(top.length, 500)})`);
   const rows = (await table(page)).map((row) => row.split(" ", 2).map(count));
-  assert.deepEqual(rows, top.slice(0, 300));
+  assert.deepEqual(rows, top.slice(0, 500));
   await page.click("text=Bottom-up");
   const drawn = await frames(page);
   const rootY = drawn.find(({ name }) => name === "all").y;
@@ -51,7 +53,8 @@ async function checkAgainstTop(page, top) {
   );
 }
 
-for (const { file, top, stacks } of cases.seeded) {
+// Sums are the same in any browser, so the second one checks only one of these.
+for (const { file, top, stacks } of cases.seeded.slice(0, isFirefox ? 1 : undefined)) {
   inBrowser({
     async [`${file} has the figures of top and collapse`](open) {
       const page = await open(file);

@@ -38,6 +38,12 @@ inBrowser({
     assert.deepEqual([copy.y - all.y, load.y - all.y], [16, 32]);
   },
 
+  async "bottom-up shows its lightest functions once the reader zooms in"(open) {
+    const page = await open("light.html", "#view=bottom-up&zoom=1000000-1000030");
+    assert.equal((await frame(page, "rare")).title, "rare (20 samples, 0.00%)");
+    assert.equal((await frame(page, "rarer")).y, (await frame(page, "all")).y + 16);
+  },
+
   async "the table counts recursion once, sorts, and leads to the graph"(open) {
     const page = await open("threads.html", "#view=table");
     assert.deepEqual((await table(page)).slice(0, 3), [
