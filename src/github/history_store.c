@@ -105,9 +105,10 @@ static struct error *check_files(const struct branch_edit *edit)
     bool has_record = false;
     json_for_each (file, edit->files)
         has_record |= text_ends_with(json_field_text(file, "path"), HISTORY_SUFFIX);
-    return branch_check_files(edit, (const char *[]){"README*", "CNAME", NO_JEKYLL, "*.damaged",
-                                                     has_record ? "*" HISTORY_SUFFIX : NULL,
-                                                     "*" PAGE_SUFFIX, NULL});
+    const char *record = "*" HISTORY_SUFFIX;
+    const char *page = "*" PAGE_SUFFIX;
+    const char *patterns[] = {record, page, "README*", "CNAME", NO_JEKYLL, "*.damaged", NULL};
+    return branch_check_files(edit, has_record ? patterns : patterns + 2);
 }
 
 static struct error *update_files(const struct branch_edit *edit, void *context)
