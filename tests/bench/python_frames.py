@@ -15,7 +15,8 @@ ONLY_CALLERS = {"left_leaf": "left", "right_leaf": "right", "left": "spin", "rig
 TIMED = """
 import json, os, runpy, sys, time
 def clocks():
-    return time.monotonic(), time.thread_time(), int(open("/proc/self/schedstat").read().split()[1]) / 1e9
+    queued = int(open("/proc/self/schedstat").read().split()[1]) / 1e9
+    return time.monotonic(), time.thread_time(), queued
 result, *sys.argv = sys.argv[1:]
 before = clocks()
 runpy.run_path(sys.argv[0])

@@ -7,12 +7,16 @@ from pathlib import Path
 
 import pytest
 from support.flame import ROOT, WORKLOADS, collapse, flame
-from support.python import VERSIONS, build_setting, python_frames, require_python
+from support.python import VERSIONS, build_setting, find_python, python_frames
 
 FEATURES = WORKLOADS / "python_features.py"
 ONLY_CALLERS = {"left_leaf": "left", "right_leaf": "right", "left": "spin", "right": "spin"}
 
 pytestmark = pytest.mark.parametrize("version", VERSIONS)
+
+
+def require_python(version):
+    return find_python(version) or pytest.skip(f"python{version} is not installed")
 
 
 @pytest.mark.unsanitized

@@ -4,8 +4,6 @@ import functools
 import shutil
 import subprocess
 
-import pytest
-
 VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 
 
@@ -18,10 +16,6 @@ def find_python(version):
         if found and not (answer := subprocess.run(ask, capture_output=True, text=True)).returncode:
             return answer.stdout
     return None
-
-
-def require_python(version):
-    return find_python(version) or pytest.skip(f"python{version} is not installed")
 
 
 def build_setting(python, name):
