@@ -1,6 +1,7 @@
 """--python beside py-spy, on tests/workloads/mixed.py."""
 
 import json
+import os
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -47,32 +48,48 @@ def spy_frames(stack):
     return [frame.split()[0] for frame in stack if frame.endswith("mixed.py)")]
 
 
-def report_cost(label, interpreter, profiled):
-    def command(result):
-        return [interpreter, "-IS", "-c", TIMED, result, MIXED, 100]
+def timed(interpreter, result):
+    return [interpreter, "-sS", "-c", TIMED, result, MIXED, 40]
 
-    if not profiled(command("profiled.json")):
+
+def clocks(result):
+    return json.loads(Path(result).read_text())
+
+
+def report_stops(label, profiled):
+    if not profiled:
         report(label, "not measured: not on PATH")
         return
+    shares = []
+    for _ in range(ROUNDS):
+        run(profiled)
+        shares.append(100 * clocks("profiled.json")["stopped"] / clocks("profiled.json")["cpu"])
+    report(label, f"stopped for {spread(shares, '%', 1)} of its CPU time")
+
+
+def report_slowing(bare, profiled):
+    """py-spy samples by the clock, so beside the bare run it would take twice its samples."""
     own, in_all = [], []
     for _ in range(ROUNDS):
-        in_all += cpu_ratios_side_by_side(
-            command("bare.json"), profiled(command("profiled.json")), 1
-        )
-        bare, seen = (json.loads(Path(f"{it}.json").read_text()) for it in ("bare", "profiled"))
-        own.append((seen["cpu"] + seen["stopped"]) / bare["cpu"])
-    report(label, f"running or stopped {spread(own, 'x')}; all CPU time {spread(in_all, 'x')}")
+        in_all += cpu_ratios_side_by_side(bare, profiled, 1)
+        own.append(clocks("profiled.json")["cpu"] / clocks("bare.json")["cpu"])
+    report(
+        "  CPU time over bare", f"Python's {spread(own, 'x')}, with flame's {spread(in_all, 'x')}"
+    )
 
 
 def python():
     """Shares of heavy, medium and light (60 : 30 : 10), and the time over that of the bare run"""
+    os.environ["PYTHONHASHSEED"] = "0"
     interpreters = {version: path for version in VERSIONS if (path := find_python(version))}
     for version, interpreter in interpreters.items():
         run(with_flame([interpreter, "-IS", MIXED, 100], "--python", "-F", "997"))
         report(f"Python {version}", describe(collapse("profile.flame"), python_frames))
     interpreter = interpreters.get("3.12") or next(iter(interpreters.values()))
-    report_cost("flame at 199 Hz", interpreter, lambda it: with_flame(it, "--python"))
+    command = timed(interpreter, "profiled.json")
+    report_stops("flame at 199 Hz", with_flame(command, "--python"))
+    report_slowing(timed(interpreter, "bare.json"), with_flame(command, "--python"))
     for rate in 100, 199:
-        report_cost(f"py-spy at {rate} Hz", interpreter, lambda it, hz=rate: with_py_spy(it, hz))
+        report_stops(f"py-spy --native at {rate} Hz", with_py_spy(command, rate))
     if shutil.which("py-spy"):
         report("py-spy's stacks", describe(Stacks.parse(Path("spy.txt").read_text()), spy_frames))
