@@ -4,7 +4,6 @@
 #include "base/id_map.h"
 #include "ptrace/kernel_chains.h"
 #include "ptrace/sampler.h"
-#include "sample/targets.h"
 
 /* Stops wait in memory, with their stacks, for the kernel's records of the same time. */
 #define DRAIN_INTERVAL (50 * MILLISECOND)
@@ -14,7 +13,8 @@ struct combined_sampler {
     struct sampler_options options;
     struct sampler *kernel, *tracer; /* both number a clock's metric and off-CPU time alike */
     struct id_map traced;            /* thread id to its kernel_chains */
-    const struct event_sink *sink;   /* during a poll or stop */
+    uint64_t start_time; /* of the tracer; earlier samples would lack their interpreted frames */
+    const struct event_sink *sink; /* during a poll or stop */
 };
 
 static void forget(struct kernel_chains *chains)
@@ -59,7 +59,7 @@ static void take_from_kernel(void *context, const struct event *event)
     struct kernel_chains *chains = id_map_get(&self->traced, event->tid);
     if (chains && (event_has_sample(event) || event->kind == EVENT_RESUME))
         kernel_chains_remember(chains, event);
-    else
+    else if (event->kind != EVENT_SAMPLE || event->time >= self->start_time)
         self->sink->deliver(self->sink->context, event);
 }
 
@@ -99,15 +99,6 @@ static void destroy(struct sampler *sampler)
     free(self);
 }
 
-/* Their mappings are reported only at the first poll, which may be a while. */
-static void offer_targets(struct combined_sampler *self)
-{
-    AUTO_FREE pid_list pids = {0};
-    targets_list_processes(&self->options, &pids);
-    array_for_each (pid, &pids)
-        ptrace_sampler_offer(self->tracer, (struct candidate){*pid});
-}
-
 struct error *combined_sampler_start(sampler_start_function *start_kernel_sampler,
                                      const struct sampler_options *options,
                                      struct interpreter *interpreter, pid_t command,
@@ -128,7 +119,7 @@ struct error *combined_sampler_start(sampler_start_function *start_kernel_sample
         destroy(&self->base);
         return error;
     }
-    offer_targets(self);
+    self->start_time = clock_now();
     ptrace_sampler_warn_of_limit(options);
     self->base = *self->kernel;
     self->base.operations = &operations;

@@ -177,6 +177,15 @@ static void examine_candidates(struct tracer *tracer, uint64_t now)
     }
 }
 
+static void examine_targets(struct tracer *tracer)
+{
+    AUTO_FREE pid_list pids = {0};
+    targets_list_processes(tracer->tracees.options, &pids);
+    array_for_each (pid, &pids)
+        candidates_offer(&tracer->candidates, (struct candidate){*pid});
+    examine_candidates(tracer, clock_now());
+}
+
 #define NO_OWN_PROC                                                                           \
     "/proc is missing or belongs to another pid namespace, and flame may not mount its own; " \
     "mount it first, as 'unshare --mount-proc' does"
@@ -185,7 +194,9 @@ struct error *tracer_attach(struct tracer *tracer)
 {
     bool has_proc = proc_mount_ensure();
     if (tracer->tracees.is_selective) {
-        if (!has_proc)
+        if (has_proc)
+            examine_targets(tracer);
+        else
             note_left_out(tracer, NO_OWN_PROC);
         tracer->should_detach = !has_proc;
         return NULL;

@@ -26,7 +26,8 @@ struct tracer {
 };
 
 /* Starts tracing the command, or what the options name. A command that has another tracer is left
- * to run, with a note, and `should_detach` is set. A selective tracer starts with nothing. */
+ * to run, with a note, and `should_detach` is set. A selective tracer starts with those
+ * of the options' processes that have the interpreter. */
 struct error *tracer_attach(struct tracer *tracer);
 
 /* Samples until it should detach, the command has exited, or, unless it is selective, nothing is
