@@ -34,6 +34,9 @@ inputs:
   jit:
     description: Set the environment so that Node, the JVM, .NET and Python name their code.
     default: "false"
+  memory:
+    description: Record the heap too, so that the comment says who allocates more and who holds the peak.
+    default: "false"
   python:
     description: Show Python functions among the native ones, for CPython 3.10 to 3.14.
     default: "false"
@@ -117,7 +120,7 @@ inputs:
   repeat:
     description: A fixed number of runs of each version. The default is as many as the verdict needs with `build`, `base-directory`, `pairing` or `budget`, and otherwise 1.
   fail-on-regression:
-    description: Fail the step if the run certainly grew past a limit, such as `cpu 5%, wall 20%, peak-memory 10%`. A bare `10%` also applies to a function that is blamed.
+    description: Fail the step if the run certainly grew past a limit, such as `cpu 5%, wall 20%, peak-memory 10%`, and with `memory` also `allocations 1%, allocated-bytes 5%`. A bare `10%` also applies to a function that is blamed.
     default: "off"
   accept-label:
     description: A label that accepts an intended slowdown. A pull request that has it passes `fail-on-regression`.

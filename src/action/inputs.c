@@ -179,6 +179,7 @@ static const struct option_spec input_specs[] = {
     {"off-cpu", NULL, pass_flag},
     {"jit", NULL, pass_flag},
     {"debuginfod", NULL, pass_flag},
+    {"memory", NULL, pass_flag},
     {"python", NULL, pass_flag},
     {"pid", NULL, pass_value},
     {"all-cpus", NULL, pass_flag},

@@ -46,6 +46,15 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
+enum verdict comparison_memory_verdict(const struct comparison *comparison)
+{
+    enum verdict verdict = comparison->measures[MEASURE_PEAK_MEMORY].verdict;
+    for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
+        if (verdict != VERDICT_MORE && verdict_is_change(comparison->measures[measure].verdict))
+            verdict = comparison->measures[measure].verdict;
+    return verdict;
+}
+
 void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->functions.items);

@@ -148,6 +148,9 @@ static inline const struct estimate *comparison_decisive(const struct comparison
                                                    : &comparison->measures[comparison->decided_by];
 }
 
+/* VERDICT_MORE if any measure of memory is, else VERDICT_LESS if any is, else that of the peak. */
+enum verdict comparison_memory_verdict(const struct comparison *comparison);
+
 /* The largest, or null. */
 static inline const struct memory_cause *
 comparison_memory_cause(const struct comparison *comparison, enum measure measure)

@@ -134,12 +134,12 @@ static void append_memory_cause(struct buffer *out, const struct comparison *com
     append_place(out, cause->file, cause->line, as_markdown);
 }
 
-/* Time that changed too little to decide, or beside what did, and memory. */
+/* Those from `first` to `last` that changed, and that the verdict does not speak for. */
 static void append_other_changes(struct buffer *out, const struct comparison *comparison,
-                                 bool as_markdown)
+                                 enum measure first, enum measure last, bool as_markdown)
 {
     const struct estimate *decisive = comparison_decisive(comparison);
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = first; measure <= last; measure++) {
         enum verdict verdict = comparison->measures[measure].verdict;
         bool is_told = measure == comparison->decided_by ||
                        (measure <= MEASURE_WALL && verdict == decisive->verdict);
@@ -169,14 +169,32 @@ static void append_waiting(struct buffer *out, const struct comparison *comparis
                       change > 0 ? "less, as with a lock" : "more");
 }
 
+/* Memory comes first where it changed and time did not. Returns whether it did. */
+static bool lead_with_memory(struct buffer *out, const struct comparison *comparison,
+                             bool as_markdown)
+{
+    enum verdict verdict = comparison_memory_verdict(comparison);
+    if (comparison->kind != METRIC_KIND_TIME || verdict_is_change(comparison->verdict) ||
+        !verdict_is_change(verdict))
+        return false;
+    buffer_printf(out, as_markdown ? "**%s memory:**" : "%s memory:",
+                  verdict == VERDICT_MORE ? "More" : "Less");
+    append_other_changes(out, comparison, MEASURE_PEAK_MEMORY, MEASURE_ALLOCATED_BYTES,
+                         as_markdown);
+    buffer_printf(out, " Time is %s: ", comparison->verdict ? "the same" : "inconclusive");
+    return true;
+}
+
 void comparison_describe_whole(const struct comparison *comparison, bool as_markdown,
                                struct buffer *out)
 {
     static const char *const of_time[] = {"Inconclusive", "Same", "Slower", "Faster"};
     static const char *const of_amount[] = {"Inconclusive", "Same", "More", "Less"};
-    buffer_printf(
-        out, as_markdown ? "**%s:** " : "%s: ",
-        (comparison->kind == METRIC_KIND_TIME ? of_time : of_amount)[comparison->verdict]);
+    bool memory_leads = lead_with_memory(out, comparison, as_markdown);
+    if (!memory_leads)
+        buffer_printf(
+            out, as_markdown ? "**%s:** " : "%s: ",
+            (comparison->kind == METRIC_KIND_TIME ? of_time : of_amount)[comparison->verdict]);
     if (comparison->verdict == VERDICT_INCONCLUSIVE) {
         describe_text(out, comparison->reason, as_markdown);
     } else if (comparison->follows_benchmarks) {
@@ -197,7 +215,8 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
                       comparison->pairing || comparison->kind != METRIC_KIND_TIME
                           ? ""
                           : ", if both machines were about as fast");
-    append_other_changes(out, comparison, as_markdown);
+    append_other_changes(out, comparison, MEASURE_CPU,
+                         memory_leads ? MEASURE_WALL : MEASURE_ALLOCATED_BYTES, as_markdown);
     const struct benchmark_counts *counts = &comparison->benchmark_counts;
     if (!comparison->follows_benchmarks && (counts->slower || counts->faster)) {
         buffer_append_text(out, " The harness measured ");

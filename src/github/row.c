@@ -84,11 +84,7 @@ bool row_was_compared(const struct table_row *row)
 
 enum verdict row_memory_verdict(const struct table_row *row)
 {
-    enum verdict verdict = row->comparison.measures[MEASURE_PEAK_MEMORY].verdict;
-    for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
-        if (verdict != VERDICT_MORE && verdict_is_change(row->comparison.measures[measure].verdict))
-            verdict = row->comparison.measures[measure].verdict;
-    return verdict;
+    return comparison_memory_verdict(&row->comparison);
 }
 
 bool row_has_news(const struct table_row *row)

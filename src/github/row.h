@@ -75,7 +75,7 @@ enum verdict row_verdict(const struct table_row *row);
 bool row_was_compared(const struct table_row *row);
 /* Whether it is slower or faster, takes more or less memory, or is past a limit. */
 bool row_has_news(const struct table_row *row);
-/* VERDICT_MORE or VERDICT_LESS where peak memory changed by enough to be told. */
+/* VERDICT_MORE or VERDICT_LESS where a measure of memory changed by enough to be told. */
 enum verdict row_memory_verdict(const struct table_row *row);
 
 /* Leaves the cells, and what leads the page. */

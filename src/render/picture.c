@@ -56,12 +56,8 @@ static void fill_in_defaults(struct picture *picture)
     options->findings.base_scale = options->findings.base_scale ?: 1;
 }
 
-static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
+static void append_exact_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
-    if (weight_scale_is_known(picture->scale)) {
-        buffer_append_text(out, weight_scale_format(picture->scale, (double)weight).text);
-        return;
-    }
     if (picture->options.factor != 1)
         weight = round_to_weight((double)weight * picture->options.factor);
     uint64_t one = 1;
@@ -76,6 +72,14 @@ static void append_weight(const struct picture *picture, uint64_t weight, struct
         buffer_printf(out, ".%0*" PRIu64, decimals, fraction);
 }
 
+static void append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
+{
+    if (weight_scale_is_known(picture->scale))
+        buffer_append_text(out, weight_scale_format(picture->scale, (double)weight).text);
+    else
+        append_exact_weight(picture, weight, out);
+}
+
 static const char *count_name(const struct picture *picture, uint64_t weight)
 {
     const struct render_options *options = &picture->options;
@@ -85,11 +89,11 @@ static const char *count_name(const struct picture *picture, uint64_t weight)
 
 void picture_append_weight(const struct picture *picture, uint64_t weight, struct buffer *out)
 {
-    append_weight(picture, weight, out);
-    if (weight_scale_is_known(picture->scale))
-        return;
+    append_exact_weight(picture, weight, out);
     buffer_append_byte(out, ' ');
     markup_append_text(out, count_name(picture, weight));
+    if (picture->scale.bytes > 0)
+        buffer_printf(out, " = %s", weight_scale_format(picture->scale, (double)weight).text);
 }
 
 static void summarise(const struct picture *picture, struct buffer *summary)

@@ -62,7 +62,7 @@ static inline uint64_t round_to_weight(double value)
 /* "light" or "dark" for a background that the user chose, else "auto". */
 const char *picture_theme(const struct picture *picture);
 
-/* "1,234 samples", as markup. */
+/* "1,234 samples" or "2,048 bytes = 2.00 KiB", as markup. It is exact, since scripts read it. */
 void picture_append_weight(const struct picture *picture, uint64_t weight, struct buffer *out);
 
 #endif

@@ -50,7 +50,7 @@ def test_the_comment_leads_with_what_got_slower(job, github, leave):
 
 
 @pytest.mark.parametrize(("event", "runs"), [("pull_request", 4), ("push", 3)])
-def test_a_usual_job_makes_at_most_ten_requests(job, github, leave, event, runs):
+def test_a_usual_job_makes_ten_requests_and_three_for_the_history(job, github, leave, event, runs):
     for number in range(5):
         leave(Run(900 + number, "main", BASE))
     use = job(event, jobs=4).comment(input=folded())
@@ -295,6 +295,28 @@ def test_more_memory_is_news_whatever_the_time_did(job, github, changes):
     assert re.match(r"[🔴🟡] .* Peak memory [\d.]+ MiB → [\d.]+ MiB", page.text.lstrip())
     assert re.fullmatch(r"🔴 [\d.]+ MiB → [\d.]+ MiB", page.rows["test"]["Peak memory"])
     assert re.search("peak memory grew by .* limit of 10%", page.in_sight)
+
+
+@pytest.mark.records
+@pytest.mark.statistical
+def test_one_baseline_tells_who_allocates_more_and_who_holds_the_peak(job, github, changes):
+    before = job().use(run=changes("BASE"), name="before", memory=True, compare=False)
+    inputs = {"memory": True, "baseline": before.outputs["profile"]}
+    inputs["fail_on_regression"] = "allocations 1%, allocated-bytes 5%"
+
+    def summary_of(macro, status):
+        github.artifacts.clear()
+        return Page(job().use(run=changes(macro), status=status, **inputs).summary).in_sight
+
+    assert "allocates" not in summary_of("BASE", 0)
+    text = summary_of("SMALL_ALLOCATIONS", 1)
+    assert re.search(
+        r"Allocations 30\d,\d+ → 90\d,\d+ .*index_words allocates [23]\.\d times", text
+    )
+    assert re.search(r"allocations grew by \d+%, past the limit of 1%", text)
+    assert "sort_records holds about 24" in summary_of("PEAK", 1)
+    (difference,) = github.named(r".*\.diff\.svg")
+    assert b"sort_records" in difference.data
 
 
 def test_the_remedy_for_inconclusive_is_in_sight_among_other_rows(job, github):

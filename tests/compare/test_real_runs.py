@@ -11,8 +11,6 @@ import pytest
 from support.comparison import diff_files
 from support.flame import flame
 
-pytestmark = [pytest.mark.perf_events, pytest.mark.statistical, pytest.mark.unsanitized]
-
 RECORDINGS = Path(__file__).parent / "recordings"
 RELEASED = Path(__file__).parents[1] / "stream" / "version-1.flame"
 GATE = "--fail-on-regression=10%, cpu 5%, wall 20%, peak-memory 10%"
