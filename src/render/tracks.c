@@ -8,11 +8,13 @@ static bool is_shown(const struct call_tree *tree, const struct moment *moment)
     return tree->row_calls[moment->row] != TABLE_ABSENT && call_tree_moment_weight(tree, moment);
 }
 
+/* The time of a row of memory is when it was written, not when the memory was allocated. */
 bool tracks_exist(const struct call_tree *tree)
 {
     array_for_each (moment, &tree->profile->timeline)
         if (is_shown(tree, moment))
-            return !tree->differential;
+            return !tree->differential &&
+                   !metric_traits(&tree->profile->metrics.items[tree->metric])->is_memory;
     return false;
 }
 

@@ -83,3 +83,10 @@ def test_every_lane_has_room_for_an_ordinary_stack(perf_script):
     text = perf_script(*((f"t{tid}", tid, 0, 5, stack) for tid in range(1, 33)))
     picture = render("--flamechart", "--sample-index=samples", text=text)
     assert len(picture.all("level_40")) == 32
+
+
+@pytest.mark.perf_events
+def test_memory_has_no_order_to_chart(workload):
+    profile = record(workload("changes.c"), 5, flags=["--memory"])
+    result = flame("render", "--flamechart", "--sample-index=alloc_space", profile)
+    assert "does not say in which order" in result.stderr
