@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.flame import Stacks, collapse, flame, info, record
 from support.pprof import build
+from support.svg import Picture
 from support.text import fold, script_sample
 
 FOLDED = "cc;main;parse 1\napp;main;parse;lex 2\napp;main;emit 4\napp;cc 8\n"
@@ -161,7 +162,10 @@ def test_top_shows_means_beside_shares_of_the_sum():
 )
 def test_people_get_times_and_sizes_and_programs_get_numbers(unit, total, shown):
     Path("in").write_bytes(build([f"cost/{unit}"], [("main", [total])]))
-    assert f"<title>main ({shown}, 100.00%)" in flame("render", "in").stdout
+    picture = Picture(flame("render", "in").stdout.encode())
+    assert shown in picture.lines[1]
+    beside = f" = {shown}" if unit.endswith("bytes") else ""
+    assert (picture["main"].count, picture["main"].unit) == (total, unit + beside)
     assert f"cost: {shown}" in flame("info", "in").stdout
     assert f"main ({total:,} ticks," in flame("render", "--countname", "ticks", "in").stdout
     assert collapse("in").total == info("in")["events"][0]["total"] == total
