@@ -111,7 +111,8 @@ void accounts_sweep(struct heap_accounts *accounts, uint64_t time)
         for (size_t i = account->threads.count; i-- > 0;)
             if (has_ended(account->pid, account->threads.items[i].tid))
                 end_thread(accounts, account, i);
-        if (!account->gone_since && !account->threads.count && has_ended(account->pid, account->pid))
+        if (!account->gone_since && !account->threads.count &&
+            has_ended(account->pid, account->pid))
             account->gone_since = clock_now();
         if (account->gone_since && account->gone_since < time)
             close_account(accounts, account, false);

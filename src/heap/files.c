@@ -16,7 +16,7 @@
 #define LIBRARY_NAME "flame-memory"
 #define LONGEST_LOADING (250 * MILLISECOND)
 
-#define EMBED(symbol, file)                                                               \
+#define EMBED(symbol, file)                                                                \
     __asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" file "\"\n" #symbol "_end:\n" \
             ".popsection")
 
@@ -49,10 +49,10 @@ static struct error *map_shared(struct heap_files *files)
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < HEAP_SHARED_SIZE)
         return error_new("'ulimit -f' is below the 31 MiB of its shared memory");
-    void *shared = ftruncate(files->shared_fd, HEAP_SHARED_SIZE)
-                       ? MAP_FAILED
-                       : mmap(NULL, HEAP_SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
-                              files->shared_fd, 0);
+    void *shared =
+        ftruncate(files->shared_fd, HEAP_SHARED_SIZE)
+            ? MAP_FAILED
+            : mmap(NULL, HEAP_SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, files->shared_fd, 0);
     if (shared == MAP_FAILED)
         return error_system(errno, "cannot map its shared memory");
     files->shared = shared;

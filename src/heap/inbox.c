@@ -30,7 +30,8 @@ static bool read_message(const struct heap_inbox *inbox, struct heap_message *me
     bool is_task = record->kind == HEAP_PROCESS || record->kind == HEAP_THREAD;
     return record->units && record->units <= HEAP_UNITS_PER_WORD - unit % HEAP_UNITS_PER_WORD &&
            sizeof *record + record->payload_size <= (size_t)record->units * pool->unit_size &&
-           is_task == (pool == &heap_pools[POOL_TASKS]) && (is_task || record->size < LARGEST_BLOCK);
+           is_task == (pool == &heap_pools[POOL_TASKS]) &&
+           (is_task || record->size < LARGEST_BLOCK);
 }
 
 static void fetch(struct heap_inbox *inbox)

@@ -13,6 +13,7 @@
 enum {
     /* The estimates of fewer samples are not scaled to the exact totals yet. */
     FEWEST_SAMPLES_FOR_ROWS = 64,
+    NOTABLE_PRESSURE = 4, /* halvings of the rate */
     FIRST_RESOLUTION = 512,
     RESOLUTION_PER_SECOND = 256,
     PEAK_SAMPLES_PER_SECOND = 2000,
@@ -246,7 +247,8 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
     };
     metric_id *ids = reader->accounts.rows.ids;
     ids[HEAP_ALLOC_SPACE] = add_metric(profile, METRIC_NAME_ALLOC_SPACE, "bytes", METRIC_MEMORY);
-    ids[HEAP_ALLOC_OBJECTS] = add_metric(profile, METRIC_NAME_ALLOC_OBJECTS, "count", METRIC_MEMORY);
+    ids[HEAP_ALLOC_OBJECTS] =
+        add_metric(profile, METRIC_NAME_ALLOC_OBJECTS, "count", METRIC_MEMORY);
     ids[HEAP_INUSE_SPACE] = add_metric(profile, METRIC_NAME_INUSE_SPACE, "bytes", METRIC_MEMORY);
     ids[HEAP_PEAK_SPACE] = add_metric(profile, METRIC_NAME_PEAK_SPACE, "bytes", METRIC_PEAK);
     if (reader->samples_faults)
@@ -314,6 +316,10 @@ void heap_reader_finish(struct heap_reader *reader)
                    "%s records of allocations were dropped because the recorder had no room for "
                    "them. The calls and bytes are still exact, but their stacks are less so.",
                    format_count(dropped).text);
+    else if (shared->most_pressure >= NOTABLE_PRESSURE)
+        batch_note(reader->batch,
+                   "The recorder fell behind, so allocations were sampled less often "
+                   "for a while. The totals are exact, but shares may be rough.");
     if (reader->inbox.was_damaged)
         batch_note(reader->batch, "The command overwrote the memory that it shares with flame, so "
                                   "the figures of --memory may be wrong.");
@@ -322,7 +328,8 @@ void heap_reader_finish(struct heap_reader *reader)
 void heap_reader_describe(const struct heap_reader *reader, struct profile *profile)
 {
     const struct heap_accounts *accounts = &reader->accounts;
-    if (!reader->totals.calls && accounts->processes == accounts->hiding_processes)
+    if (!accounts->rows.added[HEAP_ALLOC_OBJECTS] &&
+        accounts->processes == accounts->hiding_processes)
         return;
     profile_set_fact(profile, FACT_ALLOCATIONS, reader->totals.calls);
     profile_set_fact(profile, FACT_ALLOCATED_BYTES, reader->totals.bytes);

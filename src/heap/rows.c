@@ -28,7 +28,8 @@ void heap_rows_add(struct heap_rows *rows, enum heap_metric metric, const ledger
 {
     const struct heap_estimate sum = sum_estimates(ledgers, metric);
     double amount = (double)target.amount;
-    double certain_scale = target.includes_certain && sum.certain > amount ? amount / sum.certain : 1;
+    double certain_scale =
+        target.includes_certain && sum.certain > amount ? amount / sum.certain : 1;
     double left = target.includes_certain ? fmax(amount - sum.certain, 0) : amount;
     double scale = sum.by_chance > 0 ? fmin(left / sum.by_chance, LARGEST_SCALE) : 0;
     /* Chances differ, so a row's count is that of equal samples that would be as precise. */

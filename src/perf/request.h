@@ -16,8 +16,8 @@ enum {
 
 enum perf_purpose {
     PERF_FOR_SAMPLES,
-    PERF_FOR_WAITS, /* a sample at each switch out, and a record at each switch in */
-    PERF_FOR_TASKS, /* mappings, names, forks and exits */
+    PERF_FOR_WAITS,  /* a sample at each switch out, and a record at each switch in */
+    PERF_FOR_TASKS,  /* mappings, names, forks and exits */
     PERF_FOR_FAULTS, /* a sample for so many page faults */
 };
 

@@ -28,9 +28,9 @@ static const char *choose_library(const char *file, char *const *environment, bo
 }
 
 /* On the stack, because after vfork() any other memory would be lost to the parent. */
-#define WITH_LIBRARY(path, environment)                                                       \
-    ((path) ? target_environment(environment, path,                                           \
-                                 __builtin_alloca(target_environment_size(environment)))      \
+#define WITH_LIBRARY(path, environment)                                                  \
+    ((path) ? target_environment(environment, path,                                      \
+                                 __builtin_alloca(target_environment_size(environment))) \
             : (environment))
 
 static int execute(const char *file, char *const *arguments, char *const *environment,
@@ -96,17 +96,17 @@ EXECUTE_LIST(execl, false, false)
 EXECUTE_LIST(execlp, true, false)
 EXECUTE_LIST(execle, false, true)
 
-#define SPAWN(name, searches)                                                                     \
-    EXPORTED int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,    \
-                      const posix_spawnattr_t *attributes, char *const arguments[],               \
-                      char *const environment[])                                                  \
-    {                                                                                             \
-        const char *path = choose_library(file, environment, searches);                           \
-        char *const *given = WITH_LIBRARY(path, environment);                                     \
-        int code = NEXT(name)(pid, file, actions, attributes, arguments, given);                  \
-        if (code && path)                                                                         \
-            target_cancel(library.shared);                                                        \
-        return code;                                                                              \
+#define SPAWN(name, searches)                                                                  \
+    EXPORTED int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions, \
+                      const posix_spawnattr_t *attributes, char *const arguments[],            \
+                      char *const environment[])                                               \
+    {                                                                                          \
+        const char *path = choose_library(file, environment, searches);                        \
+        char *const *given = WITH_LIBRARY(path, environment);                                  \
+        int code = NEXT(name)(pid, file, actions, attributes, arguments, given);               \
+        if (code && path)                                                                      \
+            target_cancel(library.shared);                                                     \
+        return code;                                                                           \
     }
 
 SPAWN(posix_spawn, false)
@@ -118,7 +118,8 @@ static char *shell_text_with_library(const char *command)
 {
     static const char closed_quote[] = "'\\''";
     enum { ROOM_FOR_THE_REST = 256 };
-    if (!command || plain_length(command) * sizeof closed_quote + ROOM_FOR_THE_REST > LONGEST_SHELL_TEXT)
+    if (!command ||
+        plain_length(command) * sizeof closed_quote + ROOM_FOR_THE_REST > LONGEST_SHELL_TEXT)
         return NULL;
     for (char **variable = __environ; variable && *variable; variable++)
         if (plain_after(*variable, PRELOAD_VARIABLE))

@@ -33,19 +33,12 @@ EXPORTED void free(void *block)
     NEXT(free)(block);
 }
 
-/* After a failure the block is still there, though without its stack. */
-static void keep_after_failure(const void *block, struct shadow_block known)
-{
-    if (known.is_known)
-        counting_keep(known.size, false, counting_place(block));
-}
-
 EXPORTED void *realloc(void *block, size_t size)
 {
-    struct shadow_block known = counting_remove(block);
+    struct shadow_block known = counting_remove_slowly(block);
     void *moved = COUNTED(NEXT(realloc)(block, size), size);
     if (!moved && size)
-        keep_after_failure(block, known);
+        counting_restore(block, known);
     return moved;
 }
 
@@ -53,10 +46,10 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 {
     if (!NEXT(reallocarray)) /* before glibc 2.26 */
         return realloc(block, size && count > SIZE_MAX / size ? SIZE_MAX : count * size);
-    struct shadow_block known = counting_remove(block);
+    struct shadow_block known = counting_remove_slowly(block);
     void *moved = COUNTED(NEXT(reallocarray)(block, count, size), count * size);
     if (!moved && count && size)
-        keep_after_failure(block, known);
+        counting_restore(block, known);
     return moved;
 }
 

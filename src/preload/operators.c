@@ -17,13 +17,13 @@ static void *allocate_or_end(size_t size, size_t alignment, bool may_fail)
     return block;
 }
 
-#define OPERATOR_NEW(name, is_aligned, may_fail)                                     \
-    NEXT_FUNCTION(name);                                                             \
-    EXPORTED void *name(size_t size, size_t second, size_t third);                   \
-    void *name(size_t size, size_t second, size_t third)                             \
-    {                                                                                \
-        return NEXT(name) ? COUNTED(NEXT(name)(size, second, third), size)           \
-                          : allocate_or_end(size, second * (is_aligned), may_fail);  \
+#define OPERATOR_NEW(name, is_aligned, may_fail)                                    \
+    NEXT_FUNCTION(name);                                                            \
+    EXPORTED void *name(size_t size, size_t second, size_t third);                  \
+    void *name(size_t size, size_t second, size_t third)                            \
+    {                                                                               \
+        return NEXT(name) ? COUNTED(NEXT(name)(size, second, third), size)          \
+                          : allocate_or_end(size, second * (is_aligned), may_fail); \
     }
 
 #define OPERATOR_DELETE(name)                                     \
@@ -31,23 +31,23 @@ static void *allocate_or_end(size_t size, size_t alignment, bool may_fail)
     EXPORTED void name(void *block, size_t second, size_t third); \
     void name(void *block, size_t second, size_t third)           \
     {                                                             \
-        counting_remove(block);                                   \
+        counting_remove_slowly(block);                            \
         if (NEXT(name))                                           \
             NEXT(name)(block, second, third);                     \
         else                                                      \
             free(block);                                          \
     }
 
-#define OPERATORS(new, delete)                                       \
-    OPERATOR_NEW(_Z##new##m, false, false)                           \
-    OPERATOR_NEW(_Z##new##mRKSt9nothrow_t, false, true)              \
-    OPERATOR_NEW(_Z##new##mSt11align_val_t, true, false)             \
+#define OPERATORS(new, delete)                                        \
+    OPERATOR_NEW(_Z##new##m, false, false)                            \
+    OPERATOR_NEW(_Z##new##mRKSt9nothrow_t, false, true)               \
+    OPERATOR_NEW(_Z##new##mSt11align_val_t, true, false)              \
     OPERATOR_NEW(_Z##new##mSt11align_val_tRKSt9nothrow_t, true, true) \
-    OPERATOR_DELETE(_Z##delete##Pv)                                  \
-    OPERATOR_DELETE(_Z##delete##Pvm)                                 \
-    OPERATOR_DELETE(_Z##delete##PvRKSt9nothrow_t)                    \
-    OPERATOR_DELETE(_Z##delete##PvSt11align_val_t)                   \
-    OPERATOR_DELETE(_Z##delete##PvmSt11align_val_t)                  \
+    OPERATOR_DELETE(_Z##delete##Pv)                                   \
+    OPERATOR_DELETE(_Z##delete##Pvm)                                  \
+    OPERATOR_DELETE(_Z##delete##PvRKSt9nothrow_t)                     \
+    OPERATOR_DELETE(_Z##delete##PvSt11align_val_t)                    \
+    OPERATOR_DELETE(_Z##delete##PvmSt11align_val_t)                   \
     OPERATOR_DELETE(_Z##delete##PvSt11align_val_tRKSt9nothrow_t)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */

@@ -125,6 +125,8 @@ bool thread_attach(void)
     rates_update();
     atomic_signal_fence(memory_order_seq_cst);
     this_thread.identity = process->identity;
+    atomic_signal_fence(memory_order_seq_cst);
+    this_thread.process = process;
     return true;
 }
 

@@ -16,14 +16,15 @@ struct process_state {
 };
 
 struct thread_state {
-    uint64_t identity; /* of the process in which the rest is valid */
+    struct process_state *process; /* null until the thread is announced */
+    uint64_t identity;             /* of the process in which the rest is valid */
     struct heap_thread *shared;
     const void *last_block; /* tells whether an inner call has counted a block already */
     uint64_t random;
     /* See rates.h. */
     uint64_t certain_size, chance_per_byte, least_chance;
     int64_t largest_change;
-    uint32_t pressure;
+    bool has_deep_stack; /* in its last sample */
 };
 
 struct library {

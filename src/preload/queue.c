@@ -4,8 +4,8 @@
 
 #include "preload/process.h"
 
-/* Each of these parts of a pool that is in use, past the first, halves the rate of sampling. */
-enum { PRESSURE_STEPS = 6 };
+/* Each of a pool's parts that is in use, past the first few, halves the rate of sampling. */
+enum { POOL_PARTS = 16, CALM_PARTS = 6 };
 
 uint64_t queue_now(void)
 {
@@ -52,26 +52,40 @@ struct heap_record *queue_reserve(enum heap_record_kind kind, size_t payload_siz
     enum heap_pool_id id = choose_pool(kind, size);
     const struct heap_pool *pool = &heap_pools[id];
     uint32_t units = (uint32_t)(size + pool->unit_size - 1) / pool->unit_size;
+    if (kind == HEAP_ALLOCATION)
+        this_thread.has_deep_stack = id == POOL_DEEP_STACKS;
     /* Lowest first, so that few pages become part of the program's resident memory. */
     for (uint32_t word = 0; word < pool->words; word++) {
         int first = claim(&library.shared->used[id][word], units);
         if (first < 0)
             continue;
-        if (kind == HEAP_ALLOCATION)
-            this_thread.pressure = word * PRESSURE_STEPS / pool->words;
         size_t unit = (size_t)word * HEAP_UNITS_PER_WORD + (size_t)first;
         struct heap_record *record =
             (struct heap_record *)((char *)library.shared + pool->offset + unit * pool->unit_size);
         record->kind = kind;
         record->units = units;
         record->payload_size = (uint32_t)payload_size;
-        record->process = offset_of(kind == HEAP_PROCESS ? (void *)record : library.process->shared);
+        record->process =
+            offset_of(kind == HEAP_PROCESS ? (void *)record : library.process->shared);
         return record;
     }
-    if (kind == HEAP_ALLOCATION)
-        this_thread.pressure = PRESSURE_STEPS;
     library.shared->lost_records += id != POOL_TASKS;
     return NULL;
+}
+
+static uint32_t pressure_on(enum heap_pool_id id)
+{
+    uint32_t part = CALM_PARTS;
+    while (part < POOL_PARTS && library.shared->used[id][part * heap_pools[id].words / POOL_PARTS])
+        part++;
+    return part - CALM_PARTS;
+}
+
+uint32_t queue_pressure(void)
+{
+    uint32_t shallow = pressure_on(POOL_STACKS);
+    uint32_t deep = this_thread.has_deep_stack ? pressure_on(POOL_DEEP_STACKS) : 0;
+    return shallow > deep ? shallow : deep;
 }
 
 void queue_push(struct heap_record *record)

@@ -10,6 +10,9 @@
 struct heap_record *queue_reserve(enum heap_record_kind kind, size_t payload_size);
 void queue_push(struct heap_record *record);
 
+/* How many times the calling thread should halve its rate, because the recorder is behind. */
+uint32_t queue_pressure(void);
+
 uint64_t queue_now(void);
 
 #endif

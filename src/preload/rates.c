@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "preload/queue.h"
+
 enum {
     SAMPLES_OF_PEAK = 1024,
     FINEST_PEAK_INTERVAL = 8 << 10,
@@ -34,9 +36,12 @@ void rates_update(void)
     if (doublings < MOST_DOUBLINGS)
         byte_interval = MIN(byte_interval, peak_interval() << MAX(doublings, 0));
 
-    this_thread.certain_size = byte_interval << this_thread.pressure ?: 1;
+    uint32_t pressure = queue_pressure();
+    if (pressure > shared->most_pressure)
+        library.shared->most_pressure = pressure;
+    this_thread.certain_size = byte_interval << pressure ?: 1;
     this_thread.chance_per_byte = (HEAP_CERTAIN << CHANCE_PER_BYTE_BITS) / this_thread.certain_size;
-    this_thread.least_chance = (HEAP_CERTAIN >> this_thread.pressure) / (call_interval ?: 1) ?: 1;
+    this_thread.least_chance = (HEAP_CERTAIN >> pressure) / (call_interval ?: 1) ?: 1;
     int64_t share = process->peak / PEAK_PRECISION / (process->threads ?: 1);
     this_thread.largest_change = MIN(MAX(share, SMALLEST_CHANGE), LARGEST_CHANGE);
 }
@@ -46,7 +51,7 @@ void rates_note_growth(int64_t bytes)
     int64_t interval = (int64_t)peak_interval();
     int64_t pay = PAY_FOR_GROWTH * bytes;
     int64_t chance_of_one_more = pay % interval * (1 << 16) / interval << 16;
-    heap_shared_pay(library.shared, pay / interval + rates_draw((uint64_t)chance_of_one_more));
+    heap_shared_pay(library.shared, pay / interval + (rates_draw() < (uint64_t)chance_of_one_more));
     rates_update();
 }
 

@@ -24,12 +24,13 @@ static inline uint64_t rates_chance(uint64_t size)
     return chance > this_thread.least_chance ? chance : this_thread.least_chance;
 }
 
-static inline bool rates_draw(uint64_t chance)
+/* A block is sampled if this is less than its chance. */
+static inline uint64_t rates_draw(void)
 {
     /* Knuth's linear congruential generator, whose high bits are good. */
     this_thread.random =
         this_thread.random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return this_thread.random >> 32 < chance;
+    return this_thread.random >> 32;
 }
 
 #endif

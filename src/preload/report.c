@@ -11,7 +11,7 @@
 enum {
     REGISTER_BYTES = HEAP_REGISTER_COUNT * sizeof(uint64_t),
     LARGEST_STACK_COPY = HEAP_LARGEST_PAYLOAD - REGISTER_BYTES,
-    FOREIGN_STACK_COPY = 32 << 10,
+    FOREIGN_STACK_COPY = 15 << 10,
     /* The kernel maps nothing else this close below the first thread's stack. */
     MAIN_STACK_ROOM = 64 << 20,
     SMALLEST_PAGE = 4096,
@@ -88,15 +88,17 @@ static bool report_code_within(size_t room)
     return size == room;
 }
 
-__attribute__((always_inline)) static inline void read_registers(uint64_t (*out)[HEAP_REGISTER_COUNT])
+__attribute__((always_inline)) static inline void
+read_registers(uint64_t (*out)[HEAP_REGISTER_COUNT])
 {
 #if defined(__x86_64__)
-    __asm__ volatile("movq %%rbx, 0(%1); movq %%rbp, 8(%1); movq %%rsp, 16(%1)\n"
-                     "0: leaq 0b(%%rip), %%rax; movq %%rax, 24(%1)\n"
-                     "movq %%r12, 32(%1); movq %%r13, 40(%1); movq %%r14, 48(%1); movq %%r15, 56(%1)"
-                     : "=m"(*out)
-                     : "D"(out)
-                     : "rax");
+    __asm__ volatile(
+        "movq %%rbx, 0(%1); movq %%rbp, 8(%1); movq %%rsp, 16(%1)\n"
+        "0: leaq 0b(%%rip), %%rax; movq %%rax, 24(%1)\n"
+        "movq %%r12, 32(%1); movq %%r13, 40(%1); movq %%r14, 48(%1); movq %%r15, 56(%1)"
+        : "=m"(*out)
+        : "D"(out)
+        : "rax");
 #else
     __asm__ volatile("stp x19, x20, [%1, 0]\n stp x21, x22, [%1, 16]\n stp x23, x24, [%1, 32]\n"
                      "stp x25, x26, [%1, 48]\n stp x27, x28, [%1, 64]\n stp x29, x30, [%1, 80]\n"

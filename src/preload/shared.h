@@ -96,20 +96,21 @@ static const struct heap_pool {
 struct heap_shared {
     /* Set by the recorder. */
     _Atomic bool is_closed;
-    _Atomic bool wants_code;     /* its sampler does not report mappings as they are made */
-    bool pids_are_those_of_proc; /* rather than of the command's namespace */
-    uint64_t capabilities;       /* a process with fewer cannot open its files */
-    _Atomic uint64_t resolution; /* samples that are wanted of everything so far */
+    _Atomic bool wants_code;      /* its sampler does not report mappings as they are made */
+    bool pids_are_those_of_proc;  /* rather than of the command's namespace */
+    uint64_t capabilities;        /* a process with fewer cannot open its files */
+    _Atomic uint64_t resolution;  /* samples that are wanted of everything so far */
     struct heap_amount by_chance; /* the sum over all threads, a moment ago */
     _Atomic int64_t largest_peak;
 
     _Atomic uint32_t newest __attribute__((aligned(64))); /* offset of a record, or 0 */
-    _Atomic int64_t debt; /* samples taken beyond those that time and growth have paid for */
-    struct heap_amount certain;   /* blocks that were sure to be sampled */
+    _Atomic int64_t debt;       /* samples taken beyond those that time and growth have paid for */
+    struct heap_amount certain; /* blocks that were sure to be sampled */
     struct heap_amount unwatched; /* blocks of threads for which there was no room */
     struct heap_amount mapped;
     struct heap_amount lost_by_chance; /* what the dropped samples stood for */
     _Atomic uint64_t lost_records;
+    _Atomic uint32_t most_pressure; /* see queue_pressure() */
     _Atomic uint32_t obstacles[OBSTACLE_COUNT];
     _Atomic int32_t loading; /* programs that were told to load the library, and have yet to */
 

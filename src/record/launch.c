@@ -12,7 +12,8 @@
 
 enum { STATUS_SIGNAL_BASE = 128 };
 
-static _Noreturn void become_command(const struct record_options *options, const struct heap_files *heap, struct control *control,
+static _Noreturn void become_command(const struct record_options *options,
+                                     const struct heap_files *heap, struct control *control,
                                      int release_fd)
 {
     char byte;
@@ -46,8 +47,8 @@ static _Noreturn void become_command(const struct record_options *options, const
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-struct error *launch_hold(const struct record_options *options, const struct heap_files *heap, struct control *control,
-                          int *release_fd)
+struct error *launch_hold(const struct record_options *options, const struct heap_files *heap,
+                          struct control *control, int *release_fd)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))

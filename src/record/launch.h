@@ -11,8 +11,8 @@
 
 /* Sets `control->command`. The command runs when `*release_fd` closes, so also if the recorder
  * dies. `heap` is null without --memory. */
-struct error *launch_hold(const struct record_options *options, const struct heap_files *heap, struct control *control,
-                          int *release_fd);
+struct error *launch_hold(const struct record_options *options, const struct heap_files *heap,
+                          struct control *control, int *release_fd);
 /* Makes it exit instead. */
 void launch_cancel(int release_fd);
 

@@ -56,8 +56,9 @@ void thread_stacks_add(struct thread_stacks *thread, const struct address_space 
 /* Emits the stacks that are waiting, as they are. */
 void thread_stacks_flush(struct thread_stacks *thread);
 
-/* For a sample with registers and all of its stack that there is to have. It is unwound whatever the
- * call graph, and at once. `*frames` is borrowed until the next call. Returns whether it is whole. */
+/* For a sample with registers and all of its stack that there is to have. It is unwound whatever
+ * the call graph, and at once. `*frames` is borrowed until the next call. Returns whether it is
+ * whole. */
 bool stack_builder_unwind(struct stack_builder *builder, const struct address_space *space,
                           const struct sample *sample, const frame_array **frames);
 

@@ -73,8 +73,8 @@ struct placed_frames {
 };
 struct placed_frames series_keep_frames(struct sample_series *series, const struct sample *sample);
 
-/* Makes this the last stack, with each interpreted frame below the native frame that runs it. Our own
- * frames are left out, and time that is spent in them gets a frame that says so. */
+/* Makes this the last stack, with each interpreted frame below the native frame that runs it. Our
+ * own frames are left out, and time that is spent in them gets a frame that says so. */
 void series_set_stack(struct sample_series *series, const struct built_stack *stack,
                       struct placed_frames interpreted, const image_list *ours);
 /* The same for addresses, root first. */

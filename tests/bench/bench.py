@@ -39,6 +39,7 @@ from stripped import stripped
 from support.flame import BUILD, WORKLOADS, collapse
 from verdicts import verdicts
 
+from heap import memory
 from results import results
 
 CORES = len(os.sched_getaffinity(0))
@@ -213,6 +214,7 @@ SECTIONS = [
     replays,
     page,
     python,
+    memory,
     verdicts,
     results,
     histories,
