@@ -22,7 +22,7 @@ inputs:
     default: bash
 
   frequency:
-    description: Samples a second. The default is 997, or 199 where only ptrace is allowed.
+    description: Samples a second. The default is 997, or 199 with `python` and where only ptrace is allowed.
   max-size:
     description: The profile never grows past this size; it gets coarser instead.
     default: 16M
@@ -32,7 +32,7 @@ inputs:
     description: Show waiting too, in a graph of wall-clock time.
     default: "false"
   jit:
-    description: Set the environment so that Node, the JVM, .NET and Python name their code.
+    description: Set the environment so that Node.js, the JVM, .NET and Python name their code. For Python, prefer `python`.
     default: "false"
   memory:
     description: Record the heap too, so that the comment says who allocates more and who holds the peak.
@@ -70,7 +70,7 @@ inputs:
   skip:
     description: Drop the warm-up, such as `3s`.
   sample-index:
-    description: Which of a profile's sample types to show.
+    description: Which of a profile's sample types to show, such as `alloc_space`.
   split:
     description: "`command` or `file`: a row and a graph for each of the heaviest command lines or input files."
     default: none
@@ -86,26 +86,26 @@ inputs:
     description: More files to upload, of `html`, `folded`, `pprof` and `speedscope`.
 
   upload:
-    description: Upload the graph and the profile as artifacts.
+    description: Upload the graph, the page, the profile, the baseline and the history as artifacts.
     default: "true"
   retention-days:
-    description: How long to keep them. The default is the repository's setting.
+    description: How long to keep the pictures and the profile. The default is the repository's setting.
   summary:
     description: Write the job summary.
     default: "true"
   comment:
-    description: Keep a comment on the pull request. `on-change` starts one only if something is slower or faster.
+    description: Keep a comment on the pull request. `on-change` starts one only if time or memory changed.
     default: "true"
   pull-request:
     description: The pull request's number, where the event does not tell it.
   preview-branch:
     description: An orphan branch to hold pictures, so that the comment can show them.
   github-token:
-    description: For the base commit, baselines and the comment. Neither `build` nor `run` gets it.
+    description: For the base commit, baselines, the history and the comment. Neither `build` nor `run` gets it.
     default: ${{ github.token }}
 
   compare:
-    description: Compare with the base branch, and leave a baseline on the default branch.
+    description: Compare with the base branch. On the default branch, leave a baseline and add to the history.
     default: "true"
   baseline:
     description: Profiles to compare with instead. Paths or globs, one a line.
@@ -125,7 +125,7 @@ inputs:
   accept-label:
     description: A label that accepts an intended slowdown. A pull request that has it passes `fail-on-regression`.
   results:
-    description: The file or folder in which `run` leaves what a benchmark harness measured.
+    description: The file or folder in which `run` leaves what a benchmark harness measured. Each benchmark gets a row, a verdict and the gate.
   workload:
     description: "`fixed` work, or `timed` by a benchmark harness."
     default: auto

@@ -1,7 +1,11 @@
-# The pull request and its base are both built here, and their benchmarks run several times, in pairs.
+# A row and a verdict for each Go benchmark. The change and its base are both built here, and run in
+# turns. Runs of the default branch keep a history.
 name: Benchmarks
 
-on: pull_request
+on:
+  pull_request:
+  push:
+    branches: [main] # adds to the history
 
 permissions: {}
 
@@ -10,6 +14,7 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+      actions: read # the history
       pull-requests: write # the comment
     steps:
       - uses: actions/checkout@v6
@@ -22,7 +27,7 @@ jobs:
         with:
           name: benchmarks
           build: go test -c -ldflags=-funcalign=64 -o bench . # the flag needs Go 1.25
-          # A count of iterations makes it fixed work; by default Go runs for a set time.
-          run: ./bench -test.run=NONE -test.bench=. -test.benchtime=10000x
-          workload: fixed
-          fail-on-regression: cpu 5%, wall 20%, peak-memory 10%
+          # Several short runs settle more than one long run.
+          run: ./bench -test.run=NONE -test.bench=. -test.benchtime=100ms -test.benchmem | tee results.txt
+          results: results.txt
+          fail-on-regression: wall 5%, allocations 1%

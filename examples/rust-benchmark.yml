@@ -1,4 +1,4 @@
-# Criterion runs each benchmark for a set time, so shares are compared, not seconds.
+# A row and a verdict for each of Criterion's benchmarks, from the times that it measured.
 name: Benchmarks
 
 on: pull_request
@@ -22,6 +22,8 @@ jobs:
         with:
           name: parser
           build: cargo bench --bench parser --no-run
-          run: cargo bench --bench parser -- --profile-time 10
+          run: cargo bench --bench parser -- --warm-up-time 1 --measurement-time 1 --noplot
+          results: target/criterion
+          budget: 5m
           process: /deps/parser- # leaves out cargo itself
           comment: on-change

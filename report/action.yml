@@ -21,7 +21,7 @@ inputs:
     description: Write the job summary.
     default: "true"
   comment:
-    description: Keep a comment on the pull request. `on-change` starts one only if something is slower or faster.
+    description: Keep a comment on the pull request. `on-change` starts one only if time or memory changed.
     default: "true"
   pull-request:
     description: The pull request's number, where the event does not tell it.
