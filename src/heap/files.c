@@ -37,11 +37,11 @@ static struct error *create_file(const char *name, const char *our_pid, int *fd,
 static struct error *write_library(int fd, const char *start, const char *end,
                                    const struct heap_settings *settings)
 {
-    AUTO_BUFFER copy = {0};
-    buffer_append(&copy, start, (uintptr_t)end - (uintptr_t)start);
-    void *place = memmem(copy.data, copy.size, settings->marker, sizeof settings->marker);
-    memcpy(place, settings, sizeof *settings);
-    return file_write_all(fd, "the library for --memory", copy.data, copy.size);
+    size_t size = (uintptr_t)end - (uintptr_t)start;
+    AUTO_FREE char *copy = memcpy(xmalloc(size), start, size);
+    memcpy(memmem(copy, size, settings->marker, sizeof settings->marker), settings,
+           sizeof *settings);
+    return file_write_all(fd, "the library for --memory", copy, size);
 }
 
 static struct error *map_shared(struct heap_files *files)

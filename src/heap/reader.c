@@ -15,7 +15,7 @@ enum {
     FEWEST_SAMPLES_FOR_ROWS = 64,
     NOTABLE_PRESSURE = 4, /* halvings of the rate */
     FIRST_RESOLUTION = 512,
-    RESOLUTION_PER_SECOND = 256,
+    RESOLUTION_PER_SECOND = 128,
     PEAK_SAMPLES_PER_SECOND = 2000,
     /* Samples of a new program's page faults, which may be from before the library is loaded. */
     LOADER_FAULT_SAMPLES = 1,
@@ -32,7 +32,7 @@ struct heap_reader {
 
     bool samples_faults;
     metric_id resident_metric;
-    struct id_map loading; /* by pid, from its exec until its exit: a `struct program` */
+    struct id_map programs; /* by pid, from its exec until its exit: a `struct program` */
 
     uint64_t start_time, last_publication, last_sweep, last_rows, last_forgetting;
     uint64_t samples_since_rows, refused_samples, fault_samples;
@@ -163,7 +163,7 @@ static void drain(struct sample_source *source, uint64_t time, const struct even
 static bool wants_page_fault(struct heap_reader *reader, uint32_t pid)
 {
     const struct heap_account *account = id_map_get(&reader->accounts.by_pid, pid);
-    struct program *program = id_map_get(&reader->loading, pid);
+    struct program *program = id_map_get(&reader->programs, pid);
     if (program && !program->has_library)
         return ++program->fault_samples > LOADER_FAULT_SAMPLES;
     return account ? account->shared->hides_memory : !program;
@@ -172,15 +172,15 @@ static bool wants_page_fault(struct heap_reader *reader, uint32_t pid)
 static void follow_programs(struct heap_reader *reader, const struct event *event)
 {
     const struct program *parent = event->kind == EVENT_FORK && event->pid != event->parent.pid
-                                       ? id_map_get(&reader->loading, event->parent.pid)
+                                       ? id_map_get(&reader->programs, event->parent.pid)
                                        : NULL;
     if (event->kind == EVENT_EXEC || parent) {
         struct program *program = xmalloc(sizeof *program);
         *program = parent ? *parent : (struct program){0};
-        free(id_map_put(&reader->loading, event->pid, program));
+        free(id_map_put(&reader->programs, event->pid, program));
     }
     if (event->kind == EVENT_EXIT && event->pid == event->tid)
-        free(id_map_remove(&reader->loading, event->pid));
+        free(id_map_remove(&reader->programs, event->pid));
 }
 
 static void watch(void *context, const struct event *event)
@@ -199,7 +199,7 @@ static void watch(void *context, const struct event *event)
         reader->next.deliver(reader->next.context, event);
         return;
     }
-    struct program *program = id_map_get(&reader->loading, event->pid);
+    struct program *program = id_map_get(&reader->programs, event->pid);
     if (program)
         program->has_library = true;
     struct event library = *event;
@@ -234,13 +234,14 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
 {
     struct heap_reader *reader = xmalloc(sizeof *reader);
     uint64_t now = clock_now();
+    bool is_ptrace = !strcmp(sampler->name, "ptrace");
     *reader = (struct heap_reader){
         .source = {.drain_interval = DRAIN_INTERVAL, .drain = drain},
         .files = files,
         .batch = batch,
         .inbox = {files->shared},
         .accounts = {&reader->inbox, {batch, .time = now}, {HEAP_LEDGERS_BUDGET}},
-        .samples_faults = !sampler->tracer,
+        .samples_faults = !is_ptrace,
         .start_time = now,
         .last_publication = now,
         .last_rows = now,
@@ -254,7 +255,7 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
     if (reader->samples_faults)
         reader->resident_metric =
             add_metric(profile, METRIC_NAME_RESIDENT_SPACE, "bytes", METRIC_MEMORY);
-    files->shared->wants_code = sampler->tracer;
+    files->shared->wants_code = is_ptrace;
     files->shared->resolution = FIRST_RESOLUTION;
     files->shared->debt = -HEAP_MOST_CREDIT;
     return reader;
@@ -266,9 +267,9 @@ void heap_reader_destroy(struct heap_reader *reader)
         return;
     reader->inbox.shared->is_closed = true;
     accounts_deinit(&reader->accounts);
-    for (size_t i = 0; i < reader->loading.capacity; i++)
-        free(reader->loading.slots[i].value);
-    id_map_deinit(&reader->loading);
+    for (size_t i = 0; i < reader->programs.capacity; i++)
+        free(reader->programs.slots[i].value);
+    id_map_deinit(&reader->programs);
     free(reader->inbox.messages.items);
     free(reader);
 }

@@ -90,6 +90,10 @@ static struct perf_request make_request(const struct attempt *attempt,
         request.flags |= PERF_RING_OF_HELPER;
     if (purpose == PERF_FOR_WAITS && !options->stack_bytes)
         request.stack_bytes = MIN(request.stack_bytes, WAIT_STACK_COPY);
+    if (purpose == PERF_FOR_FAULTS && !options->stack_bytes) {
+        request.stack_bytes /= 2;
+        request.ring_pages = MAX(request.ring_pages / 2, PERF_FEWEST_RING_PAGES);
+    }
     if (purpose == PERF_FOR_TASKS)
         request.ring_pages = MAX(request.ring_pages / TASK_RING_SHARE,
                                  (uint32_t)howmany(SMALLEST_TASK_RING, getpagesize()));

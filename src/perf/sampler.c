@@ -435,13 +435,13 @@ static void declare_metrics(struct perf_sampler *self, const struct perf_event_l
             self->timer_period = metric.period;
         }
     }
+    if (plan->options->off_cpu)
+        add_channel(plan, (struct perf_channel){
+                              PERF_FOR_WAITS, .metric = metrics_declare(metrics, OFF_CPU_METRIC)});
     const struct metric_declaration resident = {"resident_space", "bytes", DECLARED_MEMORY};
     if (plan->options->resident_memory)
         add_channel(plan, (struct perf_channel){PERF_FOR_FAULTS,
                                                 .metric = metrics_declare(metrics, resident)});
-    if (plan->options->off_cpu)
-        add_channel(plan, (struct perf_channel){
-                              PERF_FOR_WAITS, .metric = metrics_declare(metrics, OFF_CPU_METRIC)});
 }
 
 struct error *perf_sampler_start(const struct sampler_options *options, pid_t command,

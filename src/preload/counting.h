@@ -47,8 +47,13 @@ static inline uint8_t *counting_find_place(const void *block)
     struct process_state *process = this_thread.process;
     if (UNLIKELY(!process || OWN_GET(process->identity) != this_thread.identity))
         return NULL;
-    struct shadow_chunk *chunk = shadow_find_chunk(&process->shadow, (uintptr_t)block);
-    return UNLIKELY(!chunk) ? NULL : shadow_place(chunk, (uintptr_t)block);
+    struct shadow_chunk *chunk = this_thread.last_chunk;
+    if (UNLIKELY(!chunk || !shadow_chunk_covers(chunk, (uintptr_t)block))) {
+        chunk = this_thread.last_chunk = shadow_find_chunk(&process->shadow, (uintptr_t)block);
+        if (!chunk)
+            return NULL;
+    }
+    return shadow_place(chunk, (uintptr_t)block);
 }
 
 __attribute__((always_inline)) static inline void counting_remove(const void *block)

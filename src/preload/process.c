@@ -1,6 +1,5 @@
 #include "preload/process.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "preload/foreign.h"
@@ -100,7 +99,7 @@ static bool attach_process(struct process_state *process)
     process->own_pid = system_call(getpid, 0);
     process->shared = shared;
     queue_push(&shared->record);
-    process->identity = queue_now();
+    process->identity = queue_now() + (uint64_t)process->own_pid;
     return true;
 }
 
@@ -121,6 +120,7 @@ bool thread_attach(void)
     process->shared->threads++;
     queue_push(&shared->record);
     this_thread.shared = shared;
+    this_thread.last_chunk = NULL;
     this_thread.random = queue_now() * UINT64_C(0x9e3779b97f4a7c15) + shared->record.tid;
     rates_update();
     atomic_signal_fence(memory_order_seq_cst);
@@ -167,7 +167,6 @@ __attribute__((constructor)) static void construct(int count, char **arguments, 
         __register_atfork(NULL, NULL, follow_fork, NULL);
 }
 
-/* Compilers call this to clear a structure. It is hidden, so the program keeps its own. */
 void *memset(void *start, int value, size_t size)
 {
     for (volatile char *byte = start; size--; byte++)

@@ -19,7 +19,8 @@ struct thread_state {
     struct process_state *process; /* null until the thread is announced */
     uint64_t identity;             /* of the process in which the rest is valid */
     struct heap_thread *shared;
-    const void *last_block; /* tells whether an inner call has counted a block already */
+    const void *last_block;          /* tells whether an inner call has counted a block already */
+    struct shadow_chunk *last_chunk; /* spares the loads of the tables, one after the other */
     uint64_t random;
     /* See rates.h. */
     uint64_t certain_size, chance_per_byte, least_chance;

@@ -6,7 +6,7 @@
 
 enum {
     SAMPLES_OF_PEAK = 1024,
-    FINEST_PEAK_INTERVAL = 8 << 10,
+    FINEST_PEAK_INTERVAL = 64 << 10,
     DEBT_PER_DOUBLING = 32,
     MOST_DOUBLINGS = 16,
     PAY_FOR_GROWTH = 4,            /* times the samples that the growth itself takes */

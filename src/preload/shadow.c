@@ -22,7 +22,11 @@ struct shadow_chunk *shadow_add_chunk(struct shadow_table *root, uintptr_t addre
         find_or_add(&root->entries[chunk / SHADOW_TABLE_SIZE % SHADOW_TABLE_SIZE], sizeof *table);
     if (!table)
         return NULL;
-    return find_or_add(&table->entries[chunk % SHADOW_TABLE_SIZE], sizeof(struct shadow_chunk));
+    struct shadow_chunk *found =
+        find_or_add(&table->entries[chunk % SHADOW_TABLE_SIZE], sizeof(struct shadow_chunk));
+    if (found && !shadow_chunk_covers(found, address))
+        found->number = chunk + 1;
+    return found;
 }
 
 uint64_t shadow_mark_pages(struct shadow_table *root, uintptr_t start, size_t size, bool is_mapped)

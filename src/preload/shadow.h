@@ -21,6 +21,7 @@ enum {
 };
 
 struct shadow_chunk {
+    _Atomic uint64_t number; /* plus one, so that it is of no address once it has been wiped */
     uint8_t mapped_pages[1 << (SHADOW_CHUNK_BITS - SHADOW_PAGE_BITS)];
     /* The second is for blocks at odd multiples of 8, which glibc never makes. */
     uint8_t blocks[2][(1 << (SHADOW_CHUNK_BITS - 4)) + sizeof(uint64_t)];
@@ -51,6 +52,12 @@ static inline struct shadow_chunk *shadow_find_chunk(struct shadow_table *root, 
     return table ? atomic_load_explicit(&table->entries[chunk % SHADOW_TABLE_SIZE],
                                         memory_order_relaxed)
                  : NULL;
+}
+
+static inline bool shadow_chunk_covers(const struct shadow_chunk *chunk, uintptr_t address)
+{
+    return atomic_load_explicit(&chunk->number, memory_order_relaxed) ==
+           (address >> SHADOW_CHUNK_BITS) + 1;
 }
 
 static inline uint8_t *shadow_place(struct shadow_chunk *chunk, uintptr_t address)

@@ -1,5 +1,7 @@
 /* The sample types of `flame record --memory`, under pprof's names where it has them. A row's total
- * is an estimate, and its count is the number of samples behind that estimate. */
+ * is an estimate, and its count is the number of samples behind it. Where blocks had different
+ * chances, that is the number of equal samples that would be as precise, so one large block counts
+ * as many. */
 #ifndef FLAME_PROFILE_MEMORY_METRICS_H
 #define FLAME_PROFILE_MEMORY_METRICS_H
 

@@ -1,6 +1,7 @@
 #include "profile/merge.h"
 
 #include "profile/copy.h"
+#include "profile/memory_metrics.h"
 
 /* Without the ":ppp" that perf adds by itself: precision does not change what is counted. */
 static size_t counted_event_length(const char *name)
@@ -152,7 +153,10 @@ static void keep_larger_peaks(struct profile *into, const struct profile *from, 
 {
     for (metric_id id = 0; id < from->metrics.count; id++) {
         const struct metric *added = &from->metrics.items[id];
-        if (pairs[id] == TABLE_ABSENT || !metric_traits(added)->is_peak)
+        /* A pprof file has only the name to tell by. */
+        bool is_peak = metric_traits(added)->is_peak ||
+                       !strcmp(profile_text(from, added->name), METRIC_NAME_PEAK_SPACE);
+        if (pairs[id] == TABLE_ABSENT || !is_peak)
             continue;
         if (added->total > into->metrics.items[pairs[id]].total)
             drop_rows(into, pairs[id]);

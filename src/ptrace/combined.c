@@ -57,7 +57,9 @@ static void take_from_kernel(void *context, const struct event *event)
     if (event->kind == EVENT_FORK && event->pid != event->parent.pid)
         ptrace_sampler_offer(self->tracer, (struct candidate){(pid_t)event->pid, event->time});
     struct kernel_chains *chains = id_map_get(&self->traced, event->tid);
-    if (chains && (event_has_sample(event) || event->kind == EVENT_RESUME))
+    bool is_memory = event->kind == EVENT_SAMPLE &&
+                     self->base.metrics.items[event->sample.metric].role == DECLARED_MEMORY;
+    if (chains && !is_memory && (event_has_sample(event) || event->kind == EVENT_RESUME))
         kernel_chains_remember(chains, event);
     else if (event->kind != EVENT_SAMPLE || event->time >= self->start_time)
         self->sink->deliver(self->sink->context, event);

@@ -13,6 +13,7 @@ QUERY = """create table t(a, b); create index i on t(b);
 with recursive n(x) as (select 1 union all select x + 1 from n limit 200000)
 insert into t select x, hex(x * x) from n; select count(distinct b) from t"""
 SCRIPT = "import json; json.loads(json.dumps([{'text': 'x' * (n % 900)} for n in range(100000)]))"
+SMALL_SOURCE = "#include <vector>\nint f(){std::vector<int> v(3); v.push_back(1); return v[0];}\n"
 TRUE_SHARES = {
     ("shares", "alloc_objects"): {"many_small": 60, "some_medium": 40},
     ("shares", "alloc_space"): {"many_small": 10, "some_medium": 40, "few_large": 50},
@@ -44,9 +45,11 @@ def report_totals(name, command):
     report(name, text)
 
 
-def report_cost(name, command):
+def report_cost(name, command, beside_heaptrack=True):
     ways = {"flame": with_flame(command), "flame --memory": with_flame(command, "--memory")}
-    for way, profiled in (ways | {"heaptrack": with_heaptrack(command)}).items():
+    if beside_heaptrack:
+        ways["heaptrack"] = with_heaptrack(command)
+    for way, profiled in ways.items():
         ratios = profiled and cpu_ratios_side_by_side(command, profiled, ROUNDS)
         report(f"{name}, {way}", spread(ratios, "x") if ratios else "not measured: not on PATH")
     for data in Path().glob("heaptrack.*"):
@@ -64,19 +67,21 @@ def report_shares(program):
         report(f"worst error of a share of {metric}", spread(each, " points", 1))
 
 
-def compiler_proper():
+def compiler_proper(source):
     """heaptrack does not follow the driver's children."""
-    words = ["g++", "-###", "-O2", "-S", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
+    words = ["g++", "-###", "-O2", "-S", source, "-o", "/dev/null"]
     plan = subprocess.run(words, capture_output=True, text=True, check=True).stderr
     return [word.strip('"') for word in re.search(r".*cc1plus.*", plan)[0].split()]
 
 
 def memory():
     """--memory: totals beside heaptrack's, errors of shares, and all CPU time over bare"""
-    report_totals("g++", compiler_proper())
+    # heaptrack takes minutes over compile.cpp.
+    Path("small.cpp").write_text(SMALL_SOURCE)
+    report_totals("g++", compiler_proper("small.cpp"))
     report_totals("Python", [sys.executable, "-IS", "-c", SCRIPT])
     if shutil.which("sqlite3"):
         report_totals("SQLite", ["sqlite3", ":memory:", QUERY])
     report_shares(build("heap.c"))
     report_cost("changes.c", [build("changes.c")])
-    report_cost("g++", compiler_proper())
+    report_cost("g++", compiler_proper(WORKLOADS / "compile.cpp"), beside_heaptrack=False)

@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,7 @@ def test_children_of_threads_have_heaps_of_their_own(workload):
     assert weigh(profile, "alloc_space").share("in_child") == pytest.approx(4e9 / space, abs=5)
 
 
+@pytest.mark.statistical
 def test_stacks_of_coroutines_and_deep_ones(workload):
     calls = weigh(record_memory(workload("heap.c"), "coroutine"), "alloc_objects")
     assert calls.share("in_coroutine") > 99
@@ -106,6 +108,7 @@ def test_stacks_of_coroutines_and_deep_ones(workload):
 
 
 @pytest.mark.parametrize("allocator", [None, "jemalloc", "mimalloc"])
+@pytest.mark.statistical
 def test_operator_new_with_the_users_allocator(workload, allocator):
     preload = {"LD_PRELOAD": shared_library(allocator)} if allocator else {}
     throws = [] if allocator == "mimalloc" else ["throw"]  # Debian's may abort instead
@@ -117,6 +120,7 @@ def test_operator_new_with_the_users_allocator(workload, allocator):
     assert weigh(profile, "alloc_space").through("use_new").total == pytest.approx(4.92e6, rel=0.03)
 
 
+@pytest.mark.statistical
 def test_cpu_time_stays_the_default_and_has_none_of_our_frames(workload):
     profile = record_memory(workload("heap.c"), "shares", 3)
     time = collapse(profile)
@@ -156,3 +160,13 @@ def test_pprof_opens_it_as_a_heap_profile(workload):
     assert "of 161MB total" in go_pprof("-top", "-alloc_space", "heap.pb.gz")
     assert "of 4MB total" in go_pprof("-top", "-inuse_space", "-unit=MB", "heap.pb.gz")
     assert "of 100MB total" in go_pprof("-top", "-sample_index=peak_space", "heap.pb.gz")
+    assert collapse("heap.pb.gz", "--sample-index", "peak_space", "heap.pb.gz").total == 100 * MIB
+
+
+@pytest.mark.perf_events("--off-cpu")
+def test_it_goes_with_python_frames_and_waiting():
+    script = "import time; time.sleep(0.1); bytearray(50 << 20)"
+    profile = record_memory(sys.executable, "-IS", "-c", script, flags=["--python", "--off-cpu"])
+    assert info(profile)["peak_heap_bytes"] == pytest.approx(52 * MIB, abs=2 * MIB)
+    assert weigh(profile, "resident_space") == {}
+    assert weigh(profile, "off-cpu").total > 90e6

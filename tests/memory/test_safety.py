@@ -78,6 +78,7 @@ def test_a_32_bit_child_sees_no_loader_error(workload):
     assert "32-bit" in advice()
 
 
+@pytest.mark.statistical
 def test_a_program_without_the_library_shows_its_page_faults(workload):
     flame(*RECORD, workload("heap.c", "-static"), "touch")
     resident = collapse("out.flame", "--sample-index", "resident_space")
