@@ -7,13 +7,17 @@
 #include "sample/targets.h"
 
 #define DRAIN_INTERVAL (10 * MILLISECOND)
+/* Rates are highest at the start, and when the heap grows. */
+#define CALM_DRAIN_INTERVAL (40 * MILLISECOND)
+#define CALM_AFTER (200 * MILLISECOND)
 #define SWEEP_INTERVAL (100 * MILLISECOND)
 #define ROW_INTERVAL (500 * MILLISECOND)
 
 enum {
     /* The estimates of fewer samples are not scaled to the exact totals yet. */
     FEWEST_SAMPLES_FOR_ROWS = 64,
-    NOTABLE_PRESSURE = 4, /* halvings of the rate */
+    NOTABLE_PRESSURE = 4,    /* halvings of the rate */
+    BURST_BYTES = 512 << 10, /* of records, within a few milliseconds */
     FIRST_RESOLUTION = 512,
     RESOLUTION_PER_SECOND = 128,
     PEAK_SAMPLES_PER_SECOND = 2000,
@@ -36,6 +40,7 @@ struct heap_reader {
 
     uint64_t start_time, last_publication, last_sweep, last_rows, last_forgetting;
     uint64_t samples_since_rows, refused_samples, fault_samples;
+    uint64_t last_burst, recent_bytes;
     struct heap_totals totals;
 };
 
@@ -67,6 +72,7 @@ static void add_sample(struct heap_reader *reader, struct heap_account *account,
     struct heap_site *site = ledger_site(account->ledger, &stack);
     reader->refused_samples += !site;
     reader->samples_since_rows++;
+    reader->recent_bytes += record->payload_size;
     reader->accounts.rows.time = MAX(reader->accounts.rows.time, record->time);
     if (site && record->kind == HEAP_MAPPING)
         ledger_map(account->ledger, site, record->address, record->size);
@@ -144,6 +150,11 @@ static void drain(struct sample_source *source, uint64_t time, const struct even
     uint64_t before = reader->last_publication;
     if (!is_due(&reader->last_publication, DRAIN_INTERVAL / 2, time))
         return;
+    if (reader->recent_bytes > BURST_BYTES)
+        reader->last_burst = time;
+    reader->recent_bytes = 0;
+    source->drain_interval =
+        time - reader->last_burst < CALM_AFTER ? DRAIN_INTERVAL : CALM_DRAIN_INTERVAL;
     shared->resolution =
         FIRST_RESOLUTION + scale_by_time(RESOLUTION_PER_SECOND, time - reader->start_time);
     heap_shared_pay(shared, (int64_t)scale_by_time(PEAK_SAMPLES_PER_SECOND, time - before));
@@ -245,6 +256,7 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
         .start_time = now,
         .last_publication = now,
         .last_rows = now,
+        .last_burst = now,
     };
     metric_id *ids = reader->accounts.rows.ids;
     ids[HEAP_ALLOC_SPACE] = add_metric(profile, METRIC_NAME_ALLOC_SPACE, "bytes", METRIC_MEMORY);

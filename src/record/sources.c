@@ -83,7 +83,6 @@ void sources_add(struct sources *sources, struct sample_source *source, struct p
     struct input input = add_metrics(sources, &source->metrics, profile);
     input.source = source;
     array_push(&sources->others, input);
-    sources->drain_interval = MIN(sources->drain_interval, source->drain_interval);
 }
 
 static void pass_on(void *context, const struct event *event)
@@ -122,6 +121,8 @@ void sources_poll(struct sources *sources, int wake_fd, uint64_t deadline,
     struct sampler *sampler = sources->sampler;
     uint64_t start = clock_now();
     sources->sink = sink;
+    array_for_each (input, &sources->others)
+        deadline = MIN(deadline, start + input->source->drain_interval);
     sampler->operations->poll(sampler, wake_fd, MIN(deadline, start + sources->drain_interval),
                               &(struct event_sink){merge, sources});
     /* Mappings of a later time may still be on their way. */

@@ -8,7 +8,7 @@
 
 struct sample_source {
     struct declared_metrics metrics;
-    uint64_t drain_interval; /* the longest that it can go without being drained */
+    uint64_t drain_interval; /* the longest that it can go without being drained; it may change */
 
     /* Delivers its events up to `time`, oldest first. This is called before every event of the
      * sampler, so it must be quick when nothing is due, and it never waits. */
