@@ -61,6 +61,10 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(FLAME_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(COVERAGE) -MMD -MP -c $< -o $@
 
+# Nobody waits for the code of these folders, so the static build makes it small instead.
+COLD_FOLDERS = action cli github http options pairing runtime
+$(foreach folder,$(COLD_FOLDERS),$(BUILD)/src/$(folder)/%.o): override CFLAGS += $(COLD_CFLAGS)
+
 # No fuzzer reaches these, and counting for one would double the time of the simulations.
 $(BUILD)/src/compare/%.o $(BUILD)/tests/unit/%.o: override COVERAGE =
 
