@@ -22,6 +22,7 @@ PROGRAMS = {
     "frames": ("arm_frames.c", BARE, SIGNED),
     "deep": ("deep.c", BARE, SIGNED),
     "threads": ("threads.c", BARE),
+    "heap": ("heap.c", BARE, SIGNED),
 }
 
 
@@ -102,3 +103,9 @@ def test_both_architectures_read_a_profile_alike(guest):
     profile, _ = guest.record("-o /tmp/kept.flame -- threads 5")
     there = guest.run("flame collapse /tmp/kept.flame").stdout
     assert there == flame("collapse", profile, text=False).stdout
+
+
+def test_allocations_are_counted_and_unwound(guest):
+    profile, _ = guest.record("--memory -- heap family")
+    assert (info(profile)["allocations"], info(profile)["allocated_bytes"]) == (9, 11111)
+    assert collapse(profile, "--sample-index", "alloc_space").share("_start", "main") == 100
