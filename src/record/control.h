@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "record/recent_exits.h"
 #include "record/record.h"
 #include "record/signals.h"
@@ -48,6 +49,15 @@ struct control {
 static inline void control_wake(pid_t process)
 {
     kill(process, SIGCHLD);
+}
+
+/* The clock of --timeout starts here, since the supervisor may be stopped before it next wakes. */
+static inline void control_start(struct control *control, const struct record_options *options)
+{
+    if (options->timeout)
+        control->timeout_time = clock_now() + options->timeout;
+    control->started = true;
+    control_wake(control->supervisor);
 }
 
 #endif

@@ -19,8 +19,7 @@ static _Noreturn void become_command(const struct record_options *options,
     char byte;
     if (TEMP_FAILURE_RETRY(read(release_fd, &byte, 1)) != 0)
         _exit(STATUS_FLAME_FAILED);
-    control->started = true;
-    control_wake(control->supervisor);
+    control_start(control, options);
     pid_namespace_restore();
     if (options->directory && chdir(options->directory)) {
         control->directory_error = errno;

@@ -404,10 +404,8 @@ static struct error *record(struct recorder *recorder)
     }
     host_raise_priority(gettid());
     start_run(recorder);
-    if (!options->command) {
-        recorder->control->started = true;
-        control_wake(recorder->control->supervisor);
-    }
+    if (!options->command)
+        control_start(recorder->control, options);
     sample(recorder);
     return finish(recorder);
 }

@@ -8,8 +8,8 @@
  *   sent to the group                    nothing, unless the command has left the group. After
  *                                        SIGTERM the profile is finished in time, even if the
  *                                        command goes on.
- *   sent to us alone                     passed on. One that asks us to stop is followed by
- * SIGKILL.
+ *   sent to us alone                     passed on. One that asks us to stop is followed
+ *                                        by SIGKILL.
  *
  * The kernel does not say whether a signal was sent to a process or to its group. So an idle child,
  * the probe, stays in the group: a signal that it has too was not meant for us alone.

@@ -191,12 +191,12 @@ static void keep_deadlines(struct supervisor *self)
 {
     struct control *control = self->control;
     if (clock_now() >= control->timeout_time) {
-        control->timeout_time = NEVER;
         if (!self->options->command || command_is_running(self)) {
             control->timed_out = true;
             end_command(self, SIGTERM);
             signal_tree(self, 0, SIGCONT);
         }
+        control->timeout_time = NEVER; /* last, since until now it keeps us from being stopped */
     }
     if (take_if_due(&self->finish_time) && command_is_running(self))
         decide_after_sigterm(self);
@@ -301,12 +301,7 @@ static void report_early(struct supervisor *self)
 static void supervise(struct supervisor *self)
 {
     struct control *control = self->control;
-    bool clock_started = false;
     while (reap(self) && (self->recorder || (control->command && !self->command_reaped))) {
-        if (!clock_started && control->started && self->options->timeout) {
-            control->timeout_time = clock_now() + self->options->timeout;
-            clock_started = true;
-        }
         if (control->should_finish && !self->recorder && !self->has_reported_early) {
             report_early(self);
             continue;

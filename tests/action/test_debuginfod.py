@@ -15,7 +15,7 @@ def test_only_the_step_that_has_the_input_downloads(job, github, workload, tmp_p
     (tmp_path / "debug").mkdir()
     program = shutil.copy(workload("split.c"), tmp_path / "debug")
     subprocess.run([require("strip"), program, "-o", "split"], check=True)
-    with serving(tmp_path / "debug") as url:
+    with serving(tmp_path / "debug", workload) as url:
         runner = job(environment=variables(url, tmp_path / "cache"))
         use = runner.use(run="./split 1", name="named", debuginfod=True)
         assert collapse(use.outputs["profile"]).through("main", "medium", "inlined_step")

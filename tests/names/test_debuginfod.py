@@ -36,8 +36,8 @@ def package(workload, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(package):
-    with serving(package / "debug") as url:
+def server(package, workload):
+    with serving(package / "debug", workload) as url:
         yield url
 
 

@@ -168,6 +168,14 @@ def test_a_command_that_has_stopped_itself_can_still_be_ended(flags, status):
     assert info("profile.flame")["finished"]
 
 
+def test_the_time_limit_holds_when_the_command_stops_before_flame_looks():
+    """On one CPU the command often gets there first."""
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0)), "setsid", "-w"]
+    for _ in range(12):
+        arguments = ["--timeout", "50ms", "-o", "out.flame", "sh", "-c", "kill -STOP $$"]
+        flame("record", *arguments, prefix=one_cpu, status=124, timeout=30)
+
+
 def test_other_signals_are_only_passed_on():
     script = "trap 'exit 9' USR1; touch ready; while :; do sleep 0.05; done"
     with recording("sh", "-c", script) as running:

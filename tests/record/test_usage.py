@@ -62,6 +62,7 @@ def test_short_processes_that_share_a_cpu_do_not_block():
     assert facts["blocked_seconds"] < 0.1 * facts["wall_seconds"]
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 def test_threads_that_take_turns_on_a_lock_run_twice_as_long(workload):
     with busy_loops(*CPUS[:2]):

@@ -25,13 +25,14 @@ def is_served(url):
 
 
 @contextlib.contextmanager
-def serving(folder):
+def serving(folder, workload):
     """Gives the URL of a server that has indexed all files of the folder."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     command = [require("debuginfod"), "-F", "-d", ":memory:", "-p", str(port), folder]
-    environment = os.environ | {"DEBUGINFOD_URLS": ""}
+    on_loopback = workload("bind_loopback.c", "-shared", "-fPIC")
+    environment = os.environ | {"DEBUGINFOD_URLS": "", "LD_PRELOAD": str(on_loopback)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
         try:
             for build_id in map(build_id_of, folder.iterdir()):
