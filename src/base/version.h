@@ -2,6 +2,6 @@
 #ifndef FLAME_BASE_VERSION_H
 #define FLAME_BASE_VERSION_H
 
-#define FLAME_VERSION "1.0.0"
+#define FLAME_VERSION "1.1.0"
 
 #endif

@@ -331,7 +331,7 @@ static int run(int argc, char **argv)
 const struct command compare_command = {
     .name = "compare",
     .operands = "BASE_COMMAND HEAD_COMMAND",
-    .summary = "Run two versions in pairs, and say what got slower",
+    .summary = "Run two versions in pairs, and say what got slower; --against takes one command",
     .groups =
         (const struct option_group[]){
             {"Pairing", pairing_specs},

@@ -41,8 +41,8 @@ const struct option_spec diff_report_specs[] = {
      "Whether the command does fixed work or runs for a set time (default: timed where a "
      "benchmark harness shows)"},
     {"fail-on-regression", "LIMITS", option_gate, FIELD(gate),
-     "Exit with 1 if the whole run has surely grown past 'cpu 5%, wall 20%, peak-memory 10%'; a "
-     "bare 10% also holds for each blamed function"},
+     "Exit with 1 if the whole run has surely grown past 'cpu 5%, wall 20%, peak-memory 10%, "
+     "allocations 1%, allocated-bytes 5%'; a bare 10% also holds for each blamed function"},
     {"json", NULL, option_true, FIELD(as_json), "Print JSON"},
     {"markdown", NULL, option_true, FIELD(as_markdown), "Print Markdown"},
     {"output|o", "FILE", option_append, FIELD(outputs),
@@ -255,7 +255,7 @@ static struct error *diff(void *parsed, const string_list *operands)
 const struct command diff_command = {
     .name = "diff",
     .operands = "BASE HEAD",
-    .summary = "Say what got slower between two versions",
+    .summary = "Say what got slower between two profiles, or benchmark results",
     .groups = (const struct option_group[]){{"Runs", run_specs},
                                             {"Comparing", diff_report_specs,
                                              offsetof(struct diff_settings, report)},

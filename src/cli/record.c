@@ -54,6 +54,11 @@ static void summarise(const struct record_settings *settings, const struct profi
     const struct fact *memory = &profile->facts[FACT_PEAK_MEMORY];
     if (memory->known)
         buffer_printf(&line, ", %s of memory", format_bytes(memory->value).text);
+    const struct fact *allocations = &profile->facts[FACT_ALLOCATIONS];
+    if (allocations->known)
+        buffer_printf(&line, "; %s allocations, and a heap of up to %s",
+                      format_count(allocations->value).text,
+                      format_bytes(profile->facts[FACT_PEAK_HEAP].value).text);
     log_note("%s", buffer_text(&line));
     if (!settings->input.debuginfod && !result->signal)
         debuginfod_suggest(profile);

@@ -153,7 +153,7 @@ static struct error *show_trend(void *parsed, const string_list *paths)
 const struct command trend_command = {
     .name = "trend",
     .operands = "INPUT...",
-    .summary = "Find the commit where it got slow",
+    .summary = "Find the commit where it got slow, from profiles or benchmark results",
     .groups = (const struct option_group[]){{"Result", trend_specs},
                                             INPUT_OPTIONS(struct trend_settings, input),
                                             {0}},

@@ -211,9 +211,10 @@ struct causes find_causes(const struct scope *scope, bool is_paired)
 
     const struct noise *noise = scope->noise;
     causes.machine = noise_machine_factor(noise, scope->machine, search.rest_total);
-    if (is_paired)
+    /* Without a cause, the rest is what changed, and says nothing of the machine. */
+    if (is_paired && !causes.found.count)
         causes.machine.value = scope->machine.value;
-    else if (search.rest_total[BASE] && search.rest_total[HEAD])
+    else if (!is_paired && search.rest_total[BASE] && search.rest_total[HEAD])
         causes.machine.value = search.rest_total[HEAD] / search.rest_total[BASE];
     array_for_each (cause, &causes.found)
         cause->shift =

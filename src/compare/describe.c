@@ -169,20 +169,30 @@ static void append_waiting(struct buffer *out, const struct comparison *comparis
                       change > 0 ? "less, as with a lock" : "more");
 }
 
-/* Memory comes first where it changed and time did not. Returns whether it did. */
-static bool lead_with_memory(struct buffer *out, const struct comparison *comparison,
+/* Memory comes first where it changed and time did not. */
+static bool memory_leads(const struct comparison *comparison)
+{
+    return comparison->kind == METRIC_KIND_TIME && !verdict_is_change(comparison->verdict) &&
+           verdict_is_change(comparison_memory_verdict(comparison));
+}
+
+static void lead_with_memory(struct buffer *out, const struct comparison *comparison,
                              bool as_markdown)
 {
-    enum verdict verdict = comparison_memory_verdict(comparison);
-    if (comparison->kind != METRIC_KIND_TIME || verdict_is_change(comparison->verdict) ||
-        !verdict_is_change(verdict))
-        return false;
-    buffer_printf(out, as_markdown ? "**%s memory:**" : "%s memory:",
-                  verdict == VERDICT_MORE ? "More" : "Less");
+    buffer_printf(out, as_markdown ? "**%s memory.**" : "%s memory.",
+                  comparison_memory_verdict(comparison) == VERDICT_MORE ? "More" : "Less");
     append_other_changes(out, comparison, MEASURE_PEAK_MEMORY, MEASURE_ALLOCATED_BYTES,
                          as_markdown);
-    buffer_printf(out, " Time is %s: ", comparison->verdict ? "the same" : "inconclusive");
-    return true;
+    buffer_append_text(out,
+                       comparison->verdict ? " Time is the same: " : " Time is inconclusive. ");
+}
+
+void comparison_describe_memory(const struct comparison *comparison, bool as_markdown,
+                                struct buffer *out)
+{
+    if (!memory_leads(comparison))
+        append_other_changes(out, comparison, MEASURE_PEAK_MEMORY, MEASURE_ALLOCATED_BYTES,
+                             as_markdown);
 }
 
 void comparison_describe_whole(const struct comparison *comparison, bool as_markdown,
@@ -190,8 +200,9 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
 {
     static const char *const of_time[] = {"Inconclusive", "Same", "Slower", "Faster"};
     static const char *const of_amount[] = {"Inconclusive", "Same", "More", "Less"};
-    bool memory_leads = lead_with_memory(out, comparison, as_markdown);
-    if (!memory_leads)
+    if (memory_leads(comparison))
+        lead_with_memory(out, comparison, as_markdown);
+    else
         buffer_printf(
             out, as_markdown ? "**%s:** " : "%s: ",
             (comparison->kind == METRIC_KIND_TIME ? of_time : of_amount)[comparison->verdict]);
@@ -215,8 +226,7 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
                       comparison->pairing || comparison->kind != METRIC_KIND_TIME
                           ? ""
                           : ", if both machines were about as fast");
-    append_other_changes(out, comparison, MEASURE_CPU,
-                         memory_leads ? MEASURE_WALL : MEASURE_ALLOCATED_BYTES, as_markdown);
+    append_other_changes(out, comparison, MEASURE_CPU, MEASURE_WALL, as_markdown);
     const struct benchmark_counts *counts = &comparison->benchmark_counts;
     if (!comparison->follows_benchmarks && (counts->slower || counts->faster)) {
         buffer_append_text(out, " The harness measured ");
@@ -263,9 +273,9 @@ void comparison_describe_cause(const struct comparison *comparison,
     }
 }
 
-void comparison_headline(const struct comparison *comparison, bool as_markdown, struct buffer *out)
+static void append_first_cause(struct buffer *out, const struct comparison *comparison,
+                               bool as_markdown)
 {
-    comparison_describe_whole(comparison, as_markdown, out);
     const struct function_change *first = comparison->functions.items;
     size_t count = 0;
     array_for_each (function, &comparison->functions)
@@ -282,4 +292,11 @@ void comparison_headline(const struct comparison *comparison, bool as_markdown, 
     if (count > 1)
         buffer_printf(out, "; %zu more function%s changed too", count - 1, count > 2 ? "s" : "");
     buffer_append_byte(out, '.');
+}
+
+void comparison_headline(const struct comparison *comparison, bool as_markdown, struct buffer *out)
+{
+    comparison_describe_whole(comparison, as_markdown, out);
+    append_first_cause(out, comparison, as_markdown);
+    comparison_describe_memory(comparison, as_markdown, out);
 }

@@ -19,6 +19,10 @@ void comparison_describe_cause(const struct comparison *comparison,
                                const struct function_change *blamed, bool as_markdown,
                                struct buffer *out);
 
+/* What follows the causes: sentences on memory, unless the whole has led with them. */
+void comparison_describe_memory(const struct comparison *comparison, bool as_markdown,
+                                struct buffer *out);
+
 /* "1.14 s", "9.2 MiB" or "4,800". `measure` is MEASURE_COUNT for the sampled metric. */
 struct short_text comparison_format_amount(const struct comparison *comparison,
                                            enum measure measure, double amount);

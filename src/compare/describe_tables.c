@@ -102,7 +102,7 @@ static void append_remark(struct buffer *out, const struct comparison *compariso
         buffer_append_text(out, function->through            ? " through "
                                 : verdict_is_change(verdict) ? " with "
                                 : verdict == VERDICT_SAME    ? " but for "
-                                                             : ", and holds ");
+                                                             : ", apart from ");
         describe_name(out, other, as_markdown, IN_TABLE);
     } else if (verdict_is_change(function->self.verdict)) {
         buffer_append_text(out, " in its own code");
@@ -144,9 +144,12 @@ static void append_summary(struct buffer *out, const struct comparison *comparis
                       comparison->head_runs);
     if (comparison->follows_benchmarks)
         return;
+    bool shows_factor = fabs(comparison->machine_factor - 1) >= LEAST_SHOWN_FACTOR &&
+                        (!comparison->pairing ||
+                         (comparison->functions.count && comparison->functions.items->blamed));
     if (comparison->timed)
         buffer_append_text(out, " The workload is timed, so only shares are compared.");
-    else if (!comparison->pairing && fabs(comparison->machine_factor - 1) >= LEAST_SHOWN_FACTOR)
+    else if (shows_factor)
         buffer_printf(out,
                       " Functions are measured against the rest of the code, which took %.2f times "
                       "as long (the machine factor).",

@@ -6,6 +6,7 @@
 #include "compare/names.h"
 #include "compare/owners.h"
 #include "compare/statistics.h"
+#include "profile/memory_metrics.h"
 
 void paths_deinit(struct paths *paths)
 {
@@ -62,6 +63,12 @@ static path_id add_path(struct paths *paths, path_id parent, string_id name,
     return id;
 }
 
+static bool is_code(const char *name)
+{
+    return strcmp(name, MARKER_OTHER) != 0 && strcmp(name, MARKER_TRUNCATED) != 0 &&
+           strcmp(name, FRAME_OF_HEAP_RECORDING) != 0;
+}
+
 /* Returns the path of each call. Markers are not code, and interrupts are the machine's doing, so
  * both count as part of the frame above them. */
 static path_id *add_calls(struct paths *paths, const struct call_tree *tree,
@@ -81,7 +88,7 @@ static path_id *add_calls(struct paths *paths, const struct call_tree *tree,
         in_interrupt[id] = in_interrupt[call->parent] || entries[call->name] == KERNEL_INTERRUPT;
         ids[id] = ids[call->parent];
         bool is_folded = in_interrupt[id] && entries[call->name] != KERNEL_PREEMPTION;
-        if (!is_folded && strcmp(name, MARKER_OTHER) != 0 && strcmp(name, MARKER_TRUNCATED) != 0)
+        if (!is_folded && is_code(name))
             ids[id] = add_path(paths, ids[id], names[call->name], entries[call->name], origins[id]);
         paths->tree.items[ids[id]].inlined |= call->inlined;
     }

@@ -278,6 +278,7 @@ void row_write_headline(const struct shown_row *shown, struct buffer *out)
     if (!write_rendered(shown->row->rendered.headline, out)) {
         comparison_describe_whole(&shown->row->comparison, true, out);
         write_causes(shown, out);
+        comparison_describe_memory(&shown->row->comparison, true, out);
     }
     if (url)
         buffer_printf(out, " · [differential graph](%s)", url);

@@ -91,7 +91,7 @@ static struct error *parse_descriptor(const struct option_spec *spec, const char
 
 const struct option_spec record_option_specs[] = {
     {"frequency|F|freq", "HZ", option_count, FIELD(sampler.frequency),
-     "Samples for each second of CPU time (default: 997; with ptrace, 199)", 1, 100000},
+     "Samples for each second of CPU time (default: 997; with ptrace or --python, 199)", 1, 100000},
     {"event|e", "NAME,...", parse_events, FIELD(sampler),
      "What to sample: cpu-clock (the default), page-faults, cycles and others; may be repeated"},
     {"max-size", "SIZE", option_bytes, FIELD(max_size),

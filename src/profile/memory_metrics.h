@@ -11,4 +11,7 @@
 #define METRIC_NAME_PEAK_SPACE "peak_space"         /* bytes live when the heap was largest */
 #define METRIC_NAME_RESIDENT_SPACE "resident_space" /* bytes that page faults made resident */
 
+/* The leaf of a CPU sample that fell in our own library. */
+#define FRAME_OF_HEAP_RECORDING "[flame --memory]"
+
 #endif

@@ -1,5 +1,7 @@
 #include "track/series.h"
 
+#include "profile/memory_metrics.h"
+
 #include "track/tasks.h"
 
 struct sample_series *series_create(const struct task *task, metric_id metric)
@@ -83,7 +85,8 @@ void series_set_frames(struct sample_series *series, const struct code_address *
 void series_set_stack(struct sample_series *series, const struct built_stack *stack,
                       struct placed_frames interpreted, const image_list *ours)
 {
-    static const struct interpreted_frame overhead = {"[flame --memory]", "", .is_library = true};
+    static const struct interpreted_frame overhead = {FRAME_OF_HEAP_RECORDING, "",
+                                                      .is_library = true};
     start_stack(series, stack->frame_count + interpreted.count, stack->truncated);
     series->tracked.joined = stack->joined;
 

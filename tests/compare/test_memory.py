@@ -47,6 +47,6 @@ def test_a_higher_peak_is_blamed_on_its_holder_and_drawn(heap_of):
     assert causes(result, "peak_memory") == ["sort_records"]
     assert result["measures"]["allocations"]["verdict"] == "same"
     assert result.function("sort_records")["blamed"]
-    assert flame("diff", *files).stdout.startswith("More memory: Peak memory")
+    assert flame("diff", *files).stdout.startswith("More memory. Peak memory")
     picture = Picture(Path("diff.svg").read_bytes())
     assert picture["sort_records"].hue == "red" and picture["sort_records"].unit.endswith("MiB")
