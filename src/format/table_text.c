@@ -37,6 +37,9 @@ void table_append_heading(struct buffer *out, const struct call_tree *tree, uint
         buffer_printf(&line, "%s: ", name);
     size_t start = line.size;
     quality_describe(profile, &line);
+    if (tree->metric < profile->metrics.count && line.size > start &&
+        metric_traits(&profile->metrics.items[tree->metric])->is_memory)
+        buffer_append_text(&line, " (of CPU time)");
     if (line.size == start || is_mean || strcmp(tree->unit, "samples") != 0) {
         buffer_printf(
             &line, "%s%s %s of %s", line.size > start ? "; " : "", is_mean ? "mean" : "total",
