@@ -34,8 +34,10 @@ static struct error *convert(void *parsed, const string_list *paths)
     TRY(input_load_all(&whole, paths, &profile));
     AUTO_FREE string_list profiles = {0};
     AUTO_FREE string_list views = {0};
-    array_for_each (path, &settings->outputs)
-        array_push(output_format_of(*path) == OUTPUT_FLAME ? &profiles : &views, *path);
+    array_for_each (path, &settings->outputs) {
+        string_list *list = output_format_of(*path) == OUTPUT_FLAME ? &profiles : &views;
+        array_push(list, *path);
+    }
     struct error *first = outputs_write(&profiles, &profile, &whole.view, &settings->picture);
     if (!settings->input.interpreter_frames)
         python_fold_interpreter(&profile);

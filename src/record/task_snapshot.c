@@ -10,8 +10,8 @@
 enum {
     LARGEST_TASK_FILE = 8 << 10,
     MOST_THREADS_READ_WHOLE = 64,
-    THREADS_READ_IN_PART = 16,    /* of those that were busy, and again of the others */
-    STAT_PARENT = 4,              /* fields of /proc/<pid>/stat, as proc(5) counts them */
+    THREADS_READ_IN_PART = 16, /* of those that were busy, and again of the others */
+    STAT_PARENT = 4,           /* fields of /proc/<pid>/stat, as proc(5) counts them */
     STAT_FLAGS = 9,
     STAT_CHILD_FAULTS = 11,
     STAT_CHILD_USER_TIME = 16,

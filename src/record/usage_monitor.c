@@ -87,11 +87,11 @@ static void *watch(void *argument)
     struct usage_monitor *monitor = argument;
     uint64_t ratio =
         monitor->options->only_measure ? PAUSE_WHEN_ONLY_MEASURING : PAUSE_WHEN_SAMPLING;
-    unsigned seed = (unsigned)monitor->start_time;
     uint64_t cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     uint64_t pause_due = 0; /* for the cost so far; each pause takes a part of it */
     host_shorten_time_slice();
     pthread_mutex_lock(&monitor->lock);
+    unsigned seed = (unsigned)monitor->start_time;
     while (!monitor->should_stop) {
         uint64_t mean_pause =
             MAX(pause_due - MIN(pause_due / 2, LONGEST_DEFERRED_PAUSE), SHORTEST_PAUSE);

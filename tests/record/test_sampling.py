@@ -190,5 +190,6 @@ def test_cpu_time_of_processes_too_short_to_sample_is_reported():
     script = "i=0; while [ $((i += 1)) -le 1000 ]; do /bin/true; done"
     facts = info(record("sh", "-c", script, flags=["-F", "499"]))
     (note,) = [text for text in facts["advice"] if "is in no sample: 1,00" in text]
-    missed = 1 - facts["events"][0]["total"] / 1e9 / facts["command_cpu_seconds"]
+    sampled = sum(event["total"] for event in facts["events"])  # there may be no sample at all
+    missed = 1 - sampled / 1e9 / facts["command_cpu_seconds"]
     assert int(note.partition("%")[0]) == pytest.approx(100 * missed, abs=20)

@@ -4,7 +4,7 @@
 #include <string>
 
 static volatile double sink;
-
+// clang-format off
 static inline __attribute__((always_inline)) void churn(long rounds)
 {
     for (long i = 0; i < rounds; i++) sink = sink + 1; // churn's loop
