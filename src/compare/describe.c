@@ -273,6 +273,13 @@ void comparison_describe_cause(const struct comparison *comparison,
     }
 }
 
+void comparison_describe_no_cause(const struct comparison *comparison, struct buffer *out)
+{
+    if (verdict_is_change(comparison->verdict) && verdict_is_change(comparison->whole.verdict) &&
+        !comparison->waiting_changed)
+        buffer_append_text(out, " No single function stands out.");
+}
+
 static void append_first_cause(struct buffer *out, const struct comparison *comparison,
                                bool as_markdown)
 {
@@ -281,9 +288,7 @@ static void append_first_cause(struct buffer *out, const struct comparison *comp
     array_for_each (function, &comparison->functions)
         count += function->blamed && function->finding.verdict == first->finding.verdict;
     if (!count) {
-        if (verdict_is_change(comparison->verdict) &&
-            verdict_is_change(comparison->whole.verdict) && !comparison->waiting_changed)
-            buffer_append_text(out, " No single function stands out.");
+        comparison_describe_no_cause(comparison, out);
         return;
     }
     buffer_append_byte(out, ' ');

@@ -19,6 +19,10 @@ void comparison_describe_cause(const struct comparison *comparison,
                                const struct function_change *blamed, bool as_markdown,
                                struct buffer *out);
 
+/* In place of the causes, where no function is blamed: a sentence that says so, if the sampled
+ * metric changed and a function might have been. */
+void comparison_describe_no_cause(const struct comparison *comparison, struct buffer *out);
+
 /* What follows the causes: sentences on memory, unless the whole has led with them. */
 void comparison_describe_memory(const struct comparison *comparison, bool as_markdown,
                                 struct buffer *out);

@@ -1,28 +1,12 @@
 #include "compare/owners.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 #include "compare/function_sums.h"
 #include "compare/kernel.h"
 #include "compare/names.h"
+#include "profile/library_path.h"
 #include "python/fold.h"
 #include "python/names.h"
-
-/* Other people's code that gets compiled into a program, or installed in its folder. */
-static bool is_dependency(const char *path)
-{
-    static const char *const patterns[] = {
-        "/usr/include/*",   "/usr/local/include/*",   "/usr/lib/*",          "*/include/c++/*",
-        "/rustc/*",         "*/rustlib/src/*",        "*/.cargo/registry/*", "*/pkg/mod/*",
-        "*/src/runtime/*",  "/opt/hostedtoolcache/*", "/usr/local/go/*",     "*/site-packages/*",
-        "*/node_modules/*", "*/dist-packages/*",      "*/lib/python3.*/*",
-    };
-    for (size_t i = 0; i < LENGTH_OF(patterns); i++)
-        if (!fnmatch(patterns[i], path, 0))
-            return true;
-    return false;
-}
 
 static bool is_in_checkout(const char *path, const char *const checkouts[SIDES])
 {
@@ -46,7 +30,7 @@ static enum origin *find_module_origins(const struct profile *profile,
     for (module_id id = 0; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         const char *path = profile_text(profile, module->path);
-        bool is_installed = module->kind == MODULE_LIBRARY || is_dependency(path);
+        bool is_installed = module->kind == MODULE_LIBRARY || is_library_path(path);
         origins[id] = module->kind == MODULE_KERNEL                      ? ORIGIN_KERNEL
                       : module->kind == MODULE_JIT                       ? ORIGIN_CHECKOUT
                       : shows_python && python_is_interpreter_path(path) ? ORIGIN_LIBRARY
@@ -70,8 +54,8 @@ static enum place place_of(const char *file, const char *const checkouts[SIDES])
     if (*file != '/')
         return PLACE_UNKNOWN;
     bool in_checkout = is_in_checkout(file, checkouts);
-    /* A project may have a src/runtime of its own. */
-    if (is_dependency(file) && !(in_checkout && strstr(file, "/src/runtime/")))
+    /* That is Go's runtime, wherever Go is installed, unless the project has one of its own. */
+    if (is_library_path(file) || (!in_checkout && strstr(file, "/src/runtime/")))
         return PLACE_DEPENDENCY;
     return in_checkout ? PLACE_CHECKOUT : PLACE_ELSEWHERE;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "profile/library_path.h"
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -79,11 +80,7 @@ static bool looks_like_library(const struct frame_traits *frame)
            starts_with_any(frame->name,
                            TEXTS("__gnu_cxx::", "__libc_", "__GI_", "runtime.", "java/", "java.",
                                  "javax/", "javax.", "jdk/", "jdk.", "sun/", "sun.", "[lib")) ||
-           starts_with_any(frame->file, TEXTS("/usr/include/", "/usr/local/include/", "/usr/lib/",
-                                              "/rustc/", "/rust/deps/", "/opt/hostedtoolcache/")) ||
-           contains_any(frame->file,
-                        TEXTS("/include/c++/", "/.cargo/registry/", "/pkg/mod/", "/go/src/",
-                              "/rustlib/src/", "/site-packages/", "/node_modules/"));
+           is_library_path(frame->file);
 }
 
 bool palette_is_library(const struct frame_traits *frame)
