@@ -3,6 +3,8 @@
 #ifndef FLAME_BASE_ARRAY_H
 #define FLAME_BASE_ARRAY_H
 
+#include <stdint.h>
+
 #include "base/memory.h"
 
 #define ARRAY(type)             \
@@ -49,5 +51,16 @@ typedef ARRAY(const char *) string_list;
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For sorting plain numbers, least first. */
+static inline int ascending_uint64s(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static inline int ascending_doubles(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
 
 #endif

@@ -10,11 +10,16 @@
 #define SECOND UINT64_C(1000000000)
 #define NEVER UINT64_MAX
 
+static inline uint64_t clock_nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t clock_read(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    return clock_nanoseconds(now);
 }
 
 static inline uint64_t clock_now(void)

@@ -10,9 +10,7 @@
 
 enum { LARGEST_ANSWER = 256 << 20, STREAMS = 3 };
 
-typedef ARRAY(const char *) text_list;
-
-static void add_settings(text_list *argv, const char *const *settings)
+static void add_settings(string_list *argv, const char *const *settings)
 {
     for (; settings && *settings; settings++) {
         array_push(argv, "-c");
@@ -23,17 +21,13 @@ static void add_settings(text_list *argv, const char *const *settings)
 /* Under a hook or `git rebase --exec`, these would turn every call on the user's repository. */
 static bool names_a_repository(const char *variable)
 {
-    static const char *const names[] = {"GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=",
-                                        "GIT_COMMON_DIR=", "GIT_OBJECT_DIRECTORY="};
-    for (size_t i = 0; i < LENGTH_OF(names); i++)
-        if (text_starts_with(variable, names[i]))
-            return true;
-    return false;
+    return text_starts_with_any(variable, TEXTS("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=",
+                                                "GIT_COMMON_DIR=", "GIT_OBJECT_DIRECTORY="));
 }
 
 static struct error *spawn_git(const struct git_call *call, const int streams[STREAMS], pid_t *git)
 {
-    AUTO_FREE text_list argv = {0};
+    AUTO_FREE string_list argv = {0};
     array_push(&argv, "git");
     add_settings(&argv, call->settings);
     /* In a container job the checkout belongs to another user. A hook or a monitor that the
@@ -46,7 +40,7 @@ static struct error *spawn_git(const struct git_call *call, const int streams[ST
         array_push(&argv, *word);
     array_push(&argv, NULL);
 
-    AUTO_FREE text_list environment = {0};
+    AUTO_FREE string_list environment = {0};
     for (char **variable = environ; *variable; variable++)
         if (!names_a_repository(*variable))
             array_push(&environment, *variable);

@@ -70,6 +70,12 @@ static int64_t stat_field(pid_t tid, int field)
     return procfs_stat_field(text, field);
 }
 
+bool procfs_shows_our_namespace(void)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
 static void list_numbers(const char *path, pid_list *numbers)
 {
     DIR *directory = opendir(path);

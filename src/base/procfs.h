@@ -19,6 +19,9 @@ long procfs_status_number(pid_t tid, const char *name);
 /* A field of a `stat` file's text, which may be null, as proc(5) counts them; or -1. */
 int64_t procfs_stat_field(const char *text, int field);
 
+/* False after `unshare --pid`, where /proc still numbers processes as the outer namespace does. */
+bool procfs_shows_our_namespace(void);
+
 void procfs_list_processes(pid_list *pids);
 void procfs_list_threads(pid_t pid, pid_list *tids);
 /* Our own, and the one that the listing used. */

@@ -32,3 +32,28 @@ void text_append_log_line(struct buffer *out, const char *text)
     }
     text_append_printable(out, text, strlen(text));
 }
+
+bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+    /* A picture asks this of every name, and the first byte nearly always settles it. */
+    for (; *prefixes; prefixes++)
+        if ((**prefixes == *text || !**prefixes) && text_starts_with(text, *prefixes))
+            return true;
+    return false;
+}
+
+bool text_ends_with_any(const char *text, const char *const *suffixes)
+{
+    for (; *suffixes; suffixes++)
+        if (text_ends_with(text, *suffixes))
+            return true;
+    return false;
+}
+
+bool text_contains_any(const char *text, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (strstr(text, *parts))
+            return true;
+    return false;
+}

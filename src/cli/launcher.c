@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/procfs.h"
 
 /* The kernel allows arguments and environment 6 MiB together. */
 enum { ENVIRONMENT_LIMIT = 8 << 20 };
@@ -19,13 +20,6 @@ static char **environment_from_block(const struct buffer *block)
     for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
         variables[i] = text;
     return variables;
-}
-
-/* After `unshare --pid`, /proc may number processes differently from us. */
-static bool proc_shares_our_numbers(void)
-{
-    AUTO_FREE char *self = realpath("/proc/self", NULL);
-    return self && strtol(path_base_name(self), NULL, 10) == getpid();
 }
 
 static void adopt_environment(pid_t child)
@@ -46,7 +40,7 @@ void launcher_restore(int *argc, char ***argv)
     pid_t child = (pid_t)strtol(words[2], NULL, 10);
     bool is_our_living_child = child > 0 && waitpid(child, NULL, WNOHANG) == 0;
     if (is_our_living_child) {
-        if (proc_shares_our_numbers())
+        if (procfs_shows_our_namespace())
             adopt_environment(child);
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);

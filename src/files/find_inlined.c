@@ -1,7 +1,7 @@
 #include "files/find_inlined.h"
 
 #include "base/clock.h"
-#include "symbol/demangle.h"
+#include "base/demangle.h"
 #include "symbol/symbolizer.h"
 
 struct binary {

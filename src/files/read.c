@@ -10,7 +10,6 @@
 #include "perf_data/reader.h"
 #include "replay/raw_events.h"
 #include "stream/reader.h"
-#include "symbol/demangle.h"
 
 enum {
     HEAD_SIZE = 64 << 10, /* what a format is recognised by */
@@ -32,7 +31,7 @@ static struct error *read_by_content(struct source *source, const struct read_op
         return perf_data_read(source, options, profile);
     if (pprof_recognise(source->data, source->size)) {
         TRY(source_fill_all(source, MOST_PPROF_BYTES));
-        return pprof_read(source->data, source->size, source->name, demangle, profile);
+        return pprof_read(source->data, source->size, source->name, profile);
     }
     struct line_reader lines;
     TRY(line_reader_start(&lines, source));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/demangle.h"
 #include "base/function_name.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -21,7 +22,7 @@ typedef TABLE(struct renumbered) renumbering;
 
 struct pprof_reader {
     struct profile *profile;
-    demangler *demangle;
+
     const char *fault; /* the first thing that is wrong with the current message */
     ARRAY(string_id) strings;
     renumbering mappings, functions, locations;
@@ -164,14 +165,13 @@ static void read_mapping(struct pprof_reader *reader, struct cursor message)
 }
 
 /* As in pprof, a name that differs from the linker's is final, and any other is demangled. */
-static string_id readable_name(const struct pprof_reader *reader, const struct function *function)
+static string_id readable_name(struct profile *profile, const struct function *function)
 {
-    struct profile *profile = reader->profile;
     if (function->name && function->name != function->linkage_name)
         return function->name;
     const char *symbol = profile_text(profile, function->linkage_name);
     AUTO_BUFFER name = {0};
-    if (reader->demangle(symbol, &name))
+    if (demangle(symbol, &name))
         return profile_string(profile, buffer_text(&name));
     if (!strstr(symbol, "::"))
         return function->linkage_name;
@@ -186,7 +186,7 @@ static void read_function(struct pprof_reader *reader, struct cursor message)
     struct function function = {
         string_at(reader, fields[FUNCTION_NAME]), string_at(reader, fields[FUNCTION_LINKAGE_NAME]),
         string_at(reader, fields[FUNCTION_FILE]), (uint32_t)fields[FUNCTION_START_LINE]};
-    function.name = readable_name(reader, &function);
+    function.name = readable_name(reader->profile, &function);
     renumber(reader, &reader->functions, fields[FUNCTION_ID],
              profile_function(reader->profile, &function));
 }
@@ -366,11 +366,10 @@ static struct error *read_file(struct pprof_reader *reader, struct cursor file)
     return read_all(reader, file, PPROF_SAMPLE, read_sample);
 }
 
-struct error *pprof_read(const void *data, size_t size, const char *path, demangler *demangle,
-                         struct profile *profile)
+struct error *pprof_read(const void *data, size_t size, const char *path, struct profile *profile)
 {
     AUTO(pprof_reader_deinit)
-    struct pprof_reader reader = {profile, demangle, .samples_metric = TABLE_ABSENT};
+    struct pprof_reader reader = {profile, .samples_metric = TABLE_ABSENT};
     TRY(error_context(read_file(&reader, cursor_over(data, size)), "%s", path));
     if (reader.negative_values)
         log_warning("%s: left out %s negative values; to compare two profiles, give both to "

@@ -8,11 +8,7 @@
 /* The format has no magic number, so this checks the outline of the first bytes. */
 bool pprof_recognise(const void *head, size_t size);
 
-/* Replaces `name` with the readable form of `symbol`, and returns whether it was mangled. */
-typedef bool demangler(const char *symbol, struct buffer *name);
-
 /* Fills a profile that is initialised and empty. `path` is for messages. */
-struct error *pprof_read(const void *data, size_t size, const char *path, demangler *demangle,
-                         struct profile *profile);
+struct error *pprof_read(const void *data, size_t size, const char *path, struct profile *profile);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text.h"
 
 struct source {
     const char *name; /* for messages: the path, or "standard input" */

@@ -11,8 +11,7 @@ static bool is_in_c_library(const struct call_tree *tree, const struct call *cal
     const struct profile *profile = tree->profile;
     const char *file =
         path_base_name(profile_text(profile, profile->modules.items[call->module].path));
-    return text_starts_with(file, "libc.so") || text_starts_with(file, "libc-2.") ||
-           text_starts_with(file, "libpthread") || text_starts_with(file, "ld-musl-");
+    return text_starts_with_any(file, TEXTS("libc.so", "libc-2.", "libpthread", "ld-musl-"));
 }
 
 static bool is_code(const struct call_tree *tree, call_id id)

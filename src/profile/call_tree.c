@@ -282,11 +282,6 @@ static uint32_t *rank_names(struct string_table *names)
     return ranks;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* A call's name rank above its id. */
 typedef ARRAY(uint64_t) sort_keys;
 
@@ -296,7 +291,7 @@ static void sort_children(struct call *calls, call_id parent, const uint32_t *na
     keys->count = 0;
     for (call_id id = calls[parent].first_child; id; id = calls[id].next_sibling)
         array_push(keys, (uint64_t)name_ranks[calls[id].name] << 32 | id);
-    array_sort(keys, compare_keys);
+    array_sort(keys, ascending_uint64s);
     call_id *link = &calls[parent].first_child;
     array_for_each (key, keys) {
         *link = (call_id)*key;

@@ -1,73 +1,27 @@
 #include "profile/overloads.h"
 
-#include <setjmp.h>
-
-#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it a second time */
-#include <libiberty/demangle.h>
-
+#include "base/demangle.h"
 #include "base/file.h"
-#include "base/function_name.h"
 #include "base/text.h"
 
 enum {
     LEAST_HOT_SHARE = 200, /* one in so many */
     LONGEST_SYMBOL = 128,
-    LONGEST_SIGNATURE = 4096,
 };
 
 bool overloads_need_symbol(const char *symbol)
 {
-    static const char *const of_library[] = {"_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx",
-                                             "_ZNK9__gnu_cxx"};
-    if (!symbol || !text_starts_with(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL)
+    if (!symbol || !text_starts_with(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL ||
+        text_starts_with_any(symbol,
+                             TEXTS("_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx")))
         return false;
-    for (size_t i = 0; i < LENGTH_OF(of_library); i++)
-        if (text_starts_with(symbol, of_library[i]))
-            return false;
     const char *rust_hash = strstr(symbol, "17h");
     return !rust_hash || strspn(rust_hash + strlen("17h"), "0123456789abcdef") != 16;
 }
 
-struct signature {
-    struct buffer *text;
-    jmp_buf too_long;
-};
-
-static void append_piece(const char *piece, size_t length, void *context)
-{
-    struct signature *signature = context;
-    if (signature->text->size + length > LONGEST_SIGNATURE)
-        longjmp(signature->too_long, 1);
-    buffer_append(signature->text, piece, length);
-}
-
-static bool demangle_whole(const char *symbol, struct buffer *text)
-{
-    struct signature signature = {.text = text};
-    if (setjmp(signature.too_long))
-        return false;
-    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, append_piece, &signature);
-}
-
-/* "(int) const", or nothing. */
-static void append_arguments(struct buffer *out, const char *symbol)
-{
-    AUTO_FREE char *bare =
-        function_name_drop_clone_suffixes(xstrndup(symbol, strcspn(symbol, "@")));
-    AUTO_BUFFER whole = {0};
-    if (!text_starts_with(bare, "_Z") || !demangle_whole(bare, &whole))
-        return;
-    AUTO_FREE char *name = function_name_drop_arguments(xstrdup(buffer_text(&whole)));
-    buffer_append_text(out, whole.data + strlen(name));
-}
-
 static bool is_cplusplus_file(const char *path)
 {
-    static const char *const suffixes[] = {".cc", ".cpp", ".cxx", ".C", ".hh", ".hpp", ".hxx"};
-    for (size_t i = 0; i < LENGTH_OF(suffixes); i++)
-        if (text_ends_with(path, suffixes[i]))
-            return true;
-    return false;
+    return text_ends_with_any(path, TEXTS(".cc", ".cpp", ".cxx", ".C", ".hh", ".hpp", ".hxx"));
 }
 
 struct candidate {
@@ -123,7 +77,7 @@ static bool find_arguments(const struct profile *profile, candidate_list *namesa
     array_for_each (candidate, namesakes) {
         const struct function *function = &profile->functions.items[candidate->function];
         AUTO_BUFFER suffix = {0};
-        append_arguments(&suffix, profile_text(profile, function->linkage_name));
+        demangle_arguments(profile_text(profile, function->linkage_name), &suffix);
         has_any |= suffix.size > 0;
         candidate->suffix = buffer_take_text(&suffix);
     }

@@ -38,18 +38,12 @@ struct pattern {
     int workspace[WORKSPACE_SIZE];
 };
 
-static uint64_t thread_cpu_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 static int check_deadline(pcre2_callout_block *block, void *context)
 {
     struct pattern *pattern = context;
     bool is_due = ++pattern->callouts % CALLOUTS_PER_CLOCK_READING == 0;
-    return is_due && thread_cpu_time() > pattern->deadline ? PCRE2_ERROR_CALLOUT : 0;
+    return is_due && clock_read(CLOCK_THREAD_CPUTIME_ID) > pattern->deadline ? PCRE2_ERROR_CALLOUT
+                                                                             : 0;
 }
 
 static struct error *quote_pattern(const char *text, struct error *error)
@@ -121,7 +115,7 @@ struct error *pattern_create(const char *text, struct pattern **created)
     pcre2_set_match_limit(pattern->limits, pattern->automaton ? USUAL_STEPS : MOST_STEPS);
     pcre2_set_heap_limit(pattern->limits, MOST_HEAP_KIB);
     pcre2_set_callout(pattern->limits, check_deadline, pattern);
-    pattern->deadline = thread_cpu_time() + FIRST_ALLOWANCE;
+    pattern->deadline = clock_read(CLOCK_THREAD_CPUTIME_ID) + FIRST_ALLOWANCE;
     return NULL;
 }
 

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "profile/library_path.h"
 
-#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Every colour is light enough for dark text, and so serves on a light page and a dark one. */
 static const struct {
     uint32_t from, to;
@@ -44,42 +42,26 @@ static const struct {
     [SWATCH_OMITTED] = {0x9aa1ac, 0x9aa1ac, "too small to draw"},
 };
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (**prefixes == *text && text_starts_with(text, *prefixes))
-            return true;
-    return false;
-}
-
-static bool contains_any(const char *text, const char *const *parts)
-{
-    for (; *text && *parts; parts++)
-        if (strstr(text, *parts))
-            return true;
-    return false;
-}
-
 bool palette_is_kernel_entry(const char *name)
 {
-    return starts_with_any(name,
-                           TEXTS("entry_SYSCALL_", "do_syscall_64", "system_call_fastpath",
-                                 "asm_exc_", "asm_sysvec_", "asm_common_interrupt",
-                                 "apic_timer_interrupt", "ret_from_fork", "el0t_64_", "el0_"));
+    return text_starts_with_any(name,
+                                TEXTS("entry_SYSCALL_", "do_syscall_64", "system_call_fastpath",
+                                      "asm_exc_", "asm_sysvec_", "asm_common_interrupt",
+                                      "apic_timer_interrupt", "ret_from_fork", "el0t_64_", "el0_"));
 }
 
 static bool is_rust_standard_library(const char *name)
 {
-    return starts_with_any(name + (*name == '<'), TEXTS("std::", "core::", "alloc::"));
+    return text_starts_with_any(name + (*name == '<'), TEXTS("std::", "core::", "alloc::"));
 }
 
 /* Templates, crates and Go packages are linked into the program, but are not the user's code. */
 static bool looks_like_library(const struct frame_traits *frame)
 {
     return is_rust_standard_library(frame->name) ||
-           starts_with_any(frame->name,
-                           TEXTS("__gnu_cxx::", "__libc_", "__GI_", "runtime.", "java/", "java.",
-                                 "javax/", "javax.", "jdk/", "jdk.", "sun/", "sun.", "[lib")) ||
+           text_starts_with_any(frame->name, TEXTS("__gnu_cxx::", "__libc_", "__GI_", "runtime.",
+                                                   "java/", "java.", "javax/", "javax.", "jdk/",
+                                                   "jdk.", "sun/", "sun.", "[lib")) ||
            is_library_path(frame->file);
 }
 
@@ -123,8 +105,8 @@ static enum swatch for_java(const struct frame_traits *frame)
     if (frame->inlined)
         return SWATCH_AQUA;
     if (frame->kind == CALL_JIT || strstr(frame->name, ":::") ||
-        starts_with_any(package,
-                        TEXTS("java/", "javax/", "jdk/", "sun/", "com/", "org/", "net/", "io/")))
+        text_starts_with_any(
+            package, TEXTS("java/", "javax/", "jdk/", "sun/", "com/", "org/", "net/", "io/")))
         return SWATCH_GREEN;
     return by_native_language(frame);
 }
@@ -144,7 +126,7 @@ static enum swatch for_javascript(const struct frame_traits *frame)
 static enum swatch for_perl(const struct frame_traits *frame)
 {
     enum swatch native = by_native_language(frame);
-    bool is_perl = native == SWATCH_RED && contains_any(frame->name, TEXTS("Perl", ".pl"));
+    bool is_perl = native == SWATCH_RED && text_contains_any(frame->name, TEXTS("Perl", ".pl"));
     return is_perl ? SWATCH_GREEN : native;
 }
 
@@ -153,7 +135,7 @@ static enum swatch for_python(const struct frame_traits *frame)
     if (strstr(frame->name, "site-packages") || strstr(frame->file, "site-packages"))
         return SWATCH_AQUA;
     const char *const *standard = TEXTS("lib/python", "<built-in", "<method", "<frozen");
-    if (contains_any(frame->name, standard) || contains_any(frame->file, standard))
+    if (text_contains_any(frame->name, standard) || text_contains_any(frame->file, standard))
         return SWATCH_YELLOW;
     return SWATCH_RED;
 }

@@ -80,11 +80,6 @@ static int heaviest_first(const void *left, const void *right)
     return COMPARE(b->weight, a->weight) ?: COMPARE(a->first, b->first);
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 static void divide_into_tracks(struct tracks *tracks)
 {
     array_for_each (interval, &tracks->intervals) {
@@ -105,7 +100,7 @@ static double estimate_nanoseconds_per_unit(const struct tracks *tracks)
         for (const struct interval *next = track->first + 1; next <= track->last; next++)
             if (next->start > next[-1].start)
                 array_push(&rates, (next->start - next[-1].start) / (double)next->weight);
-    array_sort(&rates, ascending);
+    array_sort(&rates, ascending_doubles);
     return rates.count ? rates.items[rates.count / 2] : 1;
 }
 

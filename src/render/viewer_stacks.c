@@ -158,11 +158,6 @@ static uint64_t *rank_calls(const struct call_tree *tree)
     return ranks;
 }
 
-static int compare_ranks(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static size_t tighten(size_t calls, size_t bytes, size_t limit)
 {
     return MAX((size_t)(TIGHTENING_MARGIN * (double)calls * (double)limit / (double)bytes), 1);
@@ -176,7 +171,7 @@ static void encode_heaviest(struct encoder encoder, size_t most, size_t limit, s
     AUTO_FREE uint64_t *ranks = rank_calls(tree);
     AUTO_FREE uint64_t *sorted = xcalloc(tree->calls.count, sizeof *sorted);
     memcpy(sorted, ranks, tree->calls.count * sizeof *ranks);
-    qsort(sorted, tree->calls.count, sizeof *sorted, compare_ranks);
+    qsort(sorted, tree->calls.count, sizeof *sorted, ascending_uint64s);
     for (size_t start = out->size;; out->size = start) {
         for (size_t id = 0; id < tree->calls.count; id++)
             encoder.places[id] = ranks[id] < sorted[most] ? 0 : TABLE_ABSENT;

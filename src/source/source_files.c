@@ -43,7 +43,7 @@ static uint64_t time_modified(const char *path)
     struct stat status;
     if (stat(path, &status) || !S_ISREG(status.st_mode))
         return 0;
-    return MAX((uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec, 1);
+    return MAX(clock_nanoseconds(status.st_mtim), 1);
 }
 
 /* Where `path` leads, from `folder` on, if that is a file that may be shown. The caller owns it. */
@@ -68,16 +68,15 @@ static bool has_source_suffix(const char *path)
     return strstr(suffixes, delimited) || text_starts_with(path, "/usr/include/");
 }
 
-/* Code of the system, a toolchain or a dependency, whose src/lib.rs is not ours. */
+/* Code of the system, a toolchain or a dependency, whose src/lib.rs is not ours. Unlike
+ * is_library_path() this leaves out site-packages, where `pip install .` puts the user's own code.
+ */
 static bool is_foreign(const struct profile *profile, const char *name, module_id module)
 {
-    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/local/go/", "/rustc/",
-                                          "/.cargo/",      "/pkg/mod/", "/node_modules/"};
-    for (size_t i = 0; i < LENGTH_OF(folders); i++)
-        if (strstr(name, folders[i]))
-            return true;
     enum module_kind kind = profile->modules.items[module].kind;
-    return kind == MODULE_LIBRARY || kind == MODULE_KERNEL;
+    return kind == MODULE_LIBRARY || kind == MODULE_KERNEL ||
+           text_contains_any(name, TEXTS("/usr/include/", "/usr/lib/", "/usr/local/go/", "/rustc/",
+                                         "/.cargo/", "/pkg/mod/", "/node_modules/"));
 }
 
 /* The end of a path is only a guess, so the file must speak of a function that it should hold. */

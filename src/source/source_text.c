@@ -7,8 +7,6 @@
 
 enum { LARGEST_SOURCE = 16 << 20, FARTHEST_MOVE = 1000 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct error *source_text_split(struct source_text *text)
 {
     char *rest = buffer_text(&text->contents);

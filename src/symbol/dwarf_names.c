@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "base/clock.h"
+#include "base/demangle.h"
 #include "base/text.h"
-#include "symbol/demangle.h"
 
 /* Damaged entries can refer to each other in a circle. */
 enum { MAX_REFERENCES = 16, MAX_SCOPES = 64 };

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/demangle.h"
 #include "base/file.h"
 #include "base/function_name.h"
 #include "base/text.h"
-#include "symbol/demangle.h"
 
 /* Stands for the file of a script that has only its own text for a name. */
 #define SCRIPT_WITHOUT_FILE "[script]"

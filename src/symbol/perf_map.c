@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
-#include "symbol/demangle.h"
 #include "symbol/jit_name.h"
 
 enum {

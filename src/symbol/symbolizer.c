@@ -1,11 +1,11 @@
 #include "symbol/symbolizer.h"
 
 #include "base/clock.h"
+#include "base/demangle.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "symbol/code_hash.h"
 #include "symbol/debug_info.h"
-#include "symbol/demangle.h"
 #include "symbol/dwarf_file.h"
 #include "symbol/elf_sections.h"
 #include "symbol/function_bounds.h"

@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "base/demangle.h"
 #include "base/function_name.h"
 #include "base/text.h"
-#include "symbol/demangle.h"
 
 struct example {
     const char *given;

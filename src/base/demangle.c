@@ -1,8 +1,10 @@
-#include "symbol/demangle.h"
+#include "base/demangle.h"
 
 #include <setjmp.h>
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it a second time */
+/* Keeps out libiberty.h, which would declare basename() and our allocators a second time. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 
 #include "base/function_name.h"
@@ -13,6 +15,7 @@ enum { MAX_D_BACK_REFERENCES = 24 };
 
 /* The D demangler calls this. Without it the linker brings in libiberty's own allocators, whose
  * names clash with those of base/memory.h. */
+void *xrealloc(void *old, size_t size);
 void *xrealloc(void *old, size_t size)
 {
     return xreallocarray(old, size, 1);
@@ -70,13 +73,20 @@ static bool demangle_cplusplus(const char *symbol, struct buffer *name)
     return true;
 }
 
-bool demangle(const char *symbol, struct buffer *name)
+/* Without its version and clone suffixes. */
+static char *bare_symbol(const char *symbol)
 {
-    AUTO_FREE char *bare = xstrndup(symbol, strnlen(symbol, MAX_NAME_LENGTH));
+    char *bare = xstrndup(symbol, strnlen(symbol, MAX_NAME_LENGTH));
     function_name_drop_clone_suffixes(bare);
     char *version = strchr(bare, '@');
     if (version && version != bare)
         *version = '\0';
+    return bare;
+}
+
+bool demangle(const char *symbol, struct buffer *name)
+{
+    AUTO_FREE char *bare = bare_symbol(symbol);
     if (bare[0] == '_' &&
         (demangle_with(rust_demangle_callback, DMGL_NO_OPTS, bare, name) ||
          demangle_cplusplus(bare, name) || demangle_with(demangle_d, DMGL_NO_OPTS, bare, name)))
@@ -84,4 +94,16 @@ bool demangle(const char *symbol, struct buffer *name)
     name->size = 0;
     buffer_append_text(name, bare);
     return false;
+}
+
+void demangle_arguments(const char *symbol, struct buffer *out)
+{
+    AUTO_FREE char *bare = bare_symbol(symbol);
+    AUTO_BUFFER whole = {0};
+    if (!text_starts_with(bare, "_Z") ||
+        !demangle_with(cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_ANSI, bare, &whole) ||
+        whole.size > MAX_NAME_LENGTH)
+        return;
+    AUTO_FREE char *name = function_name_drop_arguments(xstrdup(buffer_text(&whole)));
+    buffer_append_text(out, whole.data + strlen(name));
 }

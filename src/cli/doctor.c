@@ -1,6 +1,6 @@
 /* `flame doctor`: says what this machine allows. */
-#include "cli/command.h"
 #include "record/doctor.h"
+#include "cli/command.h"
 
 static int run(int argc, char **argv)
 {
