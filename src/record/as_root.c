@@ -1,8 +1,8 @@
 #include "record/as_root.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -67,11 +67,30 @@ static void send_early_outcome(void *connection, const struct record_result *res
     sudo_send(*(int *)connection, &outcome, sizeof outcome, -1);
 }
 
+/* sudo is in the command's process group, and repeats to its child the signals that the group gets.
+ * After SIGALRM it even kills that child. So the child only waits, and a fork of it returns. */
+static void leave_idle_child_to_sudo(int connection)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    pid_t supervisor = fork();
+    if (supervisor <= 0)
+        return;
+    close(connection);
+    waitpid(supervisor, NULL, 0);
+    _exit(EXIT_SUCCESS);
+}
+
 struct error *as_root_serve(const char *socket_name)
 {
     AUTO_CLOSE int connection = -1;
     struct ucred caller = {0};
     TRY(sudo_connect(socket_name, &connection, &caller));
+    /* Where sudo has put a terminal of its own in between, it passes on our stopping itself. */
+    bool shares_session = getsid(caller.pid) == getsid(0);
+    if (shares_session)
+        leave_idle_child_to_sudo(connection);
     AUTO(arena_deinit) struct arena storage = {0};
     struct record_options options = {0};
     TRY(as_root_adopt_job(&connection, &options, &storage));
@@ -81,8 +100,7 @@ struct error *as_root_serve(const char *socket_name)
     options.later_outputs = NULL;
     options.on_early_finish = send_early_outcome;
     options.context = &connection;
-    /* Where sudo has put a terminal of its own in between, it passes on our stopping itself. */
-    options.job_process = getsid(caller.pid) == getsid(0) ? options.job_process ?: caller.pid : 0;
+    options.job_process = shares_session ? options.job_process ?: caller.pid : 0;
     struct outcome outcome = {0};
     struct error *error = supervisor_run(&options, connection, &outcome.result);
     snprintf(outcome.error, sizeof outcome.error, "%s", error ? error->message : "");

@@ -260,6 +260,8 @@ bool signal_reader_next(struct signal_reader *reader, bool at_once,
         if (!held->due || held->due > now)
             continue;
         bool to_group = was_sent_to_group(reader, number);
+        if (to_group)
+            reader->group_time[number] = clock_now();
         *received = (struct received_signal){number, to_group, held->sender};
         unsigned copies = held->from_outside;
         if (copies > 1 && !to_group)

@@ -57,6 +57,7 @@ struct signal_reader {
         pid_t sender;
         bool from_terminal;
     } held[NSIG];
+    uint64_t group_time[NSIG]; /* when our process group last got each, from whatever sender */
 };
 
 /* With `reads_suspensions`, SIGTSTP, SIGTTIN and SIGTTOU are read instead of stopping us. */

@@ -30,7 +30,6 @@ struct supervisor {
     struct control *control;
     struct signal_reader signals;
     int relay;
-    uint64_t group_signal_time[NSIG]; /* when our own group last got each */
     pid_t recorder;                   /* 0 once it is reaped */
     siginfo_t recorder_end;
     bool command_reaped;
@@ -132,11 +131,8 @@ static void act_on_signal(struct supervisor *self, struct received_signal receiv
 static void read_signals(struct supervisor *self, bool at_once)
 {
     struct received_signal received;
-    while (signal_reader_next(&self->signals, at_once, &received)) {
-        if (received.was_sent_to_group)
-            self->group_signal_time[received.number] = clock_now();
+    while (signal_reader_next(&self->signals, at_once, &received))
         act_on_signal(self, received, getpgrp());
-    }
 }
 
 static void read_relayed_signals(struct supervisor *self)
@@ -146,7 +142,7 @@ static void read_relayed_signals(struct supervisor *self)
     while ((size = recv(self->relay, &received, sizeof received, MSG_DONTWAIT)) > 0) {
         signal_reader_wait(&self->signals, 0);
         read_signals(self, true);
-        uint64_t ours = self->group_signal_time[received.number];
+        uint64_t ours = self->signals.group_time[received.number];
         if (!received.was_sent_to_group || clock_now() - ours > RELAY_TIME)
             act_on_signal(self, received, 0);
         control_wake(getpid()); /* in place of a SIGCHLD that was read just now */

@@ -111,12 +111,18 @@ def a_handled_interrupt_is_not_fatal(prefix):
     return hear(prefix, os.killpg, ["INT"], linger=LONGER_THAN_THE_GRACE)
 
 
+@scenario(not_in=["perf", "ptrace", "memory", "python"])
+def an_alarm_for_the_group_is_no_time_limit(prefix):
+    """sudo answers it with SIGHUP and SIGTERM to its child, and SIGKILL two seconds later."""
+    return hear(prefix, os.killpg, ["ALRM"], linger=LONGER_THAN_THE_GRACE)
+
+
 @scenario(not_in=["ptrace", "python"])
 def a_script_ends_its_own_group(prefix):
     return shell(prefix, f"trap '' TERM; kill 0; sleep {LONGER_THAN_THE_GRACE}; echo done")
 
 
-@scenario(not_in=["root"])  # sudo is in the group too
+@scenario
 def a_script_sends_every_signal_to_its_group(prefix):
     numbers = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD}
     each = " ".join(str(int(number)) for number in sorted(numbers))
