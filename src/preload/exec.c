@@ -8,7 +8,6 @@
 #include "preload/foreign.h"
 #include "preload/target.h"
 
-#define SHELL "/bin/sh"
 /* The kernel's limit on one argument. */
 enum { LONGEST_SHELL_TEXT = 128 << 10 };
 

@@ -148,12 +148,13 @@ static enum heap_obstacle inspect(const char *path, struct findings *findings)
         if (fd < 0)
             return file.st_mode & (S_ISUID | S_ISGID) ? OBSTACLE_PRIVILEGED : OBSTACLE_OUT_OF_REACH;
         read_text(fd, line, 0);
-        enum heap_obstacle obstacle =
-            plain_after(line, ELFMAG) ? inspect_elf(fd, &file, findings) : OBSTACLE_NO_PROGRAM;
+        bool is_elf = plain_after(line, ELFMAG);
+        enum heap_obstacle obstacle = is_elf ? inspect_elf(fd, &file, findings) : OBSTACLE_NONE;
         system_call(close, fd);
-        if (!plain_after(line, "#!"))
+        if (is_elf)
             return obstacle;
-        path = interpreter_of(line);
+        /* execvp() gives the shell whatever the kernel does not recognise. */
+        path = plain_after(line, "#!") ? interpreter_of(line) : SHELL;
     }
     return OBSTACLE_NO_PROGRAM;
 }

@@ -10,6 +10,7 @@
 #include "preload/shared.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD="
+#define SHELL "/bin/sh"
 
 struct target {
     const char *file;

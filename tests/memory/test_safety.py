@@ -70,6 +70,13 @@ def test_it_steps_aside_and_says_so(compiler):
         assert ("sanitizer" in advice()) == ("-fsanitize=address" in compiler)
 
 
+def test_a_script_without_a_first_line_gets_the_library(workload):
+    Path("script").write_text(f"{workload('heap.c')} mappings\n")
+    Path("script").chmod(0o755)
+    flame(*RECORD, "./script")
+    assert collapse("out.flame", "--sample-index", "peak_space").share("grown") == 96
+
+
 def test_a_32_bit_child_sees_no_loader_error(workload):
     if not Path("/lib/ld-linux.so.2").exists():
         pytest.skip("there is no loader for 32-bit x86 programs")
