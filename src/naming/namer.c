@@ -6,6 +6,7 @@
 #include "naming/frames.h"
 #include "naming/jit.h"
 #include "profile/module_kind.h"
+#include "python/names.h"
 #include "symbol/kallsyms.h"
 
 /* A build runs thousands of programs, and each symbolizer holds tables and a few descriptors. */
@@ -219,6 +220,15 @@ static struct symbolizer *symbolizer_of(struct namer *namer, struct image_state 
     return state->symbolizer;
 }
 
+/* Views fold the interpreter's own functions into Python's, and its DWARF takes a quarter of a
+ * second to read. */
+static enum naming_depth deepest_naming(const struct naming_options *options, const char *path)
+{
+    if (options->runtimes.python && !options->symbol_directory && python_is_interpreter_path(path))
+        return NAME_FUNCTIONS;
+    return naming_depth_for(path, options->symbol_directory);
+}
+
 static bool name_elf_location(struct namer *namer, struct image_state *state, location_id id,
                               enum naming_depth depth, uint64_t deadline)
 {
@@ -229,7 +239,7 @@ static bool name_elf_location(struct namer *namer, struct image_state *state, lo
         namer->lost_locations++;
         return true;
     }
-    depth = MIN(depth, naming_depth_for(state->image->path, namer->options.symbol_directory));
+    depth = MIN(depth, deepest_naming(&namer->options, state->image->path));
     return profile_symbolize_location(namer->profile, id, symbolizer_of(namer, state),
                                       namer->profile->locations.items[id].address, depth, deadline);
 }
