@@ -1,11 +1,15 @@
 #include "python/code.h"
 
+#include <sys/stat.h>
 #include <unistr.h>
 
+#include "base/file.h"
 #include "python/line_table.h"
 #include "python/names.h"
 
 enum { LONGEST_TEXT = 4096, LARGEST_LINE_TABLE = 4 << 20, LARGEST_CACHE = 16 << 20 };
+enum { LARGEST_SOURCE = 4 << 20 };
+enum { FIRST_WITH_QUALIFIED_NAMES = 11, FIRST_TO_NUMBER_CODE = 12 }; /* minor versions */
 enum { INSTRUCTION_SIZE = 2, LONGEST_UTF8 = 4, REPLACEMENT_CHARACTER = 0xfffd };
 enum { FIRST_ESCAPED_BYTE = 0xdc80, LAST_ESCAPED_BYTE = 0xdcff };
 
@@ -39,8 +43,12 @@ static void clear(struct code_cache *cache)
         free(code);
     }
     id_map_deinit(&cache->by_address);
-    cache->by_address = (struct id_map){0};
-    cache->bytes = 0;
+    array_for_each (scopes, &cache->scopes)
+        scopes_deinit(scopes);
+    free(cache->scopes.items);
+    string_table_deinit(&cache->source_paths);
+    *cache =
+        (struct code_cache){cache->layout, cache->directory, cache->code_type, cache->stop_count};
 }
 
 void code_cache_deinit(struct code_cache *cache)
@@ -104,21 +112,55 @@ static void make_absolute(struct buffer *file, const char *directory)
         memmove(dot, dot + 2, strlen(dot + 2));
 }
 
-static bool read_code(const struct code_cache *cache, struct heap *heap, uint64_t address,
+/* As the process sees the file. One that cannot be read defines nothing. */
+static struct scopes read_scopes(pid_t tid, const char *file)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/root%s", tid, file);
+    struct stat status;
+    if (*file != '/' || stat(path, &status) || !S_ISREG(status.st_mode))
+        return (struct scopes){0};
+    AUTO_BUFFER source = {0};
+    error_destroy(file_read(path, LARGEST_SOURCE, &source));
+    return scopes_parse(buffer_text(&source));
+}
+
+static const struct scopes *scopes_of(struct code_cache *cache, pid_t tid, const char *file)
+{
+    if (!cache->scopes.count) {
+        string_table_init(&cache->source_paths);
+        array_push(&cache->scopes, {0}); /* for the empty string */
+    }
+    string_id id = string_table_intern(&cache->source_paths, file, strlen(file));
+    if (id == cache->scopes.count) {
+        const struct scopes scopes = read_scopes(tid, file);
+        array_push(&cache->scopes, scopes);
+        cache->bytes += strlen(file) + sizeof scopes + scopes.names.capacity +
+                        scopes.by_line.capacity * sizeof(struct scope);
+    }
+    return &cache->scopes.items[id];
+}
+
+static bool read_code(struct code_cache *cache, struct heap *heap, uint64_t address,
                       struct code *code)
 {
     const struct python_layout *layout = cache->layout;
     code->name.size = code->file.size = code->line_table.size = 0;
     code->has_line = false;
     code->first_line = (uint32_t)heap_number(heap, address + layout->code.first_line, 4);
-    buffer_append_text(&code->name, PYTHON_PREFIX);
-    if (!append_string(&code->name, heap, layout, heap_word(heap, address + layout->code.name)) ||
+    AUTO_BUFFER name = {0};
+    if (!append_string(&name, heap, layout, heap_word(heap, address + layout->code.name)) ||
         !append_string(&code->file, heap, layout, heap_word(heap, address + layout->code.file)))
         return false;
     /* From 3.13 a frame of this name and file stands between a caller and each __init__. */
-    if (!strcmp(buffer_text(&code->file), "__init__"))
-        code->name.size = 0;
+    bool is_shim = !strcmp(buffer_text(&code->file), "__init__");
     make_absolute(&code->file, cache->directory);
+    buffer_append_text(&code->name, PYTHON_PREFIX);
+    if (layout->minor_version < FIRST_WITH_QUALIFIED_NAMES)
+        scopes_append_qualified_name(scopes_of(cache, heap->tid, buffer_text(&code->file)),
+                                     buffer_text(&name), code->first_line, &code->name);
+    else
+        buffer_append(&code->name, name.data, name.size);
+    code->name.size = is_shim ? 0 : MIN(code->name.size, LONGEST_TEXT * LONGEST_UTF8);
     code->is_library = python_is_library_path(buffer_text(&code->file));
 
     uint64_t table = heap_word(heap, address + layout->code.line_table);
@@ -143,7 +185,8 @@ static bool is_code_object(struct code_cache *cache, struct heap *heap, uint64_t
 }
 
 /* When code is freed, other code takes its address. Generated code may then have the very same
- * header, so only that of libraries is taken to be what it was at an earlier stop. */
+ * header, unless that holds a serial number. Without one, only the code of libraries is taken to be
+ * what it was at an earlier stop. */
 static struct code *find_code(struct code_cache *cache, struct heap *heap, uint64_t address)
 {
     struct code *code = id_map_get(&cache->by_address, address);
@@ -159,7 +202,8 @@ static struct code *find_code(struct code_cache *cache, struct heap *heap, uint6
         id_map_put(&cache->by_address, address, code);
         cache->bytes += size_of(code);
     }
-    if (!code->read_at || !code->is_library || memcmp(header, code->header, sizeof header) != 0) {
+    bool header_tells = code->is_library || cache->layout->minor_version >= FIRST_TO_NUMBER_CODE;
+    if (!code->read_at || !header_tells || memcmp(header, code->header, sizeof header) != 0) {
         memcpy(code->header, header, sizeof header);
         code->read_at = 0;
         cache->bytes -= size_of(code);

@@ -4,17 +4,23 @@
 
 #include "base/buffer.h"
 #include "base/id_map.h"
+#include "base/string_table.h"
 #include "python/heap.h"
 #include "python/layout.h"
+#include "python/scopes.h"
 #include "sample/event.h"
 
 struct code_cache {
     const struct python_layout *layout;
-    char *directory; /* for relative file names, or null; the cache frees it */
-    struct id_map by_address;
-    size_t bytes;
+    char *directory;    /* for relative file names, or null; the cache frees it */
     uint64_t code_type; /* the address of PyCode_Type, once it has been seen */
     uint64_t stop_count;
+
+    /* These are emptied when they have grown too large. */
+    struct id_map by_address;
+    struct string_table source_paths;
+    ARRAY(struct scopes) scopes; /* by the id of the path; only for Python 3.10 */
+    size_t bytes;
 };
 
 void code_cache_deinit(struct code_cache *cache);

@@ -3,15 +3,13 @@
 import json
 import os
 import shutil
-from itertools import pairwise
 from pathlib import Path
 
 from measuring import ROUNDS, cpu_ratios_side_by_side, report, run, spread, with_flame
 from support.flame import WORKLOADS, Stacks, collapse
-from support.python import VERSIONS, find_python, python_frames
+from support.python import VERSIONS, find_python, invented_stacks, python_frames, shares_of_mixed
 
 MIXED = WORKLOADS / "mixed.py"
-ONLY_CALLERS = {"left_leaf": "left", "right_leaf": "right", "left": "spin", "right": "spin"}
 # What is neither running nor waiting for a CPU is the time for which the profiler stopped it.
 TIMED = """
 import json, os, runpy, sys, time
@@ -34,13 +32,9 @@ def with_py_spy(command, rate):
 
 
 def describe(stacks, names_of):
-    def weight(test):
-        return stacks.where(lambda stack: test(names_of(stack))).total
-
-    parts = [weight(lambda names, it=name: it in names) for name in ("heavy", "medium", "light")]
-    shares = " : ".join(f"{100 * part / sum(parts):.1f}" for part in parts)
-    invented = weight(lambda names: any(ONLY_CALLERS.get(b, a) != a for a, b in pairwise(names)))
-    whole = 100 * weight(lambda names: "<module>" in names) / stacks.total
+    shares = " : ".join(f"{share:.1f}" for share in shares_of_mixed(stacks, names_of))
+    invented = invented_stacks(stacks, names_of).total
+    whole = 100 * stacks.where(lambda stack: "<module>" in names_of(stack)).total / stacks.total
     return f"{shares}; of {stacks.total} stacks {whole:.1f}% reach <module>, {invented} invented"
 
 

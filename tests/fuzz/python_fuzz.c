@@ -17,12 +17,29 @@ static ssize_t fetch(pid_t tid, uint64_t address, void *bytes, size_t size)
     return (ssize_t)size;
 }
 
-/* The input is a process's memory, and starts with _PyRuntime. Each version reads it. */
+static void qualify_names(const uint8_t *data, size_t size)
+{
+    AUTO_FREE char *source = xstrndup(size ? (const char *)data : "", size);
+    AUTO(scopes_deinit) struct scopes scopes = scopes_parse(source);
+    AUTO_BUFFER names = {0};
+    array_for_each (scope, &scopes.by_line) {
+        names.size = 0;
+        scopes_append_qualified_name(&scopes, scopes.names.data + scope->name, scope->first_line,
+                                     &names);
+        scopes_append_qualified_name(&scopes, "<lambda>", scope->body_line, &names);
+        if (names.size > 16 * (size + 1))
+            abort();
+    }
+}
+
+/* The input is a process's memory, and starts with _PyRuntime. Each version reads it. It also
+ * stands for a source file. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct heap heap = {fetch};
     memory = data;
     memory_size = size;
+    qualify_names(data, size);
     for (unsigned version = OLDEST_PYTHON; version <= NEWEST_PYTHON; version++) {
         struct python_layout layout;
         if (!python_layout_find(version, data, size, &layout))

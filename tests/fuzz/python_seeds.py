@@ -40,9 +40,11 @@ PYTHON_3_13 = (
     | {START: b"xdebugpy", START + 1000: INTERPRETER, STATE + 64: FRAME}
     | {START + 8 * word: offset for word, offset in PUBLISHED.items()}
 )
+SOURCE = b"class A:\n  @b('\\'')\n  async def c(d={\n1}): # e\n\tdef f(): '''\n''' \\\r\n"
 
 
 def write_seeds(folder):
+    (folder / "source").write_bytes(SOURCE)
     for number, contents in enumerate((PYTHON_3_10, PYTHON_3_11, PYTHON_3_12, PYTHON_3_13)):
         memory = bytearray(TABLE + 64 - START)
         for address, value in contents.items():

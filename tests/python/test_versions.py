@@ -2,15 +2,20 @@
 
 import re
 import subprocess
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from support.flame import ROOT, WORKLOADS, collapse, flame
-from support.python import VERSIONS, build_setting, find_python, python_frames
+from support.python import (
+    VERSIONS,
+    build_setting,
+    find_python,
+    invented_stacks,
+    python_frames,
+    shares_of_mixed,
+)
 
 FEATURES = WORKLOADS / "python_features.py"
-ONLY_CALLERS = {"left_leaf": "left", "right_leaf": "right", "left": "spin", "right": "spin"}
 
 pytestmark = pytest.mark.parametrize("version", VERSIONS)
 
@@ -38,12 +43,8 @@ def test_shares_are_true_and_no_stack_is_invented(version):
     assert "Python frames" not in messages
     stacks = collapse("out.flame").through("py::<module>", "py::main")
     assert stacks.total > 0.9 * collapse("out.flame").total
-    parts = [stacks.through(f"py::{name}").total for name in ("heavy", "medium", "light")]
-    assert [100 * part / sum(parts) for part in parts] == pytest.approx([60, 30, 10], abs=5)
-    invented = stacks.where(
-        lambda stack: any(ONLY_CALLERS.get(b, a) != a for a, b in pairwise(python_frames(stack)))
-    )
-    assert invented.total <= 1, invented
+    assert shares_of_mixed(stacks) == pytest.approx([60, 30, 10], abs=5)
+    assert invented_stacks(stacks).total <= 1, invented_stacks(stacks)
     assert stacks.through("py::pack").share("deflate") > 70
     assert stacks.where(lambda stack: stack[-1].startswith("py::")).total > 0.8 * stacks.total
 
@@ -55,8 +56,7 @@ def test_every_way_of_running_python_code_is_followed(version):
     messages = flame("record", "--python", "-F", 997, "-o", "out.flame", *command).stderr
     assert "Python frames" not in messages
     stacks = collapse("out.flame")
-    method = "__init__" if version == "3.10" else "Größe.__init__"
-    for caller in "generator", "coroutine", method, "in_forked_process", "in_subprocess":
+    for caller in "generator", "coroutine", "Größe.__init__", "in_forked_process", "in_subprocess":
         called = stacks.where(lambda stack, it=caller: python_frames(stack)[-2:] == [it, "burn"])
         assert called.total == pytest.approx(40, abs=15), caller
     assert stacks.through("py::in_thread", "py::burn").total == pytest.approx(80, abs=30)
@@ -77,3 +77,27 @@ def test_every_way_of_running_python_code_is_followed(version):
     by_line = collapse("out.flame", "--granularity", "lines")
     in_loop = sum(by_line.through(f"py::burn {FEATURES}:{line}").total for line in (hot, hot + 1))
     assert in_loop > 0.6 * stacks.through("py::burn").total
+
+
+@pytest.mark.records
+@pytest.mark.statistical
+def test_code_that_takes_the_place_of_other_code_has_its_own_name(version):
+    script = """
+import time
+def burn():
+    end = time.thread_time() + 0.001
+    while time.thread_time() < end:
+        for _ in range(5000): pass
+def caller_a(f): f()
+def caller_b(f): f()
+for i in range(200):
+    name = "ab"[i % 2]
+    space = {"burn": burn}
+    exec(compile(f"def made_{name}(): burn()", "made.py", "exec"), space)
+    globals()["caller_" + name](space.pop("made_" + name))"""
+    command = [require_python(version), "-IS", "-c", script]
+    flame("record", "--python", "-F", 997, "-o", "out.flame", *command)
+    stacks = collapse("out.flame")
+    assert stacks.through("py::caller_a", "py::made_a").total > 40
+    assert not stacks.through("py::caller_a", "py::made_b")
+    assert not stacks.through("py::caller_b", "py::made_a")

@@ -3,8 +3,11 @@
 import functools
 import shutil
 import subprocess
+from itertools import pairwise
 
 VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+# In tests/workloads/mixed.py.
+ONLY_CALLERS = {"left_leaf": "left", "right_leaf": "right", "left": "spin", "right": "spin"}
 
 
 @functools.cache
@@ -25,3 +28,19 @@ def build_setting(python, name):
 
 def python_frames(stack):
     return [frame.removeprefix("py::") for frame in stack if frame.startswith("py::")]
+
+
+def shares_of_mixed(stacks, frames_of=python_frames):
+    """The percentages of mixed.py's heavy, medium and light, which should be 60, 30 and 10."""
+    parts = [
+        stacks.where(lambda stack, it=name: it in frames_of(stack)).total
+        for name in ("heavy", "medium", "light")
+    ]
+    return [100 * part / sum(parts) for part in parts]
+
+
+def invented_stacks(stacks, frames_of=python_frames):
+    """Those with a call that mixed.py never makes."""
+    return stacks.where(
+        lambda stack: any(ONLY_CALLERS.get(b, a) != a for a, b in pairwise(frames_of(stack)))
+    )
