@@ -29,7 +29,7 @@ enum trait {
     IN_PLAIN_INTERPRETER = IN_RUBY | IN_PERL | IN_LUA | IN_PHP,
 };
 
-/* A helper script in a long build is not worth a note. */
+/* A helper script in a long build is not worth a note, unless it is one that --python can show. */
 enum { LEAST_PERCENT = 10 };
 
 #define NO_NODE_NAMES "JavaScript functions have no names"
@@ -226,7 +226,8 @@ static void add_notes(struct profile *profile, const struct traits *traits, unsi
     }
     unsigned noted = 0; /* one note for each runtime is enough */
     for (size_t i = 0; i < LENGTH_OF(checks); i++) {
-        if (affected[i] * 100 <= samples * LEAST_PERCENT || checks[i].present & noted)
+        uint64_t least_percent = checks[i].present & IN_PYTHON ? 0 : LEAST_PERCENT;
+        if (affected[i] * 100 <= samples * least_percent || checks[i].present & noted)
             continue;
         noted |= checks[i].present & IN_ANY_RUNTIME;
         profile_add_note(profile, checks[i].note);

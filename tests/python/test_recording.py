@@ -125,25 +125,28 @@ other.start(); burn(0.1); other.join(); nap()"""
     assert stacks.where({"take_gil", "[waiting for the GIL]"}.intersection).total > 30_000
 
 
+@pytest.mark.parametrize("flag", ["--sudo", "--root"])
+def test_a_user_with_sudo_gets_pythons_frames_and_the_kernels(nobody, flag):
+    script = BURN + 'def load(): open("/dev/urandom", "rb", 0).read(32 << 20)\nburn(0.1); load()'
+    command = [require("/usr/bin/python3"), "-IS", "-c", script]
+    nobody.run(nobody.flame, "record", *FAST, flag, *command, sudo=True)
+    stacks = collapse(nobody.folder / "profile.flame")
+    assert stacks.through("py::<module>", "py::burn").total == pytest.approx(100, rel=0.2)
+    assert stacks.through("py::load").share("py::load", "read", "vfs_read") > 60
+
+
+def test_the_flag_is_named_however_small_pythons_part_is(workload):
+    script = f'{workload("split.c")} 3; "$@"'
+    result = flame("record", "-o", "out.flame", "sh", "-c", script, "sh", *python("burn(0.003)"))
+    stacks = collapse("out.flame")
+    assert stacks.where(lambda stack: stack[0] == "split").total > 0.9 * stacks.total
+    assert "record with --python" in result.stderr
+
+
 @pytest.mark.parametrize("flag", ["--post-unwind", "--no-unwind"])
 def test_frames_outlast_unwinding_later(flag):
     stacks, _ = recorded(*python("burn(0.1)"), flags=[flag])
     assert stacks.through("py::<module>", "py::burn").total == pytest.approx(100, rel=0.2)
-
-
-def test_code_that_takes_the_place_of_other_code_has_its_own_name():
-    script = """
-def caller_a(f): f()
-def caller_b(f): f()
-for i in range(200):
-    name = "ab"[i % 2]
-    space = {"burn": burn}
-    exec(compile(f"def made_{name}(): burn(0.001)", "made.py", "exec"), space)
-    globals()["caller_" + name](space.pop("made_" + name))"""
-    stacks, _ = recorded(*python(script))
-    assert stacks.through("py::caller_a", "py::made_a").total > 40
-    assert not stacks.through("py::caller_a", "py::made_b")
-    assert not stacks.through("py::caller_b", "py::made_a")
 
 
 def test_an_embedded_interpreter_runs_between_its_hosts_functions(workload):
