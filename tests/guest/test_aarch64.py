@@ -3,6 +3,7 @@
 import pytest
 from support.flame import assert_split_shares, collapse, flame, info
 from support.guest import boot
+from support.python import invented_stacks, shares_of_mixed
 
 pytestmark = [
     pytest.mark.records,
@@ -23,6 +24,7 @@ PROGRAMS = {
     "deep": ("deep.c", BARE, SIGNED),
     "threads": ("threads.c", BARE),
     "heap": ("heap.c", BARE, SIGNED),
+    "mixed.py": ("mixed.py",),
 }
 
 
@@ -109,3 +111,15 @@ def test_allocations_are_counted_and_unwound(guest):
     profile, _ = guest.record("--memory -- heap family")
     assert (info(profile)["allocations"], info(profile)["allocated_bytes"]) == (9, 11111)
     assert collapse(profile, "--sample-index", "alloc_space").share("_start", "main") == 100
+
+
+@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+def test_python_has_its_shares_and_no_invented_stack(guest, sampler):
+    command = "python3.13 -IS /test/mixed.py 1"
+    profile, messages = guest.record(f"--python --sampler {sampler} -- {command}")
+    assert "Python frames" not in messages
+    stacks = collapse(profile).through("py::<module>", "py::main")
+    assert stacks.total > 200
+    assert shares_of_mixed(stacks) == pytest.approx([60, 30, 10], abs=3)
+    assert not invented_stacks(stacks)
+    assert stacks.through("py::pack").share("deflate") > 70

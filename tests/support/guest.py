@@ -60,28 +60,36 @@ class Guest:
         return Path("guest.flame").resolve(), result.stderr
 
 
-def make_initrd(folder, root, programs):
+def make_initrd(folder, archives, programs):
     test = folder / "test"
     test.mkdir()
     shutil.copy(ROOT / "tests" / "guest" / "init", test)
     shutil.copy(shipped("aarch64"), test / "flame")
     for name, (source, *flags) in programs.items():
+        if source.endswith(".py"):
+            shutil.copy(WORKLOADS / source, test / name)
+            continue
         compiler = [require("aarch64-linux-gnu-gcc"), "-O2", "-g", "-pthread"]
         subprocess.run([*compiler, WORKLOADS / source, *flags, "-o", test / name], check=True)
     archive = "chmod -R a+rX test && find test | cpio --quiet --create --format newc --owner 0:0"
     initrd = folder / "initrd"
-    initrd.write_bytes(root.read_bytes() + subprocess.check_output(archive, shell=True, cwd=folder))
+    system = b"".join(path.read_bytes() for path in archives)
+    initrd.write_bytes(system + subprocess.check_output(archive, shell=True, cwd=folder))
     return initrd
 
 
 @contextlib.contextmanager
 def boot(folder, programs):
-    """`programs` is {name: (source in tests/workloads, *flags)}; they and flame are on PATH."""
+    """`programs` is {name: (source in tests/workloads, *flags)}; they and flame are in /test,
+    which is on PATH. If one of them is in Python, the machine has python3.13 too."""
     emulator = require("qemu-system-aarch64")
     if subprocess.run([ROOT / "tools" / "guest", "--possible"]).returncode:
         pytest.skip("the virtual machine needs Debian's archive; set DEBIAN_MIRROR")
     base = Path(subprocess.check_output([ROOT / "tools" / "guest"], text=True).strip())
-    initrd = make_initrd(folder, base / "root.cpio", programs)
+    archives = [base / "root.cpio"]
+    if any(source.endswith(".py") for source, *_ in programs.values()):
+        archives.append(base / "python.cpio")
+    initrd = make_initrd(folder, archives, programs)
     command = [emulator, *f"{MACHINE} {CLOCK} {CONSOLE}".split(), "-append", KERNEL_OPTIONS]
     command += ["-kernel", base / "kernel", "-initrd", initrd]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
