@@ -119,7 +119,7 @@ fuzz: all
 	$(TEST_ENVIRONMENT) FLAME_FUZZERS="$(abspath $(BUILD))/asan/tests/fuzz" \
 		FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) --dist load tests/fuzz/fuzz.py -k "$(FUZZ)"
 
-bench: all $(BENCH_PROGRAMS)
+bench: all units
 	$(TEST_ENVIRONMENT) python3 tests/bench/bench.py $(BENCH)
 
 lint:

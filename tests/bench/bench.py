@@ -19,12 +19,12 @@ from measuring import (
     ROUNDS,
     build,
     check_samply_sampled,
-    cpu_ratios_side_by_side,
     facts,
     if_installed,
     in_turns,
     perf_record,
     report,
+    report_cpu_ratio,
     run,
     spread,
     watch,
@@ -72,11 +72,12 @@ def overhead():
             "flame --sampler ptrace": with_flame(command, "--sampler", "ptrace"),
             "samply (no picture)": with_samply(command),
             "perf record (no picture)": if_installed(perf_record(command), "perf"),
-            "perf and FlameGraph": with_perf(command),
         }
+        if command is COMPILE:
+            for flags in "-F 1", "--call-graph none":
+                contenders[f"flame {flags}"] = with_flame(command, *flags.split())
         for label, profiled in contenders.items():
-            ratios = profiled and cpu_ratios_side_by_side(command, profiled, ROUNDS)
-            report(f"  {label}", spread(ratios, "x") if ratios else "not measured: not on PATH")
+            report_cpu_ratio(f"  {label}", command, profiled)
         if with_samply(command):
             check_samply_sampled()
         report_own_time(command)
@@ -118,6 +119,8 @@ def parts():
     processes = ["sh", "-c", f"for i in $(seq {count}); do /bin/true; done"]
     added = added_time(processes, with_flame(processes, "-F", "1"))
     report("each process", spread([t / count for t in added], " µs", 0))
+    listings = [1000 * run(["cat", "/proc/kallsyms"]).cpu for _ in range(ROUNDS)]
+    report("the kernel's list of symbols, CPU time", spread(listings, " ms", 0))
 
 
 def depth():
@@ -196,8 +199,17 @@ def replays():
         )
         text = "{unwinding:.0%} of a core to unwind, {collecting:.0%} to collect".format(**load)
         report(f"64 cores at 997 Hz, {name}", text)
-    hours = subprocess.check_output([BUILD / "tests/bench/replay_hours", "hours.flame", "6"])
-    report("6 hours on 4 cores at 997 Hz", hours.decode().strip())
+    report_six_hours("steady")
+
+
+def report_six_hours(workload):
+    command = [BUILD / "tests/bench/replay_hours", "hours.flame", "6", workload]
+    report("6 hours on 4 cores at 997 Hz", subprocess.check_output(command, text=True).strip())
+
+
+def compiler_farm():
+    """A replay of stacks that rarely repeat"""
+    report_six_hours("build")
 
 
 SECTIONS = [
@@ -218,6 +230,7 @@ SECTIONS = [
     verdicts,
     results,
     histories,
+    compiler_farm,
 ]
 
 
@@ -228,8 +241,10 @@ def main(names):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in names or sections:
-            print(f"{name}: {sections[name].__doc__}")
+            print(f"{name}: {sections[name].__doc__}", flush=True)
+            began = time.monotonic()
             sections[name]()
+            report("(this section took)", f"{time.monotonic() - began:.0f} s")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import ROUNDS, build, cpu_ratios_side_by_side, facts, report, run, spread, with_flame
+from measuring import build, facts, report, report_cpu_ratio, run, spread, with_flame
 from support.flame import WORKLOADS, collapse
 
 QUERY = """create table t(a, b); create index i on t(b);
@@ -46,12 +46,14 @@ def report_totals(name, command):
 
 
 def report_cost(name, command, beside_heaptrack=True):
+    run(with_flame(command, "--memory"))
+    known = facts()
+    report(name, f"{known['allocations']:,} allocations in {known['command_cpu_seconds']:.1f} s")
     ways = {"flame": with_flame(command), "flame --memory": with_flame(command, "--memory")}
     if beside_heaptrack:
         ways["heaptrack"] = with_heaptrack(command)
     for way, profiled in ways.items():
-        ratios = profiled and cpu_ratios_side_by_side(command, profiled, ROUNDS)
-        report(f"{name}, {way}", spread(ratios, "x") if ratios else "not measured: not on PATH")
+        report_cpu_ratio(f"  {way}", command, profiled)
     for data in Path().glob("heaptrack.*"):
         data.unlink()
 

@@ -19,6 +19,7 @@ from support.running import children_of, has_ended, resident_beside_rings
 
 COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 MEBIBYTE = 1 << 20
+MISSING = "not measured: not on PATH"
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 # samply refuses to start above 1, even as root. Only its own mount namespace sees this value.
 SAMPLY_SETTING = 'mount --bind paranoid /proc/sys/kernel/perf_event_paranoid && exec "$@"'
@@ -132,6 +133,12 @@ def report(label, text):
     print(f"  {label:<44}{text}", flush=True)
 
 
+def report_cpu_ratio(label, bare, profiled):
+    """`profiled` is None where its profiler is missing."""
+    ratios = profiled and cpu_ratios_side_by_side(bare, profiled, ROUNDS)
+    report(label, spread(ratios, "x") if ratios else MISSING)
+
+
 def report_ratios(commands, rounds, digits=3):
     """Each command's wall time over the first one's."""
     costs = in_turns(commands, rounds)
@@ -140,7 +147,7 @@ def report_ratios(commands, rounds, digits=3):
     for name in others:
         pairs = zip(costs.get(name, []), costs[base_name], strict=False)
         ratios = [cost.wall / base.wall for cost, base in pairs]
-        report(name, spread(ratios, "x", digits) if ratios else "not measured: not on PATH")
+        report(name, spread(ratios, "x", digits) if ratios else MISSING)
     return costs
 
 

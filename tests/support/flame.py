@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FLAME_BUILD", ROOT / "build"))
-FLAME = Path(os.environ.get("FLAME", BUILD / "flame"))
+FLAME = Path(os.environ.get("FLAME", BUILD / "flame")).absolute()
 WORKLOADS = ROOT / "tests" / "workloads"
 # A sanitized flame reserves terabytes of address space, and is several times larger and slower.
 SANITIZED = "FLAME_SANITIZER" in os.environ

@@ -7,7 +7,7 @@ import pytest
 
 from support.flame import ROOT
 
-DIST = Path(os.environ.get("FLAME_DIST", ROOT / "dist"))
+DIST = Path(os.environ.get("FLAME_DIST", ROOT / "dist")).absolute()
 
 
 def shipped(machine):
