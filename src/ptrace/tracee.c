@@ -261,7 +261,8 @@ static void add_interpreted_frames(struct tracees *tracees, struct tracee *trace
     if (!tracee->process->interpreted)
         return;
     pid_t tid = tracee->task.tid;
-    const struct stopped_thread thread = {tid, ptrace_registers_thread_pointer(tid, registers)};
+    const struct stopped_thread thread = {tid, ptrace_registers_thread_pointer(tid, registers),
+                                          registers->sp};
     struct interpreted_stack stack;
     enum frames_outcome outcome =
         tracees->interpreter->read(tracee->process->interpreted, &thread, &stack);

@@ -1,5 +1,6 @@
 #include "python/fold.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "python/names.h"
 
@@ -46,14 +47,32 @@ bool python_has_frames(const struct profile *profile)
     return false;
 }
 
+/* The folder lib of the interpreter's installation, such as a conda environment; or null. */
+static char *find_library_folder(const struct profile *profile)
+{
+    array_for_each (module, &profile->modules) {
+        const char *path = profile_text(profile, module->path);
+        int length = (int)(path_base_name(path) - path) - (int)strlen("bin/");
+        if (python_is_interpreter_path(path) && length > 0 &&
+            (text_starts_with(path + length - 1, "/bin/") ||
+             text_starts_with(path + length - 1, "/lib/")))
+            return xasprintf("%.*slib/", length, path);
+    }
+    return NULL;
+}
+
 void python_mark_libraries(struct profile *profile)
 {
     if (!python_has_frames(profile))
         return;
+    AUTO_FREE char *folder = find_library_folder(profile);
     array_for_each (module, &profile->modules) {
         const char *path = profile_text(profile, module->path);
+        /* One with debug information may be the user's own, installed there. */
+        bool came_with_python =
+            folder && text_starts_with(path, folder) && !(module->flags & MODULE_HAS_LINES);
         if (module->kind == MODULE_PROGRAM &&
-            (python_is_interpreter_path(path) || python_is_library_path(path)))
+            (came_with_python || python_is_interpreter_path(path) || python_is_library_path(path)))
             module->kind = MODULE_LIBRARY;
     }
 }

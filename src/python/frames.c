@@ -21,6 +21,7 @@ void frame_walker_deinit(struct frame_walker *walker)
 {
     code_cache_deinit(&walker->codes);
     forget_thread_states(walker);
+    free(walker->running_states.items);
     free(walker->frames.items);
 }
 
@@ -34,48 +35,72 @@ static uint64_t current_frame(const struct python_layout *layout, struct heap *h
 
 /* A thread may have more states than one, such as that of a thread that it is starting. */
 static bool is_running_state(const struct python_layout *layout, struct heap *heap, uint64_t state,
-                             uint64_t thread_pointer)
+                             const struct stopped_thread *thread)
 {
     uint64_t id = heap_word(heap, state + layout->thread.thread_id);
-    return thread_pointer - id < LARGEST_THREAD_DESCRIPTOR && current_frame(layout, heap, state);
+    return thread->thread_pointer - id < LARGEST_THREAD_DESCRIPTOR &&
+           current_frame(layout, heap, state);
+}
+
+/* Up to 3.12, any thread may run a subinterpreter with the state of the one that made it, so there
+ * the C stack has to tell. A thread's descriptor lies just above its stack, and the first thread's
+ * stack above all else. */
+static bool runs_on_own_stack(const struct python_layout *layout, struct heap *heap, uint64_t state,
+                              const struct stopped_thread *thread)
+{
+    uint64_t cframe = heap_word(heap, state + layout->thread.cframe);
+    return cframe >= thread->stack_pointer &&
+           (thread->thread_pointer < thread->stack_pointer || cframe < thread->thread_pointer);
+}
+
+static uint64_t first_interpreter(const struct frame_walker *walker, struct heap *heap)
+{
+    return heap_word(heap,
+                     walker->runtime_address + walker->codes.layout->runtime.interpreters_head);
 }
 
 /* Other threads change these lists meanwhile, which can only make the search fail. */
-static uint64_t search_thread_state(const struct frame_walker *walker, struct heap *heap,
-                                    uint64_t thread_pointer)
+static void search_thread_states(struct frame_walker *walker, struct heap *heap,
+                                 const struct stopped_thread *thread, bool has_subinterpreters)
 {
     const struct python_layout *layout = walker->codes.layout;
+    bool goes_by_stack = has_subinterpreters && layout->thread.cframe;
     size_t steps = 0;
-    uint64_t interpreter =
-        heap_word(heap, walker->runtime_address + layout->runtime.interpreters_head);
-    for (; interpreter && steps++ < MOST_THREAD_STATES;
+    for (uint64_t interpreter = first_interpreter(walker, heap);
+         interpreter && steps++ < MOST_THREAD_STATES;
          interpreter = heap_word(heap, interpreter + layout->interpreter.next)) {
         uint64_t state = heap_word(heap, interpreter + layout->interpreter.threads_head);
-        for (; state && steps++ < MOST_THREAD_STATES;
-             state = heap_word(heap, state + layout->thread.next))
-            if (is_running_state(layout, heap, state, thread_pointer))
-                return state;
+        while (state && steps++ < MOST_THREAD_STATES &&
+               !(goes_by_stack ? runs_on_own_stack : is_running_state)(layout, heap, state, thread))
+            state = heap_word(heap, state + layout->thread.next);
+        if (state)
+            array_push(&walker->running_states, state);
     }
     heap->failed |= steps >= MOST_THREAD_STATES;
-    return 0;
 }
 
-static uint64_t find_thread_state(struct frame_walker *walker, struct heap *heap,
-                                  uint64_t thread_pointer)
+/* A thread has one in each interpreter that it is in. */
+static void find_running_states(struct frame_walker *walker, struct heap *heap,
+                                const struct stopped_thread *thread)
 {
-    const uint64_t *known = id_map_get(&walker->thread_states, thread_pointer);
-    if (known && is_running_state(walker->codes.layout, heap, *known, thread_pointer))
-        return *known;
+    const struct python_layout *layout = walker->codes.layout;
+    walker->running_states.count = 0;
+    uint64_t first = first_interpreter(walker, heap);
+    bool has_subinterpreters = first && heap_word(heap, first + layout->interpreter.next);
+    const uint64_t *known = id_map_get(&walker->thread_states, thread->thread_pointer);
+    if (known && !has_subinterpreters && is_running_state(layout, heap, *known, thread)) {
+        array_push(&walker->running_states, *known);
+        return;
+    }
     heap->failed = false; /* that state has been freed */
-    uint64_t state = search_thread_state(walker, heap, thread_pointer);
-    if (!state)
-        return 0;
+    search_thread_states(walker, heap, thread, has_subinterpreters);
+    if (has_subinterpreters || !walker->running_states.count)
+        return;
     if (walker->thread_states.count >= MOST_THREAD_STATES)
         forget_thread_states(walker);
     uint64_t *kept = xmalloc(sizeof *kept);
-    *kept = state;
-    free(id_map_put(&walker->thread_states, thread_pointer, kept));
-    return state;
+    *kept = walker->running_states.items[0];
+    free(id_map_put(&walker->thread_states, thread->thread_pointer, kept));
 }
 
 static bool add_frame(struct frame_walker *walker, struct heap *heap, uint64_t frame,
@@ -96,7 +121,8 @@ static bool add_frame(struct frame_walker *walker, struct heap *heap, uint64_t f
 
 /* Up to 3.11, each call of the loop links a CFrame on the C stack to the thread's last one; the
  * chain ends in the thread state itself. In 3.10 a call runs one frame. In 3.11 it runs all those
- * down to the current frame of the call before. */
+ * down to the current frame of the call before. A greenlet's chain has one more, without a frame.
+ */
 static bool walk_with_cframes(struct frame_walker *walker, struct heap *heap, uint64_t state)
 {
     const struct python_layout *layout = walker->codes.layout;
@@ -106,8 +132,10 @@ static bool walk_with_cframes(struct frame_walker *walker, struct heap *heap, ui
         if (cframe - state < LARGEST_THREAD_STATE)
             return !frame;
         uint64_t outer = heap_word(heap, cframe + layout->cframe.previous);
-        if (layout->minor_version == 11 &&
-            frame == heap_word(heap, outer + layout->cframe.current_frame)) {
+        bool has_run_out = layout->minor_version == 10
+                               ? !frame
+                               : frame == heap_word(heap, outer + layout->cframe.current_frame);
+        if (has_run_out) {
             cframe = outer;
             continue;
         }
@@ -125,7 +153,7 @@ static bool walk_with_entry_frames(struct frame_walker *walker, struct heap *hea
 {
     const struct python_layout *layout = walker->codes.layout;
     uint64_t frame = current_frame(layout, heap, state);
-    size_t placed = 0;
+    size_t placed = walker->frames.count;
     for (size_t steps = 0; frame && steps < MOST_FRAMES; steps++) {
         if (heap_number(heap, frame + layout->frame.owner, 1) >= FIRST_ENTRY_OWNER)
             while (placed < walker->frames.count)
@@ -157,21 +185,43 @@ static void add_collector_frame(struct frame_walker *walker)
                                            .stack_address = frames[1].stack_address};
 }
 
+/* The frames from `start` on are another interpreter's. The C stack says how they nest. */
+static void merge_frames(struct frame_walker *walker, size_t start)
+{
+    struct interpreted_frame *frames = walker->frames.items;
+    AUTO_FREE struct interpreted_frame *earlier = xcalloc(start, sizeof *earlier);
+    memcpy(earlier, frames, start * sizeof *earlier);
+    for (size_t taken = 0, next = start; taken < start;) {
+        size_t place = taken + next - start;
+        bool is_inner = next < walker->frames.count &&
+                        frames[next].stack_address < earlier[taken].stack_address;
+        frames[place] = is_inner ? frames[next++] : earlier[taken++];
+    }
+}
+
 enum frames_outcome frame_walker_read(struct frame_walker *walker, struct heap *heap,
-                                      uint64_t thread_pointer)
+                                      const struct stopped_thread *thread)
 {
     walker->frames.count = 0;
     code_cache_begin(&walker->codes);
-    uint64_t state = find_thread_state(walker, heap, thread_pointer);
-    if (!state)
+    find_running_states(walker, heap, thread);
+    if (!walker->running_states.count)
         return heap->failed ? FRAMES_INCONSISTENT : FRAMES_NONE;
-    bool is_whole = walker->codes.layout->frame.owner ? walk_with_entry_frames(walker, heap, state)
-                                                      : walk_with_cframes(walker, heap, state);
-    if (!is_whole || heap->failed) {
-        walker->frames.count = 0;
-        return FRAMES_INCONSISTENT;
+    bool is_in_collector = false;
+    array_for_each (state, &walker->running_states) {
+        size_t start = walker->frames.count;
+        bool is_whole = walker->codes.layout->frame.owner
+                            ? walk_with_entry_frames(walker, heap, *state)
+                            : walk_with_cframes(walker, heap, *state);
+        if (!is_whole || heap->failed || walker->frames.count > MOST_FRAMES) {
+            walker->frames.count = 0;
+            return FRAMES_INCONSISTENT;
+        }
+        if (start)
+            merge_frames(walker, start);
+        is_in_collector |= walker->marks_collector && is_collecting(walker, heap, *state);
     }
-    if (walker->marks_collector && walker->frames.count && is_collecting(walker, heap, state))
+    if (is_in_collector && walker->frames.count)
         add_collector_frame(walker);
     return FRAMES_READ;
 }

@@ -12,7 +12,8 @@ struct frame_walker {
     uint64_t runtime_address;
     bool marks_collector; /* with a frame of its own, where no symbol would name it */
 
-    struct id_map thread_states; /* where each was last found, by thread pointer */
+    struct id_map thread_states;    /* where each was last found, by thread pointer */
+    ARRAY(uint64_t) running_states; /* of the stopped thread */
     ARRAY(struct interpreted_frame) frames;
 };
 
@@ -20,6 +21,6 @@ void frame_walker_deinit(struct frame_walker *walker);
 
 /* Leaves the stack in `walker->frames`, leaf first. */
 enum frames_outcome frame_walker_read(struct frame_walker *walker, struct heap *heap,
-                                      uint64_t thread_pointer);
+                                      const struct stopped_thread *thread);
 
 #endif

@@ -101,8 +101,7 @@ static enum frames_outcome read_frames(struct interpreted_process *process,
 {
     struct frame_walker *walker = &process->walker;
     heap_begin(&process->reader->heap, thread->tid);
-    enum frames_outcome outcome =
-        frame_walker_read(walker, &process->reader->heap, thread->thread_pointer);
+    enum frames_outcome outcome = frame_walker_read(walker, &process->reader->heap, thread);
     *stack = (struct interpreted_stack){walker->frames.items, walker->frames.count};
     return outcome;
 }

@@ -17,6 +17,7 @@ enum frames_outcome {
 struct stopped_thread {
     pid_t tid;
     uint64_t thread_pointer; /* the register that locates its thread-local storage */
+    uint64_t stack_pointer;
 };
 
 struct interpreted_stack {

@@ -37,6 +37,7 @@ static void qualify_names(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct heap heap = {fetch};
+    const struct stopped_thread thread = {0, THREAD_POINTER, HEAP_START};
     memory = data;
     memory_size = size;
     qualify_names(data, size);
@@ -48,8 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct frame_walker walker = {{&layout, xstrdup("/work")}, HEAP_START, true};
         for (int stop = 0; stop < 2; stop++) {
             heap_begin(&heap, 0);
-            if (frame_walker_read(&walker, &heap, THREAD_POINTER) != FRAMES_READ &&
-                walker.frames.count)
+            if (frame_walker_read(&walker, &heap, &thread) != FRAMES_READ && walker.frames.count)
                 abort();
             array_for_each (frame, &walker.frames)
                 if (!strlen(frame->name) || strlen(frame->file) > 1 << 15)

@@ -101,3 +101,31 @@ for i in range(200):
     assert stacks.through("py::caller_a", "py::made_a").total > 40
     assert not stacks.through("py::caller_a", "py::made_b")
     assert not stacks.through("py::caller_b", "py::made_a")
+
+
+@pytest.mark.records
+@pytest.mark.statistical
+def test_a_subinterpreter_stands_on_the_thread_that_runs_it(version):
+    command = [require_python(version), "-IS", WORKLOADS / "subinterpreter.py"]
+    messages = flame("record", "--python", "-F", 997, "-o", "out.flame", *command).stderr
+    stacks = collapse("out.flame")
+    for caller in "in_its_maker", "in_another_thread":
+        calls = [caller, "<module>", "inside"]
+        inside = stacks.where(lambda stack, it=calls: python_frames(stack)[-3:] == it)
+        assert inside.total == pytest.approx(80, abs=20), caller
+    assert "debug information" not in messages  # of the libraries that came with Python
+    assert stacks.through("py::beside").total > 20
+    assert not stacks.through("py::beside", "py::inside")
+
+
+@pytest.mark.records
+@pytest.mark.statistical
+def test_each_greenlet_has_its_own_frames(version):
+    python = require_python(version)
+    if subprocess.run([python, "-Ic", "import greenlet"], capture_output=True).returncode:
+        pytest.skip(f"greenlet is not installed for Python {version}")
+    flame("record", "--python", "-F", 997, "-o", "out.flame", python, WORKLOADS / "greenlets.py")
+    stacks = collapse("out.flame")
+    for name, samples in ("first", 150), ("second", 50):
+        own = stacks.where(lambda stack, it=name: python_frames(stack) == [it, "burn"])
+        assert own.total == pytest.approx(samples, abs=20), name
