@@ -73,7 +73,7 @@ static struct error *fill(struct heap_files *files)
     AUTO_FREE char *own_status = procfs_read("/proc/self/status");
     AUTO_FREE char *capabilities = procfs_field(own_status, "CapPrm");
     files->shared->capabilities = strtoull(capabilities ?: "0", NULL, 16);
-    files->shared->pids_are_those_of_proc = strtol(our_pid, NULL, 10) == getpid();
+    files->shared->pids_are_those_of_proc = procfs_shows_our_namespace();
 
     char *const paths[] = {settings->library_path, settings->operators_library_path};
     for (size_t i = 0; i < LENGTH_OF(paths); i++) {

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "heap/accounts.h"
+#include "heap/fault_filter.h"
 #include "profile/memory_metrics.h"
 #include "sample/targets.h"
 
@@ -21,8 +21,6 @@ enum {
     FIRST_RESOLUTION = 512,
     RESOLUTION_PER_SECOND = 128,
     PEAK_SAMPLES_PER_SECOND = 2000,
-    /* Samples of a new program's page faults, which may be from before the library is loaded. */
-    LOADER_FAULT_SAMPLES = 1,
 };
 
 struct heap_reader {
@@ -33,28 +31,19 @@ struct heap_reader {
     struct event_sink next;
     struct heap_inbox inbox;
     struct heap_accounts accounts;
-
-    bool samples_faults;
-    metric_id resident_metric;
-    struct id_map programs; /* by pid, from its exec until its exit: a `struct program` */
+    struct fault_filter faults;
 
     uint64_t start_time, last_publication, last_sweep, last_rows, last_forgetting;
-    uint64_t samples_since_rows, refused_samples, fault_samples;
+    uint64_t samples_since_rows, refused_samples;
     uint64_t last_burst, recent_bytes;
     struct heap_totals totals;
-};
-
-struct program {
-    unsigned fault_samples;
-    bool has_library;
 };
 
 static void add_sample(struct heap_reader *reader, struct heap_account *account,
                        const struct heap_message *message)
 {
     const struct heap_record *record = &message->record;
-    const size_t register_bytes = HEAP_REGISTER_COUNT * sizeof(uint64_t);
-    if (record->payload_size < register_bytes || !record->chance)
+    if (record->payload_size < HEAP_REGISTER_BYTES || !record->chance)
         return;
     const uint8_t *payload = inbox_record(&reader->inbox, message->offset + sizeof *record);
     const struct event event = {
@@ -65,8 +54,8 @@ static void add_sample(struct heap_reader *reader, struct heap_account *account,
         .sample = {.register_abi = REGISTERS_64,
                    .register_mask = HEAP_REGISTER_MASK,
                    .registers = (const uint64_t *)payload,
-                   .stack = payload + register_bytes,
-                   .stack_size = record->payload_size - register_bytes},
+                   .stack = payload + HEAP_REGISTER_BYTES,
+                   .stack_size = record->payload_size - HEAP_REGISTER_BYTES},
     };
     const struct unwound_stack stack = tracker_unwind(reader->tracker, &event);
     struct heap_site *site = ledger_site(account->ledger, &stack);
@@ -157,7 +146,8 @@ static void drain(struct sample_source *source, uint64_t time, const struct even
         time - reader->last_burst < CALM_AFTER ? DRAIN_INTERVAL : CALM_DRAIN_INTERVAL;
     shared->resolution =
         FIRST_RESOLUTION + scale_by_time(RESOLUTION_PER_SECOND, time - reader->start_time);
-    heap_shared_pay(shared, (int64_t)scale_by_time(PEAK_SAMPLES_PER_SECOND, time - before));
+    heap_shared_allow_samples(shared,
+                              (int64_t)scale_by_time(PEAK_SAMPLES_PER_SECOND, time - before));
     accounts_publish(accounts);
     if (is_due(&reader->last_sweep, SWEEP_INTERVAL, time))
         accounts_sweep(accounts, time);
@@ -171,52 +161,18 @@ static void drain(struct sample_source *source, uint64_t time, const struct even
     }
 }
 
-static bool wants_page_fault(struct heap_reader *reader, uint32_t pid)
-{
-    const struct heap_account *account = id_map_get(&reader->accounts.by_pid, pid);
-    struct program *program = id_map_get(&reader->programs, pid);
-    if (program && !program->has_library)
-        return ++program->fault_samples > LOADER_FAULT_SAMPLES;
-    return account ? account->shared->hides_memory : !program;
-}
-
-static void follow_programs(struct heap_reader *reader, const struct event *event)
-{
-    const struct program *parent = event->kind == EVENT_FORK && event->pid != event->parent.pid
-                                       ? id_map_get(&reader->programs, event->parent.pid)
-                                       : NULL;
-    if (event->kind == EVENT_EXEC || parent) {
-        struct program *program = xmalloc(sizeof *program);
-        *program = parent ? *parent : (struct program){0};
-        free(id_map_put(&reader->programs, event->pid, program));
-    }
-    if (event->kind == EVENT_EXIT && event->pid == event->tid)
-        free(id_map_remove(&reader->programs, event->pid));
-}
-
 static void watch(void *context, const struct event *event)
 {
     struct heap_reader *reader = context;
-    follow_programs(reader, event);
-    if (reader->samples_faults && event->kind == EVENT_SAMPLE &&
-        event->sample.metric == reader->resident_metric) {
-        if (!wants_page_fault(reader, event->pid))
-            return;
-        reader->fault_samples++;
-    }
-    const char *path =
+    const char *library_path =
         event->kind == EVENT_MAP ? heap_files_library_path(reader->files, &event->map) : NULL;
-    if (!path) {
-        reader->next.deliver(reader->next.context, event);
-        return;
+    struct event marked = *event;
+    if (library_path) {
+        marked.map.path = library_path;
+        marked.map.is_ours = true;
     }
-    struct program *program = id_map_get(&reader->programs, event->pid);
-    if (program)
-        program->has_library = true;
-    struct event library = *event;
-    library.map.path = path;
-    library.map.is_ours = true;
-    reader->next.deliver(reader->next.context, &library);
+    if (fault_filter_keeps(&reader->faults, &reader->accounts, &marked))
+        reader->next.deliver(reader->next.context, &marked);
 }
 
 struct event_sink heap_reader_connect(struct heap_reader *reader, struct tracker *tracker,
@@ -252,7 +208,7 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
         .batch = batch,
         .inbox = {files->shared},
         .accounts = {&reader->inbox, {batch, .time = now}, {HEAP_LEDGERS_BUDGET}},
-        .samples_faults = !is_ptrace,
+        .faults.samples_faults = !is_ptrace,
         .start_time = now,
         .last_publication = now,
         .last_rows = now,
@@ -264,12 +220,12 @@ struct heap_reader *heap_reader_create(struct heap_files *files, const struct sa
         add_metric(profile, METRIC_NAME_ALLOC_OBJECTS, "count", METRIC_MEMORY);
     ids[HEAP_INUSE_SPACE] = add_metric(profile, METRIC_NAME_INUSE_SPACE, "bytes", METRIC_MEMORY);
     ids[HEAP_PEAK_SPACE] = add_metric(profile, METRIC_NAME_PEAK_SPACE, "bytes", METRIC_PEAK);
-    if (reader->samples_faults)
-        reader->resident_metric =
+    if (reader->faults.samples_faults)
+        reader->faults.metric =
             add_metric(profile, METRIC_NAME_RESIDENT_SPACE, "bytes", METRIC_MEMORY);
     files->shared->wants_code = is_ptrace;
     files->shared->resolution = FIRST_RESOLUTION;
-    files->shared->debt = -HEAP_MOST_CREDIT;
+    files->shared->excess_samples = -HEAP_MOST_UNUSED_SAMPLES;
     return reader;
 }
 
@@ -279,9 +235,7 @@ void heap_reader_destroy(struct heap_reader *reader)
         return;
     reader->inbox.shared->is_closed = true;
     accounts_deinit(&reader->accounts);
-    for (size_t i = 0; i < reader->programs.capacity; i++)
-        free(reader->programs.slots[i].value);
-    id_map_deinit(&reader->programs);
+    fault_filter_deinit(&reader->faults);
     free(reader->inbox.messages.items);
     free(reader);
 }
@@ -307,12 +261,12 @@ static void note_unseen(const struct heap_reader *reader)
     if (reader->accounts.hiding_processes)
         batch_note(reader->batch, "A program has an allocator of its own, whose allocations "
                                   "--memory cannot count.");
-    if (reader->fault_samples)
+    if (reader->faults.kept_samples)
         batch_note(reader->batch,
                    "Where allocations are not counted, " METRIC_NAME_RESIDENT_SPACE
                    " shows which stacks made resident memory grow, from page faults. It does not "
                    "show what was freed.");
-    else if (is_partial && !reader->samples_faults)
+    else if (is_partial && !reader->faults.samples_faults)
         batch_note(reader->batch, "With perf events, --memory would show such a program's page "
                                   "faults instead; the ptrace sampler cannot.");
 }

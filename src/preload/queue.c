@@ -14,8 +14,8 @@ uint64_t queue_now(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* The first of `units` bits that it has set, or -1. */
-static int claim(_Atomic uint64_t *word, uint32_t units)
+/* Sets `units` free bits in a row. Returns the first of them, or -1. */
+static int reserve_units(_Atomic uint64_t *word, uint32_t units)
 {
     uint64_t used = atomic_load_explicit(word, memory_order_relaxed);
     for (;;) {
@@ -56,7 +56,7 @@ struct heap_record *queue_reserve(enum heap_record_kind kind, size_t payload_siz
         this_thread.has_deep_stack = id == POOL_DEEP_STACKS;
     /* Lowest first, so that few pages become part of the program's resident memory. */
     for (uint32_t word = 0; word < pool->words; word++) {
-        int first = claim(&library.shared->used[id][word], units);
+        int first = reserve_units(&library.shared->used[id][word], units);
         if (first < 0)
             continue;
         size_t unit = (size_t)word * HEAP_UNITS_PER_WORD + (size_t)first;

@@ -7,9 +7,9 @@
 enum {
     SAMPLES_OF_PEAK = 1024,
     FINEST_PEAK_INTERVAL = 64 << 10,
-    DEBT_PER_DOUBLING = 32,
+    EXCESS_PER_DOUBLING = 32,
     MOST_DOUBLINGS = 16,
-    PAY_FOR_GROWTH = 4,            /* times the samples that the growth itself takes */
+    ALLOWANCE_FOR_GROWTH = 4,      /* times the samples that the growth itself takes */
     STACK_BYTES_PER_SAMPLE = 8192, /* a deeper stack costs as much as several samples */
     /* All threads together keep less than this part of the peak to themselves. */
     PEAK_PRECISION = 128,
@@ -32,7 +32,7 @@ void rates_update(void)
     uint64_t resolution = shared->resolution ?: 1;
     uint64_t call_interval = (calls + shared->certain.calls) / resolution + 1;
     uint64_t byte_interval = (bytes + shared->certain.bytes) / resolution + 1;
-    int64_t doublings = shared->debt / DEBT_PER_DOUBLING;
+    int64_t doublings = shared->excess_samples / EXCESS_PER_DOUBLING;
     if (doublings < MOST_DOUBLINGS)
         byte_interval = MIN(byte_interval, peak_interval() << MAX(doublings, 0));
 
@@ -49,15 +49,16 @@ void rates_update(void)
 void rates_note_growth(int64_t bytes)
 {
     int64_t interval = (int64_t)peak_interval();
-    int64_t pay = PAY_FOR_GROWTH * bytes;
-    int64_t chance_of_one_more = pay % interval * (1 << 16) / interval << 16;
-    heap_shared_pay(library.shared, pay / interval + (rates_draw() < (uint64_t)chance_of_one_more));
+    int64_t allowance = ALLOWANCE_FOR_GROWTH * bytes;
+    int64_t chance_of_one_more = allowance % interval * (1 << 16) / interval << 16;
+    heap_shared_allow_samples(library.shared,
+                              allowance / interval + (rates_draw() < (uint64_t)chance_of_one_more));
     rates_update();
 }
 
 void rates_note_sample(size_t stack_size)
 {
-    if (library.shared->debt < (int64_t)DEBT_PER_DOUBLING * MOST_DOUBLINGS)
-        library.shared->debt += 1 + (int64_t)(stack_size / STACK_BYTES_PER_SAMPLE);
+    if (library.shared->excess_samples < (int64_t)EXCESS_PER_DOUBLING * MOST_DOUBLINGS)
+        library.shared->excess_samples += 1 + (int64_t)(stack_size / STACK_BYTES_PER_SAMPLE);
     rates_update();
 }

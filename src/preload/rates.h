@@ -3,7 +3,8 @@
  *
  * It is the largest of three. Two fall as the calls and the bytes so far grow, so that a short run
  * has enough samples and a long one not too many. The third keeps about a thousand samples in a
- * heap of the peak's size, for as long as time and the heap's growth pay for them. */
+ * heap of the peak's size, but it is limited by a token bucket: time and the heap's growth
+ * allow so many samples, and the chance falls as more than those are taken. */
 #ifndef FLAME_PRELOAD_RATES_H
 #define FLAME_PRELOAD_RATES_H
 

@@ -9,8 +9,7 @@
 #include "preload/rates.h"
 
 enum {
-    REGISTER_BYTES = HEAP_REGISTER_COUNT * sizeof(uint64_t),
-    LARGEST_STACK_COPY = HEAP_LARGEST_PAYLOAD - REGISTER_BYTES,
+    LARGEST_STACK_COPY = HEAP_LARGEST_PAYLOAD - HEAP_REGISTER_BYTES,
     FOREIGN_STACK_COPY = 15 << 10,
     /* The kernel maps nothing else this close below the first thread's stack. */
     MAIN_STACK_ROOM = 64 << 20,
@@ -123,14 +122,14 @@ bool report_allocation(enum heap_record_kind kind, const void *block, size_t siz
     uintptr_t sp = registers[HEAP_STACK_POINTER];
     size_t own_size = own_stack_size(sp);
     struct heap_record *record =
-        queue_reserve(kind, REGISTER_BYTES + (own_size ?: FOREIGN_STACK_COPY));
+        queue_reserve(kind, HEAP_REGISTER_BYTES + (own_size ?: FOREIGN_STACK_COPY));
     rates_note_sample(own_size ?: FOREIGN_STACK_COPY);
     if (!record)
         return false;
-    copy_own_stack(record + 1, (uintptr_t)registers, REGISTER_BYTES);
-    char *stack = (char *)(record + 1) + REGISTER_BYTES;
+    copy_own_stack(record + 1, (uintptr_t)registers, HEAP_REGISTER_BYTES);
+    char *stack = (char *)(record + 1) + HEAP_REGISTER_BYTES;
     size_t copied = own_size ? copy_own_stack(stack, sp, own_size) : copy_foreign_stack(stack, sp);
-    record->payload_size = (uint32_t)(REGISTER_BYTES + copied);
+    record->payload_size = (uint32_t)(HEAP_REGISTER_BYTES + copied);
     push(record, block, size, chance);
     return true;
 }

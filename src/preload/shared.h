@@ -59,6 +59,7 @@ enum { HEAP_REGISTER_COUNT = 8, HEAP_STACK_POINTER = 2 };
 #define HEAP_REGISTER_MASK UINT64_C(0x1fff80000)
 enum { HEAP_REGISTER_COUNT = 14, HEAP_STACK_POINTER = 12 };
 #endif
+enum { HEAP_REGISTER_BYTES = HEAP_REGISTER_COUNT * sizeof(uint64_t) };
 
 /* Why a program ran without the library, or with the library idle. */
 enum heap_obstacle {
@@ -104,9 +105,9 @@ struct heap_shared {
     _Atomic int64_t largest_peak;
 
     _Atomic uint32_t newest __attribute__((aligned(64))); /* offset of a record, or 0 */
-    _Atomic int64_t debt;       /* samples taken beyond those that time and growth have paid for */
-    struct heap_amount certain; /* blocks that were sure to be sampled */
-    struct heap_amount unwatched; /* blocks of threads for which there was no room */
+    _Atomic int64_t excess_samples; /* taken beyond what time and growth allow; see rates.h */
+    struct heap_amount certain;     /* blocks that were sure to be sampled */
+    struct heap_amount unwatched;   /* blocks of threads for which there was no room */
     struct heap_amount mapped;
     struct heap_amount lost_by_chance; /* what the dropped samples stood for */
     _Atomic uint64_t lost_records;
@@ -117,14 +118,14 @@ struct heap_shared {
     _Atomic uint64_t used[POOL_COUNT][HEAP_MOST_WORDS] __attribute__((aligned(64)));
 };
 
-/* How far below zero the debt can go. */
-enum { HEAP_MOST_CREDIT = 1024 };
+/* How far below zero `excess_samples` can go. */
+enum { HEAP_MOST_UNUSED_SAMPLES = 1024 };
 
-static inline void heap_shared_pay(struct heap_shared *shared, int64_t samples)
+static inline void heap_shared_allow_samples(struct heap_shared *shared, int64_t samples)
 {
-    int64_t owed = shared->debt + HEAP_MOST_CREDIT;
-    if (owed > 0)
-        shared->debt -= samples < owed ? samples : owed;
+    int64_t room = shared->excess_samples + HEAP_MOST_UNUSED_SAMPLES;
+    if (room > 0)
+        shared->excess_samples -= samples < room ? samples : room;
 }
 
 static inline uint64_t heap_unit_bits(uint32_t units)
