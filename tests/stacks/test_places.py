@@ -33,7 +33,9 @@ PLACES = {
 
 
 def record_every_place(folder, program):
-    return collapse(record(program, "all", 100, flags=["-F", 1999], output=folder / "out.flame"))
+    # A loss leaves the samples before it cut, by design. These rings outlast a stall of 250 ms.
+    flags = ["-F", 1999, "-m", "32M"]
+    return collapse(record(program, "all", 100, flags=flags, output=folder / "out.flame"))
 
 
 @pytest.fixture(params=BUILDS)
