@@ -24,8 +24,8 @@ struct file_version file_version_of(int fd)
     struct stat status;
     if (fstat(fd, &status))
         return (struct file_version){0};
-    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
-    return (struct file_version){status.st_dev, status.st_ino, (uint64_t)status.st_size, modified};
+    return (struct file_version){status.st_dev, status.st_ino, (uint64_t)status.st_size,
+                                 clock_nanoseconds(status.st_mtim)};
 }
 
 bool file_has_version(int fd, const struct file_version *version)
@@ -114,6 +114,11 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
             return section;
     }
     return NULL;
+}
+
+bool elf_file_is_go(const struct elf_file *file)
+{
+    return elf_file_section(file, ".go.buildinfo");
 }
 
 char *build_id_text(const uint8_t *bytes, size_t size)

@@ -44,6 +44,8 @@ bool elf_file_is_intact(const struct elf_file *file);
 char *elf_file_build_id(const struct elf_file *file);
 /* The first section of this name that has contents, or null. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+/* Whether Go's linker has made it. */
+bool elf_file_is_go(const struct elf_file *file);
 
 /* The caller frees it. */
 char *build_id_text(const uint8_t *bytes, size_t size);

@@ -163,12 +163,8 @@ static const struct image *open_described(struct image_set *set, const struct wa
 
 static bool is_anonymous(const char *path)
 {
-    static const char *const prefixes[] = {"//anon",    "[anon",  "[heap]",        "[stack",
-                                           "/dev/zero", "/SYSV0", "/anon_hugepage"};
-    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
-        if (text_starts_with(path, prefixes[i]))
-            return true;
-    return !*path;
+    return !*path || text_starts_with_any(path, TEXTS("//anon", "[anon", "[heap]", "[stack",
+                                                      "/dev/zero", "/SYSV0", "/anon_hugepage"));
 }
 
 static const struct image *open_jit(struct image_set *set, uint32_t pid)

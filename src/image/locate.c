@@ -103,7 +103,7 @@ static bool was_written_after(const struct elf_file *file, uint64_t monotonic_ti
     if (!monotonic_time || file->version.modified <= time || fstat(file->fd, &status))
         return false;
     /* Archives bring modification times from the future; the change time cannot be set. */
-    return (uint64_t)status.st_ctim.tv_sec * SECOND + (uint64_t)status.st_ctim.tv_nsec > time;
+    return clock_nanoseconds(status.st_ctim) > time;
 }
 
 static bool is_wanted(const struct elf_file *file, const struct wanted_file *wanted,

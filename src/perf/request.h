@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 enum {
+    PERF_DEFAULT_FREQUENCY = 997,
     PERF_FEWEST_RING_PAGES = 2,
     PERF_MOST_RING_PAGES = 1 << 16,
     PERF_LARGEST_STACK_COPY = 65528, /* a record's size is 16 bits */

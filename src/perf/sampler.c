@@ -14,7 +14,7 @@
 #include "sample/sleeping_threads.h"
 #include "sample/targets.h"
 
-enum { DEFAULT_FREQUENCY = 997, NOTABLE_PERIODS = 100, NOTABLE_PERCENT = 25 };
+enum { NOTABLE_PERIODS = 100, NOTABLE_PERCENT = 25 };
 /* The sample, and the records of leaving the CPU and of coming back. */
 enum { RECORDS_PER_WAIT = 3 };
 /* Each mapping wakes us, so that its file is opened before it can be deleted. A stream of short
@@ -451,7 +451,7 @@ struct error *perf_sampler_start(const struct sampler_options *options, pid_t co
     struct perf_plan plan = {.options = options, .command = command, .with_kernel = true};
     struct perf_event_list events;
     TRY(perf_catalogue_parse(options->events, &events));
-    plan.frequency = allowed_frequency(options->frequency ?: DEFAULT_FREQUENCY);
+    plan.frequency = allowed_frequency(options->frequency ?: PERF_DEFAULT_FREQUENCY);
 
     struct perf_sampler *self = xcalloc(1, sizeof *self);
     self->plan = plan;

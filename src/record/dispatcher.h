@@ -15,7 +15,7 @@ struct dispatcher *dispatcher_create(const struct record_options *options, struc
 void dispatcher_destroy(struct dispatcher *dispatcher);
 
 struct event_sink dispatcher_sink(struct dispatcher *dispatcher);
-/* It goes with dispatcher_finish(). */
+/* Valid until dispatcher_finish() has returned true. */
 struct tracker *dispatcher_tracker(const struct dispatcher *dispatcher);
 
 /* Call after each drain: every event before `time` has been delivered. */

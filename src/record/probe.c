@@ -19,7 +19,7 @@
 #define LONGEST_SPIN (100 * MILLISECOND) /* of CPU time */
 #define LONGEST_TRACING (5 * SECOND)
 
-enum { FREQUENCY = 997, USUAL_RING = 8 << 20, SMALL_STACK_COPY = 512 };
+enum { USUAL_RING = 8 << 20, SMALL_STACK_COPY = 512 };
 
 static struct perf_request clock_request(uint32_t flags)
 {
@@ -27,7 +27,7 @@ static struct perf_request clock_request(uint32_t flags)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .flags = PERF_WITH_USER | PERF_WITH_CHAIN | flags,
-        .frequency = FREQUENCY,
+        .frequency = PERF_DEFAULT_FREQUENCY,
         .stack_bytes = SMALL_STACK_COPY,
         .ring_pages = PERF_FEWEST_RING_PAGES,
         .tid = getpid(),

@@ -70,8 +70,7 @@ static void recorder_deinit(struct recorder *recorder)
     if (recorder->collector.namer)
         namer_destroy(recorder->collector.namer);
     profile_deinit(&recorder->profile);
-    if (recorder->images)
-        image_set_destroy(recorder->images);
+    image_set_destroy(recorder->images);
     sources_destroy(recorder->sources);
     if (recorder->sampler)
         recorder->sampler->operations->destroy(recorder->sampler);

@@ -50,11 +50,11 @@ static void choose_default_weight(struct profile *profile)
 {
     profile->default_weight = WEIGH_BY_COUNT;
     array_for_each (metric, &profile->metrics)
-        if (metric->role == METRIC_WAITING)
+        if (metric_traits(metric)->is_off_cpu)
             profile->default_weight = WEIGH_BY_WALL_MICROSECONDS;
     bool needs_clock = profile->default_weight == WEIGH_BY_WALL_MICROSECONDS;
     array_for_each (metric, &profile->metrics) {
-        if (metric->role == METRIC_PLAIN &&
+        if (metric_traits(metric)->is_event &&
             (!needs_clock || metric_nanoseconds_per_unit(profile, metric))) {
             profile->default_metric = (metric_id)(metric - profile->metrics.items);
             return;

@@ -188,7 +188,7 @@ static void read_process(struct walk *walk, pid_t pid)
     struct timespec cpu;
     if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &cpu))
         return;
-    process.cpu = (uint64_t)cpu.tv_sec * SECOND + (uint64_t)cpu.tv_nsec;
+    process.cpu = clock_nanoseconds(cpu);
     if (!old || old->cpu != process.cpu)
         read_process_stat(walk, &process);
     uint64_t threads = read_thread(walk, &process, pid);

@@ -6,6 +6,7 @@
 #include "record/launch.h"
 #include "record/waiting.h"
 #include "sample/host.h"
+#include "sample/targets.h"
 
 #define SHORTEST_PAUSE (4 * MILLISECOND)
 #define LONGEST_DEFERRED_PAUSE (100 * MILLISECOND)
@@ -97,7 +98,8 @@ static void *watch(void *argument)
             MAX(pause_due - MIN(pause_due / 2, LONGEST_DEFERRED_PAUSE), SHORTEST_PAUSE);
         uint64_t pause = mean_pause / 2 + mean_pause / 1024 * (uint64_t)(rand_r(&seed) % 1024);
         const struct timespec until = clock_timespec(clock_now() + pause);
-        if (!pthread_cond_timedwait(&monitor->stop_asked, &monitor->lock, &until) ||
+        if (!pthread_cond_clockwait(&monitor->stop_asked, &monitor->lock, CLOCK_MONOTONIC,
+                                    &until) ||
             monitor->should_stop)
             continue;
         struct task_snapshot snapshot = task_snapshot_take(&monitor->scope, &monitor->last);
@@ -149,13 +151,9 @@ static void scope_attached(struct task_snapshot_scope *scope, const struct sampl
         array_push(&scope->roots, *pid);
         procfs_list_descendants(*pid, &descendants);
     }
-    array_for_each (pid, &descendants) {
-        bool is_root = false;
-        array_for_each (root, &scope->roots)
-            is_root |= *root == *pid;
-        if (!is_root)
+    array_for_each (pid, &descendants)
+        if (!targets_name_thread(options, *pid))
             array_push(&scope->excluded, *pid);
-    }
 }
 
 static void take_first_snapshot(struct usage_monitor *monitor)
@@ -182,15 +180,12 @@ struct usage_monitor *usage_monitor_start(const struct record_options *options,
                                       tracer,
                                       .scope.is_traced = tracer,
                                       .start_times = host_read_times(),
-                                      .lock = PTHREAD_MUTEX_INITIALIZER};
+                                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .stop_asked = PTHREAD_COND_INITIALIZER};
     if (!options->only_measure && sampler_options_attach(&options->sampler))
         scope_attached(&monitor->scope, &options->sampler);
     else
         scope_command(&monitor->scope, control);
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&monitor->stop_asked, &attributes);
     take_first_snapshot(monitor);
     pthread_mutex_lock(&monitor->lock);
     monitor->has_thread =

@@ -35,8 +35,7 @@ static bool has_stayed_awake(const struct thread_snapshot *old,
 
 /* A thread that never slept was awake throughout, whatever its clocks say: they lack stolen time,
  * and a wait that goes on. `unreported` is what they have yet to show, so that it is not counted
- * twice.
- */
+ * twice. */
 static double time_awake(struct interval *interval, const struct thread_snapshot *old,
                          struct thread_snapshot *thread, double on_clocks)
 {

@@ -1,5 +1,5 @@
 /* Divides the time that a tree of processes did not run into blocking and waiting for a CPU, from
- * a snapshot taken at random moments. Times are nanoseconds.
+ * snapshots taken at random moments. Times are nanoseconds.
  *
  * The kernel has no such figures for a tree, and a thread's clocks vanish with it. So there are two
  * sources. The share of snapshots that found every thread asleep estimates the blocked time without
@@ -24,9 +24,9 @@ struct waiting {
     double unsteady_cpu, unsteady_delay; /* as far as they were seen */
     double unsteady_length;
     double unsteady_backlog; /* of threads that ended while they worked alone */
-    double unsteady_busy,
-        unsteady_demand; /* time with work to do, and that times the CPUs it wanted */
-    int cpus;            /* that the tree may use */
+    double unsteady_busy;    /* time with work to do */
+    double unsteady_demand;  /* that time, multiplied by the CPUs that it wanted */
+    int cpus;                /* that the tree may use */
     int most_cpus;
 };
 

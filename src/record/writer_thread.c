@@ -33,7 +33,7 @@ static bool collect(struct writer_thread *self, uint64_t deadline)
     const struct timespec until = clock_timespec(deadline);
     pthread_mutex_lock(&self->lock);
     while (!self->inbox_is_full && !self->stopping &&
-           !pthread_cond_timedwait(&self->changed, &self->lock, &until))
+           !pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &until))
         ;
     if (self->inbox_is_full) {
         pthread_mutex_unlock(&self->lock);
@@ -67,11 +67,8 @@ struct error *writer_thread_start(const struct collector *collector, struct stre
                                   struct writer_thread **started)
 {
     AUTO_FREE struct writer_thread *self = xmalloc(sizeof *self);
-    *self = (struct writer_thread){*collector, writer, .lock = PTHREAD_MUTEX_INITIALIZER};
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&self->changed, &attributes);
+    *self = (struct writer_thread){*collector, writer, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .changed = PTHREAD_COND_INITIALIZER};
     int code = pthread_create(&self->thread, NULL, run, self);
     if (code)
         return error_remedy(error_system(code, "cannot start the thread that writes the profile"),

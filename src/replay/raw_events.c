@@ -123,7 +123,7 @@ struct raw_reader {
 static metric_id off_cpu_metric(const struct profile *profile)
 {
     metric_id id = 0;
-    while (id < profile->metrics.count && profile->metrics.items[id].role != METRIC_WAITING)
+    while (id < profile->metrics.count && !metric_traits(&profile->metrics.items[id])->is_off_cpu)
         id++;
     return id;
 }

@@ -37,8 +37,8 @@ static inline bool sampler_options_attach(const struct sampler_options *options)
 
 struct sampler_usage {
     uint64_t cpu_time; /* of everything that was sampled */
-    uint64_t
-        unsampled_time; /* the part that gave no samples: the kernel's, without `sees_kernel` */
+    /* The part of it that gave no samples. Without `sees_kernel`, that is the kernel's. */
+    uint64_t unsampled_time;
 };
 
 struct sampler {

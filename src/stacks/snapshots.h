@@ -10,8 +10,8 @@
  * 1. Nearest: the closest snapshot of the same epoch has every frame of the sample.
  * 2. Told apart: the sample is in left_leaf. Three snapshots under `left` match it further than any
  *    under `right`, and one under `right` goes on into a different call.
- * 3. Surrounded: three snapshots have every frame of the sample, and their epochs enclose its
- * epoch.
+ * 3. Surrounded: three snapshots have every frame of the sample, and their epochs enclose the
+ *    sample's epoch.
  * 4. Streak: the snapshots before and after the sample agree on the callers, for four times as long
  *    as the gap that the sample lies in.
  *

@@ -22,7 +22,7 @@ enum {
 #define SNAPSHOT_LIFETIME (2 * SECOND)
 
 struct taken_sample {
-    struct built_stack stack; /* the event's part */
+    uint64_t time;
     struct sample_frames frames;
     uint64_t epoch, loss_count, attempt_count; /* the thread's, at the time */
     uint64_t held_bytes;                       /* its share of the budget, while it is pending */
@@ -46,10 +46,8 @@ struct stack_builder {
     struct sample_unwinder tools;
     struct snapshot_reader *reader;
     stack_callback *callback;
-    void *context;
 
     struct taken_sample current;
-    ARRAY(struct code_address) addresses;
     LIST_HEAD(, thread_stacks) deep_threads;
     size_t deep_thread_count;
     struct budget pending_budget;
@@ -57,8 +55,7 @@ struct stack_builder {
 };
 
 struct stack_builder *stack_builder_create(const struct stack_options *options,
-                                           struct image_set *images, stack_callback *callback,
-                                           void *context)
+                                           struct image_set *images, stack_callback *callback)
 {
     struct stack_builder *builder = xcalloc(1, sizeof *builder);
     struct unwinder *unwinder = unwinder_create(options->machine);
@@ -67,7 +64,6 @@ struct stack_builder *stack_builder_create(const struct stack_options *options,
     builder->reader = snapshot_reader_create(unwinder);
     builder->pending_budget.limit = PENDING_BUDGET;
     builder->callback = callback;
-    builder->context = context;
     return builder;
 }
 
@@ -84,7 +80,6 @@ void stack_builder_destroy(struct stack_builder *builder)
     snapshot_reader_destroy(builder->reader);
     unwinder_destroy(builder->tools.unwinder);
     free_frames(&builder->current.frames);
-    free(builder->addresses.items);
     free(builder);
 }
 
@@ -131,7 +126,7 @@ static void try_to_complete(const struct thread_stacks *thread, struct taken_sam
         return;
     const struct stack_options *options = &thread->builder->options;
     const struct live_stack *live = &thread->live;
-    const struct timestamp when = {sample->stack.time, sample->epoch};
+    const struct timestamp when = {sample->time, sample->epoch};
     frame_array *cut = &sample->frames.user;
     bool has_snapshots = live->snapshots.list.count || (options->live && !live->is_unreadable);
     if (has_snapshots ? snapshots_complete(&live->snapshots, cut, when)
@@ -142,24 +137,16 @@ static void try_to_complete(const struct thread_stacks *thread, struct taken_sam
 
 static void emit(struct thread_stacks *thread, struct taken_sample *sample)
 {
-    struct stack_builder *builder = thread->builder;
     struct sample_frames *frames = &sample->frames;
     try_to_complete(thread, sample);
-
-    array_reserve(&builder->addresses, frames->kernel.count + frames->user.count);
-    struct code_address *next = builder->addresses.items;
-    array_for_each (frame, &frames->kernel)
-        *next++ = frame->code;
-    array_for_each (frame, &frames->user)
-        *next++ = frame->code;
-    sample->stack.frames = builder->addresses.items;
-    sample->stack.frame_count = frames->kernel.count + frames->user.count;
-    sample->stack.user_frames = &frames->user;
-    sample->stack.stop = frames->stop;
-    sample->stack.truncated = !frames->is_whole;
-    sample->stack.joined = frames->is_joined;
-    builder->callback(builder->context, thread->owner, &sample->stack);
-
+    const struct built_stack stack = {
+        .kernel_frames = &frames->kernel,
+        .user_frames = &frames->user,
+        .stop = frames->stop,
+        .truncated = !frames->is_whole,
+        .joined = frames->is_joined,
+    };
+    thread->builder->callback(thread->owner, &stack);
     joiner_remember(&thread->joiner, frames, sample->loss_count);
 }
 
@@ -196,7 +183,7 @@ static void emit_pending(struct thread_stacks *thread, uint64_t time)
     array_for_each (sample, &thread->pending) {
         bool has_room =
             thread->pending.count - done < MOST_PENDING_SAMPLES && !budget_is_exceeded(budget);
-        if (must_wait(thread, sample) && sample->stack.time >= time && has_room)
+        if (must_wait(thread, sample) && sample->time >= time && has_room)
             break;
         emit(thread, sample);
         budget_update(budget, &sample->held_bytes, 0);
@@ -257,7 +244,7 @@ void thread_stacks_add(struct thread_stacks *thread, const struct address_space 
     thread->epoch += sample->frames.is_whole || thread->loss_count != builder->loss_count;
     thread->loss_count = builder->loss_count;
 
-    sample->stack = (struct built_stack){event->time};
+    sample->time = event->time;
     sample->epoch = thread->epoch;
     sample->loss_count = thread->loss_count;
     sample->attempt_count = thread->live.attempt_count;

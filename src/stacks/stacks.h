@@ -23,14 +23,11 @@ struct stack_options {
 };
 
 struct built_stack {
-    uint64_t time; /* of the sample */
-
-    const struct code_address *frames; /* leaf first; borrowed until the callback returns */
-    size_t frame_count;
-    const frame_array *user_frames; /* the last of those, with their stack pointers */
-    enum stop_reason stop;          /* why the sample's own frames end */
-    bool truncated;                 /* it does not reach the thread's first frame */
-    bool joined;                    /* it does, thanks to more than its own sample */
+    /* Leaf first, and borrowed until the callback returns. */
+    const frame_array *kernel_frames, *user_frames;
+    enum stop_reason stop; /* why the sample's own frames end */
+    bool truncated;        /* it does not reach the thread's first frame */
+    bool joined;           /* it does, thanks to more than its own sample */
 };
 
 struct stack_builder;
@@ -38,11 +35,10 @@ struct stack_builder;
 struct thread_stacks;
 
 /* `owner` is the pointer that the thread was created with. */
-typedef void stack_callback(void *context, void *owner, const struct built_stack *stack);
+typedef void stack_callback(void *owner, const struct built_stack *stack);
 
 struct stack_builder *stack_builder_create(const struct stack_options *options,
-                                           struct image_set *images, stack_callback *callback,
-                                           void *context);
+                                           struct image_set *images, stack_callback *callback);
 /* Destroy its threads first. */
 void stack_builder_destroy(struct stack_builder *builder);
 

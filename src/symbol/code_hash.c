@@ -13,7 +13,7 @@ struct code code_of_file(const struct elf_file *file)
         return (struct code){.file = file};
     struct code code = {header.e_machine, file};
     /* Go reaches its data by relative addresses in any program. */
-    if (header.e_type != ET_EXEC || elf_file_section(file, ".go.buildinfo"))
+    if (header.e_type != ET_EXEC || elf_file_is_go(file))
         return code;
     GElf_Phdr segment;
     for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(file->elf, i, &segment); i++) {

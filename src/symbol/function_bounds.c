@@ -36,15 +36,11 @@ static void scan(struct function_bounds *bounds, const struct elf_file *file)
 
 static struct range find_in_index(const struct eh_frame *table, uint64_t elf_address)
 {
-    uint64_t number = eh_frame_find_function(table, elf_address);
-    if (!number)
+    uint32_t function = eh_frame_find_function(table, elf_address);
+    if (!function)
         return (struct range){0};
-    /* The index has two words for a function: its start, and where its entry is. */
-    struct cursor index = table->index;
     struct cursor entries = table->entries;
-    cursor_seek(&index, (2 * number - 1) * sizeof(int32_t));
-    cursor_seek(&entries,
-                table->index_base + (uint64_t)(int32_t)cursor_u32(&index) - table->entries_address);
+    cursor_seek(&entries, eh_frame_entry_offset(table, function));
     return read_entry(&entries, table->entries_address);
 }
 

@@ -104,9 +104,9 @@ static bool find_module_record(struct go_table *table, const struct elf_file *fi
 
 bool go_table_load(struct go_table *table, const struct elf_file *file)
 {
-    GElf_Shdr header;
-    if (!elf_section_header(file, ".go.buildinfo", &header))
+    if (!elf_file_is_go(file))
         return false;
+    GElf_Shdr header;
     /* The record has a section of its own since Go 1.26. */
     if (!elf_section_header(file, ".go.module", &header) &&
         !elf_section_header(file, ".noptrdata", &header))

@@ -67,9 +67,8 @@ static bool read_number(char **text, uint64_t *number)
 
 static void add_line(struct perf_map *map, char *line)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (text_starts_with(line, byte_order_mark))
-        line += strlen(byte_order_mark);
+    if (text_starts_with(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
     uint64_t start;
     uint64_t size;
     if (!read_number(&line, &start) || !read_number(&line, &size) || !size ||

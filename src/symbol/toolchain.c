@@ -11,7 +11,7 @@ static bool section_holds(const struct elf_file *file, const char *name, const c
 /* The C runtime's start files put GCC's name into nearly every program, so it comes last. */
 enum toolchain toolchain_of(const struct elf_file *file)
 {
-    if (elf_file_section(file, ".go.buildinfo"))
+    if (elf_file_is_go(file))
         return TOOLCHAIN_GO;
     /* Older releases of rustc do not sign their work. */
     if (section_holds(file, ".comment", "rustc version") ||

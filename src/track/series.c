@@ -1,7 +1,6 @@
 #include "track/series.h"
 
 #include "profile/memory_metrics.h"
-
 #include "track/tasks.h"
 
 struct sample_series *series_create(const struct task *task, metric_id metric)
@@ -87,11 +86,12 @@ void series_set_stack(struct sample_series *series, const struct built_stack *st
 {
     static const struct interpreted_frame overhead = {FRAME_OF_HEAP_RECORDING, "",
                                                       .is_library = true};
-    start_stack(series, stack->frame_count + interpreted.count, stack->truncated);
-    series->tracked.joined = stack->joined;
-
+    const frame_array *kernel = stack->kernel_frames;
     const struct stack_frame *user = stack->user_frames->items;
     size_t user_count = stack->user_frames->count;
+    start_stack(series, user_count + interpreted.count + kernel->count, stack->truncated);
+    series->tracked.joined = stack->joined;
+
     /* Those that were run by the part of the stack that is missing. */
     if (stack->truncated && user_count && user[user_count - 1].sp)
         append_interpreted(series, &interpreted, user[user_count - 1].sp);
@@ -104,8 +104,8 @@ void series_set_stack(struct sample_series *series, const struct built_stack *st
             append_interpreted(series, &interpreted, user[i].sp);
     }
     append_interpreted(series, &interpreted, 0);
-    for (size_t i = stack->frame_count - user_count; i-- > 0;)
-        append(series, (struct series_frame){stack->frames[i]});
+    for (size_t i = kernel->count; i-- > 0;)
+        append(series, (struct series_frame){kernel->items[i].code});
     series->tracked.queued_frames =
         MIN(series->tracked.queued_frames, series->tracked.frames.count);
 }

@@ -106,7 +106,7 @@ static enum fact_id truncation_cause(const struct built_stack *stack, bool has_a
     return outermost->kind == IMAGE_ELF && has_all_registers ? FACT_TRUNCATED_BY_CODE : FACT_COUNT;
 }
 
-void thread_samples_take_stack(void *context, void *owner, const struct built_stack *stack)
+void thread_samples_take_stack(void *owner, const struct built_stack *stack)
 {
     struct thread_samples *thread = owner;
     struct pending *oldest = &thread->pending.items[thread->first_pending];

@@ -188,8 +188,7 @@ struct tracker *tracker_create(const struct stack_options *options, struct image
     struct tracker *tracker = xmalloc(sizeof *tracker);
     *tracker = (struct tracker){
         .images = images,
-        .pipeline = {.builder =
-                         stack_builder_create(options, images, thread_samples_take_stack, NULL),
+        .pipeline = {.builder = stack_builder_create(options, images, thread_samples_take_stack),
                      .batch = batch},
         .tasks = {.ending = end_task, .context = tracker},
     };

@@ -70,6 +70,14 @@ uint32_t eh_frame_find_function(const struct eh_frame *table, uint64_t elf_addre
     return (uint32_t)low;
 }
 
+/* The index has two words for a function: its start, and where its entry is. */
+uint64_t eh_frame_entry_offset(const struct eh_frame *table, uint32_t function)
+{
+    struct cursor index = table->index;
+    cursor_seek(&index, (uint64_t)function * INDEX_ENTRY_SIZE - sizeof(int32_t));
+    return read_relative(&index, table->index_base) - table->entries_address;
+}
+
 static int32_t read_offset(struct cursor *code)
 {
     uint64_t offset = cursor_varint(code);
@@ -203,9 +211,7 @@ bool eh_frame_find_rule(const struct eh_frame *table, const struct architecture 
     uint32_t function = eh_frame_find_function(table, elf_address);
     if (!function)
         return false;
-    struct cursor index = table->index;
-    cursor_seek(&index, (uint64_t)function * INDEX_ENTRY_SIZE - sizeof(int32_t));
-    uint64_t offset = read_relative(&index, table->index_base) - table->entries_address;
+    uint64_t offset = eh_frame_entry_offset(table, function);
 
     /* An FDE is its length, the distance back to its CIE, and the code's start and size. */
     struct cursor fde = entry_at(table, offset);

@@ -76,7 +76,7 @@ static Elf_Scn *read_eh_frame(const struct elf_file *file, struct table *table)
 
 static enum runtime find_runtime(const struct elf_file *file)
 {
-    if (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".note.go.buildid"))
+    if (elf_file_is_go(file) || elf_file_section(file, ".note.go.buildid"))
         return RUNTIME_GO;
     return elf_file_section(file, ".PyRuntime") ? RUNTIME_PYTHON : RUNTIME_NONE;
 }

@@ -337,15 +337,13 @@ static void test_interpreted_frames_go_below_the_native_frames_that_run_them(voi
     const struct image *image = image_set_kernel(rig->images);
     struct stack_frame user[] = {
         {{image, 0xd}, 100}, {{image, 0xc}, 200}, {{image, 0xb}, 300}, {{image, 0xa}, 400}};
-    const struct code_address all[] = {
-        {image, 0xf}, user[0].code, user[1].code, user[2].code, user[3].code};
+    struct stack_frame kernel = {{image, 0xf}};
     const struct sample sample = {.interpreted_frames = python, .interpreted_frame_count = 3};
     struct sample_series *series =
         series_create(&(struct task){.process = &(struct process){PID}}, rig->cpu);
     array_push(&rig->batch.ended_series, series);
     for (size_t depth = 4; depth >= 2; depth -= 2) {
-        const struct built_stack stack = {.frames = all,
-                                          .frame_count = 1 + depth,
+        const struct built_stack stack = {.kernel_frames = &(frame_array){&kernel, 1},
                                           .user_frames = &(frame_array){user, depth},
                                           .truncated = depth < 4};
         struct placed_frames placed = series_keep_frames(series, &sample);
