@@ -9,17 +9,6 @@ struct binary {
     struct symbolizer *symbolizer;
 };
 
-/* Recent versions of perf print file offsets, and older ones ELF addresses. */
-static uint64_t elf_address_of_offset(const struct image *image, uint64_t offset)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const struct segment *segment = &image->segments[i];
-        if (offset - segment->file_offset < segment->size)
-            return offset - segment->file_offset + segment->elf_address;
-    }
-    return offset;
-}
-
 static frame_id add_frames(struct profile *profile, const struct source_frames *frames)
 {
     frame_id frame = 0;
@@ -40,7 +29,10 @@ static void look_up(struct profile *profile, const struct binary *binary, struct
     if (!location->frame || stated->inlined_into)
         return;
     /* A return address may belong to the line after the call. */
-    uint64_t address = elf_address_of_offset(binary->image, location->address) - is_caller;
+    /* Recent versions of perf print file offsets, and older ones ELF addresses. */
+    uint64_t address = location->address;
+    image_address_of_offset(binary->image, address, &address);
+    address -= is_caller;
     AUTO_BUFFER name = {0};
     demangle(profile_text(profile, profile->functions.items[stated->function].name), &name);
     const struct source_frames *found =

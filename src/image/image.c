@@ -246,6 +246,18 @@ struct elf_file image_open_debug_file(const struct image *image, enum elf_access
     return locate_debug_file(image, &code, &owned->set->options, access);
 }
 
+bool image_address_of_offset(const struct image *image, uint64_t file_offset, uint64_t *elf_address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const struct segment *segment = &image->segments[i];
+        if (file_offset - segment->file_offset < segment->size) {
+            *elf_address = file_offset - segment->file_offset + segment->elf_address;
+            return true;
+        }
+    }
+    return false;
+}
+
 size_t image_read_code(const struct image *image, uint64_t elf_address, void *bytes, size_t size)
 {
     for (size_t i = 0; i < image->segment_count; i++) {

@@ -78,6 +78,10 @@ struct elf_file image_open(const struct image *image, enum elf_access access);
  * the image or under /usr/lib/debug. Closed if there is none. */
 struct elf_file image_open_debug_file(const struct image *image, enum elf_access access);
 
+/* False, and `*elf_address` is left alone, unless there is code at that offset in the file. */
+bool image_address_of_offset(const struct image *image, uint64_t file_offset,
+                             uint64_t *elf_address);
+
 /* Copies code, and returns how many of the `size` bytes there were. */
 size_t image_read_code(const struct image *image, uint64_t elf_address, void *bytes, size_t size);
 

@@ -60,19 +60,6 @@ static void name_from_perf_map(struct late_namer *namer, const struct module *mo
     perf_map_file_destroy(file);
 }
 
-static bool address_of_offset(const struct image *image, uint64_t file_offset,
-                              uint64_t *elf_address)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const struct segment *segment = &image->segments[i];
-        if (file_offset - segment->file_offset < segment->size) {
-            *elf_address = file_offset - segment->file_offset + segment->elf_address;
-            return true;
-        }
-    }
-    return false;
-}
-
 static const struct image *open_image(struct late_namer *namer, const struct module *module)
 {
     const char *path = profile_text(namer->profile, module->path);
@@ -128,7 +115,8 @@ static void name_from_elf(struct late_namer *namer, const struct module *module,
         const struct location *location = &profile->locations.items[*id];
         uint64_t address = location->address;
         if (module->flags & MODULE_RUNTIME_ADDRESSES &&
-            !address_of_offset(image, address - module->start + module->file_offset, &address))
+            !image_address_of_offset(image, address - module->start + module->file_offset,
+                                     &address))
             continue;
         /* Coarsening lets a function's start stand for all of it, which is not at that line. */
         bool is_whole_function = namer->is_coarsened && location->offset_plus_one == 1;
