@@ -30,7 +30,7 @@ struct supervisor {
     struct control *control;
     struct signal_reader signals;
     int relay;
-    pid_t recorder;                   /* 0 once it is reaped */
+    pid_t recorder; /* 0 once it is reaped */
     siginfo_t recorder_end;
     bool command_reaped;
     int status;
