@@ -51,6 +51,7 @@ static void close_account(struct heap_accounts *accounts, struct heap_account *a
         accounts->largest = ledger;
         accounts->largest_is_listed = true;
     }
+    was_replaced |= account->shared->is_in_exec != 0;
     array_push(was_replaced ? &accounts->replaced : &accounts->exited, ledger);
     if (!was_replaced)
         accounts->left_at_exit += (uint64_t)MAX(account->shared->live, 0);

@@ -32,12 +32,22 @@ static const char *choose_library(const char *file, char *const *environment, bo
                                  __builtin_alloca(target_environment_size(environment))) \
             : (environment))
 
+/* Not in the child of a vfork(), whose heap is its parent's. */
+static void mark_exec(bool is_in_exec)
+{
+    const struct process_state *process = library.process;
+    if (process && process->identity && process->own_pid == system_call(getpid, 0))
+        process->shared->is_in_exec = is_in_exec;
+}
+
 static int execute(const char *file, char *const *arguments, char *const *environment,
                    bool searches)
 {
     const char *path = choose_library(file, environment, searches);
     char *const *given = WITH_LIBRARY(path, environment);
+    mark_exec(true);
     int result = (searches ? NEXT(execvpe) : NEXT(execve))(file, arguments, given);
+    mark_exec(false);
     if (path)
         target_cancel(library.shared);
     return result;

@@ -93,7 +93,7 @@ static bool attach_process(struct process_state *process)
     if (!shared)
         return false;
     shared->live = shared->peak = shared->recent_peak = 0;
-    shared->threads = 0;
+    shared->threads = shared->is_in_exec = 0;
     shared->hides_memory = library.has_own_malloc;
     shared->record.tid = task_ids(true).pid;
     process->own_pid = system_call(getpid, 0);

@@ -42,6 +42,7 @@ struct heap_process {
     _Atomic int64_t recent_peak;
     _Atomic uint32_t threads;
     _Atomic uint32_t hides_memory; /* it has an allocator that the library cannot see */
+    _Atomic uint32_t is_in_exec;   /* so its heap is replaced, rather than left at exit */
 };
 
 /* Only the thread writes here. */

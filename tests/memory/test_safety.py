@@ -77,6 +77,16 @@ def test_a_script_without_a_first_line_gets_the_library(workload):
     assert collapse("out.flame", "--sample-index", "peak_space").share("grown") == 96
 
 
+def test_a_heap_that_an_exec_replaces_is_not_left_at_exit():
+    script = "import os, sys; held = bytes(50 << 20); os.execv(sys.argv[1], ['child'])"
+    python = [*RECORD, sys.executable, "-IS", "-c"]
+    flame(*python, script, build("gcc", "-static"))
+    assert info("out.flame")["peak_heap_bytes"] > 50 << 20
+    assert collapse("out.flame", "--sample-index", "inuse_space").total == 0
+    flame(*python, f"import sys; sys.excepthook = lambda *_: os._exit(0); {script}", "./missing")
+    assert collapse("out.flame", "--sample-index", "inuse_space").total > 50 << 20
+
+
 def test_a_32_bit_child_sees_no_loader_error(workload):
     if not Path("/lib/ld-linux.so.2").exists():
         pytest.skip("there is no loader for 32-bit x86 programs")
