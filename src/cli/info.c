@@ -145,7 +145,7 @@ static void add_event_line(struct buffer *out, const struct profile *profile,
                       metric->decimals ? format_weight(metric->total, metric->decimals).text
                                        : format_count(metric->total).text,
                       profile_text(profile, metric->unit));
-    if (metric->count_is_known && metric->count != metric->total &&
+    if (metric->count_is_known && metric->total && metric->count != metric->total &&
         !metric_traits(metric)->is_memory)
         buffer_printf(&text, " in %s samples", format_count(metric->count).text);
     if (profile->metrics.count > 1 && metric == &profile->metrics.items[profile->default_metric])

@@ -14,6 +14,7 @@
 #include "options/record_options.h"
 #include "options/render_options.h"
 #include "perf/catalogue.h"
+#include "profile/memory_metrics.h"
 #include "profile/quality.h"
 
 struct record_settings {
@@ -206,6 +207,8 @@ static struct error *check_shown_event(const struct record_settings *settings)
             &empty, &(struct metric){profile_string(&empty, event->name), .count_is_known = true});
     if (settings->record.sampler.off_cpu)
         profile_metric(&empty, &(struct metric){profile_string(&empty, OFF_CPU_METRIC.name)});
+    for (const char *const *name = MEMORY_METRIC_NAMES; settings->record.memory && *name; name++)
+        profile_metric(&empty, &(struct metric){profile_string(&empty, *name)});
     return input_choose_event(&settings->input, &empty);
 }
 

@@ -15,22 +15,28 @@ static bool metrics_match(const struct profile *a, const struct metric *of_a,
 {
     const char *name = profile_text(a, of_a->name), *other = profile_text(b, of_b->name);
     size_t length = counted_event_length(name);
-    if (of_a->role != of_b->role || length != counted_event_length(other) ||
-        memcmp(name, other, length) != 0)
+    /* A pprof file has no roles. */
+    bool roles_agree = of_a->role == of_b->role || metric_traits(of_a)->is_memory ||
+                       metric_traits(of_b)->is_memory;
+    if (!roles_agree || length != counted_event_length(other) || memcmp(name, other, length) != 0)
         return false;
     /* Each format has its own word for the unit of plain samples. */
     return !strcmp(name, "samples") ||
            !strcmp(profile_text(a, of_a->unit), profile_text(b, of_b->unit));
 }
 
-/* The metrics of a pprof file of one event, whose counts other formats keep with the event. */
-enum { RESTATED_COUNTS, RESTATED_EVENT, RESTATED_METRICS };
+/* The first metrics of a pprof file of one event, whose counts other formats keep with the event.
+ */
+enum { RESTATED_COUNTS, RESTATED_EVENT };
 
-/* Whether `profile` has those, and `other` just the event. */
+/* Whether `profile` starts with those, and `other` has just the event, and perhaps memory. */
 static bool restates_counts(const struct profile *profile, const struct profile *other)
 {
-    if (profile->metrics.count != RESTATED_METRICS || other->metrics.count != 1)
+    if (!other->metrics.count || profile->metrics.count != other->metrics.count + 1)
         return false;
+    for (metric_id id = 1; id < other->metrics.count; id++)
+        if (!metric_traits(&other->metrics.items[id])->is_memory)
+            return false;
     const struct metric *counts = &profile->metrics.items[RESTATED_COUNTS];
     const struct metric *event = &profile->metrics.items[RESTATED_EVENT];
     return !strcmp(profile_text(profile, counts->name), "samples") && !counts->decimals &&
@@ -42,20 +48,15 @@ static bool restates_counts(const struct profile *profile, const struct profile 
  * holds as the counts of another is TABLE_ABSENT. */
 static bool pair_metrics(const struct profile *into, const struct profile *from, metric_id *pairs)
 {
-    if (restates_counts(into, from)) {
-        pairs[0] = RESTATED_EVENT;
-        return true;
-    }
-    if (restates_counts(from, into)) {
-        pairs[RESTATED_COUNTS] = TABLE_ABSENT;
-        pairs[RESTATED_EVENT] = 0;
-        return true;
-    }
+    bool into_restates = restates_counts(into, from);
+    bool from_restates = restates_counts(from, into);
     size_t count = into->metrics.count;
-    if (count != from->metrics.count)
+    if (count - into_restates != from->metrics.count - from_restates)
         return false;
     AUTO_FREE bool *taken = xcalloc(count, sizeof *taken);
-    for (metric_id id = 0; id < count; id++) {
+    taken[RESTATED_COUNTS] = into_restates;
+    pairs[RESTATED_COUNTS] = TABLE_ABSENT;
+    for (metric_id id = from_restates; id < from->metrics.count; id++) {
         metric_id other = 0;
         while (taken[other] ||
                !metrics_match(into, &into->metrics.items[other], from, &from->metrics.items[id]))
@@ -185,7 +186,7 @@ static void merge_samples(struct copier *copier, const metric_id *pairs)
         copy.metric = pairs[row->metric];
         copy.total = converted_total(copier, pairs, row->metric, row->total);
         rows[row - from->rows.items] = profile_add(into, &copy);
-        if (adds_counts)
+        if (adds_counts && copy.metric == RESTATED_EVENT)
             profile_add(into, &(struct row){RESTATED_COUNTS, copy.thread, copy.stack, copy.labels,
                                             copy.count, copy.count});
     }
@@ -205,7 +206,8 @@ static void merge_samples(struct copier *copier, const metric_id *pairs)
 /* After the samples. */
 static void merge_metric(struct metric *merged, const struct metric *added)
 {
-    merged->count_is_known &= added->count_is_known;
+    /* The counts of a pprof file are not those of its memory samples. */
+    merged->count_is_known &= added->count_is_known && merged->role == added->role;
     if (merged->period != added->period)
         merged->period =
             merged->count_is_known && merged->count ? merged->total / merged->count : 0;

@@ -106,8 +106,8 @@ static struct profile make_part(const struct profile *profile, const char *name,
     copier_describe(&copier);
     copy_samples(&copier, ranks, first, last, 0);
     for (enum fact_id fact = 0; fact < FACT_COUNT; fact++)
-        if (fact_definitions[fact].merge == FACT_ADD || fact == FACT_EXIT_STATUS ||
-            fact == FACT_PEAK_MEMORY || fact == FACT_RESULTS)
+        if (fact_definitions[fact].merge == FACT_ADD ||
+            fact_definitions[fact].merge == FACT_KEEP_GREATEST || fact == FACT_RESULTS)
             part.facts[fact] = (struct fact){0};
     profile_set_text_fact(&part, FACT_NAME, name);
     return part;

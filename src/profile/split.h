@@ -14,7 +14,8 @@ typedef ARRAY(struct profile) profile_parts;
 enum { SPLIT_DEFAULT_LIMIT = 10 };
 
 /* The `limit` heaviest parts by the default metric and waiting, heaviest first. If there are more,
- * one last part named MARKER_OTHER holds them all. A `limit` of 0 stands for the default. */
+ * one last part named MARKER_OTHER holds them all. A `limit` of 0 stands for the default.
+ * Times and notes stay those of the whole; whoever shows them needs files/own_parts.h. */
 profile_parts profile_split(const struct profile *profile, size_t limit);
 void profile_parts_deinit(profile_parts *parts);
 

@@ -8,7 +8,7 @@
 
 enum {
     USUAL_CHART_BOXES = 40000,
-    MOST_METRICS = 8,
+    MOST_PAGE_METRICS = 8,
     SETTINGS_BYTES = 24 << 10, /* for each metric */
 };
 
@@ -62,11 +62,11 @@ static void write_metric(struct picture *picture, const struct view_options *vie
 }
 
 /* Returns how many there are. */
-static size_t find_other_metrics(const struct call_tree *shown, metric_id others[MOST_METRICS])
+static size_t find_other_metrics(const struct call_tree *shown, metric_id others[MOST_PAGE_METRICS])
 {
     const struct profile *profile = shown->profile;
     size_t count = 0;
-    for (metric_id id = 0; id < profile->metrics.count && count + 1 < MOST_METRICS; id++) {
+    for (metric_id id = 0; id < profile->metrics.count && count + 1 < MOST_PAGE_METRICS; id++) {
         const struct metric *metric = &profile->metrics.items[id];
         bool is_shown = id == shown->metric && shown->weight != WEIGH_BY_WALL_MICROSECONDS;
         /* pprof's "samples" give the same graph as the time that they stand for. */
@@ -82,7 +82,7 @@ static struct error *write_other_metrics(const struct picture *shown, struct vie
                                          struct render_options options, const char *first_view,
                                          size_t end, struct buffer *out)
 {
-    metric_id others[MOST_METRICS];
+    metric_id others[MOST_PAGE_METRICS];
     size_t count = find_other_metrics(&shown->tree, others);
     /* These speak of the metric that was asked for. */
     options.count_name = NULL;
@@ -104,11 +104,11 @@ struct error *render_html(const struct profile *profile, const struct view_optio
                           const struct render_options *options, struct buffer *out)
 {
     /* The page turns the stacks round itself, and needs them upright for its other views. */
-    struct view_options upright_view = *view;
+
     struct render_options upright_options = *options;
-    upright_view.reverse = upright_options.reverse = false;
+    upright_options.reverse = false;
     AUTO_PICTURE picture = {0};
-    TRY(picture_init(&picture, profile, &upright_view, &upright_options));
+    TRY(picture_init(&picture, profile, view, &upright_options));
     size_t end = out->size + MOST_PICTURE_BYTES;
     write_head(&picture, out);
     buffer_printf(out,
@@ -117,10 +117,10 @@ struct error *render_html(const struct profile *profile, const struct view_optio
                   "<svg width=\"0\" height=\"0\">\n",
                   asset_viewer_script, asset_page_script);
 
-    const char *first_view = picture.options.flamechart          ? "chart"
-                             : view->reverse || options->reverse ? "bottom-up"
-                                                                 : "graph";
-    TRY(write_other_metrics(&picture, upright_view, upright_options, first_view,
+    const char *first_view = picture.options.flamechart ? "chart"
+                             : options->reverse         ? "bottom-up"
+                                                        : "graph";
+    TRY(write_other_metrics(&picture, *view, upright_options, first_view,
                             out->size + share_of_room(out, end, OTHER_METRICS_SHARE), out));
     write_metric(&picture, view, first_view, end, out);
     if (options->source)

@@ -14,6 +14,9 @@
 
 #define DEFAULT_FONT "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
 #define DEFAULT_FONT_WIDTH 0.605
+#define MEANS_NOTE                                                                              \
+    "Each stack weighs its mean, and frames and functions show the sum of those means; 'flame " \
+    "top --mean' gives a function's own mean."
 #define SEPARATOR " · "
 /* Between two equal runs, many light stacks vanish by chance. */
 #define LEAST_TESTED_REMOVED_SHARE 0.005
@@ -139,7 +142,7 @@ static void summarise(const struct picture *picture, struct buffer *summary)
         buffer_printf(summary, SEPARATOR "%s", picture->options.findings.scaling);
 }
 
-static void write_heading(struct picture *picture)
+static void write_heading(struct picture *picture, bool shows_means)
 {
     AUTO_BUFFER summary = {0};
     summarise(picture, &summary);
@@ -147,6 +150,8 @@ static void write_heading(struct picture *picture)
     picture->subtitle = styles_intern(&picture->styles, picture->options.subtitle);
     picture->summary = styles_intern(&picture->styles, buffer_text(&summary));
     picture->notes = styles_intern(&picture->styles, picture->options.notes);
+    if (shows_means)
+        add_warning(picture, MEANS_NOTE);
     const struct profile *profile = picture->tree.profile;
     if (!picture->tree.differential)
         quality_advise(profile, add_warning, picture);
@@ -161,7 +166,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
     *picture = (struct picture){.options = *options};
     struct view_options drawn = *view;
     drawn.display_names = true;
-    drawn.reverse = picture->options.reverse = view->reverse || options->reverse;
+    drawn.reverse = options->reverse;
     TRY(call_tree_init(&picture->tree, profile, &drawn));
     const struct call_tree *tree = &picture->tree;
     if (!drawn.reverse)
@@ -180,7 +185,7 @@ struct error *picture_init(struct picture *picture, const struct profile *profil
     picture->whole = total ? MAX(total, stated_total) : 0;
     fill_in_defaults(picture);
     styles_init(&picture->styles, tree, view->granularity, &picture->options);
-    write_heading(picture);
+    write_heading(picture, view->mean);
     return NULL;
 }
 

@@ -108,3 +108,8 @@ def test_a_bad_value_is_refused_with_a_remedy(flag, remedy):
     assert flag.split("=")[0] in result.stderr
     assert remedy in result.stderr
     assert not result.stdout
+
+
+def test_a_picture_of_means_says_that_it_adds_them_up():
+    assert "sum of those means" in " ".join(render("--mean", text=STACKS).lines)
+    assert "mean" not in " ".join(render(text=STACKS).lines)

@@ -1,0 +1,37 @@
+"""Views, merges and parts of a recording with --memory."""
+
+from pathlib import Path
+
+import pytest
+from support.flame import collapse, flame, info, record
+from support.svg import Picture
+
+pytestmark = pytest.mark.perf_events
+ALLOCATED_BYTES = 11111  # by `heap.c family`
+
+
+def test_record_draws_a_memory_metric(workload):
+    flags = ["--sample-index", "alloc_space", "-o", "heap.svg"]
+    command = ["--", workload("heap.c"), "family"]
+    assert "alloc_space" in flame("record", *flags, *command, status=125).stderr
+    flame("record", "--memory", *flags, *command)
+    assert any("of alloc_space" in line for line in Picture(Path("heap.svg").read_bytes()).lines)
+
+
+@pytest.mark.parametrize("inputs", [["out.flame", "out.pb.gz"], ["out.pb.gz", "out.flame"]])
+def test_it_merges_with_its_pprof_file(workload, inputs):
+    profile = record(workload("heap.c"), "shares", flags=["--memory", "-o", "out.pb.gz"])
+    flame("convert", *inputs, "-o", "sum.flame")
+    for metric, factor in ("samples", 2), ("cpu-clock", 2), ("alloc_space", 2), ("peak_space", 1):
+        once = collapse(profile, "--sample-index", metric)
+        merged = collapse("sum.flame", "--sample-index", metric)
+        assert merged == {stack: factor * once[stack] for stack in once}
+
+
+def test_a_part_has_no_figure_of_the_whole_run(workload):
+    profile = record(workload("heap.c"), "family", flags=["--memory"])
+    assert info(profile)["allocated_bytes"] == ALLOCATED_BYTES
+    flame("convert", "--split", "file", profile, "-o", "parts.flame")
+    whole_run = {"allocated_bytes", "peak_heap_bytes", "peak_memory_bytes", "exit_status"}
+    assert whole_run <= set(info("parts.flame"))
+    assert not whole_run & set(info("parts.1-out-flame.flame"))
