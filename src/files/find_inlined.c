@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/demangle.h"
+#include "naming/frames.h"
 #include "symbol/symbolizer.h"
 
 struct binary {
@@ -12,13 +13,8 @@ struct binary {
 static frame_id add_frames(struct profile *profile, const struct source_frames *frames)
 {
     frame_id frame = 0;
-    for (size_t i = frames->count; i-- > 0;) {
-        const struct source_frame *found = &frames->items[i];
-        const struct function function = {profile_string(profile, found->name), 0,
-                                          profile_string(profile, found->file), found->start_line};
-        frame = profile_frame(
-            profile, &(struct frame){profile_function(profile, &function), found->line, frame});
-    }
+    for (size_t i = frames->count; i-- > 0;)
+        frame = profile_source_frame(profile, &frames->items[i], frame);
     return frame;
 }
 

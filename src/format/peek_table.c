@@ -24,18 +24,11 @@ static int compare_neighbours(const void *left, const void *right)
                                      ?: COMPARE(a->edge, b->edge);
 }
 
-static int by_cumulative_weight(const void *left, const void *right)
-{
-    const struct function_weight *a = left;
-    const struct function_weight *b = right;
-    return COMPARE(b->cumulative, a->cumulative) ?: COMPARE(a->name, b->name);
-}
-
 /* Leaves the functions that are meant in the table, heaviest first. */
 static struct error *choose(const struct call_tree *tree, const char *text, function_table *table)
 {
     const struct profile *profile = tree->profile;
-    array_sort(table, by_cumulative_weight);
+    function_table_sort_by_cumulative(table);
     AUTO_FREE function_options options = {0};
     for (uint32_t i = 0; i < table->count && table->items[i].cumulative; i++) {
         const struct frame *frame =

@@ -13,8 +13,8 @@
 
 enum sample_state {
     NO_SAMPLE,
-    DOUBTFUL_HEADER, /* a sample only if frames follow */
-    HEADER,          /* its own frame, if it has one, gives way to a call chain */
+    UNCERTAIN_HEADER, /* a sample only if frames follow */
+    HEADER,           /* its own frame, if it has one, gives way to a call chain */
     CALL_CHAIN,
 };
 
@@ -48,7 +48,7 @@ static void script_reader_deinit(struct script_reader *reader)
 }
 
 /* How many of the first lines are of each kind. */
-struct survey {
+struct line_kinds {
     size_t certain_headers, frames, folded, others;
 };
 
@@ -64,10 +64,10 @@ static bool is_padded_frame(struct span line, const struct sample_header *header
            !(span_is_empty(frame.symbol) && span_is_empty(frame.module));
 }
 
-static struct survey survey_window(const struct line_reader *lines)
+static struct line_kinds count_line_kinds(const struct line_reader *lines)
 {
     enum { MOST_LINES = 200 };
-    struct survey survey = {0};
+    struct line_kinds kinds = {0};
     struct span text = line_reader_window(lines);
     struct span line;
     for (int seen = 0; seen < MOST_LINES && line_reader_split(lines, &text, &line); seen++) {
@@ -80,24 +80,24 @@ static struct survey survey_window(const struct line_reader *lines)
         /* A tracepoint's details may end in a number, and a frame's name look like a time. */
         bool has_frames = memchr(line.start, ';', span_length(line));
         if (header.is_certain && (!ends_in_count || (header.has_time && !has_frames)))
-            survey.certain_headers++;
+            kinds.certain_headers++;
         else if (is_padded_frame(line, &header))
-            survey.frames++;
+            kinds.frames++;
         else if (ends_in_count && !ascii_is_blank(*line.start))
-            survey.folded++;
+            kinds.folded++;
         else
-            survey.others++;
+            kinds.others++;
     }
-    return survey;
+    return kinds;
 }
 
 bool perf_script_recognise(const struct line_reader *lines)
 {
-    struct survey survey = survey_window(lines);
-    if (survey.certain_headers)
-        return survey.certain_headers + survey.frames >= survey.folded;
+    struct line_kinds kinds = count_line_kinds(lines);
+    if (kinds.certain_headers)
+        return kinds.certain_headers + kinds.frames >= kinds.folded;
     /* Each frame may have a header such as "name 1234", and a source line. */
-    return survey.frames && survey.frames >= MAX(survey.folded, survey.others / 2);
+    return kinds.frames && kinds.frames >= MAX(kinds.folded, kinds.others / 2);
 }
 
 static metric_id find_event(struct script_reader *reader, const struct sample_header *header)
@@ -145,7 +145,7 @@ static struct error *finish_sample(struct script_reader *reader)
     struct profile *profile = reader->profile;
     add_finished(reader);
     reader->sample.stack = frame_lines_take_stack(&reader->frames);
-    if (reader->state == DOUBTFUL_HEADER) {
+    if (reader->state == UNCERTAIN_HEADER) {
         line_reader_skip(reader->lines, "ends a sample that has no frames");
     } else {
         reader->finished = reader->sample;
@@ -205,7 +205,7 @@ static void start_like_sample(struct script_reader *reader, const struct sample_
     if (header->has_time)
         advance_clock(reader, header->time);
     bool has_frame = frame_lines_add_from_header(&reader->frames, header->rest);
-    reader->state = header->is_certain || has_frame ? HEADER : DOUBTFUL_HEADER;
+    reader->state = header->is_certain || has_frame ? HEADER : UNCERTAIN_HEADER;
 }
 
 static struct error *start_sample(struct script_reader *reader, struct span line,
@@ -306,7 +306,7 @@ struct error *perf_script_read(struct line_reader *lines, const struct read_opti
 {
     AUTO(script_reader_deinit) struct script_reader reader = {lines, options, profile};
     frame_lines_init(&reader.frames, profile, !options->drop_addresses);
-    reader.has_certain_headers = survey_window(lines).certain_headers > 0;
+    reader.has_certain_headers = count_line_kinds(lines).certain_headers > 0;
     for (struct span line; line_reader_next(lines, &line);) {
         struct error *error = read_line(&reader, line) ?: read_batch(&reader);
         if (error)

@@ -33,7 +33,7 @@ struct source {
 
 /* "-" is standard input. Borrows `path`. Close the source even after a failure. */
 struct error *source_open(struct source *source, const char *path);
-/* The same over a copy of some bytes. */
+/* The same over a copy of some bytes, for the fuzz targets. */
 struct error *source_open_memory(struct source *source, const void *data, size_t size);
 /* Accepts a zeroed source. */
 void source_close(struct source *source);

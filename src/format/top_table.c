@@ -54,16 +54,16 @@ static void append_rows(struct buffer *out, const struct call_tree *tree,
 {
     buffer_printf(out, "%*s %7s %7s %*s %7s\n", WEIGHT_WIDTH, "flat", "flat%", "sum%", WEIGHT_WIDTH,
                   "cum", "cum%");
-    double percent = 100 / (double)MAX(tree->calls.items[0].total, 1);
-    double sum = 0;
+    uint64_t total = tree->calls.items[0].total;
+    uint64_t sum = 0;
     for (size_t i = 0; i < names->count; i++) {
         const struct function_weight *entry = &table->items[i];
-        sum += (double)entry->flat;
+        sum += entry->flat;
         buffer_printf(out, "%*s %6.2f%% %6.2f%% %*s %6.2f%%  ", WEIGHT_WIDTH,
                       table_weight(tree->scale, tree->decimals, shown_flat(entry)).text,
-                      (double)entry->flat * percent, sum * percent, WEIGHT_WIDTH,
+                      table_percent(entry->flat, total), table_percent(sum, total), WEIGHT_WIDTH,
                       table_weight(tree->scale, tree->decimals, shown_cumulative(entry)).text,
-                      (double)entry->cumulative * percent);
+                      table_percent(entry->cumulative, total));
         text_append_log_line(out, names->items[i]);
         if (entry->sometimes_inlined)
             buffer_append_text(out, entry->sometimes_called ? " (partial-inline)" : " (inline)");

@@ -59,7 +59,6 @@ void deferred_chains_flush(struct deferred_chains *chains)
     for (size_t i = 0; i < chains->threads.capacity; i++)
         release(chains, chains->threads.slots[i].value, NULL);
     id_map_deinit(&chains->threads);
-    chains->threads = (struct id_map){0};
 }
 
 static void hold(struct deferred_chains *self, const struct event *event)

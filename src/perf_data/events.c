@@ -236,6 +236,7 @@ void perf_file_events_finish(struct perf_file_events *events)
 {
     struct profile *profile = events->profile;
     const struct perf_header *header = events->header;
+    /* These are known, even where they are 0. */
     profile_set_fact(profile, FACT_TRUNCATED, profile->facts[FACT_TRUNCATED].value);
     profile_set_fact(profile, FACT_JOINED, profile->facts[FACT_JOINED].value);
     event_order_flush(&events->order);

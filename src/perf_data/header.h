@@ -1,8 +1,8 @@
 /* What a `perf.data` file says about its records: the events, and facts about the machine. File
  * mode has it in sections and pipe mode in records, with the same contents. A zeroed header is
  * empty. */
-#ifndef FLAME_PERF_DATA_READER_HEADER_H
-#define FLAME_PERF_DATA_READER_HEADER_H
+#ifndef FLAME_PERF_DATA_HEADER_H
+#define FLAME_PERF_DATA_HEADER_H
 
 #include <linux/perf_event.h>
 

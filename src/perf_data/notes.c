@@ -64,7 +64,7 @@ static module_id module_of(const struct profile *profile, stack_id stack)
 }
 
 /* By module id. The caller frees it. */
-static struct module_use *survey_modules(const struct profile *profile)
+static struct module_use *count_module_uses(const struct profile *profile)
 {
     struct module_use *uses = xcalloc(profile->modules.count, sizeof *uses);
     array_for_each (location, &profile->locations)
@@ -130,7 +130,7 @@ static void explain_limits(const struct perf_evidence *evidence, struct profile 
 
 void perf_evidence_explain(const struct perf_evidence *evidence, struct profile *profile)
 {
-    AUTO_FREE struct module_use *uses = survey_modules(profile);
+    AUTO_FREE struct module_use *uses = count_module_uses(profile);
     for (module_id id = 1; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         if (module->kind != MODULE_PROGRAM && module->kind != MODULE_LIBRARY)

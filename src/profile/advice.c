@@ -128,8 +128,7 @@ static void explain_no_samples(const struct adviser *adviser)
     else if (!samples_time(profile))
         say(adviser,
             "No samples: the event %s did not fire in %s of CPU time; use -e cpu-clock, which "
-            "works "
-            "even in a virtual machine without hardware counters.",
+            "works even in a virtual machine without hardware counters.",
             profile_text(profile, profile->metrics.items[profile->default_metric].name),
             format_duration(cpu).text);
     else

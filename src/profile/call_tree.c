@@ -95,6 +95,16 @@ static call_id place_thread(struct tree_builder *builder, thread_id thread)
     return place_root(builder->tree, part, frame_texts_of_thread(&builder->texts, thread));
 }
 
+enum call_kind call_kind_of_module(const struct module *module)
+{
+    static const enum call_kind kinds[] = {
+        [MODULE_PROGRAM] = CALL_PROGRAM, [MODULE_LIBRARY] = CALL_LIBRARY,
+        [MODULE_KERNEL] = CALL_KERNEL,   [MODULE_JIT] = CALL_JIT,
+        [MODULE_MARKER] = CALL_MARKER,
+    };
+    return module->kind < LENGTH_OF(kinds) ? kinds[module->kind] : CALL_UNKNOWN;
+}
+
 uint64_t call_tree_moment_weight(const struct call_tree *tree, const struct moment *moment)
 {
     return weighing_apply(tree->weight, moment->count, moment->total);

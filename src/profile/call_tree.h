@@ -59,6 +59,8 @@ enum call_kind {
     CALL_THREAD,
 };
 
+enum call_kind call_kind_of_module(const struct module *module);
+
 /* Call 0 is the root, with no name. A parent's id is smaller than its children's. */
 struct call {
     call_id parent;

@@ -71,7 +71,7 @@ module_id copier_module(struct copier *copier, module_id id)
     return copier->modules[id];
 }
 
-symbol_id copier_symbol(struct copier *copier, symbol_id id)
+static symbol_id copier_symbol(struct copier *copier, symbol_id id)
 {
     if (copier->symbols[id] == TABLE_ABSENT) {
         struct symbol symbol = copier->from->symbols.items[id];
@@ -93,7 +93,7 @@ function_id copier_function(struct copier *copier, function_id id)
     return copier->functions[id];
 }
 
-frame_id copier_frame(struct copier *copier, frame_id id)
+static frame_id copier_frame(struct copier *copier, frame_id id)
 {
     const struct frame *frames = copier->from->frames.items;
     size_t base = copier->pending.count;
@@ -149,7 +149,7 @@ location_id copier_location(struct copier *copier, location_id id)
     return copier->locations[id];
 }
 
-stack_id copier_stack(struct copier *copier, stack_id id)
+static stack_id copier_stack(struct copier *copier, stack_id id)
 {
     const struct stack *stacks = copier->from->stacks.items;
     size_t base = copier->pending.count;

@@ -25,11 +25,8 @@ void copier_deinit(struct copier *copier);
 /* Each takes an id of `from` and returns one of `to`. */
 string_id copier_string(struct copier *copier, string_id id);
 module_id copier_module(struct copier *copier, module_id id);
-symbol_id copier_symbol(struct copier *copier, symbol_id id);
 function_id copier_function(struct copier *copier, function_id id);
-frame_id copier_frame(struct copier *copier, frame_id id);
 location_id copier_location(struct copier *copier, location_id id);
-stack_id copier_stack(struct copier *copier, stack_id id);
 thread_id copier_thread(struct copier *copier, thread_id id);
 labels_id copier_labels(struct copier *copier, labels_id id);
 

@@ -9,8 +9,8 @@ struct filter_matches {
     pattern_set hide, show;
 };
 
-/* The patterns are those of profile/pattern.h. Of several in one list,
- * any may match. An empty list, or zero, keeps everything. */
+/* The patterns are those of profile/pattern.h. Of several in one list, any may match. An empty
+ * list, or zero, keeps everything. */
 struct filter_options {
     /* The executable's path. Where the input lacks it: the thread's name or a program in its
      * stacks, or else the first frame. */

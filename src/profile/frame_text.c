@@ -77,16 +77,6 @@ static void append_frame(struct frame_texts *texts, const struct location *locat
         buffer_printf(out, ":%" PRIu32, frame->line);
 }
 
-static enum call_kind kind_of_module(const struct module *module)
-{
-    static const enum call_kind kinds[] = {
-        [MODULE_PROGRAM] = CALL_PROGRAM, [MODULE_LIBRARY] = CALL_LIBRARY,
-        [MODULE_KERNEL] = CALL_KERNEL,   [MODULE_JIT] = CALL_JIT,
-        [MODULE_MARKER] = CALL_MARKER,
-    };
-    return module->kind < LENGTH_OF(kinds) ? kinds[module->kind] : CALL_UNKNOWN;
-}
-
 static void append_mark(struct frame_texts *texts, const char *mark)
 {
     if (!text_ends_with(buffer_text(&texts->scratch), mark))
@@ -121,7 +111,7 @@ static struct frame_text describe_frame(struct frame_texts *texts, const struct 
     const struct view_options *options = texts->options;
     const struct frame *frame = &profile->frames.items[id];
     const struct module *module = &profile->modules.items[location->module];
-    enum call_kind kind = kind_of_module(module);
+    enum call_kind kind = call_kind_of_module(module);
     append_frame(texts, location, frame);
     /* stackcollapse-perf.pl counts the kernel's code in user space as the kernel's. */
     if (options->mark_kernel &&

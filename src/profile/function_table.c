@@ -67,3 +67,15 @@ function_table function_table_of(const struct call_tree *tree)
                 (void *)&tree->names);
     return table;
 }
+
+static int by_cumulative_weight(const void *left, const void *right)
+{
+    const struct function_weight *a = left;
+    const struct function_weight *b = right;
+    return COMPARE(b->cumulative, a->cumulative) ?: COMPARE(a->name, b->name);
+}
+
+void function_table_sort_by_cumulative(function_table *table)
+{
+    array_sort(table, by_cumulative_weight);
+}

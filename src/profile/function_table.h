@@ -19,5 +19,7 @@ struct function_weight {
 typedef ARRAY(struct function_weight) function_table;
 
 function_table function_table_of(const struct call_tree *tree);
+/* Heaviest first. */
+void function_table_sort_by_cumulative(function_table *table);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "profile/pattern.h"
 
-struct pattern_verdict {
+struct cached_match {
     bool is_known;
     pattern_set matching;
 };
@@ -14,7 +14,7 @@ struct error *pattern_list_init(struct pattern_list *list, const char *const *te
     list->profile = profile;
     for (size_t i = 0; i < MOST_PATTERNS && texts[i]; i++)
         TRY(pattern_create(texts[i], &list->items[list->count++]));
-    list->verdicts = xcalloc(profile->strings.count, sizeof *list->verdicts);
+    list->cache = xcalloc(profile->strings.count, sizeof *list->cache);
     return NULL;
 }
 
@@ -22,7 +22,7 @@ void pattern_list_deinit(struct pattern_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
         pattern_destroy(list->items[i]);
-    free(list->verdicts);
+    free(list->cache);
 }
 
 static pattern_set match_text(struct pattern_list *list, const char *text)
@@ -38,11 +38,11 @@ pattern_set pattern_list_match(struct pattern_list *list, string_id string)
 {
     if (!list->count || !string)
         return 0;
-    struct pattern_verdict *verdict = &list->verdicts[string];
-    if (!verdict->is_known)
-        *verdict =
-            (struct pattern_verdict){true, match_text(list, profile_text(list->profile, string))};
-    return verdict->matching;
+    struct cached_match *cached = &list->cache[string];
+    if (!cached->is_known)
+        *cached =
+            (struct cached_match){true, match_text(list, profile_text(list->profile, string))};
+    return cached->matching;
 }
 
 pattern_set pattern_list_match_unnamed(struct pattern_list *list, const struct module *module)

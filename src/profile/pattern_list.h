@@ -13,7 +13,7 @@ struct pattern_list {
     const struct profile *profile;
     struct pattern *items[MOST_PATTERNS];
     size_t count;
-    struct pattern_verdict *verdicts; /* by string id */
+    struct cached_match *cache; /* by string id */
 };
 
 /* `texts` has MOST_PATTERNS entries, or ends at a null. `list` is zeroed beforehand, and needs

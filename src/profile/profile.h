@@ -134,6 +134,8 @@ struct metric_traits {
     bool is_peak;     /* of several runs, the largest stands for all */
 };
 
+enum { MOST_DECIMALS = 19 }; /* the powers of ten that fit in 64 bits */
+
 /* One perf event, pprof sample type or column of folded text. */
 struct metric {
     string_id name, unit;
@@ -192,7 +194,7 @@ struct profile {
     struct fact facts[FACT_COUNT];
     /* Advice that travels with the profile, such as the runtime flag that was missing. */
     ARRAY(string_id) notes;
-    /* Events that are not unwound yet (`--no-unwind`); only record/ knows their form. */
+    /* Events that are not unwound yet (`--no-unwind`); replay/raw_events.h has their form. */
     struct buffer raw_events;
 
     /* Goes up whenever the profile is rebuilt, which invalidates every id. */

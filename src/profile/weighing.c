@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_DECIMALS = 19, WELL_FILLED_RATIO = 4 };
+enum { WELL_FILLED_RATIO = 4 };
 
 static bool names_event(const char *name, const char *event)
 {

@@ -57,9 +57,7 @@ static uint64_t row_weight(const struct call_tree *tree, const struct row *row)
 {
     if (tree->row_calls[row - tree->profile->rows.items] == TABLE_ABSENT)
         return 0;
-    return call_tree_moment_weight(
-        tree,
-        &(struct moment){.count = (uint32_t)MIN(row->count, UINT32_MAX), .total = row->total});
+    return weighing_apply(tree->weight, row->count, row->total);
 }
 
 static void collect_groups(struct activity *activity, bool by_name)
@@ -159,7 +157,7 @@ static void count_interval(struct activity *activity, const struct interval *int
     }
 }
 
-static void count_stretches(struct activity *activity, const struct tracks *tracks, uint32_t slices,
+static void count_intervals(struct activity *activity, const struct tracks *tracks, uint32_t slices,
                             size_t most_cells)
 {
     array_for_each (interval, &tracks->intervals)
@@ -215,7 +213,7 @@ static uint32_t write_bounded(struct activity *activity, const struct tracks *tr
         table_deinit(&activity->cells);
         find_owners(activity, round_to_weight(least_total));
         if (tracks->is_timed)
-            count_stretches(activity, tracks, slices, most_cells);
+            count_intervals(activity, tracks, slices, most_cells);
         else
             count_rows(activity);
         write_cells(activity, out);

@@ -1,7 +1,7 @@
 #include "render/heaviest_module.h"
 
 /* What a call has from a module other than the one that describes it. */
-struct rival {
+struct module_share {
     call_id call;
     module_id module;
     /* The key ends here. */
@@ -15,7 +15,7 @@ struct stack_use {
     uint64_t weight;
 };
 
-typedef TABLE(struct rival) rival_table;
+typedef TABLE(struct module_share) share_table;
 
 static string_id function_name(const struct profile *profile, frame_id frame)
 {
@@ -25,7 +25,7 @@ static string_id function_name(const struct profile *profile, frame_id frame)
 /* Follows a location's frames up the tree. Returns the call of its caller, or 0 where the view has
  * dropped frames and the two no longer run alike. */
 static call_id follow(const struct call_tree *tree, const struct location *location,
-                      struct stack_use use, rival_table *rivals)
+                      struct stack_use use, share_table *shares)
 {
     const struct profile *profile = tree->profile;
     frame_id frame = location->frame;
@@ -34,16 +34,16 @@ static call_id follow(const struct call_tree *tree, const struct location *locat
         if (function_name(profile, call->frame) != function_name(profile, frame))
             return 0;
         if (frame && call->module != location->module) {
-            const struct rival rival = {use.call, location->module, frame};
-            uint32_t id = table_intern(rivals, &rival, offsetof(struct rival, frame));
-            rivals->items[id].weight += use.weight;
+            const struct module_share share = {use.call, location->module, frame};
+            uint32_t id = table_intern(shares, &share, offsetof(struct module_share, frame));
+            shares->items[id].weight += use.weight;
         }
         use.call = call->parent;
     } while (use.call && (frame = profile->frames.items[frame].inlined_into));
     return use.call;
 }
 
-static rival_table find_rivals(const struct call_tree *tree)
+static share_table find_shares(const struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     AUTO_FREE struct stack_use *uses = xcalloc(profile->stacks.count, sizeof *uses);
@@ -54,33 +54,29 @@ static rival_table find_rivals(const struct call_tree *tree)
         uses[row->stack].call = tree->row_calls[id];
         uses[row->stack].weight += weighing_apply(tree->weight, row->count, row->total);
     }
-    rival_table rivals = {0};
+    share_table shares = {0};
     for (size_t id = profile->stacks.count - 1; id; id--) {
         if (!uses[id].call)
             continue;
         const struct stack *stack = &profile->stacks.items[id];
-        call_id call = follow(tree, &profile->locations.items[stack->location], uses[id], &rivals);
+        call_id call = follow(tree, &profile->locations.items[stack->location], uses[id], &shares);
         uses[stack->caller].call = uses[stack->caller].call ?: call;
         uses[stack->caller].weight += uses[id].weight;
     }
-    return rivals;
+    return shares;
 }
 
 void call_tree_prefer_heaviest_modules(struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
-    rival_table rivals = find_rivals(tree);
-    array_for_each (rival, &rivals) {
-        struct call *call = &tree->calls.items[rival->call];
-        if (rival->weight <= call->total / 2)
+    share_table shares = find_shares(tree);
+    array_for_each (share, &shares) {
+        struct call *call = &tree->calls.items[share->call];
+        if (share->weight <= call->total / 2)
             continue;
-        call->module = rival->module;
-        call->frame = rival->frame;
-        enum module_kind kind = profile->modules.items[rival->module].kind;
-        if (kind == MODULE_PROGRAM || kind == MODULE_LIBRARY || kind == MODULE_KERNEL)
-            call->kind = kind == MODULE_PROGRAM   ? CALL_PROGRAM
-                         : kind == MODULE_LIBRARY ? CALL_LIBRARY
-                                                  : CALL_KERNEL;
+        call->module = share->module;
+        call->frame = share->frame;
+        call->kind = call_kind_of_module(&profile->modules.items[share->module]) ?: call->kind;
     }
-    table_deinit(&rivals);
+    table_deinit(&shares);
 }

@@ -10,7 +10,7 @@
 
 enum { LONGEST_TEXT = 2000, FEWEST_COLUMNS = 3 };
 
-size_t label_fitting_size(const char *text, size_t columns)
+size_t label_size_within(const char *text, size_t columns)
 {
     const char *end = text;
     for (size_t used = 0; *end;) {
@@ -68,11 +68,11 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
 
 static bool fits(const char *text, size_t columns)
 {
-    return !text[label_fitting_size(text, columns)];
+    return !text[label_size_within(text, columns)];
 }
 
 /* The end of `brief`, from the first qualifier that fits behind an ellipsis; or null. */
-static const char *fitting_qualifiers(const char *brief, const char *unqualified, size_t columns)
+static const char *qualifiers_within(const char *brief, const char *unqualified, size_t columns)
 {
     const char *separator = strpbrk(brief + strlen(brief) - columns, ":/");
     const char *end = separator ? separator + strspn(separator, ":/") : "";
@@ -92,13 +92,13 @@ const char *label_fit(const struct label *label, const struct string_table *text
     if (fits(brief, columns))
         return brief;
     scratch->size = 0;
-    const char *end = fitting_qualifiers(brief, unqualified, columns);
+    const char *end = qualifiers_within(brief, unqualified, columns);
     if (end)
         buffer_printf(scratch, ELLIPSIS "%s", end);
     else if (fits(unqualified, columns))
         return unqualified;
     else
-        buffer_printf(scratch, "%.*s" ELLIPSIS, (int)label_fitting_size(unqualified, columns - 1),
+        buffer_printf(scratch, "%.*s" ELLIPSIS, (int)label_size_within(unqualified, columns - 1),
                       unqualified);
     return buffer_text(scratch);
 }

@@ -24,6 +24,6 @@ const char *label_fit(const struct label *label, const struct string_table *text
 
 /* The size in bytes of the longest beginning of printable text that fits. East Asian characters
  * take two columns. */
-size_t label_fitting_size(const char *text, size_t columns);
+size_t label_size_within(const char *text, size_t columns);
 
 #endif

@@ -182,13 +182,18 @@ void layout_thin(const struct box_layout *layout, struct box_limits limits,
     }
 }
 
+size_t count_within_limit(size_t count, size_t bytes, size_t limit)
+{
+    return (size_t)(TIGHTENING_MARGIN * (double)count * (double)limit / (double)bytes);
+}
+
 bool layout_tighten(struct box_limits *limits, const struct box_layout *thinned, size_t bytes,
                     size_t limit)
 {
     if (bytes <= limit || !limits->most_boxes)
         return false;
-    double boxes = (double)MIN(limits->most_boxes, thinned->boxes.count);
-    limits->most_boxes = (size_t)(TIGHTENING_MARGIN * boxes * (double)limit / (double)bytes);
+    limits->most_boxes =
+        count_within_limit(MIN(limits->most_boxes, thinned->boxes.count), bytes, limit);
     return true;
 }
 

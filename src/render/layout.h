@@ -54,6 +54,8 @@ struct box_limits {
 /* Replaces the contents of `thinned`. */
 void layout_thin(const struct box_layout *layout, struct box_limits limits,
                  struct box_layout *thinned);
+/* `count` things took `bytes`: how many of them should fit `limit`, with a margin. */
+size_t count_within_limit(size_t count, size_t bytes, size_t limit);
 /* If `thinned` took more bytes than the limit, asks for fewer boxes and returns true. */
 bool layout_tighten(struct box_limits *limits, const struct box_layout *thinned, size_t bytes,
                     size_t limit);

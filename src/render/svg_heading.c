@@ -28,12 +28,12 @@ struct heading_cursor {
 /* The fonts are proportional: a capital takes a third of a column more, a broad letter a whole. */
 static size_t line_size(const char *text, size_t columns)
 {
-    size_t size = label_fitting_size(text, columns);
+    size_t size = label_size_within(text, columns);
     size_t thirds = 0;
     for (size_t i = 0; i < size; i++) {
         thirds += strchr(BROAD_LETTERS, text[i]) ? 3 : isupper((unsigned char)text[i]) != 0;
         if (i + thirds / 3 >= columns)
-            return label_fitting_size(text, i);
+            return label_size_within(text, i);
     }
     return size;
 }

@@ -10,7 +10,7 @@
 enum { BOX_FIELDS = 7, MOST_LINKS = 32, LONGEST_LINK_NAME = 120 };
 
 /* Where the next child of a box would start if there were no gap. */
-struct frontier {
+struct next_child {
     double parent_start, position;
     uint32_t lane;
 };
@@ -18,14 +18,13 @@ struct frontier {
 static void write_boxes(struct style_columns *styles, const struct box_layout *layout,
                         struct buffer columns[BOX_FIELDS])
 {
-    AUTO_ARRAY(struct frontier) frontiers = {0};
-    array_push(&frontiers, {0});
+    AUTO_ARRAY(struct next_child) by_depth = {0};
+    array_push(&by_depth, {0});
     array_for_each (box, &layout->boxes) {
-        struct frontier *frontier = &frontiers.items[box->depth];
+        struct next_child *next = &by_depth.items[box->depth];
         double start = round(box->start);
         double end = round(box->end);
-        double gap =
-            start - (frontier->lane == box->lane ? frontier->position : frontier->parent_start);
+        double gap = start - (next->lane == box->lane ? next->position : next->parent_start);
         const uint64_t record[BOX_FIELDS] = {
             box->depth,
             style_columns_add(styles, box->style),
@@ -37,10 +36,10 @@ static void write_boxes(struct style_columns *styles, const struct box_layout *l
         };
         for (size_t i = 0; i < BOX_FIELDS; i++)
             buffer_append_varint(&columns[i], record[i]);
-        frontier->position = end;
-        frontier->lane = box->lane;
-        frontiers.count = box->depth + 1;
-        array_push(&frontiers, {start, start, box->lane});
+        next->position = end;
+        next->lane = box->lane;
+        by_depth.count = box->depth + 1;
+        array_push(&by_depth, {start, start, box->lane});
     }
 }
 

@@ -6,10 +6,9 @@
 static json_t *describe_line(const struct listed_line *line)
 {
     return json_pack("[iiffso]", line->number, line->depth, (double)line->flat,
-                     (double)line->cumulative, line->text ?: "",
-                     line->name
-                         ? json_sprintf("%s, %s:%u", line->name, line->path ?: "", line->number)
-                         : json_string(""));
+                     (double)line->cumulative, line->text,
+                     line->name ? json_sprintf("%s, %s:%u", line->name, line->path, line->number)
+                                : json_string(""));
 }
 
 static json_t *describe_function(const struct listed_function *function)

@@ -25,7 +25,6 @@ enum { HAS_CALLEE = 1, HAS_SIBLING = 2, HAS_WEIGHT = 4, CALL_FLAGS = 3 };
 
 /* A pass over this many takes a browser some tens of milliseconds. */
 enum { MOST_CALLS = 4000000, CALLS_FOR_EACH_FUNCTION = 4, FEWEST_FUNCTIONS = 16 };
-#define TIGHTENING_MARGIN 0.9
 
 struct callee {
     uint32_t caller, style;
@@ -158,11 +157,6 @@ static uint64_t *rank_calls(const struct call_tree *tree)
     return ranks;
 }
 
-static size_t tighten(size_t calls, size_t bytes, size_t limit)
-{
-    return MAX((size_t)(TIGHTENING_MARGIN * (double)calls * (double)limit / (double)bytes), 1);
-}
-
 /* `most` is less than the number of calls. */
 static void encode_heaviest(struct encoder encoder, size_t most, size_t limit, struct buffer *out)
 {
@@ -178,7 +172,7 @@ static void encode_heaviest(struct encoder encoder, size_t most, size_t limit, s
         encode(encoder, &functions, MAX(most / CALLS_FOR_EACH_FUNCTION, FEWEST_FUNCTIONS), out);
         if (out->size - start <= limit || most == 1)
             return;
-        most = tighten(most, out->size - start, limit);
+        most = MAX(count_within_limit(most, out->size - start, limit), 1);
     }
 }
 
@@ -193,7 +187,7 @@ uint32_t *viewer_stacks_write(struct picture *picture, size_t limit, struct buff
         encode(encoder, &(function_totals_list){0}, 0, out);
         if (out->size - start <= limit || !picture_is_bounded(picture))
             return encoder.places;
-        most = tighten(calls, out->size - start, limit);
+        most = MAX(count_within_limit(calls, out->size - start, limit), 1);
         out->size = start;
     }
     encode_heaviest(encoder, most, limit, out);

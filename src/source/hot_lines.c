@@ -12,7 +12,7 @@ static const struct function *function_of(const struct call_tree *tree, call_id 
     return &tree->profile->functions.items[frame_of(tree, call)->function];
 }
 
-struct source_position source_position_of_call(const struct call_tree *tree, call_id call)
+static struct source_position position_of_call(const struct call_tree *tree, call_id call)
 {
     return (struct source_position){profile_text(tree->profile, function_of(tree, call)->file),
                                     frame_of(tree, call)->line};
@@ -20,25 +20,18 @@ struct source_position source_position_of_call(const struct call_tree *tree, cal
 
 struct source_position source_position_of_function(const struct call_tree *tree, call_id call)
 {
-    struct source_position place = source_position_of_call(tree, call);
+    struct source_position place = position_of_call(tree, call);
     place.line = function_of(tree, call)->start_line ?: place.line;
     return place;
-}
-
-static int by_cumulative_weight(const void *left, const void *right)
-{
-    const struct function_weight *a = left;
-    const struct function_weight *b = right;
-    return COMPARE(b->cumulative, a->cumulative) ?: COMPARE(a->name, b->name);
 }
 
 line_table hot_lines_of(const struct call_tree *tree)
 {
     AUTO_FREE function_table weights = function_table_of(tree);
-    array_sort(&weights, by_cumulative_weight);
+    function_table_sort_by_cumulative(&weights);
     line_table lines = {0};
     array_for_each (weight, &weights)
         array_push(&lines,
-                   {source_position_of_call(tree, weight->call), weight->flat, weight->cumulative});
+                   {position_of_call(tree, weight->call), weight->flat, weight->cumulative});
     return lines;
 }

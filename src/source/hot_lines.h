@@ -9,7 +9,6 @@ struct source_position {
     uint32_t line;    /* 0 where unknown */
 };
 
-struct source_position source_position_of_call(const struct call_tree *tree, call_id call);
 /* Where the call's function starts or, if that is unknown, the line of the call. */
 struct source_position source_position_of_function(const struct call_tree *tree, call_id call);
 

@@ -1,5 +1,5 @@
 /* The weight of each line of each function, and of the code that was inlined there. It reads no
- * source. The table borrows its tree. */
+ * source. The table owns its tree, and borrows the profile. */
 #ifndef FLAME_SOURCE_LINE_WEIGHTS_H
 #define FLAME_SOURCE_LINE_WEIGHTS_H
 

@@ -150,7 +150,6 @@ static struct listed_function list_function(struct lister *lister, const struct 
     struct listed_function function = {
         .name = keep_name(lister, line_node_name(lister->weights, whole)),
         .path = keep_name(lister, file->path),
-        .start_line = whole->start_line,
         .node = (uint32_t)(whole - nodes),
         .state = file->state,
         .newer_than = source_file_newer_than(file, lister->files.profile, whole->module),
@@ -182,8 +181,7 @@ static struct listed_function list_function(struct lister *lister, const struct 
 static void lister_init(struct lister *lister, const struct source_search *search)
 {
     const struct call_tree *tree = &lister->weights->tree;
-    *lister->listing = (struct source_listing){
-        .total = tree->calls.items[0].total, .scale = tree->scale, .decimals = tree->decimals};
+    *lister->listing = (struct source_listing){.total = tree->calls.items[0].total};
     string_table_init(&lister->listing->texts);
     source_files_init(&lister->files, tree->profile, search);
 }
@@ -201,14 +199,11 @@ struct error *listing_of_hot_functions(struct source_listing *listing,
     const struct line_node *nodes = weights.nodes.items;
     for (uint32_t id = nodes[0].first_child; id; id = nodes[id].next_sibling) {
         if (nodes[id].cumulative < listing->total / LEAST_HOT_SHARE ||
+            listing->functions.count == PAGE_MOST_FUNCTIONS ||
             lister.files.files.count > MOST_FILES)
             break;
         if (file_of(&lister, &nodes[id])->state != SOURCE_READ)
             continue;
-        if (listing->functions.count == PAGE_MOST_FUNCTIONS) {
-            listing->left_out++;
-            continue;
-        }
         size_t bytes = lister.bytes;
         struct listed_function function = list_function(&lister, &nodes[id]);
         if (lister.bytes <= PAGE_MOST_BYTES) {
@@ -216,7 +211,6 @@ struct error *listing_of_hot_functions(struct source_listing *listing,
         } else {
             free(function.lines.items);
             lister.bytes = bytes;
-            listing->left_out++;
         }
     }
     return NULL;

@@ -33,8 +33,7 @@ struct listed_line {
 struct listed_function {
     const char *name; /* as in a call tree of functions with the same view */
     const char *path; /* from the source folder; as in the profile if missing; may be empty */
-    uint32_t start_line;
-    uint32_t node; /* in the line weights that the listing was made from */
+    uint32_t node;    /* in the line weights that the listing was made from */
     enum source_state state;
     const char *newer_than; /* see source_file_newer_than(): the lines may have moved */
     uint64_t flat, cumulative;
@@ -43,11 +42,8 @@ struct listed_function {
 
 struct source_listing {
     ARRAY(struct listed_function) functions; /* by cumulative weight, descending */
-    size_t left_out;                         /* functions that the bound had no room for */
     /* The weights are those of a call tree with the same view, whose root has this total. */
     uint64_t total;
-    struct weight_scale scale;
-    uint32_t decimals;
     struct string_table texts;
 };
 

@@ -118,20 +118,26 @@ static void put_strings(struct batch *batch)
     }
 }
 
-static void put_module_flags(struct batch *batch)
+/* The values of one field that differ from the file's, where they start as 0. */
+static void put_changed_fields(struct batch *batch, enum section_kind kind, field_values *written,
+                               const void *records, size_t count, size_t record_size, size_t offset)
 {
-    __auto_type written = &batch->encoder->module_flags;
-    AUTO_ARRAY(struct flags_record) changes = {0};
-    for (module_id id = 0; id < batch->profile->modules.count; id++) {
-        uint32_t flags = batch->profile->modules.items[id].flags;
+    AUTO_ARRAY(struct field_record) changes = {0};
+    for (uint32_t id = 0; id < count; id++) {
+        uint32_t value;
+        memcpy(&value, (const char *)records + id * record_size + offset, sizeof value);
         if (id == written->count)
             array_push(written, 0);
-        if (written->items[id] != flags)
-            array_push(&changes, {id, flags});
-        written->items[id] = flags;
+        if (written->items[id] != value)
+            array_push(&changes, {id, value});
+        written->items[id] = value;
     }
-    put_records(batch, SECTION_MODULE_FLAGS, changes.items, 0, changes.count);
+    put_records(batch, kind, changes.items, 0, changes.count);
 }
+
+#define PUT_CHANGED_FIELDS(batch, kind, written, table, field)                                    \
+    put_changed_fields(batch, kind, written, (table).items, (table).count, sizeof *(table).items, \
+                       offsetof(__typeof__(*(table).items), field))
 
 static void put_names(struct batch *batch)
 {
@@ -153,36 +159,6 @@ static void put_names(struct batch *batch)
     /* These come first, lest a file that is cut between the two imply a wrong start. */
     put_records(batch, SECTION_FUNCTION_STARTS, starts.items, 0, starts.count);
     put_records(batch, SECTION_NAMES, changes.items, 0, changes.count);
-}
-
-static void put_compilers(struct batch *batch)
-{
-    __auto_type written = &batch->encoder->compilers;
-    AUTO_ARRAY(struct compiler_record) changes = {0};
-    for (module_id id = 0; id < batch->profile->modules.count; id++) {
-        uint32_t compiler = batch->profile->modules.items[id].compiler;
-        if (id == written->count)
-            array_push(written, COMPILER_UNKNOWN);
-        if (written->items[id] != compiler)
-            array_push(&changes, {id, compiler});
-        written->items[id] = compiler;
-    }
-    put_records(batch, SECTION_COMPILERS, changes.items, 0, changes.count);
-}
-
-static void put_location_symbols(struct batch *batch)
-{
-    __auto_type written = &batch->encoder->location_symbols;
-    AUTO_ARRAY(struct location_symbol_record) changes = {0};
-    for (location_id id = 0; id < batch->profile->locations.count; id++) {
-        symbol_id symbol = batch->profile->locations.items[id].symbol;
-        if (id == written->count)
-            array_push(written, 0);
-        if (written->items[id] != symbol)
-            array_push(&changes, {id, symbol});
-        written->items[id] = symbol;
-    }
-    put_records(batch, SECTION_LOCATION_SYMBOLS, changes.items, 0, changes.count);
 }
 
 static void put_metrics_and_settings(struct batch *batch)
@@ -262,14 +238,16 @@ void encoder_append(struct encoder *encoder, const struct profile *profile, bool
     struct batch batch = {encoder, profile, out};
     put_strings(&batch);
     put_table(&batch, SECTION_MODULES, profile->modules.items, profile->modules.count);
-    put_module_flags(&batch);
-    put_compilers(&batch);
+    PUT_CHANGED_FIELDS(&batch, SECTION_MODULE_FLAGS, &encoder->module_flags, profile->modules,
+                       flags);
+    PUT_CHANGED_FIELDS(&batch, SECTION_COMPILERS, &encoder->compilers, profile->modules, compiler);
     put_table(&batch, SECTION_SYMBOLS, profile->symbols.items, profile->symbols.count);
     put_table(&batch, SECTION_FUNCTIONS, profile->functions.items, profile->functions.count);
     put_table(&batch, SECTION_FRAMES, profile->frames.items, profile->frames.count);
     put_table(&batch, SECTION_LOCATIONS, profile->locations.items, profile->locations.count);
     put_names(&batch);
-    put_location_symbols(&batch);
+    PUT_CHANGED_FIELDS(&batch, SECTION_LOCATION_SYMBOLS, &encoder->location_symbols,
+                       profile->locations, symbol);
     put_table(&batch, SECTION_STACKS, profile->stacks.items, profile->stacks.count);
     put_table(&batch, SECTION_THREADS, profile->threads.items, profile->threads.count);
     put_table(&batch, SECTION_LABELS, profile->labels.items, profile->labels.count);

@@ -7,14 +7,15 @@
 #include "stream/function_starts.h"
 #include "stream/section.h"
 
+typedef ARRAY(uint32_t) field_values; /* by id */
+
 struct encoder {
     struct chunk_writer chunks;
     size_t written[SECTION_KIND_COUNT]; /* records of each table; bytes of raw events */
 
     /* The file's copy of what can change in a profile. */
-    ARRAY(uint32_t) module_flags, compilers;
+    field_values module_flags, compilers, location_symbols;
     ARRAY(struct name_record) names;
-    ARRAY(symbol_id) location_symbols;
     struct function_starts function_starts;
     struct buffer metrics_and_settings;
     struct fact facts[FACT_COUNT];

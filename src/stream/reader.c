@@ -4,15 +4,13 @@
 #include "stream/function_starts.h"
 #include "stream/section.h"
 
-enum { MOST_METRICS = 1024, MOST_NOTES = 1024, MOST_DECIMALS = 19 };
+enum { MOST_METRICS = 1024, MOST_NOTES = 1024 };
 enum { FREE_INLINED_CALLS = 1 << 23, INLINED_CALLS_PER_BYTE = 4 };
 
 union record {
     struct module module;
-    struct flags_record flags;
-    struct compiler_record compiler;
+    struct field_record field;
     struct symbol symbol;
-    struct location_symbol_record location_symbol;
     struct function_start_record function_start;
     struct function function;
     struct frame frame;
@@ -88,14 +86,12 @@ static struct error *add_sample(struct decoder *decoder, enum section_kind kind,
     return profile->overflowed ? damage(decoder, "a sum is too large") : NULL;
 }
 
-static struct error *set_symbol(struct decoder *decoder,
-                                const struct location_symbol_record *record)
+static struct error *set_symbol(struct decoder *decoder, location_id id, symbol_id symbol)
 {
-    struct location *location = &decoder->profile->locations.items[record->location];
-    if (record->symbol &&
-        decoder->profile->symbols.items[record->symbol].module != location->module)
+    struct location *location = &decoder->profile->locations.items[id];
+    if (symbol && decoder->profile->symbols.items[symbol].module != location->module)
         return damage(decoder, "a location has a symbol of another module");
-    location->symbol = record->symbol;
+    location->symbol = symbol;
     return NULL;
 }
 
@@ -136,18 +132,18 @@ static struct error *apply_record(struct decoder *decoder, enum section_kind kin
     struct profile *profile = decoder->profile;
     switch (kind) {
     case SECTION_MODULE_FLAGS:
-        profile->modules.items[record->flags.module].flags = record->flags.flags;
+        profile->modules.items[record->field.id].flags = record->field.value;
         return NULL;
     case SECTION_NAMES:
         profile->locations.items[record->name.location].frame = record->name.frame;
         profile->locations.items[record->name.location].looked_up = record->name.looked_up;
         return NULL;
     case SECTION_COMPILERS:
-        if (record->compiler.compiler <= COMPILER_GO)
-            profile->modules.items[record->compiler.module].compiler = record->compiler.compiler;
+        if (record->field.value <= COMPILER_GO)
+            profile->modules.items[record->field.id].compiler = record->field.value;
         return NULL;
     case SECTION_LOCATION_SYMBOLS:
-        return set_symbol(decoder, &record->location_symbol);
+        return set_symbol(decoder, record->field.id, record->field.value);
     case SECTION_FUNCTION_STARTS:
         function_starts_read(&decoder->function_starts, profile, &record->function_start);
         return NULL;

@@ -18,9 +18,9 @@ const struct section_layout section_layouts[SECTION_KIND_COUNT] = {
         NUMBER(module, file_offset),
         NUMBER(module, kind),
     }},
-    [SECTION_MODULE_FLAGS] = {sizeof(struct flags_record), {
-        RISING_ID(flags_record, module, MODULES),
-        NUMBER(flags_record, flags),
+    [SECTION_MODULE_FLAGS] = {sizeof(struct field_record), {
+        RISING_ID(field_record, id, MODULES),
+        NUMBER(field_record, value),
     }},
     [SECTION_FUNCTIONS] = {sizeof(struct function), {
         ID(function, name, STRINGS),
@@ -100,13 +100,13 @@ const struct section_layout section_layouts[SECTION_KIND_COUNT] = {
         NUMBER(symbol, size),
         NUMBER(symbol, code_hash),
     }},
-    [SECTION_LOCATION_SYMBOLS] = {sizeof(struct location_symbol_record), {
-        RISING_ID(location_symbol_record, location, LOCATIONS),
-        ID(location_symbol_record, symbol, SYMBOLS),
+    [SECTION_LOCATION_SYMBOLS] = {sizeof(struct field_record), {
+        RISING_ID(field_record, id, LOCATIONS),
+        ID(field_record, value, SYMBOLS),
     }},
-    [SECTION_COMPILERS] = {sizeof(struct compiler_record), {
-        RISING_ID(compiler_record, module, MODULES),
-        NUMBER(compiler_record, compiler),
+    [SECTION_COMPILERS] = {sizeof(struct field_record), {
+        RISING_ID(field_record, id, MODULES),
+        NUMBER(field_record, value),
     }},
     [SECTION_FUNCTION_STARTS] = {sizeof(struct function_start_record), {
         RISING_ID(function_start_record, location, LOCATIONS),

@@ -36,25 +36,15 @@ enum section_kind {
 
 /* The records that have no type in the profile. */
 
-struct flags_record {
-    module_id module;
-    uint32_t flags;
+/* A new value for a module's flags or compiler, or for a location's symbol. */
+struct field_record {
+    uint32_t id, value;
 };
 
 struct name_record {
     location_id location;
     frame_id frame;
     bool looked_up;
-};
-
-struct location_symbol_record {
-    location_id location;
-    symbol_id symbol;
-};
-
-struct compiler_record {
-    module_id module;
-    uint32_t compiler;
 };
 
 struct function_start_record {

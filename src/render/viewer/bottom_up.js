@@ -5,7 +5,7 @@ const FEWEST_ROWS_TO_SET_ASIDE = 3;
 
 /**
  * Weighted calls on their way to the root. Each is in the list of the one frame that it has reached.
- * @typedef {object} Climb
+ * @typedef {object} CallerWalk
  * @property {StackSelection} selection
  * @property {Uint32Array} calls where each stands now
  * @property {Float64Array} weights
@@ -23,13 +23,13 @@ class BottomUpFrame extends Frame {
   unknown = 0;
 
   /**
-   * @param {Climb} climb
+   * @param {CallerWalk} callerWalk
    * @param {Style} style
    * @param {Frame | null} parent
    */
-  constructor(climb, style, parent) {
+  constructor(callerWalk, style, parent) {
     super(style, parent, 0);
-    this.climb = climb;
+    this.callerWalk = callerWalk;
   }
 
   /**
@@ -37,7 +37,7 @@ class BottomUpFrame extends Frame {
    * @param {number} row
    */
   take(row) {
-    const { selection, calls, weights, waiting } = this.climb;
+    const { selection, calls, weights, waiting } = this.callerWalk;
     const { stacks } = selection;
     if (weights[row] > this.heaviest) {
       this.heaviest = weights[row];
@@ -56,13 +56,13 @@ class BottomUpFrame extends Frame {
    * @param {FunctionSums[]} exact self weights, which may be more than the rows hold
    */
   divide(rows, parent, exact = []) {
-    const { selection, calls, framesByKey } = this.climb;
+    const { selection, calls, framesByKey } = this.callerWalk;
     const { keys, callStyles, styles } = selection.stacks;
     /** @type {BottomUpFrame[]} */
     const frames = [];
     const add = (/** @type {Style} */ style) =>
       (framesByKey[style.key] =
-        frames[frames.push(new BottomUpFrame(this.climb, style, parent)) - 1]);
+        frames[frames.push(new BottomUpFrame(this.callerWalk, style, parent)) - 1]);
     for (const row of rows) {
       const style = callStyles[calls[row]];
       if (calls[row]) (framesByKey[keys[style]] ?? add(styles[style])).take(row);
@@ -81,13 +81,13 @@ class BottomUpFrame extends Frame {
    * @returns {Frame[]} that frame, if there is a need for it
    */
   #setLightRowsAside() {
-    const { selection, calls, weights, totalsByKey, leastWeight } = this.climb;
+    const { selection, calls, weights, totalsByKey, leastWeight } = this.callerWalk;
     const { keys, callStyles } = selection.stacks;
     const rows = this.rows.filter((row) => calls[row]);
     if (rows.length < FEWEST_ROWS_TO_SET_ASIDE) return [];
     const rowKeys = rows.map((row) => keys[callStyles[calls[row]]]);
     rows.forEach((row, i) => (totalsByKey[rowKeys[i]] += weights[row]));
-    const light = new LightFrames(this.climb, { ...OMITTED }, this);
+    const light = new LightFrames(this.callerWalk, { ...OMITTED }, this);
     this.rows = rows.filter((row, i) => {
       const total = totalsByKey[rowKeys[i]];
       if (total >= leastWeight) return true;
@@ -102,7 +102,7 @@ class BottomUpFrame extends Frame {
 
   /** @returns {Frame[]} */
   makeChildren() {
-    const exact = this.isWhole ? this.climb.selection.listedFunctions : [];
+    const exact = this.isWhole ? this.callerWalk.selection.listedFunctions : [];
     const light = exact.length ? [] : this.#setLightRowsAside();
     const heavy = this.divide(this.rows.splice(0), this, exact);
     return [
@@ -127,11 +127,11 @@ class LightFrames extends BottomUpFrame {
 /**
  * @param {StackSelection} selection
  * @param {ArrayLike<number>} calls
- * @param {Climb["weights"]} weights
- * @param {Climb["waiting"]} waiting
- * @returns {Climb}
+ * @param {CallerWalk["weights"]} weights
+ * @param {CallerWalk["waiting"]} waiting
+ * @returns {CallerWalk}
  */
-function startClimb(selection, calls, weights, waiting) {
+function startWalk(selection, calls, weights, waiting) {
   return {
     selection,
     calls: selection.hiddenTraits
@@ -152,10 +152,10 @@ function startClimb(selection, calls, weights, waiting) {
  */
 function bottomUp({ atBlockingCalls: selection }) {
   const { calls, self, waiting } = selection.weights;
-  const climb = startClimb(selection, calls, new Float64Array(self), (row) =>
+  const callerWalk = startWalk(selection, calls, new Float64Array(self), (row) =>
     Math.min(waiting[row], self[row]),
   );
-  const root = new BottomUpFrame(climb, selection.stacks.styleOf(0), null);
+  const root = new BottomUpFrame(callerWalk, selection.stacks.styleOf(0), null);
   for (let row = 0; row < calls.length; row++) if (self[row]) root.rows.push(row);
   root.width = root.total = selection.total.under(0);
   root.waiting = selection.waiting.under(0);
@@ -171,8 +171,8 @@ function bottomUp({ atBlockingCalls: selection }) {
  */
 function callersOf(selection, calls) {
   const totals = new Float64Array(calls).map((call) => selection.total.under(call));
-  const climb = startClimb(selection, calls, totals, (row) => selection.waiting.under(calls[row]));
-  const root = new BottomUpFrame(climb, selection.stacks.styleOf(calls[0]), null);
+  const callerWalk = startWalk(selection, calls, totals, (row) => selection.waiting.under(calls[row]));
+  const root = new BottomUpFrame(callerWalk, selection.stacks.styleOf(calls[0]), null);
   calls.forEach((_, row) => root.take(row));
   return { root, whole: selection.whole, reversed: true };
 }

@@ -118,7 +118,7 @@ function frameTitle(frame, whole) {
  * @param {string} text
  * @param {number} columns
  */
-function fittingStart(text, columns) {
+function startWithin(text, columns) {
   if (!WIDE_CHARACTER.test(text)) return text.slice(0, columns);
   const fits = (/** @type {string} */ character) =>
     (columns -= WIDE_CHARACTER.test(character) ? 2 : 1) >= 0;
@@ -138,8 +138,8 @@ function fitLabel({ name, brief, unqualified }, pixels) {
     brief,
     qualified.length > unqualified.length ? `…${qualified}` : unqualified,
   ];
-  const fitting = forms.find((form) => fittingStart(form, columns) === form);
-  return fitting ?? `${fittingStart(unqualified, columns - 1)}…`;
+  const whole = forms.find((form) => startWithin(form, columns) === form);
+  return whole ?? `${startWithin(unqualified, columns - 1)}…`;
 }
 
 /**
