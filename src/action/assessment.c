@@ -69,7 +69,7 @@ struct error *assessment_describe(struct assessment *assessment, struct gallery 
 
     struct render_options picture = assessment->picture;
     picture.title = NULL;
-    AUTO_PROFILE_PARTS parts = profile_split(shown, view.split_limit);
+    AUTO_PROFILE_PARTS parts = profile_split(shown, &view);
     array_for_each (part, &parts) {
         if (part_is_negligible(part, shown))
             continue;

@@ -143,7 +143,7 @@ struct error *diff_parts_report(struct split_evidence *split,
 {
     const struct runs *head = &split->matching.runs[HEAD];
     const struct profile *last = &head->items[head->count - 1];
-    AUTO_PROFILE_PARTS parts = profile_split(last, options->input.view.split_limit);
+    AUTO_PROFILE_PARTS parts = profile_split(last, &options->input.view);
     AUTO_FREE string_list names = {0};
     array_for_each (part, &parts)
         if (!part_is_negligible(part, last))

@@ -28,7 +28,7 @@ static struct error *peek(void *parsed, const string_list *operands)
     AUTO_BUFFER text = {0};
     AUTO_PROFILE_PARTS parts = {0};
     if (view->split)
-        parts = profile_split(&profile, view->split_limit);
+        parts = profile_split(&profile, view);
     if (!parts.count)
         TRY(peek_table_write(&profile, view, &settings->table, &text));
     array_for_each (part, &parts)

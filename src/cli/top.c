@@ -33,7 +33,7 @@ static struct error *top(void *parsed, const string_list *paths)
     AUTO_BUFFER text = {0};
     AUTO_PROFILE_PARTS parts = {0};
     if (view->split)
-        parts = profile_split(&profile, view->split_limit);
+        parts = profile_split(&profile, view);
     if (!parts.count)
         TRY(top_table_write(&profile, view, &settings->table, &text));
     array_for_each (part, &parts) {

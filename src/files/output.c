@@ -202,7 +202,7 @@ struct error *outputs_write(const string_list *paths, const struct profile *prof
 {
     AUTO_PROFILE_PARTS parts = {0};
     if (view->split)
-        parts = profile_split_into_own_parts(profile, view->split_limit);
+        parts = profile_split_into_own_parts(profile, view);
     struct error *last = NULL;
     array_for_each (path, paths) {
         struct error *error = write_with_parts(*path, profile, &parts, view, picture);

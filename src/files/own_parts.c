@@ -58,9 +58,10 @@ static void keep_own_notes(struct profile *part, const struct string_table *of_a
     part->notes.count = kept;
 }
 
-profile_parts profile_split_into_own_parts(const struct profile *profile, size_t limit)
+profile_parts profile_split_into_own_parts(const struct profile *profile,
+                                           const struct view_options *view)
 {
-    profile_parts parts = profile_split(profile, limit);
+    profile_parts parts = profile_split(profile, view);
     AUTO(string_table_deinit) struct string_table of_any_runtime;
     string_table_init(&of_any_runtime);
     array_for_each (part, &parts)

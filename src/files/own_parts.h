@@ -6,6 +6,7 @@
 
 /* Like profile_split(). A part's time also starts with its first sample and ends with its last, and
  * it has no advice about a runtime that only other parts ran. */
-profile_parts profile_split_into_own_parts(const struct profile *profile, size_t limit);
+profile_parts profile_split_into_own_parts(const struct profile *profile,
+                                           const struct view_options *view);
 
 #endif

@@ -37,7 +37,7 @@ void table_append_heading(struct buffer *out, const struct call_tree *tree, uint
         buffer_printf(&line, "%s: ", name);
     size_t start = line.size;
     quality_describe(profile, &line);
-    if (tree->metric < profile->metrics.count && line.size > start &&
+    if (tree->metric != profile->default_metric && line.size > start &&
         metric_traits(&profile->metrics.items[tree->metric])->is_memory)
         buffer_append_text(&line, " (of CPU time)");
     if (line.size == start || is_mean || strcmp(tree->unit, "samples") != 0) {

@@ -4,6 +4,8 @@
 #include "profile/copy.h"
 #include "profile/weighing.h"
 
+enum { DEFAULT_LIMIT = 10 };
+
 const char *split_part_name(const struct profile *profile, thread_id id)
 {
     const struct thread *thread = &profile->threads.items[id];
@@ -69,12 +71,15 @@ static int compare_candidates(const void *left, const void *right)
 
 /* Lists the parts that have samples, heaviest first, and sets each such thread's place in the
  * list. */
-static candidate_list rank_threads(const struct profile *profile, uint32_t *ranks)
+static candidate_list rank_threads(const struct profile *profile, const char *sample_index,
+                                   uint32_t *ranks)
 {
     AUTO(string_table_deinit) struct string_table names;
     string_table_init(&names);
     AUTO_FREE string_id *thread_names = xcalloc(profile->threads.count, sizeof *thread_names);
-    const struct weighing shown = {profile->default_metric, profile->default_weight};
+    /* Whoever shows the parts reports a metric that is missing. */
+    struct weighing shown;
+    error_destroy(weighing_choose(profile, sample_index, &shown));
     candidate_list candidates = {0};
     array_reserve(&candidates, profile->threads.count);
     array_for_each (row, &profile->rows) {
@@ -85,7 +90,8 @@ static candidate_list rank_threads(const struct profile *profile, uint32_t *rank
         if (*id > candidates.count)
             array_push(&candidates, {name, *id});
         if (weighing_includes(&shown, profile, row))
-            candidates.items[*id - 1].weight += row->total;
+            candidates.items[*id - 1].weight +=
+                weighing_apply(shown.weight, row->count, row->total);
     }
     array_sort(&candidates, compare_candidates);
     AUTO_FREE uint32_t *name_ranks = xcalloc(names.count, sizeof *name_ranks);
@@ -113,11 +119,11 @@ static struct profile make_part(const struct profile *profile, const char *name,
     return part;
 }
 
-profile_parts profile_split(const struct profile *profile, size_t limit)
+profile_parts profile_split(const struct profile *profile, const struct view_options *view)
 {
     AUTO_FREE uint32_t *ranks = xcalloc(profile->threads.count, sizeof *ranks);
-    AUTO_FREE candidate_list candidates = rank_threads(profile, ranks);
-    uint32_t kept = (uint32_t)MIN(candidates.count, limit ?: SPLIT_DEFAULT_LIMIT);
+    AUTO_FREE candidate_list candidates = rank_threads(profile, view->sample_index, ranks);
+    uint32_t kept = (uint32_t)MIN(candidates.count, view->split_limit ?: DEFAULT_LIMIT);
     profile_parts parts = {0};
     for (uint32_t rank = 0; rank < kept; rank++)
         array_push(&parts, make_part(profile, candidates.items[rank].name, ranks, rank, rank));

@@ -3,7 +3,7 @@
 #ifndef FLAME_PROFILE_SPLIT_H
 #define FLAME_PROFILE_SPLIT_H
 
-#include "profile/profile.h"
+#include "profile/call_tree.h"
 
 /* A part's FACT_NAME is its command. It keeps the facts about the machine and the recorder, and
  * none that measure the whole run. */
@@ -11,12 +11,10 @@ typedef ARRAY(struct profile) profile_parts;
 
 #define AUTO_PROFILE_PARTS AUTO(profile_parts_deinit) profile_parts
 
-enum { SPLIT_DEFAULT_LIMIT = 10 };
-
-/* The `limit` heaviest parts by the default metric and waiting, heaviest first. If there are more,
- * one last part named MARKER_OTHER holds them all. A `limit` of 0 stands for the default.
- * Times and notes stay those of the whole; whoever shows them needs files/own_parts.h. */
-profile_parts profile_split(const struct profile *profile, size_t limit);
+/* The view's `split_limit` heaviest parts by what it shows, heaviest first. If there are more, one
+ * last part named MARKER_OTHER holds them all. A limit of 0 stands for the default. Times and notes
+ * stay those of the whole, so whoever shows them needs files/own_parts.h. */
+profile_parts profile_split(const struct profile *profile, const struct view_options *view);
 void profile_parts_deinit(profile_parts *parts);
 
 /* The name of the part that a thread belongs to; never empty. */

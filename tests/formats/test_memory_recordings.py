@@ -28,6 +28,12 @@ def test_it_merges_with_its_pprof_file(workload, inputs):
         assert merged == {stack: factor * once[stack] for stack in once}
 
 
+def test_the_heading_says_whose_samples_it_counts(workload):
+    profile = record(workload("heap.c"), "shares", flags=["--memory"])
+    assert "(of CPU time)" in flame("top", "--sample-index", "alloc_space", profile).stdout
+    assert "(of CPU time)" not in flame("top", "--event-filter", "alloc_space", profile).stdout
+
+
 def test_a_part_has_no_figure_of_the_whole_run(workload):
     profile = record(workload("heap.c"), "family", flags=["--memory"])
     assert info(profile)["allocated_bytes"] == ALLOCATED_BYTES

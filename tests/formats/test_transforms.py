@@ -107,6 +107,14 @@ def test_split_by_file_gives_a_root_and_a_table_for_each():
     assert heavy.startswith("heavy: 2 samples") and light.startswith("light: 1 sample")
 
 
+def test_parts_are_ranked_by_the_metric_that_is_shown():
+    for name, values in ("small", [64, 100]), ("big", [1, 9000]):
+        Path(name).write_bytes(build(["objects/count", "space/bytes"], [("f", values)]))
+    for metric, first in ("objects", "small"), ("space", "big"):
+        table = flame("top", "--split", "file", "--sample-index", metric, "small", "big").stdout
+        assert table.startswith(f"{first}: ")
+
+
 def test_top_counts_recursion_once():
     assert flame("top", "-n", "2", input="main;r;r;r 6\nmain;r;leaf 3\nmain 1\n").stdout == (
         "10 samples\n"

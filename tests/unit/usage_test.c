@@ -92,7 +92,7 @@ static void test_a_part_has_no_usage(void **state)
 {
     AUTO_PROFILE whole;
     make_run(&whole, true);
-    AUTO_PROFILE_PARTS parts = profile_split(&whole, 4);
+    AUTO_PROFILE_PARTS parts = profile_split(&whole, &(struct view_options){.split_limit = 4});
     assert_int_equal(parts.count, 1);
     assert_no_usage(parts.items);
 }
