@@ -13,9 +13,6 @@
 /* Each can double a D name, and that demangler cannot be stopped half way. */
 enum { MAX_D_BACK_REFERENCES = 24 };
 
-/* The D demangler calls this. Without it the linker brings in libiberty's own allocators, whose
- * names clash with those of base/memory.h. */
-void *xrealloc(void *old, size_t size);
 void *xrealloc(void *old, size_t size)
 {
     return xreallocarray(old, size, 1);
