@@ -13,10 +13,15 @@
 /* Each can double a D name, and that demangler cannot be stopped half way. */
 enum { MAX_D_BACK_REFERENCES = 24 };
 
+/* Only the D demangler calls this. Without it the linker brings in libiberty's own allocators,
+ * whose names clash with those of base/memory.h. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 void *xrealloc(void *old, size_t size)
 {
     return xreallocarray(old, size, 1);
 }
+#pragma GCC diagnostic pop
 
 typedef int demangler(const char *symbol, int options, demangle_callbackref append, void *output);
 

@@ -13,8 +13,4 @@ bool demangle(const char *symbol, struct buffer *name);
 /* Appends what tells a C++ function from its overloads, such as "(int) const"; or nothing. */
 void demangle_arguments(const char *symbol, struct buffer *out);
 
-/* For the D demangler. Without it the linker brings in libiberty's own allocators, whose names
- * clash with those of base/memory.h. */
-void *xrealloc(void *old, size_t size);
-
 #endif

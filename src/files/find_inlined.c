@@ -24,11 +24,10 @@ static void look_up(struct profile *profile, const struct binary *binary, struct
     const struct frame *stated = &profile->frames.items[location->frame];
     if (!location->frame || stated->inlined_into)
         return;
-    /* A return address may belong to the line after the call. */
     /* Recent versions of perf print file offsets, and older ones ELF addresses. */
     uint64_t address = location->address;
     image_address_of_offset(binary->image, address, &address);
-    address -= is_caller;
+    address -= is_caller; /* a return address may belong to the line after the call */
     AUTO_BUFFER name = {0};
     demangle(profile_text(profile, profile->functions.items[stated->function].name), &name);
     const struct source_frames *found =
