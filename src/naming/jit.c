@@ -17,7 +17,6 @@ void jit_namer_deinit(struct jit_namer *namer)
     for (size_t i = 0; i < namer->maps.capacity; i++)
         perf_map_file_destroy(namer->maps.slots[i].value);
     id_map_deinit(&namer->maps);
-    node_logs_deinit(&namer->node_logs);
     id_map_deinit(&namer->without_frame_pointers);
 }
 
@@ -30,8 +29,6 @@ static struct perf_map_file *map_of(struct jit_namer *namer, uint32_t pid)
         id_map_put(&namer->maps, pid, map);
         if (namer->live && process_lacks_java_frame_pointers(pid))
             id_map_put(&namer->without_frame_pointers, pid, namer);
-        if (namer->setup.jit)
-            node_logs_add_process(&namer->node_logs, pid);
     }
     return map;
 }

@@ -6,7 +6,6 @@
 #include "base/id_map.h"
 #include "profile/profile.h"
 #include "runtime/advice.h"
-#include "runtime/node_logs.h"
 #include "symbol/perf_map_file.h"
 
 struct jit_namer {
@@ -17,7 +16,6 @@ struct jit_namer {
     struct id_map without_frame_pointers; /* a set of pids */
     struct perf_map_pool pool;
     struct runtime_setup setup;
-    struct node_logs node_logs;
 };
 
 void jit_namer_init(struct jit_namer *namer, struct profile *profile, bool live,

@@ -83,8 +83,7 @@ static const struct image *open_cached_debug_file(struct late_namer *namer,
     return image_set_open_recorded(namer->images, absolute ?: path, build_id, 0);
 }
 
-/* False if it was stopped first. Downloaded files can be large, and are not worth a job's outputs.
- */
+/* False if flame was told to stop first: a large download must not cost a job its outputs. */
 static bool name_location(struct late_namer *namer, location_id id, struct symbolizer *symbolizer,
                           uint64_t elf_address, enum naming_depth depth)
 {

@@ -46,8 +46,6 @@ struct namer *namer_create(const struct naming_options *options, struct profile 
     namer->options = *options;
     namer->profile = profile;
     jit_namer_init(&namer->jit, profile, options->live, &options->runtimes);
-    if (options->runtimes.jit)
-        node_logs_add_folder(&namer->jit.node_logs, options->command_directory ?: ".");
     namer->generation = profile->generation;
     namer->spare_symbolizers =
         (size_t)MAX(1, MIN(sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_SYMBOLIZER, MAX_SYMBOLIZERS));
@@ -306,5 +304,4 @@ void namer_finish(struct namer *namer, uint64_t deadline)
     note_lost_names(namer);
     if (!namer->options.skip_user)
         jit_namer_finish(&namer->jit);
-    node_logs_remove(&namer->jit.node_logs, namer->profile, namer->jit.start_time);
 }

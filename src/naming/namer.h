@@ -16,7 +16,6 @@ struct naming_options {
     int kallsyms_fd;              /* borrowed from the privileged helper; -1 to open our own */
     bool foreign_kernel;          /* the samples are not from the running kernel */
     struct runtime_setup runtimes;
-    const char *command_directory; /* null for our own */
 };
 
 /* How long to name before other work gets its turn. */

@@ -102,7 +102,7 @@ const struct option_spec record_option_specs[] = {
     {"off-cpu|trace-offcpu", NULL, option_true, FIELD(sampler.off_cpu),
      "Show waiting too: stacks weigh wall-clock microseconds"},
     {"jit", NULL, option_true, FIELD(jit),
-     "Set the environment so that Node, the JVM, .NET and Python name their code"},
+     "Set the environment so that Node, the JVM and .NET name their code; see also --python"},
     {"python", NULL, option_true, FIELD(python),
      "Show Python functions among the native ones, by briefly stopping the threads that run them"},
     {"memory", NULL, option_true, FIELD(memory),

@@ -5,6 +5,7 @@
 #include "record/hidden_programs.h"
 #include "record/spool.h"
 #include "replay/raw_events.h"
+#include "runtime/node_logs.h"
 #include "sample/host.h"
 #include "track/tracker.h"
 
@@ -21,8 +22,9 @@ struct dispatcher {
     struct batch *batch;
     struct image_set *images;
     struct tracker *tracker;
-    struct spool *spool;    /* null while events go straight to the tracker */
-    struct raw_writer *raw; /* null unless the profile takes raw samples */
+    struct spool *spool;        /* null while events go straight to the tracker */
+    struct raw_writer *raw;     /* null unless the profile takes raw samples */
+    struct node_logs node_logs; /* only with --jit */
     uint64_t next_raw_flush;
     bool has_noted_closed_spool;
     uint64_t hurry_deadline, hurry_bytes;
@@ -101,6 +103,9 @@ static void deliver(void *context, const struct event *event)
     pass_on(dispatcher, event);
     if (event->kind == EVENT_MAP && dispatcher->options->keep_command_lines)
         read_command_line(dispatcher, event);
+    if (dispatcher->options->jit &&
+        (event->kind == EVENT_EXEC || event->kind == EVENT_FORK || event->kind == EVENT_NAME))
+        node_logs_add_process(&dispatcher->node_logs, event->pid);
     if (event->kind == EVENT_EXIT) {
         AUTO_FREE char *note = hidden_program_explain(event);
         if (note)
@@ -204,6 +209,8 @@ struct dispatcher *dispatcher_create(const struct record_options *options, struc
         .images = images,
         .tracker = tracker_create(&stacks, images, batch),
     };
+    if (options->jit)
+        node_logs_init(&dispatcher->node_logs, options->directory ?: ".");
     if (options->unwind_time == UNWIND_AFTERWARDS) {
         dispatcher->spool = xmalloc(sizeof *dispatcher->spool);
         spool_init(dispatcher->spool);
@@ -222,6 +229,7 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
     if (dispatcher->spool)
         spool_deinit(dispatcher->spool);
     free(dispatcher->spool);
+    node_logs_remove(&dispatcher->node_logs);
     raw_writer_destroy(dispatcher->raw);
     tracker_destroy(dispatcher->tracker);
     free(dispatcher);

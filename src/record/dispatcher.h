@@ -11,7 +11,7 @@ struct dispatcher;
 
 struct dispatcher *dispatcher_create(const struct record_options *options, struct image_set *images,
                                      struct batch *batch, uint64_t start_time);
-/* Accepts null. */
+/* Accepts null. Call it when the command has ended, as it removes what --jit left behind. */
 void dispatcher_destroy(struct dispatcher *dispatcher);
 
 struct event_sink dispatcher_sink(struct dispatcher *dispatcher);

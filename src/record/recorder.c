@@ -158,7 +158,6 @@ static struct error *prepare(struct recorder *recorder)
         .runtimes = {options->jit, options->python,
                      .attached = options->sampler.processes.count ||
                                  options->sampler.threads.count || !options->command},
-        .command_directory = options->directory,
     };
     recorder->images = image_set_create(&(struct image_options){true, options->symbol_directory});
     recorder->collector =

@@ -4,22 +4,23 @@
 #ifndef FLAME_RUNTIME_NODE_LOGS_H
 #define FLAME_RUNTIME_NODE_LOGS_H
 
-#include "profile/profile.h"
+#include "base/id_map.h"
+#include "base/string_table.h"
 
-/* The folders in which to look. A zeroed one is empty. */
 struct node_logs {
-    struct string_table folders;
+    time_t start_time;
+    struct string_table folders; /* in which to look */
+    struct id_map pids;          /* a set */
 };
 
-void node_logs_deinit(struct node_logs *logs);
+/* `folder` is the one that the command starts in. */
+void node_logs_init(struct node_logs *logs, const char *folder);
 
-void node_logs_add_folder(struct node_logs *logs, const char *folder);
-/* Adds the working directory of a process, if it still lives. */
+/* Call when a process starts a program or a thread, while its working directory can be read. */
 void node_logs_add_process(struct node_logs *logs, uint32_t pid);
 
-/* Removes the logs that the profile's processes wrote after `start_time` (CLOCK_REALTIME). One that
- * holds more, such as the ticks of `node --prof`, is the user's and stays. */
-void node_logs_remove(const struct node_logs *logs, const struct profile *profile,
-                      uint64_t start_time);
+/* Removes the logs that those processes wrote, and frees `logs`. A log that holds more, such as the
+ * ticks of `node --prof`, is the user's and stays. */
+void node_logs_remove(struct node_logs *logs);
 
 #endif

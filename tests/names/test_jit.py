@@ -116,10 +116,9 @@ def test_node_leaves_only_the_logs_that_were_asked_for(profile):
     assert [path.name for path in Path().glob("*.log")] == ["isolate-0x1-1-v8.log"]
 
     Path("package").mkdir()
-    spin = "for (const end = Date.now() + 1500; Date.now() < end;) Atomics.wait(cell, 0, 0, 0.1)"
-    script = f"const cell = new Int32Array(new SharedArrayBuffer(4)); {spin}"
-    profile(node, "-e", script, flags=["--jit"], setup="cd package;")
-    assert not list(Path("package").iterdir())
+    for flags in ["--jit"], ["--jit", "--no-unwind"]:
+        profile(node, "-e", "1", flags=flags, setup=f"cd package; {node} -e 1;")
+        assert not list(Path("package").iterdir())
 
     profile(node, "--prof", "-e", "1", flags=["--jit"])
     assert len(list(Path().glob("*.log"))) == 2
