@@ -80,6 +80,9 @@ def draw_pages(perf_script):
     draw("", "empty.html")
     loader = perf_script(("app", 1, 0, 10, "_start")).replace("/home/me/app", "/usr/lib/ld.so")
     draw(loader + perf_script(("app", 1, 10, 90, "_start;work")), "modules.html", flags=by_samples)
+    runner = ";".join(f"runner_{depth}" for depth in range(80))
+    tested = perf_script(("app", 1, 0, 10, f"{runner};my_test;callee"))
+    draw(re.sub(r"(runner_\d+) \(.*\)", r"\1 (/usr/lib/librunner.so)", tested), "runner.svg")
     types = ["alloc_objects/count", "alloc_space/bytes"]
     heap = [("main;keep", [10, 3 << 20]), ("main;churn", [90, 1 << 20])]
     Path("heap.pb").write_bytes(pprof.build(types, heap))

@@ -7,6 +7,7 @@ const MATCH_COLOUR = 0xf06edc;
 // In pixels.
 const LEAST_FRAME_WIDTH = 0.3;
 const LEAST_ELEMENT_WIDTH = 3;
+const LEAST_READABLE_WIDTH = 40;
 const LEAST_TICK_DISTANCE = 110;
 const LABEL_INSET = 3;
 const BAR_HEIGHT = 3;
@@ -97,6 +98,7 @@ class GraphView {
     if (isNew) this.element.scrollTop = 0;
     this.draw();
     if (zoom && (isNew || zoom !== this.#zoom)) this.#scrollPastCallers();
+    else if (isNew && !graph.reversed) this.#scrollToOwnCode();
     this.#zoom = zoom;
   }
 
@@ -128,6 +130,20 @@ class GraphView {
     if (!zoomed.length || zoomed.some(({ y }) => y >= top && y + frameHeight <= bottom)) return;
     const [{ y }] = zoomed;
     this.element.scrollTop += this.inverted ? y - top - frameHeight : y - bottom + 2 * frameHeight;
+  }
+
+  /** A test runner or a framework can fill the screen with its own frames. */
+  #scrollToOwnCode() {
+    const [widest] = this.boxes
+      .filter((box) => box.width >= LEAST_READABLE_WIDTH && !box.isBar)
+      .filter(({ frame }) => meaningOf(frame.style) === "your code")
+      .sort((a, b) => b.width - a.width || a.frame.depth - b.frame.depth);
+    if (!widest) return;
+    const [top, bottom] = this.#shownHeights();
+    const third = (bottom - top) / 3;
+    const fromRoot = this.inverted ? widest.y - top : bottom - widest.y;
+    if (fromRoot > 2 * third)
+      this.element.scrollTop += this.inverted ? fromRoot - third : third - fromRoot;
   }
 
   #paint() {

@@ -200,6 +200,17 @@ inBrowser({
     assert.ok(y > 0 && y < 700, `at ${y}`);
   },
 
+  async "it opens at your code when a runner's frames would fill the screen"(open) {
+    const page = await open("runner.svg");
+    const isShown = async (name) => {
+      const { y } = await frame(page, name);
+      return y > 100 && y < 680;
+    };
+    assert.ok((await isShown("my_test")) && (await isShown("callee")));
+    await press(page, "i");
+    assert.ok((await isShown("my_test")) && (await isShown("callee")));
+  },
+
   async "it starts in a frame that is sandboxed, or hidden at first"(open) {
     const page = await open("frames.html", "", () => {});
     await page.$eval("[hidden]", (hidden) => (hidden.hidden = false));
