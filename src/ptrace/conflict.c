@@ -119,9 +119,7 @@ enum conflict conflict_find(program_table *programs, pid_t pid)
     if (was_denied_privilege(pid, path, &file))
         return CONFLICT_PRIVILEGE;
 
-    struct inspected_program program = {file.st_dev, file.st_ino,
-                                        (uint64_t)file.st_ctim.tv_sec * SECOND +
-                                            (uint64_t)file.st_ctim.tv_nsec};
+    struct inspected_program program = {file.st_dev, file.st_ino, clock_nanoseconds(file.st_ctim)};
     size_t known = programs->count;
     uint32_t id = table_intern(programs, &program, offsetof(struct inspected_program, conflict));
     if (id == known)

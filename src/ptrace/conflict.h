@@ -11,8 +11,7 @@ enum conflict {
     CONFLICT_LEAK_CHECKER,   /* it traces itself when it exits */
     CONFLICT_PRIVILEGE,      /* the kernel withheld its setuid, setgid or capabilities */
     CONFLICT_PRIVILEGE_LOST, /* likewise, and its exec could not be repeated */
-    CONFLICT_UNREADABLE, /* we may run its file but not read it, so its memory is closed to us too
-                          */
+    CONFLICT_UNREADABLE,     /* we may not read its file, and so not its memory either */
     CONFLICT_OTHER_USER,
     CONFLICT_COUNT
 };

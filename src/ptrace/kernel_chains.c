@@ -80,8 +80,7 @@ static void deliver_part(const struct event *event, struct kernel_chain *chain, 
     sink->deliver(sink->context, &part);
 }
 
-/* The stop is itself a wait, and earlier ones may have been in the same place, but they are brief.
- */
+/* Earlier stops are waits too, perhaps in the same place, but they are brief. */
 static struct kernel_chain *longest_wait(struct kernel_chains *chains,
                                          const struct user_state *user)
 {
@@ -100,20 +99,20 @@ static struct kernel_chain *longest_wait(struct kernel_chains *chains,
 static void deliver_running(struct kernel_chains *chains, const struct event *event,
                             const struct user_state *user, const struct event_sink *sink)
 {
-    struct kernel_chain *fitting[MOST_KERNEL_CHAINS];
+    struct kernel_chain *matches[MOST_KERNEL_CHAINS];
     uint32_t count = 0;
     uint32_t left = event->sample.count;
     size_t known = chains->next;
     for (size_t age = 1; age <= MIN(known, MOST_KERNEL_CHAINS) && count < left; age++) {
         struct kernel_chain *chain = &chains->items[(known - age) % MOST_KERNEL_CHAINS];
         if (fits(chain, EVENT_SAMPLE, user))
-            fitting[count++] = chain;
+            matches[count++] = chain;
     }
     /* A call that outlasted all the room here shares its weight among its last samples. */
     bool shares_all = count == MOST_KERNEL_CHAINS;
     for (; count; count--) {
         uint32_t share = shares_all ? left / count : 1;
-        deliver_part(event, fitting[count - 1], share, sink);
+        deliver_part(event, matches[count - 1], share, sink);
         left -= share;
     }
     if (left)

@@ -76,19 +76,15 @@ void ptrace_registers_prepare_exec(struct ptrace_registers *registers, uint64_t 
                                    uint64_t arguments, uint64_t environment,
                                    uint64_t code[EXEC_CODE_WORDS])
 {
+    /* clang-format off */
     static const uint8_t instructions[EXEC_CODE_WORDS * sizeof *code] = {
-        0xb8, SYS_execve,
-        0,    0,
-        0,          /* mov $execve, %eax */
-        0x0f, 0x05, /* syscall */
-        0xbf, 126,
-        0,    0,
-        0, /* mov $126, %edi */
-        0xb8, SYS_exit_group,
-        0,    0,
-        0,          /* mov $exit_group, %eax */
-        0x0f, 0x05, /* syscall */
+        0xb8, SYS_execve, 0, 0, 0,     /* mov $execve, %eax */
+        0x0f, 0x05,                    /* syscall */
+        0xbf, 126, 0, 0, 0,            /* mov $126, %edi */
+        0xb8, SYS_exit_group, 0, 0, 0, /* mov $exit_group, %eax */
+        0x0f, 0x05,                    /* syscall */
     };
+    /* clang-format on */
     memcpy(code, instructions, sizeof instructions);
     registers->raw.rdi = path;
     registers->raw.rsi = arguments;

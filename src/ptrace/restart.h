@@ -32,8 +32,7 @@ struct syscall_restart {
 void restart_begin(struct syscall_restart *restart, const struct proc_task *task,
                    const struct ptrace_registers *registers, const struct system_call *asleep_in,
                    uint64_t since);
-/* At a stop on entering or leaving a system call. `was_interrupted` says that we asked for a stop.
- */
+/* At a stop on entering or leaving a system call. `was_interrupted`: we had asked for a stop. */
 void restart_step(struct syscall_restart *restart, struct proc_task *task,
                   const struct ptrace_registers *registers, bool was_interrupted);
 /* Whether a socket's time limit has passed. Interrupting the thread then ends its call. */

@@ -65,7 +65,7 @@ static uint64_t read_argument(const struct proc_task *task, enum form form, uint
     struct timespec time;
     if (proc_task_read(task, value, &time, sizeof time) != sizeof time || time.tv_sec > INT_MAX)
         return NEVER;
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return clock_nanoseconds(time);
 }
 
 /* The option that limits this call if its first argument is a socket, or 0. */
@@ -133,7 +133,7 @@ void syscall_set_deadline(const struct proc_task *task, uint64_t sp, struct syst
     uint64_t *value = &call->arguments[argument->index];
     const struct timespec left = clock_until(deadline);
     if (argument->form == IN_MILLISECONDS) {
-        *value = howmany((uint64_t)left.tv_sec * SECOND + (uint64_t)left.tv_nsec, MILLISECOND);
+        *value = howmany(clock_nanoseconds(left), MILLISECOND);
         return;
     }
     uint64_t copy = proc_task_push(task, sp, &left, sizeof left);

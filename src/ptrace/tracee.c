@@ -63,8 +63,8 @@ struct interpreted_process *tracees_open_runtime(struct tracees *tracees, const 
 static void begin_sampling(struct tracees *tracees, struct tracee *tracee, uint64_t now)
 {
     tracee->account = account_open(&tracees->shared_account, &tracee->seen, now);
-    tracee->seen
-        .timeslices--; /* as if it had just run, so that the next poll does not pass it by */
+    /* As if it had just run, so that the next poll does not pass it by. */
+    tracee->seen.timeslices--;
     tracee->left_until = 0;
     if (!tracees->is_selective)
         return;

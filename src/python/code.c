@@ -4,6 +4,7 @@
 #include <unistr.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "python/line_table.h"
 #include "python/names.h"
 
@@ -135,9 +136,20 @@ static const struct scopes *scopes_of(struct code_cache *cache, pid_t tid, const
         const struct scopes scopes = read_scopes(tid, file);
         array_push(&cache->scopes, scopes);
         cache->bytes += strlen(file) + sizeof scopes + scopes.names.capacity +
-                        scopes.by_line.capacity * sizeof(struct scope);
+                        scopes.by_line.capacity * sizeof(struct definition);
     }
     return &cache->scopes.items[id];
+}
+
+/* Such as bin/pytest, which pip wrote beside the environment's interpreter. */
+static bool is_installed_script(pid_t tid, const char *file)
+{
+    AUTO_FREE char *folder = xstrndup(file, (size_t)(path_base_name(file) - file));
+    if (!text_ends_with(folder, "/bin/"))
+        return false;
+    AUTO_FREE char *interpreter = xasprintf("/proc/%d/root%spython3", tid, folder);
+    return text_ends_with_any(folder, TEXTS("/.local/bin/", "/usr/local/bin/")) ||
+           !lstat(interpreter, &(struct stat){0});
 }
 
 static bool read_code(struct code_cache *cache, struct heap *heap, uint64_t address,
@@ -161,7 +173,8 @@ static bool read_code(struct code_cache *cache, struct heap *heap, uint64_t addr
     else
         buffer_append(&code->name, name.data, name.size);
     code->name.size = is_shim ? 0 : MIN(code->name.size, LONGEST_TEXT * LONGEST_UTF8);
-    code->is_library = python_is_library_path(buffer_text(&code->file));
+    code->is_library = python_is_library_path(buffer_text(&code->file)) ||
+                       is_installed_script(heap->tid, buffer_text(&code->file));
 
     uint64_t table = heap_word(heap, address + layout->code.line_table);
     uint64_t size = heap_word(heap, table + BYTES_SIZE);

@@ -37,8 +37,7 @@ static const struct python_binary *inspect(struct python_reader *reader, pid_t p
     if (*map->path != '/' || stat(path, &status) || !S_ISREG(status.st_mode))
         return NULL;
     const struct inspected_file key = {status.st_dev, status.st_ino,
-                                       (uint64_t)status.st_ctim.tv_sec * SECOND +
-                                           (uint64_t)status.st_ctim.tv_nsec};
+                                       clock_nanoseconds(status.st_ctim)};
     uint32_t id = table_find(&reader->files, &key, offsetof(struct inspected_file, binary));
     if (id == TABLE_ABSENT) {
         AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

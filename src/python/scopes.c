@@ -6,8 +6,6 @@
 
 enum { TAB_WIDTH = 8, DEEPEST_NESTING = 100 }; /* as in Python's tokenizer */
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct scanner {
     const char *next;
     uint32_t line;
@@ -81,7 +79,7 @@ static const char *after_keyword(const char *text, const char *keyword)
     return blanks ? text + length + blanks : NULL;
 }
 
-static const struct scope *scope_numbered(const struct scopes *scopes, uint32_t number)
+static const struct definition *scope_numbered(const struct scopes *scopes, uint32_t number)
 {
     return number ? &scopes->by_line.items[number - 1] : NULL;
 }
@@ -127,7 +125,7 @@ void scopes_deinit(struct scopes *scopes)
     buffer_deinit(&scopes->names);
 }
 
-static const struct scope *last_to_start_by(const struct scopes *scopes, uint32_t line)
+static const struct definition *last_to_start_by(const struct scopes *scopes, uint32_t line)
 {
     size_t low = 0;
     for (size_t high = scopes->by_line.count; low < high;) {
@@ -140,10 +138,10 @@ static const struct scope *last_to_start_by(const struct scopes *scopes, uint32_
     return scope_numbered(scopes, (uint32_t)low);
 }
 
-static const struct scope *enclosing_scope(const struct scopes *scopes, const char *name,
-                                           uint32_t first_line)
+static const struct definition *enclosing_scope(const struct scopes *scopes, const char *name,
+                                                uint32_t first_line)
 {
-    const struct scope *scope = last_to_start_by(scopes, first_line);
+    const struct definition *scope = last_to_start_by(scopes, first_line);
     /* A lambda or a comprehension, which has no statement of its own. */
     if (*name == '<' && strcmp(name, "<module>") != 0) {
         while (scope && (first_line < scope->body_line || first_line > scope->last_line))
@@ -158,9 +156,9 @@ static const struct scope *enclosing_scope(const struct scopes *scopes, const ch
 void scopes_append_qualified_name(const struct scopes *scopes, const char *name,
                                   uint32_t first_line, struct buffer *out)
 {
-    const struct scope *outward[DEEPEST_NESTING];
+    const struct definition *outward[DEEPEST_NESTING];
     size_t count = 0;
-    for (const struct scope *scope = enclosing_scope(scopes, name, first_line); scope;
+    for (const struct definition *scope = enclosing_scope(scopes, name, first_line); scope;
          scope = scope_numbered(scopes, scope->parent))
         outward[count++] = scope;
     while (count--) {

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-struct scope {
+struct definition {
     uint32_t first_line; /* of its first decorator, if it has one, as in its code object */
     uint32_t body_line, last_line;
     uint32_t parent; /* its index plus 1, or 0 for the module */
@@ -17,7 +17,7 @@ struct scope {
 
 /* Zeroed, it is a file that defines nothing. */
 struct scopes {
-    ARRAY(struct scope) by_line;
+    ARRAY(struct definition) by_line;
     struct buffer names;
 };
 

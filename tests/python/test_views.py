@@ -67,6 +67,15 @@ def test_list_shows_a_functions_lines(profile):
     assert "for _ in range(400_000):" in listing
 
 
+@pytest.mark.parametrize(("installed", "is_yours"), [(True, False), (False, True)])
+def test_a_script_beside_an_environments_interpreter_is_not_your_code(installed, is_yours):
+    command = write_script("bin", 100).split()
+    if installed:
+        Path("bin/python3").symlink_to(sys.executable)
+    flame("record", "--python", "-o", "out.svg", *command)
+    assert ("your code" in Path("out.svg").read_text().split("<script")[0]) == is_yours
+
+
 def test_sides_that_differ_in_having_python_frames_blame_nothing(profile, shared):
     result = json.loads(flame("diff", "--json", shared(record_script), profile).stdout)
     assert result["functions"] == []
