@@ -10,16 +10,14 @@
 struct benchmark_conditions {
     bool is_paired;
     bool machines_differ;
-    /* By how much an interval grows, so that all of them together seldom raise a false alarm. */
-    double widening;
+    size_t benchmarks; /* that both sides have, and that share the chance of a false alarm */
     /* Where runs were not paired: how much longer the typical benchmark took, as a logarithm. It is
      * NAN if there is only one. */
     double typical_slowdown;
 };
 
 struct benchmark_runs {
-    struct series series;  /* each side has a value; older baselines come last */
-    size_t current_runs;   /* of base */
+    struct series series;
     double repeats_spread; /* the widest distance between a run's quartiles, against its median */
 };
 
@@ -30,13 +28,10 @@ bool benchmark_is_speed(const struct benchmark_change *benchmark);
  * and nor is one of Go's further figures. */
 bool benchmark_tells_time(const struct benchmark_change *benchmark);
 
-/* Bonferroni's correction. `pairs` is 0 where there are none. */
-double benchmarks_widening(size_t benchmarks, size_t pairs);
-
 /* The logarithm of how much worse head is, as measured; NAN where a side is 0. */
-double benchmark_slowdown(const struct benchmark_change *benchmark,
-                          const struct benchmark_runs *runs);
+double benchmark_slowdown(const struct benchmark_change *benchmark, const struct series *series);
 
+/* For a benchmark that both sides have. */
 struct estimate benchmark_estimate(const struct benchmark_change *benchmark,
                                    const struct benchmark_runs *runs,
                                    const struct benchmark_conditions *conditions);

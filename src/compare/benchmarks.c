@@ -52,7 +52,7 @@ static struct benchmark_runs collect(const struct all_results *all,
                 continue;
             double value = benchmark_value(found);
             array_push(&runs.series.sides[side], value);
-            runs.current_runs += side == BASE && i < all->current_runs;
+            runs.series.older_baselines += side == BASE && i >= all->current_runs;
             double spread = benchmark_quantile(found, 1) - benchmark_quantile(found, 0);
             runs.repeats_spread = fmax(runs.repeats_spread, value ? spread / value : 0);
             if (side == HEAD && !strcmp(found->unit, TIME_UNIT))
@@ -69,17 +69,15 @@ static void add_benchmark(struct comparison *comparison, struct all_results *all
                                          comparison_keep_text(comparison, "%s", source->unit),
                                          source->bigger_is_better};
     struct benchmark_runs runs = collect(all, &benchmark, all->are_pairs);
-    if (!runs.current_runs) {
+    if (!series_runs(&runs.series, BASE)) {
         series_deinit(&runs.series);
         runs = collect(all, &benchmark, false);
     }
-    size_t head_runs = runs.series.sides[HEAD].count;
-    benchmark.presence = !runs.current_runs ? PRESENT_IN_HEAD
-                         : !head_runs       ? PRESENT_IN_BASE
-                                            : PRESENT_IN_BOTH;
-    benchmark.estimate.base =
-        runs.current_runs ? series_mean(&runs.series, BASE, runs.current_runs) : 0;
-    benchmark.estimate.head = head_runs ? series_mean(&runs.series, HEAD, head_runs) : 0;
+    benchmark.presence = !series_runs(&runs.series, BASE)   ? PRESENT_IN_HEAD
+                         : !series_runs(&runs.series, HEAD) ? PRESENT_IN_BASE
+                                                            : PRESENT_IN_BOTH;
+    benchmark.estimate.base = series_mean(&runs.series, BASE);
+    benchmark.estimate.head = series_mean(&runs.series, HEAD);
     array_push(&comparison->benchmarks, benchmark);
     array_push(&all->runs, runs);
 }
@@ -112,7 +110,7 @@ static double typical_slowdown(const struct comparison *comparison, const struct
         const struct benchmark_change *benchmark = &comparison->benchmarks.items[i];
         if (benchmark->presence != PRESENT_IN_BOTH || !benchmark_is_speed(benchmark))
             continue;
-        double slowdown = benchmark_slowdown(benchmark, &all->runs.items[i]);
+        double slowdown = benchmark_slowdown(benchmark, &all->runs.items[i].series);
         if (!isnan(slowdown))
             array_push(&slowdowns, slowdown);
     }
@@ -129,21 +127,12 @@ static void estimate_all(struct comparison *comparison, const struct all_results
     size_t shared = 0;
     array_for_each (benchmark, &comparison->benchmarks)
         shared += benchmark->presence == PRESENT_IN_BOTH;
-    struct benchmark_conditions conditions = {comparison->pairing, machines_differ(sides),
-                                              .typical_slowdown =
-                                                  typical_slowdown(comparison, all)};
-    size_t widened_for = SIZE_MAX;
+    const struct benchmark_conditions conditions = {comparison->pairing, machines_differ(sides),
+                                                    shared, typical_slowdown(comparison, all)};
     for (size_t i = 0; i < all->runs.count; i++) {
         struct benchmark_change *benchmark = &comparison->benchmarks.items[i];
-        const struct benchmark_runs *runs = &all->runs.items[i];
-        if (benchmark->presence != PRESENT_IN_BOTH)
-            continue;
-        size_t pairs =
-            comparison->pairing ? MIN(runs->current_runs, runs->series.sides[HEAD].count) : 0;
-        if (pairs != widened_for)
-            conditions.widening = benchmarks_widening(shared, pairs);
-        widened_for = pairs;
-        benchmark->estimate = benchmark_estimate(benchmark, runs, &conditions);
+        if (benchmark->presence == PRESENT_IN_BOTH)
+            benchmark->estimate = benchmark_estimate(benchmark, &all->runs.items[i], &conditions);
     }
 }
 

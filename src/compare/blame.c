@@ -6,8 +6,6 @@
 #include "compare/statistics.h"
 
 #define FUNCTION_SAME_WITHIN 0.25
-/* The top of an interval where base has too few samples to tell it. */
-#define OPEN_ENDED 999.0
 #define NEARLY_ALL 0.9
 #define MOST 0.5
 #define LEAST_EXPLAINED 0.1
@@ -49,9 +47,9 @@ static struct estimate relative(const struct blame *blame, const struct shift *s
         blame->causes.machine.value * (reference ?: blame->scope.sums[0].total[BASE] ?: 1);
     return (struct estimate){
         VERDICT_INCONCLUSIVE,
-        fmin(shift->excess / expected, OPEN_ENDED),
-        fmin(shift->low / expected, OPEN_ENDED),
-        fmin(shift->high / expected, OPEN_ENDED),
+        fmin(shift->excess / expected, UNBOUNDED_CHANGE),
+        fmin(shift->low / expected, UNBOUNDED_CHANGE),
+        fmin(shift->high / expected, UNBOUNDED_CHANGE),
         measured[BASE],
         measured[HEAD],
     };

@@ -211,15 +211,6 @@ static enum verdict verdict_of_shares(const struct comparison *comparison)
     return verdict;
 }
 
-/* What an estimate says of the run, for which a small change is `same`. */
-static enum verdict verdict_of_run(const struct estimate *estimate)
-{
-    if (!estimate->verdict ||
-        (verdict_is_change(estimate->verdict) && fabs(estimate->change) >= LEAST_CHANGE_OF_RUN))
-        return estimate->verdict;
-    return estimate_reach(estimate) <= SAME_WITHIN ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
-}
-
 /* CPU time speaks for the run, unless wall time says more: it changed, and otherwise or by much
  * more; or it leaves open what CPU time rules out. */
 static void decide(struct comparison *comparison)
@@ -231,12 +222,12 @@ static void decide(struct comparison *comparison)
                                  ? MEASURE_CPU
                                  : comparison->whole_is;
     const struct estimate *first = comparison_decisive(comparison);
-    comparison->verdict = verdict_of_run(first);
+    comparison->verdict = estimate_speed_verdict(first);
     comparison->ruled_out = estimate_reach(first);
     if (!is_time || !estimate_is_known(wall))
         return;
 
-    enum verdict by_wall = verdict_of_run(wall);
+    enum verdict by_wall = estimate_speed_verdict(wall);
     bool stands_out = fabs(wall->change) > WALL_STANDS_OUT * fabs(first->change) ||
                       wall->change * first->change < 0;
     comparison->waiting_changed = verdict_is_change(wall->verdict) && stands_out;

@@ -35,35 +35,37 @@ static void add_run(struct costs *costs, enum side side, const struct run_cost *
     array_push(&costs->blocked.sides[side], cost->blocked);
 }
 
-/* An older baseline may be of a release that stored less, and is then left out. */
-static void drop_unknown(struct series *series, struct series *companion, size_t current_runs)
+/* A value of 0 is unknown. An older baseline may be of a release that stored less, and is then left
+ * out; any other run empties the series. */
+static void drop_unknown(struct series *series, size_t current_runs)
 {
     size_t known[SIDES] = {0};
     for (enum side side = BASE; side < SIDES; side++)
         while (known[side] < series->sides[side].count && series->sides[side].items[known[side]])
             known[side]++;
     bool is_known = known[BASE] >= current_runs && known[HEAD] == series->sides[HEAD].count;
-    for (enum side side = BASE; side < SIDES; side++) {
+    for (enum side side = BASE; side < SIDES; side++)
         series->sides[side].count = is_known ? known[side] : 0;
-        if (companion)
-            companion->sides[side].count = series->sides[side].count;
-    }
+    series->older_baselines = is_known ? known[BASE] - current_runs : 0;
 }
 
-static void drop_unknown_measures(struct costs *costs)
+static void drop_unknown_measures(struct costs *costs, size_t current_runs)
 {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        drop_unknown(&costs->measures[measure], measure == MEASURE_WALL ? &costs->blocked : NULL,
-                     costs->current_runs);
+        drop_unknown(&costs->measures[measure], current_runs);
+    const struct series *wall = &costs->measures[MEASURE_WALL];
+    for (enum side side = BASE; side < SIDES; side++)
+        costs->blocked.sides[side].count = wall->sides[side].count;
+    costs->blocked.older_baselines = wall->older_baselines;
 }
 
 struct costs costs_of_pairs(const timed_pairs *pairs)
 {
-    struct costs costs = {.current_runs = pairs->count};
+    struct costs costs = {0};
     array_for_each (pair, pairs)
         for (enum side side = BASE; side < SIDES; side++)
             add_run(&costs, side, &pair->sides[side]);
-    drop_unknown_measures(&costs);
+    drop_unknown_measures(&costs, pairs->count);
     return costs;
 }
 
@@ -98,7 +100,6 @@ static void add_allocations(struct costs *costs, const struct evidence *evidence
     };
     costs->allocations_are_exact =
         all_know(evidence, FACT_ALLOCATIONS) && !evidence_is_filtered(evidence);
-    costs->current_profiles = evidence_current_base(evidence).count;
     for (size_t source = 0; source < LENGTH_OF(sources); source++) {
         struct series *series = &costs->measures[sources[source].measure];
         for (enum side side = BASE; side < SIDES; side++) {
@@ -110,7 +111,7 @@ static void add_allocations(struct costs *costs, const struct evidence *evidence
                 array_push(&series->sides[side], total / (double)runs_in_batch(runs, i));
             }
         }
-        drop_unknown(series, NULL, costs->current_profiles);
+        drop_unknown(series, evidence_current_base(evidence).count);
     }
 }
 
@@ -141,7 +142,7 @@ static struct run_cost cost_of_facts(const struct fact *facts, double runs)
 
 static struct costs costs_of_profiles(const struct evidence *evidence, const struct paths *paths)
 {
-    struct costs costs = {.current_runs = evidence_current_base(evidence).count};
+    struct costs costs = {0};
     bool is_filtered = evidence_is_filtered(evidence);
     bool takes_samples = is_filtered || !all_know(evidence, FACT_COMMAND_CPU_TIME);
     bool samples_tell_cpu = paths->is_cpu_time && !strcmp(paths->unit, "nanoseconds");
@@ -158,7 +159,7 @@ static struct costs costs_of_profiles(const struct evidence *evidence, const str
             add_run(&costs, side, &cost);
         }
     }
-    drop_unknown_measures(&costs);
+    drop_unknown_measures(&costs, evidence_current_base(evidence).count);
     return costs;
 }
 
@@ -171,14 +172,11 @@ struct costs costs_of_evidence(const struct evidence *evidence, const struct pat
                            has_steady_peak(evidence->profiles[HEAD].items);
     array_for_each (run, &paths->runs)
         array_push(&costs.sampled.sides[run->side], run->total);
-    drop_unknown(&costs.sampled, NULL, paths->run_counts[BASE]);
+    drop_unknown(&costs.sampled, paths->run_counts[BASE]);
     return costs;
 }
 
 double costs_more_blocked(const struct costs *costs)
 {
-    const struct series *blocked = &costs->blocked;
-    size_t runs = blocked->sides[HEAD].count;
-    return runs ? series_mean(blocked, HEAD, runs) - series_mean(blocked, BASE, costs->current_runs)
-                : 0;
+    return series_mean(&costs->blocked, HEAD) - series_mean(&costs->blocked, BASE);
 }

@@ -10,8 +10,6 @@ struct costs {
     struct series measures[MEASURE_COUNT];
     struct series blocked;      /* known with the wall time */
     struct series sampled;      /* the totals of the sampled metric */
-    size_t current_runs;        /* of base; older baselines follow */
-    size_t current_profiles;    /* the same for what only the profiles tell */
     bool allocations_are_exact; /* counted, rather than summed from samples */
     bool peak_is_steady;
 };

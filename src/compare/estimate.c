@@ -4,17 +4,16 @@
 
 #include "compare/statistics.h"
 
-/* The chance of a false alarm in one look at up to LOOKS_AT_FULL_LEVEL pairs. Later looks get less,
- * in proportion, so that all looks together stay below 1%. */
-#define LEVEL 0.002
-enum { LOOKS_AT_FULL_LEVEL = 6 };
 #define SIZE_LEVEL 0.1
 /* A few pairs may agree by luck, and no machine repeats a run more closely than this. */
 #define LEAST_DEVIATION 0.0025
-/* For an assumed deviation: the normal distribution's critical value at 0.1%. */
-#define BAD_DAY_ERRORS 3.3
+/* For an assumed deviation at TEST_LEVEL: the normal distribution's critical value at half of it.
+ */
+#define ERRORS_OF_ASSUMED_DEVIATION 3.3
 /* Two or three pairs often show only half of their spread. */
 #define HIDDEN_SPREAD 2.0
+/* Beyond so many standard deviations of the recent baselines, a run is unlike them. */
+#define USUAL_DEVIATIONS 2.5
 
 void series_deinit(struct series *series)
 {
@@ -30,18 +29,40 @@ static double mean_between(const double *values, size_t start, size_t end)
     return sum / (double)(end - start);
 }
 
-double series_mean(const struct series *series, enum side side, size_t count)
+size_t series_runs(const struct series *series, enum side side)
 {
-    return mean_between(series->sides[side].items, 0, count);
+    return series->sides[side].count - (side == BASE ? series->older_baselines : 0);
 }
 
-double series_base_deviation(const struct series *series, double step)
+double series_mean(const struct series *series, enum side side)
+{
+    size_t runs = series_runs(series, side);
+    return runs ? mean_between(series->sides[side].items, 0, runs) : 0;
+}
+
+double series_base_variation(const struct series *series, double step)
 {
     struct differences differences = {0};
     array_for_each (value, &series->sides[BASE])
         differences_add(&differences, *value);
     double freedom = (double)MAX(differences.values, 2) - 1;
-    return sqrt(differences_spread(&differences, square(step)) / freedom);
+    return USUAL_DEVIATIONS * sqrt(differences_spread(&differences, square(step)) / freedom);
+}
+
+struct estimate estimate_as_measured(const struct series *series)
+{
+    double base = series_mean(series, BASE);
+    double head = series_mean(series, HEAD);
+    double change = base ? head / base - 1 : 0;
+    return (struct estimate){VERDICT_INCONCLUSIVE, change, change, change, base, head};
+}
+
+double critical_errors(double level, size_t pairs)
+{
+    /* The normal distribution's tail falls off as exp(-x * x / 2), or a little faster. */
+    if (pairs < FEWEST_PAIRS_WITH_SPREAD)
+        return sqrt(square(ERRORS_OF_ASSUMED_DEVIATION) + 2 * log(TEST_LEVEL / level));
+    return student_critical_value(level, trimmed_mean_freedom(pairs));
 }
 
 struct log_ratio {
@@ -52,18 +73,18 @@ struct log_ratio {
 
 static struct log_ratio log_ratio_of(const struct series *series)
 {
-    size_t pairs = MIN(series->sides[BASE].count, series->sides[HEAD].count);
+    size_t pairs = MIN(series_runs(series, BASE), series_runs(series, HEAD));
     AUTO_FREE double *ratios = xcalloc(pairs, sizeof *ratios);
     for (size_t pair = 0; pair < pairs; pair++) {
         double values[SIDES];
         for (enum side side = BASE; side < SIDES; side++) {
-            size_t runs = series->sides[side].count;
+            size_t runs = series_runs(series, side);
             values[side] = mean_between(series->sides[side].items, pair * runs / pairs,
                                         (pair + 1) * runs / pairs);
         }
         ratios[pair] = log(values[HEAD] / values[BASE]);
     }
-    return (struct log_ratio){pairs, series_mean(series, BASE, series->sides[BASE].count),
+    return (struct log_ratio){pairs, series_mean(series, BASE),
                               pairs > 1 ? trimmed_mean(ratios, pairs) : (struct mean){ratios[0]}};
 }
 
@@ -74,22 +95,21 @@ static struct estimate estimate_around(const struct log_ratio *ratio, double mar
                              expm1(mean + margin), ratio->base, ratio->base * exp(mean)};
 }
 
-static double student_margin(const struct log_ratio *ratio, double level)
+static double standard_error(const struct log_ratio *ratio)
 {
-    double error = fmax(sqrt(ratio->mean.variance), LEAST_DEVIATION / sqrt((double)ratio->pairs));
-    return error * student_critical_value(level, ratio->mean.degrees_of_freedom);
+    return fmax(sqrt(ratio->mean.variance), LEAST_DEVIATION / sqrt((double)ratio->pairs));
 }
 
-struct estimate estimate_from_pairs(const struct series *series, struct pair_noise noise)
+struct estimate estimate_from_pairs(const struct series *series, struct pair_noise noise,
+                                    double level)
 {
     const struct log_ratio ratio = log_ratio_of(series);
-    double pairs = (double)ratio.pairs;
-    double margin = ratio.pairs < FEWEST_PAIRS_WITH_SPREAD
-                        ? BAD_DAY_ERRORS * fmax(noise.bad_day / sqrt(pairs),
-                                                HIDDEN_SPREAD * sqrt(ratio.mean.variance))
-                        : student_margin(&ratio, LEVEL * fmin(1, LOOKS_AT_FULL_LEVEL / pairs));
+    double error = standard_error(&ratio);
+    if (ratio.pairs < FEWEST_PAIRS_WITH_SPREAD)
+        error = fmax(noise.assumed_deviation / sqrt((double)ratio.pairs), HIDDEN_SPREAD * error);
     double resolution = noise.resolution / ratio.base;
-    struct estimate estimate = estimate_around(&ratio, fmax(margin, log1p(resolution)));
+    struct estimate estimate = estimate_around(
+        &ratio, fmax(critical_errors(level, ratio.pairs) * error, log1p(resolution)));
     estimate_judge(&estimate, resolution);
     return estimate;
 }
@@ -97,7 +117,16 @@ struct estimate estimate_from_pairs(const struct series *series, struct pair_noi
 struct estimate estimate_size(const struct series *series)
 {
     const struct log_ratio ratio = log_ratio_of(series);
-    return estimate_around(&ratio, ratio.pairs > 1 ? student_margin(&ratio, SIZE_LEVEL) : 1);
+    if (ratio.pairs == 1)
+        return estimate_around(&ratio, 1);
+    double errors = student_critical_value(SIZE_LEVEL, trimmed_mean_freedom(ratio.pairs));
+    return estimate_around(&ratio, errors * standard_error(&ratio));
+}
+
+void estimate_set_interval(struct estimate *estimate, double log_low, double log_high)
+{
+    estimate->low = expm1(log_low);
+    estimate->high = expm1(log_high);
 }
 
 double estimate_reach(const struct estimate *estimate)
@@ -116,4 +145,12 @@ void estimate_judge(struct estimate *estimate, double resolution)
         estimate->verdict = VERDICT_SAME;
     else
         estimate->verdict = VERDICT_INCONCLUSIVE;
+}
+
+enum verdict estimate_speed_verdict(const struct estimate *estimate)
+{
+    if (estimate->verdict == VERDICT_INCONCLUSIVE ||
+        (verdict_is_change(estimate->verdict) && fabs(estimate->change) >= LEAST_CHANGE_OF_RUN))
+        return estimate->verdict;
+    return estimate_reach(estimate) <= SAME_WITHIN ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }

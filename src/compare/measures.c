@@ -4,19 +4,14 @@
 
 #include "base/clock.h"
 #include "compare/noise.h"
-#include "compare/statistics.h"
 
 /* The kernel counts resident pages in batches, and maps a file's neighbouring pages as it can. */
 #define MEMORY_RESOLUTION (512 << 10)
 
-/* Standard deviations of one pair's ratio on a bad day. */
-#define BAD_DAY_TOGETHER 0.02
-#define BAD_DAY_IN_TURNS 0.08
-#define BAD_DAY_OF_MEMORY 0.06
+/* Standard deviations of one pair's ratio, on a noisy machine. */
+#define ASSUMED_DEVIATION_TOGETHER 0.02
+#define ASSUMED_DEVIATION_OF_MEMORY 0.06
 
-/* How much two runners differ in speed, with one CPU model and with two. */
-#define USUAL_SPEED_WITHIN 0.05
-#define OTHER_MODEL_WITHIN 0.25
 /* Blocking depends on disks and networks. Equal runs differ by this part of it, this part of the
  * wall time and this much besides; with several threads, also by this part of their running. */
 #define BLOCKING_WITHIN 0.5
@@ -33,8 +28,6 @@
 #define EXACT_ALLOCATION_WITHIN 0.002
 #define CALLS_RESOLUTION 100
 #define BYTES_RESOLUTION (32 << 10)
-/* Beyond so many standard deviations of the recent baselines, a run is unlike them. */
-#define USUAL_DEVIATIONS 2.5
 
 static bool is_known(const struct series *series)
 {
@@ -54,18 +47,10 @@ static void copy_to_whole(struct comparison *comparison, enum measure measure)
     comparison->whole_is = measure;
 }
 
-static struct estimate as_measured(const struct costs *costs, const struct series *series)
-{
-    double base = series_mean(series, BASE, costs->current_profiles);
-    double head = series_mean(series, HEAD, series->sides[HEAD].count);
-    double change = base ? head / base - 1 : 0;
-    return (struct estimate){VERDICT_INCONCLUSIVE, change, change, change, base, head};
-}
-
 /* `usual` unless the recent baselines differ by more, in the series' unit. */
 static double allowance(const struct series *series, double usual)
 {
-    return fmax(usual, USUAL_DEVIATIONS * series_base_deviation(series, usual));
+    return fmax(usual, series_base_variation(series, usual));
 }
 
 static double shrink_towards_zero(double value, double by)
@@ -75,10 +60,10 @@ static double shrink_towards_zero(double value, double by)
 
 /* Bytes and counts are not corrected for the machine. They have changed by what was measured, or
  * by less, as far as equal runs differ. */
-static struct estimate unpaired_amount(const struct costs *costs, const struct series *series,
-                                       double within, double resolution)
+static struct estimate unpaired_amount(const struct series *series, double within,
+                                       double resolution)
 {
-    struct estimate amount = as_measured(costs, series);
+    struct estimate amount = estimate_as_measured(series);
     resolution /= amount.base;
     double sure = shrink_towards_zero(
         amount.change, allowance(series, within * amount.base) / amount.base + resolution);
@@ -95,24 +80,34 @@ static void measure_allocations(struct comparison *comparison, const struct cost
     for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
         if (is_known(&costs->measures[measure]))
             comparison->measures[measure] = unpaired_amount(
-                costs, &costs->measures[measure], within,
+                &costs->measures[measure], within,
                 measure == MEASURE_ALLOCATIONS ? CALLS_RESOLUTION : BYTES_RESOLUTION);
+}
+
+/* The pairs stop as soon as a change is known, which gives chance a try after every one. So later
+ * tests get a lower level, and all of them together stay below 1%. */
+static double level_after(size_t pairs)
+{
+    const double pairs_at_full_level = 6;
+    return TEST_LEVEL * pow(pairs_at_full_level / fmax((double)pairs, pairs_at_full_level), 1.5);
 }
 
 void measure_pairs(struct comparison *comparison, const struct costs *costs,
                    const struct paths *paths)
 {
-    double bad_day = comparison->pairing == PAIRING_TOGETHER ? BAD_DAY_TOGETHER : BAD_DAY_IN_TURNS;
+    double deviation = comparison->pairing == PAIRING_TOGETHER ? ASSUMED_DEVIATION_TOGETHER
+                                                               : ASSUMED_DEVIATION_IN_TURNS;
     const struct pair_noise noises[] = {
-        [MEASURE_CPU] = {bad_day, TIME_RESOLUTION},
-        [MEASURE_WALL] = {bad_day, TIME_RESOLUTION},
-        [MEASURE_PEAK_MEMORY] = {BAD_DAY_OF_MEMORY, MEMORY_RESOLUTION},
+        [MEASURE_CPU] = {deviation, TIME_RESOLUTION},
+        [MEASURE_WALL] = {deviation, TIME_RESOLUTION},
+        [MEASURE_PEAK_MEMORY] = {ASSUMED_DEVIATION_OF_MEMORY, MEMORY_RESOLUTION},
     };
+    double level = level_after(comparison->pairs);
     measure_allocations(comparison, costs);
     for (enum measure measure = 0; measure < LENGTH_OF(noises); measure++)
         if (is_known(&costs->measures[measure]))
             comparison->measures[measure] =
-                estimate_from_pairs(&costs->measures[measure], noises[measure]);
+                estimate_from_pairs(&costs->measures[measure], noises[measure], level);
 
     if (paths->is_cpu_time && is_known(&costs->measures[MEASURE_CPU]))
         copy_to_whole(comparison, MEASURE_CPU);
@@ -121,8 +116,10 @@ void measure_pairs(struct comparison *comparison, const struct costs *costs,
     else if (is_known(&costs->sampled))
         comparison->whole = estimate_from_pairs(
             &costs->sampled,
-            (struct pair_noise){paths->kind == METRIC_KIND_TIME ? bad_day : BAD_DAY_TOGETHER,
-                                sum_of_sides(paths->sample_weights)});
+            (struct pair_noise){paths->kind == METRIC_KIND_TIME ? deviation
+                                                                : ASSUMED_DEVIATION_TOGETHER,
+                                sum_of_sides(paths->sample_weights)},
+            level);
 }
 
 double confirm_in_turns(struct comparison *comparison, const timed_pairs *turns)
@@ -160,10 +157,10 @@ double confirm_in_turns(struct comparison *comparison, const timed_pairs *turns)
     return left;
 }
 
-static struct estimate unpaired_time(const struct costs *costs, const struct series *series,
+static struct estimate unpaired_time(const struct series *series,
                                      const struct share_evidence *shares, double speed_within)
 {
-    struct estimate time = as_measured(costs, series);
+    struct estimate time = estimate_as_measured(series);
     double measured = time.change;
     if (shares->change) {
         time.low = fmin(measured, shares->low);
@@ -184,8 +181,8 @@ static struct estimate unpaired_time(const struct costs *costs, const struct ser
  * does not explain; it may be the code's, or as much of it as is usual may be chance. */
 static struct estimate unpaired_wall(const struct costs *costs, const struct estimate *cpu)
 {
-    struct estimate wall = as_measured(costs, &costs->measures[MEASURE_WALL]);
-    const struct estimate blocked = as_measured(costs, &costs->blocked);
+    struct estimate wall = estimate_as_measured(&costs->measures[MEASURE_WALL]);
+    const struct estimate blocked = estimate_as_measured(&costs->blocked);
     double running = wall.base - blocked.base;
     double waiting = wall.head - blocked.base - running * cpu->head / cpu->base;
     bool is_parallel = cpu->base > LEAST_PARALLELISM * running ||
@@ -209,23 +206,23 @@ void measure_unpaired(struct comparison *comparison, const struct costs *costs,
     double speed_within = machines_differ ? OTHER_MODEL_WITHIN : USUAL_SPEED_WITHIN;
     if (is_known(&costs->measures[MEASURE_CPU]))
         measures[MEASURE_CPU] =
-            unpaired_time(costs, &costs->measures[MEASURE_CPU],
+            unpaired_time(&costs->measures[MEASURE_CPU],
                           paths->is_cpu_time ? shares : &(struct share_evidence){0}, speed_within);
     if (is_known(&costs->measures[MEASURE_WALL]))
         measures[MEASURE_WALL] = unpaired_wall(costs, &measures[MEASURE_CPU]);
     if (is_known(&costs->measures[MEASURE_PEAK_MEMORY]))
         measures[MEASURE_PEAK_MEMORY] = unpaired_amount(
-            costs, &costs->measures[MEASURE_PEAK_MEMORY],
+            &costs->measures[MEASURE_PEAK_MEMORY],
             costs->peak_is_steady ? STEADY_PEAK_WITHIN : PEAK_WITHIN, MEMORY_RESOLUTION);
     measure_allocations(comparison, costs);
 
     if (paths->is_cpu_time && is_known(&costs->measures[MEASURE_CPU])) {
         copy_to_whole(comparison, MEASURE_CPU);
     } else if (is_known(&costs->sampled) && paths->kind == METRIC_KIND_TIME) {
-        comparison->whole = unpaired_time(costs, &costs->sampled, shares, speed_within);
+        comparison->whole = unpaired_time(&costs->sampled, shares, speed_within);
     } else if (is_known(&costs->sampled)) {
         double chance =
             PROVEN_ERRORS * sqrt(sum_of_sides(paths->sample_weights) / paths->total[BASE]);
-        comparison->whole = unpaired_amount(costs, &costs->sampled, fmax(chance, LEAST_CHANGE), 0);
+        comparison->whole = unpaired_amount(&costs->sampled, fmax(chance, LEAST_CHANGE), 0);
     }
 }

@@ -3,14 +3,10 @@
 #include <math.h>
 
 #include "compare/estimate.h"
-#include "compare/statistics.h"
 
-/* About the chance of a false alarm that one comparison takes. */
-#define LEVEL 0.002
 /* Starting a process takes a few samples more or less by itself. */
 #define SAMPLES_OF_CHANCE 5.0
 #define LEFT_OPEN "A part is judged by its samples, which leave this open. To settle it, "
-enum { KNOWN_SPREAD_FREEDOM = 100 };
 
 void part_verdict_from_others(struct comparison *comparison,
                               const struct function_change *among_parts)
@@ -37,19 +33,11 @@ static void widen(struct estimate *estimate, double factor, double margin)
     if (!estimate_is_known(estimate) || estimate->change <= -1)
         return;
     double middle = log1p(estimate->change);
-    estimate->low = expm1(middle - factor * (middle - log1p(fmax(estimate->low, -1))) - margin);
-    estimate->high = expm1(middle + factor * (log1p(estimate->high) - middle) + margin);
+    estimate_set_interval(estimate,
+                          middle - factor * (middle - log1p(fmax(estimate->low, -1))) - margin,
+                          middle + factor * (log1p(estimate->high) - middle) + margin);
     if (verdict_is_change(estimate->verdict) && estimate->low <= 0 && estimate->high >= 0)
         estimate->verdict = VERDICT_INCONCLUSIVE;
-}
-
-/* Bonferroni's correction. Paired runs give their own spread once there are enough of them. */
-static double factor_for(const struct comparison *comparison, size_t count)
-{
-    size_t freedom = comparison->pairs >= FEWEST_PAIRS_WITH_SPREAD ? comparison->pairs - 1
-                                                                   : KNOWN_SPREAD_FREEDOM;
-    return student_critical_value(LEVEL / (double)count, freedom) /
-           student_critical_value(LEVEL, freedom);
 }
 
 static double margin_for(const struct profile *head)
@@ -75,7 +63,8 @@ static bool is_still_certain(const struct comparison *comparison)
 void part_verdict_widen(struct comparison *comparison, const struct profile *head, size_t count,
                         bool in_action)
 {
-    double factor = factor_for(comparison, count);
+    double factor = critical_errors(TEST_LEVEL / (double)count, comparison->pairs) /
+                    critical_errors(TEST_LEVEL, comparison->pairs);
     double margin = margin_for(head);
     widen(&comparison->whole, factor, margin);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)

@@ -26,7 +26,7 @@ static bool holds(const struct estimate *estimate, const struct limit *limit)
     return limit->is_set && estimate->low <= limit->change && limit->change < estimate->high;
 }
 
-/* The verdict is not asked for, since a doubt about alignment withdraws that. */
+/* The verdict is not asked for, since it is withdrawn where code only moved. */
 static bool has_changed(const struct estimate *estimate)
 {
     return (estimate->low > 0 || estimate->high < 0) && fabs(estimate->change) >= LEAST_CHANGE;
@@ -138,46 +138,44 @@ static bool needs_confirmation(const struct timings *timings, const struct compa
     return is_open && timings->turns.count < MOST_CONFIRMING_PAIRS;
 }
 
-static struct step wanted_step(const struct evidence *evidence, const struct comparison *comparison,
-                               const struct plan_options *options)
+static bool may_run(struct step step, const struct plan_options *options)
 {
-    const struct timings *timings = evidence->timings;
-    const timed_pairs *timed =
-        options->pairing == PAIRING_TOGETHER ? &timings->together : &timings->turns;
-    /* Together, each side of a timed workload would get half of its time, and a profile of waiting
-     * would show the wait for the shared CPU. */
-    bool off_cpu = comparison->waiting_changed;
-    enum pairing sampled = comparison->timed || comparison->samples_waiting || off_cpu
-                               ? PAIRING_TURNS
-                               : options->pairing;
-    bool has_time = !options->is_out_of_time;
-    if (comparison->needs_samples && !timed->count) {
-        size_t pairs = timings->sampled ? evidence->profiles[HEAD].count : 0;
-        if (needs_more_pairs(comparison, pairs, options))
-            return (struct step){STEP_SAMPLED_PAIR, sampled,
-                                 comparison->follows_benchmarks ? BENCHMARK_FREQUENCY : 0,
-                                 .is_required = !pairs || options->repeat};
-        return (struct step){STEP_DONE};
-    }
-    /* Once the profiles are paired, the timing is over, whatever they do to the verdict. */
-    bool is_required = !timed->count || options->repeat;
-    if (!timings->sampled && needs_more_pairs(comparison, timed->count, options) &&
-        (has_time || is_required))
-        return (struct step){STEP_TIMED_PAIR, options->pairing, .is_required = is_required};
-    if (needs_more_samples(evidence, comparison) && (has_time || !timings->sampled)) {
-        return (struct step){STEP_SAMPLED_PAIR, sampled, BLAME_FREQUENCY, off_cpu,
-                             !timings->sampled};
-    }
-    if (options->pairing == PAIRING_TOGETHER &&
-        needs_confirmation(timings, comparison, options->gate))
-        return (struct step){STEP_CONFIRMING_PAIR, PAIRING_TURNS,
-                             .is_required = !timings->turns.count};
-    return (struct step){STEP_DONE};
+    return step.is_required || !options->is_out_of_time;
 }
 
 struct step plan_next_step(const struct evidence *evidence, const struct comparison *comparison,
                            const struct plan_options *options)
 {
-    const struct step step = wanted_step(evidence, comparison, options);
-    return step.is_required || !options->is_out_of_time ? step : (struct step){STEP_DONE};
+    const struct timings *timings = evidence->timings;
+    size_t timed =
+        options->pairing == PAIRING_TOGETHER ? timings->together.count : timings->turns.count;
+    /* Together, each side of a timed workload would get half of its time, and a profile of waiting
+     * would show the wait for the shared CPU. */
+    bool off_cpu = comparison->waiting_changed;
+    enum pairing for_samples = comparison->timed || comparison->samples_waiting || off_cpu
+                                   ? PAIRING_TURNS
+                                   : options->pairing;
+    const struct step done = {STEP_DONE};
+    if (comparison->needs_samples && !timed) {
+        size_t pairs = timings->sampled ? evidence->profiles[HEAD].count : 0;
+        const struct step step = {STEP_SAMPLED_PAIR, for_samples,
+                                  comparison->follows_benchmarks ? BENCHMARK_FREQUENCY : 0,
+                                  .is_required = !pairs || options->repeat};
+        return may_run(step, options) && needs_more_pairs(comparison, pairs, options) ? step : done;
+    }
+
+    /* Once the profiles are paired, the timing is over, whatever they do to the verdict. */
+    struct step step = {STEP_TIMED_PAIR, options->pairing,
+                        .is_required = !timed || options->repeat};
+    if (may_run(step, options) && !timings->sampled && needs_more_pairs(comparison, timed, options))
+        return step;
+    step =
+        (struct step){STEP_SAMPLED_PAIR, for_samples, BLAME_FREQUENCY, off_cpu, !timings->sampled};
+    if (may_run(step, options) && needs_more_samples(evidence, comparison))
+        return step;
+    step = (struct step){STEP_CONFIRMING_PAIR, PAIRING_TURNS, .is_required = !timings->turns.count};
+    if (may_run(step, options) && options->pairing == PAIRING_TOGETHER &&
+        needs_confirmation(timings, comparison, options->gate))
+        return step;
+    return done;
 }

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-enum { BISECTIONS = 40, TRIMMED_PART = 10, STEP_OVER_OTHERS = 6 };
+enum { BISECTIONS = 40, TRIMMED_PART = 5, STEP_OVER_OTHERS = 6 };
 
 /* The probability outside of ±t, from the finite series for whole degrees of freedom. */
 static double tail_probability(double t, size_t freedom)
@@ -41,10 +41,21 @@ double quantile(double *values, size_t count, double fraction)
     return values[(size_t)(fraction * (double)(count - 1))];
 }
 
+/* At each end. Few values cannot spare the degrees of freedom, so it is one less than a fifth. */
+static size_t count_trimmed(size_t count)
+{
+    return MAX(count / TRIMMED_PART, 1) - 1;
+}
+
+size_t trimmed_mean_freedom(size_t count)
+{
+    return count - 2 * count_trimmed(count) - 1;
+}
+
 struct mean trimmed_mean(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);
-    size_t trimmed = count / TRIMMED_PART;
+    size_t trimmed = count_trimmed(count);
     size_t kept = count - 2 * trimmed;
     double least = values[trimmed];
     double most = values[count - 1 - trimmed];
@@ -55,7 +66,7 @@ struct mean trimmed_mean(double *values, size_t count)
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += square(fmin(fmax(values[i], least), most) - centre);
-    return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1)), kept - 1};
+    return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1))};
 }
 
 void differences_add(struct differences *differences, double value)
