@@ -29,8 +29,8 @@ static double cores_used(const struct usage *usage)
 {
     uint64_t running = usage->elapsed - MIN(usage->elapsed, usage->cpu_wait + usage->blocked);
     /* The wait of a process that ended between two snapshots is only estimated. */
-    uint64_t doubt = LEAST_OVERLAP + MIN(usage->cpu_wait / 10, usage->cpu / 5);
-    return running && usage->cpu > running + doubt ? (double)usage->cpu / (double)running : 1;
+    uint64_t margin = LEAST_OVERLAP + MIN(usage->cpu_wait / 10, usage->cpu / 5);
+    return running && usage->cpu > running + margin ? (double)usage->cpu / (double)running : 1;
 }
 
 /* These count the CPUs when they start, and pick their collector and threads to match. */
@@ -97,11 +97,6 @@ static char *what_one_cpu_hides(const struct runs_alone *alone)
 {
     if (has_one_cpu())
         return NULL;
-    for (enum side side = BASE; side < SIDES; side++)
-        if (cores_used(&alone->usage[side]) >= SEVERAL_CORES)
-            return xasprintf("%s uses %.1f cores, and one CPU hides what threads and processes do "
-                             "to each other",
-                             side_name(side), cores_used(&alone->usage[side]));
     for (enum side side = BASE; side < SIDES; side++) {
         const char *runtime = adaptive_runtime(alone->profiles[side]);
         if (runtime)
@@ -112,6 +107,13 @@ static char *what_one_cpu_hides(const struct runs_alone *alone)
                              "other",
                              side_name(side));
     }
+    /* This comes last, since it is only an estimate: on a busy machine, threads that wake up to try
+     * a lock can look as if they wanted a core each. */
+    for (enum side side = BASE; side < SIDES; side++)
+        if (cores_used(&alone->usage[side]) >= SEVERAL_CORES)
+            return xasprintf("%s uses %.1f cores, and one CPU hides what threads and processes do "
+                             "to each other",
+                             side_name(side), cores_used(&alone->usage[side]));
     return NULL;
 }
 
