@@ -1,6 +1,5 @@
 #include "compare/benchmark_estimate.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -19,11 +18,10 @@
 
 bool benchmark_is_speed(const struct benchmark_change *benchmark)
 {
-    enum { LONGEST_UNIT = 64 };
-    return !strcmp(benchmark->unit, TIME_UNIT) || strlen(benchmark->unit) > LONGEST_UNIT ||
-           fnmatch("@(?([kmg]?(i))b|?(kilo|mega|giga)byte?(s)|alloc?(ation)s|count|instructions)"
-                   "?(/op|/iter)",
-                   benchmark->unit, FNM_CASEFOLD | FNM_EXTMATCH);
+    return !strcmp(benchmark->unit, TIME_UNIT) ||
+           !unit_matches("@(?([kmg]?(i))b|?(kilo|mega|giga)byte?(s)|alloc?(ation)s|count|"
+                         "instructions)?(/op|/iter)",
+                         benchmark->unit);
 }
 
 bool benchmark_tells_time(const struct benchmark_change *benchmark)

@@ -2,11 +2,12 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <unistr.h>
 
 #include "base/text.h"
 #include "results/results.h"
 
-enum { LONGEST_UNIT = 24, COLUMN_WIDTH = 14 };
+enum { LONGEST_UNIT = 24, LEAST_COLUMN_WIDTH = 14 };
 
 /* Three digits or more, as far as that is short. */
 static struct short_text format_figure(double value)
@@ -143,13 +144,28 @@ static void append_markdown_row(struct buffer *out, const struct benchmark_chang
     buffer_append_text(out, " |\n");
 }
 
-static void append_text_row(struct buffer *out, const struct benchmark_change *benchmark)
+static size_t width_of_values(const struct comparison *comparison)
+{
+    size_t width = LEAST_COLUMN_WIDTH;
+    array_for_each (benchmark, &comparison->benchmarks) {
+        for (enum side side = BASE; side < SIDES; side++) {
+            AUTO_BUFFER cell = {0};
+            append_value(&cell, benchmark, side, false);
+            size_t length = u8_mbsnlen((const uint8_t *)cell.data, cell.size);
+            width = MAX(width, length);
+        }
+    }
+    return width;
+}
+
+static void append_text_row(struct buffer *out, const struct benchmark_change *benchmark,
+                            size_t width)
 {
     AUTO_BUFFER line = {0};
     AUTO_BUFFER cell = {0};
     for (enum side side = BASE; side < SIDES; side++) {
         append_value(&cell, benchmark, side, false);
-        describe_aligned(&line, buffer_text(&cell), COLUMN_WIDTH);
+        describe_aligned(&line, buffer_text(&cell), width);
         buffer_append_byte(&line, ' ');
         cell.size = 0;
     }
@@ -167,14 +183,18 @@ void write_benchmarks_table(const struct comparison *comparison, bool as_markdow
 {
     if (!comparison->benchmarks.count)
         return;
-    if (as_markdown)
+    if (as_markdown) {
         buffer_append_text(out, "| Benchmark | Verdict | Base | Head | Change |\n"
                                 "|---|---|--:|--:|--:|\n");
-    else
-        buffer_printf(out, "\n%*s %*s  %-24s benchmark: verdict\n", COLUMN_WIDTH, "base",
-                      COLUMN_WIDTH, "head", "change");
-    array_for_each (benchmark, &comparison->benchmarks)
-        (as_markdown ? append_markdown_row : append_text_row)(out, benchmark);
+        array_for_each (benchmark, &comparison->benchmarks)
+            append_markdown_row(out, benchmark);
+    } else {
+        size_t width = width_of_values(comparison);
+        buffer_printf(out, "\n%*s %*s  %-24s benchmark: verdict\n", (int)width, "base", (int)width,
+                      "head", "change");
+        array_for_each (benchmark, &comparison->benchmarks)
+            append_text_row(out, benchmark, width);
+    }
     const struct benchmark_counts *counts = &comparison->benchmark_counts;
     uint64_t all = count_shared(counts) + counts->added + counts->gone;
     if (all > comparison->benchmarks.count)

@@ -44,6 +44,22 @@ static struct error *add_repeats(struct results *results, struct repeat repeat, 
     return NULL;
 }
 
+/* What real_time has beyond cpu_time is either the benchmark's own waiting or a wait for a free
+ * CPU. The second is noise, and is taken out as far as the recording rules the first out. */
+static double without_wait_for_cpu(const json_t *entry, const struct repeat *repeat,
+                                   const struct results *results)
+{
+    /* The bound is of the run's busiest thread, which the harness's is once it dwarfs the bound. */
+    const double largest_part = 0.25;
+    double real_time = number_at(entry, "real_time");
+    double cpu_time = number_at(entry, "cpu_time");
+    double own_wait =
+        results->longest_own_wait / unit_nanoseconds(repeat->unit) / repeat->iterations;
+    bool is_bounded = own_wait > 0 && own_wait < largest_part * cpu_time;
+    return is_bounded && !strstr(repeat->name, "/manual_time") ? MIN(real_time, cpu_time + own_wait)
+                                                               : real_time;
+}
+
 static struct error *read_google(const json_t *entry, struct results *results)
 {
     if (json_is_true(json_object_get(entry, "error_occurred")) ||
@@ -63,7 +79,10 @@ static struct error *read_google(const json_t *entry, struct results *results)
     }
     if (!*repeat.unit)
         repeat.unit = "ns";
-    return add_number(results, repeat, json_object_get(entry, "real_time"), "real_time");
+    if (!json_is_number(json_object_get(entry, "real_time")))
+        return add_number(results, repeat, json_object_get(entry, "real_time"), "real_time");
+    repeat.value = without_wait_for_cpu(entry, &repeat, results);
+    return results_add(results, repeat);
 }
 
 static struct error *read_pytest(const json_t *entry, struct results *results)

@@ -1,7 +1,10 @@
 /* From a path to results: files, folders of files, and Criterion's tree. */
-#include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
+#include <linux/magic.h>
+#include <poll.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -25,20 +28,54 @@ static void path_list_deinit(path_list *paths)
     free(paths->items);
 }
 
-static struct span window_of(const struct source *source)
+/* `error` is that of opening the source. An input that cannot be read is left to the reader of
+ * profiles, which reports it. */
+static bool starts_as_results(struct source *source, struct error *error)
 {
-    return (struct span){source->data, source->data + source->size};
+    /* The start of a packed pipe ends too soon, and still tells. */
+    error_destroy(error ?: source_start_text(source) ?: source_fill(source, HEAD_SIZE));
+    const struct span start = {source->data, source->data + source->size};
+    return source->size && !memchr(source->data, 0, source->size) &&
+           (go_text_recognise(start) || json_documents_recognise(start));
 }
 
 static bool file_is_results(const char *path)
 {
     AUTO_SOURCE source = {0};
-    struct error *error =
-        source_open(&source, path) ?: source_start_text(&source) ?: source_fill(&source, HEAD_SIZE);
-    bool is_text = !error && !memchr(source.data, 0, source.size);
-    error_destroy(error);
-    return is_text &&
-           (go_text_recognise(window_of(&source)) || json_documents_recognise(window_of(&source)));
+    return starts_as_results(&source, source_open(&source, path));
+}
+
+/* Waits until the pipe is full or its writer is done, and copies what it holds. tee() consumes
+ * nothing, so a profile in it can still be read as a stream. */
+static void peek_into_pipe(int fd, struct buffer *start)
+{
+    enum { PAUSE_MILLISECONDS = 10 };
+    int capacity = fcntl(fd, F_GETPIPE_SZ);
+    int copy[2];
+    for (bool is_complete = capacity < 0; !is_complete && !pipe2(copy, O_CLOEXEC | O_NONBLOCK);) {
+        fcntl(copy[1], F_SETPIPE_SZ, capacity);
+        bool has_ended = poll(&(struct pollfd){fd}, 1, PAUSE_MILLISECONDS);
+        (void)!tee(fd, copy[1], (size_t)capacity, SPLICE_F_NONBLOCK);
+        is_complete = has_ended || !poll(&(struct pollfd){copy[1], POLLOUT}, 1, 0);
+        ssize_t size = read(copy[0], buffer_reserve(start, (size_t)capacity), (size_t)capacity);
+        start->size = is_complete ? (size_t)MAX(size, 0) : 0;
+        close(copy[0]);
+        close(copy[1]);
+    }
+}
+
+/* Not for a named pipe, whose writer would fail once we had opened and closed it. */
+static bool pipe_is_results(const char *path)
+{
+    struct statfs system;
+    if (statfs(path, &system) || system.f_type != PIPEFS_MAGIC)
+        return false;
+    AUTO_BUFFER start = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    peek_into_pipe(fd, &start);
+    close_descriptor(&fd);
+    AUTO_SOURCE source = {0};
+    return starts_as_results(&source, source_open_memory(&source, buffer_text(&start), start.size));
 }
 
 static bool changed_since(const struct stat *status, uint64_t moment)
@@ -83,10 +120,11 @@ static void list_folder(const char *folder, uint64_t moment, path_list *samples,
 bool results_recognise(const char *path)
 {
     struct stat status;
-    if (!strcmp(path, "-") || stat(path, &status))
+    path = strcmp(path, "-") ? path : "/dev/stdin";
+    if (stat(path, &status))
         return false;
     if (!S_ISDIR(status.st_mode))
-        return S_ISREG(status.st_mode) && file_is_results(path);
+        return S_ISREG(status.st_mode) ? file_is_results(path) : pipe_is_results(path);
     AUTO(path_list_deinit) path_list paths = {0};
     list_folder(path, 0, &paths, &paths);
     return paths.count;
@@ -118,21 +156,24 @@ struct error *results_read_text(const char *text, size_t size, const char *name,
     return NULL;
 }
 
+static struct error *load_text(const char *path, struct source *source)
+{
+    TRY(source_open(source, path));
+    TRY(source_start_text(source));
+    return source_fill_all(source, MOST_RESULTS_BYTES);
+}
+
 static struct error *read_file(const char *path, struct results *results)
 {
     AUTO_SOURCE source = {0};
-    TRY(source_open(&source, path));
-    TRY(source_start_text(&source));
-    TRY(source_fill_all(&source, MOST_RESULTS_BYTES));
+    TRY(load_text(path, &source));
     return results_read_text(source.data, source.size, source.name, results);
 }
 
 static struct error *load_json(const char *path, json_t **json)
 {
     AUTO_SOURCE source = {0};
-    TRY(source_open(&source, path));
-    TRY(source_start_text(&source));
-    TRY(source_fill_all(&source, MOST_RESULTS_BYTES));
+    TRY(load_text(path, &source));
     json_error_t problem;
     *json = json_loadb(source.data, source.size, JSON_DECODE_INT_AS_REAL, &problem);
     return *json

@@ -22,14 +22,13 @@ void results_deinit(struct results *results)
     *results = (struct results){0};
 }
 
-static bool matches(const char *pattern, const char *unit)
+bool unit_matches(const char *pattern, const char *unit)
 {
     enum { LONGEST_UNIT = 64 };
     return strlen(unit) <= LONGEST_UNIT && !fnmatch(pattern, unit, FNM_CASEFOLD | FNM_EXTMATCH);
 }
 
-/* 0 for a unit that is no time. */
-static double nanoseconds_in(const char *unit)
+double unit_nanoseconds(const char *unit)
 {
 #define PER_ITERATION "?(/op|/iter|/iteration)"
     static const struct {
@@ -47,16 +46,16 @@ static double nanoseconds_in(const char *unit)
     if (!strcmp(unit, TIME_UNIT) || !strcmp(unit, "s"))
         return *unit == 's' ? 1e9 : 1;
     for (size_t i = 0; i < LENGTH_OF(units); i++)
-        if (matches(units[i].pattern, unit))
+        if (unit_matches(units[i].pattern, unit))
             return units[i].nanoseconds;
     return 0;
 }
 
 bool unit_is_bigger_better(const char *unit)
 {
-    return matches("*@(/|/ |per |per_|per-)@(?([nmu])s|sec|second|min|minute|h|hour)", unit) ||
-           matches("@(?([kmg])hz|[fiqrt]ps|?([kmg])bps|?([kmgt])flops|iops|mips|score|points)",
-                   unit);
+    return unit_matches("*@(/|/ |per |per_|per-)@(?([nmu])s|sec|second|min|minute|h|hour)", unit) ||
+           unit_matches("@(?([kmg])hz|[fiqrt]ps|?([kmg])bps|?([kmgt])flops|iops|mips|score|points)",
+                        unit);
 }
 
 static const char *keep_text(struct results *results, const char *text)
@@ -113,7 +112,7 @@ static struct error *check_repeat(const struct results *results, const struct re
 
 struct error *results_add(struct results *results, struct repeat repeat)
 {
-    double nanoseconds = nanoseconds_in(repeat.unit);
+    double nanoseconds = unit_nanoseconds(repeat.unit);
     if (nanoseconds) {
         repeat.value *= nanoseconds;
         repeat.unit = TIME_UNIT;

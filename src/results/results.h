@@ -28,6 +28,10 @@ struct results {
     const char *machine;                /* the processor, as far as the harness tells; or null */
     size_t failed; /* benchmarks that failed or were skipped, and are left out */
 
+    /* Set it before reading, where the run was recorded: the most nanoseconds that the harness's
+     * thread can have slept, or waited for other threads and processes. 0 where unknown. */
+    double longest_own_wait;
+
     /* Private. */
     struct id_map by_name;
     struct arena texts;
@@ -37,8 +41,8 @@ struct results {
 
 void results_deinit(struct results *results);
 
-/* Whether the file or folder holds results, whole or damaged. It consumes no pipe, and says false
- * for one. */
+/* Whether the file, folder or pipe holds results, whole or damaged. It consumes nothing of a pipe,
+ * and so knows one only by what fits into it. "-" is standard input. */
 bool results_recognise(const char *path);
 
 /* Adds what the file, pipe or folder holds; a name that is there already gains repeats. Fails where
@@ -74,6 +78,10 @@ double benchmark_quantile(const struct benchmark *benchmark, double fraction);
 /* The run's one figure: the median of the repeats. */
 double benchmark_value(const struct benchmark *benchmark);
 
+/* `pattern` is one of the shell's extended ones, in either letter case. */
+bool unit_matches(const char *pattern, const char *unit);
+/* 0 for a unit that is no time. */
+double unit_nanoseconds(const char *unit);
 /* Whether a unit reads as a rate or a score, such as "ops/s". */
 bool unit_is_bigger_better(const char *unit);
 

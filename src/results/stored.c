@@ -80,16 +80,38 @@ struct error *results_join(struct profile *into, const struct profile *from)
     return NULL;
 }
 
+/* While the busiest thread waits for anything but a CPU, another one runs or all are blocked. */
+static double longest_own_wait(const struct profile *profile)
+{
+    const struct fact *facts = profile->facts;
+    if (!facts[FACT_BLOCKED_TIME].known || !profile->metrics.count)
+        return 0;
+    const struct metric *metric = &profile->metrics.items[profile->default_metric];
+    if (!metric->total || metric->role != METRIC_PLAIN ||
+        strcmp(profile_text(profile, metric->unit), TIME_UNIT) != 0)
+        return 0;
+    AUTO_FREE uint64_t *of_thread = xcalloc(profile->threads.count, sizeof *of_thread);
+    uint64_t busiest = 0;
+    array_for_each (row, &profile->rows) {
+        of_thread[row->thread] += row->metric == profile->default_metric ? row->total : 0;
+        busiest = MAX(busiest, of_thread[row->thread]);
+    }
+    /* The other threads may have run for a period without a sample. */
+    double others = (double)(metric->total - busiest + metric->total / MAX(metric->count, 1));
+    return (double)facts[FACT_BLOCKED_TIME].value +
+           (double)facts[FACT_COMMAND_CPU_TIME].value * others / (double)metric->total;
+}
+
 struct error *results_add_to_recording(const char *results_path, uint64_t moment,
                                        const char *recording, uint64_t max_size)
 {
-    AUTO_RESULTS results = {0};
-    TRY(results_read_since(results_path, moment, &results));
     AUTO_BUFFER file = {0};
     TRY(file_read(recording, MOST_RECORDING_BYTES, &file));
     AUTO_PROFILE profile;
     profile_init(&profile);
     TRY(stream_decode(file.data, file.size, recording, &profile));
+    AUTO_RESULTS results = {.longest_own_wait = longest_own_wait(&profile)};
+    TRY(results_read_since(results_path, moment, &results));
     results_store(&results, &profile);
     size_t size = strlen(profile_text_fact(&profile, FACT_RESULTS));
     if (size > max_size / 2)

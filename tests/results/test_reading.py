@@ -157,3 +157,25 @@ def test_a_file_that_cannot_be_read_is_named_with_its_line(text, message):
 def test_folded_stacks_of_benchmarks_stay_a_profile():
     Path("stacks").write_text("BenchmarkA 100\nBenchmarkA;work 200\n")
     assert "benchmarks" not in diff_files("stacks", "stacks")
+
+
+@pytest.mark.parametrize(
+    "producer",
+    [
+        "cat go.txt",
+        "gzip <go.txt",
+        "head -c 3 go.txt; sleep 0.05; tail -c +4 go.txt",
+        "cat go.txt; seq 100000",
+    ],
+)
+def test_results_may_come_through_pipes(producer):
+    shutil.copy(WRITTEN / "go.txt", ".")
+    shell = ["bash", "-c", f'({producer}) | "$@" <({producer})', "bash"]
+    result = json.loads(flame("diff", "--json", "-", prefix=shell).stdout)
+    assert benchmarks(result) == read("go.txt")
+
+
+def test_looking_for_results_takes_nothing_from_a_profile_in_a_pipe():
+    shell = ["bash", "-c", '"$@" <(echo "main 7") <(yes "main;work 1" | head -n 50000)', "bash"]
+    whole = json.loads(flame("diff", "--json", prefix=shell).stdout)["whole"]
+    assert (whole["base"], whole["head"]) == (7, 50000)

@@ -45,6 +45,26 @@ def test_no_function_is_blamed_for_a_sleep(workload):
     assert "it waits" in benchmarks(result)["format"]["unexplained"]
 
 
+@pytest.mark.perf_events
+@pytest.mark.parametrize(
+    ("name", "beside", "milliseconds"),
+    [
+        ("a", "true", 2),
+        ("a/manual_time", "true", 3),
+        ("a", "sleep 0.6", 3),
+    ],
+)
+def test_google_benchmarks_wait_for_a_cpu_is_taken_out_but_not_its_own_waiting(
+    workload, name, beside, milliseconds
+):
+    entry = {"name": name, "iterations": 1000, "real_time": 3, "cpu_time": 2, "time_unit": "ms"}
+    Path("written").write_text(json.dumps({"benchmarks": [entry]}))
+    text = f"{workload('threads.c')} 20 1; {beside}; cp written out.json"
+    flame("compare", "--results", "out.json", "false", text, "-o", "head.flame")
+    figure = benchmarks(diff_files("head.flame", "head.flame"))[name]["head"]
+    assert figure == pytest.approx(milliseconds * 1e6, rel=0.1)
+
+
 def test_both_sides_may_write_one_file_and_take_turns_whatever_was_asked():
     result = compare(writes(a=10, b=5), writes(a=12, b=5), "--pairing", "together", repeat=None)
     assert verdicts(result) == {"a": "slower", "b": "same"}

@@ -124,6 +124,12 @@ def test_names_and_units_stay_text():
     assert "##[" not in flame("diff", *words).stdout
 
 
+def test_the_table_stays_aligned_with_a_long_unit():
+    files = single({"a": 1, "b": 123456}, {"a": 1, "b": 123456}, "requêtes/second")
+    heading, *rows = flame("diff", *files).stdout.splitlines()[2:5]
+    assert {row.index("+0.0%") for row in rows} == {heading.index("change")}
+
+
 def test_results_go_with_results():
     base, _ = single(USUAL, USUAL)
     Path("stacks").write_text("main 5\n")
