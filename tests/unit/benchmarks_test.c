@@ -1,5 +1,7 @@
 /* How often the verdicts on benchmarks are wrong, by seeded simulation of whole comparisons with
- * their stopping rule. TRIALS=1000 in the environment gives the figures of docs/performance.md. */
+ * their stopping rule. TRIALS=1000 in the environment gives the figures of docs/performance.md.
+ * With NOISE and PAIRS as well, it only reports the rates for those, as `make bench` measured them.
+ */
 #include "simulated_run.h"
 
 #include <stdio.h>
@@ -9,7 +11,7 @@
 #include "results/stored.h"
 
 /* A pair of five benchmarks that take 0.7 s each is 7 s, and the first only warms up. */
-enum { PAIRS_IN_A_MINUTE = 7, SAMPLES_OF_BENCHMARK = 2100, DEFAULT_TRIALS = 50 };
+enum { PAIRS_IN_A_MINUTE = 7, SAMPLES_IN_A_MINUTE = 14700, DEFAULT_TRIALS = 50 };
 
 struct experiment {
     int benchmarks;
@@ -21,6 +23,11 @@ struct experiment {
 static int trials(void)
 {
     return (int)strtol(getenv("TRIALS") ?: "0", NULL, 10) ?: DEFAULT_TRIALS;
+}
+
+static size_t most_pairs(void)
+{
+    return strtoul(getenv("PAIRS") ?: "0", NULL, 10) ?: PAIRS_IN_A_MINUTE;
 }
 
 static void add_samples(struct simulation *run, int benchmark, const char *function, double count)
@@ -60,7 +67,8 @@ static void run_harness(const struct experiment *experiment, enum side side, uin
         assert_ok(results_add(&results, (struct repeat){name, TIME_UNIT, time}));
         if (!experiment->share)
             continue;
-        double samples = SAMPLES_OF_BENCHMARK * exp(0.1 * random_normal(seed)) / (quote + rest);
+        double samples = SAMPLES_IN_A_MINUTE / (double)most_pairs() *
+                         exp(0.1 * random_normal(seed)) / (quote + rest);
         add_samples(&run, i, "quote", samples * quote);
         add_samples(&run, i, "join", samples * rest * 0.6);
         add_samples(&run, i, "sort", samples * rest * 0.4);
@@ -98,7 +106,7 @@ static void run_trial(const struct experiment *experiment, uint64_t *seed, struc
         const struct evidence evidence = {{{base.items, pairs}, {head.items, pairs}}, &timings};
         AUTO_COMPARISON comparison = {0};
         assert_ok(compare_evidence(&evidence, &(struct compare_options){0}, &comparison));
-        const struct plan_options plan = {PAIRING_TURNS, 0, pairs == PAIRS_IN_A_MINUTE,
+        const struct plan_options plan = {PAIRING_TURNS, 0, pairs >= most_pairs(),
                                           &(struct gate){0}};
         if (!plan_next_step(&evidence, &comparison, &plan).kind) {
             count(&comparison, outcome);
@@ -138,6 +146,12 @@ static void five_percent_in_one_function_is_found_and_blamed_19_times_in_20(void
 
 int main(void)
 {
+    if (getenv("NOISE")) {
+        double noise = strtod(getenv("NOISE") ?: "", NULL);
+        try((struct experiment){50, noise});
+        try((struct experiment){5, noise, 0.05, 0.3});
+        return 0;
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fifty_unchanged_benchmarks_raise_an_alarm_in_at_most_one_comparison_of_50),
         cmocka_unit_test(five_percent_in_one_function_is_found_and_blamed_19_times_in_20),
