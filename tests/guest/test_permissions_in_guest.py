@@ -9,12 +9,7 @@ import pytest
 from support.flame import collapse, info
 from support.guest import boot
 
-pytestmark = [
-    pytest.mark.records,
-    pytest.mark.statistical,
-    pytest.mark.unsanitized,
-    pytest.mark.first,
-]
+pytestmark = [pytest.mark.records, pytest.mark.unsanitized, pytest.mark.first]
 
 # Spends time both in user space and in the kernel.
 WORK = "-- sh -c 'threads 10 1; dd if=/dev/urandom of=/dev/null bs=1M count=1 2>/dev/null'"
@@ -38,6 +33,7 @@ def way_of_sampling(profile):
     return "kernel" if stacks.through("dd", "vfs_read") else "user space"
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("paranoid", "user", "flags", "expected"),
     [

@@ -4,12 +4,7 @@ import pytest
 from support.flame import collapse
 from support.guest import boot
 
-pytestmark = [
-    pytest.mark.records,
-    pytest.mark.statistical,
-    pytest.mark.unsanitized,
-    pytest.mark.first,
-]
+pytestmark = [pytest.mark.records, pytest.mark.unsanitized, pytest.mark.first]
 
 PROGRAMS = {"cut_calls": ("cut_calls.c",), "sleepy": ("sleepy.c", "-fomit-frame-pointer")}
 
@@ -21,6 +16,7 @@ def guest(tmp_path_factory):
         yield machine
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("flags", ["", "--off-cpu"])
 @pytest.mark.parametrize("mode", ["ignored", "handled", "broken"])
 def test_a_call_that_sleeps_ends_as_it_would_untraced(guest, flags, mode):
@@ -30,6 +26,7 @@ def test_a_call_that_sleeps_ends_as_it_would_untraced(guest, flags, mode):
     assert any(guest.run(script, "plain", status=None).returncode == 0 for _ in range(6))
 
 
+@pytest.mark.statistical
 def test_waiting_stands_under_the_stack_that_waited(guest):
     profile, _ = guest.record("--off-cpu -- sleepy", "plain")
     assert 1.45 <= collapse(profile).through("_start", "main", "waiting").total / 1e6 <= 2

@@ -36,7 +36,6 @@ def output(command, **options):
 
 
 @pytest.mark.perf_events
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     "environment",
     [
@@ -53,7 +52,6 @@ def test_the_environment_arrives_unchanged(launcher, shell, environment):
 
 
 @pytest.mark.perf_events
-@pytest.mark.statistical
 def test_no_descriptor_is_added_or_lost(launcher, shell):
     # Shells keep their script on 10 or 255.
     opened = " ".join(f"{fd}</dev/zero" for fd in (3, 9, 10, 255))
@@ -63,7 +61,6 @@ def test_no_descriptor_is_added_or_lost(launcher, shell):
 
 
 @pytest.mark.perf_events
-@pytest.mark.statistical
 def test_blocked_and_ignored_signals_stay_so(launcher, shell):
     def prepare():
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
@@ -82,7 +79,6 @@ def test_it_runs_through_a_chain_of_links_with_an_empty_path(launcher, shell):
 
 
 @pytest.mark.perf_events
-@pytest.mark.statistical
 @pytest.mark.parametrize("through_link", [False, True])
 def test_a_new_pid_namespace_is_left_to_the_command(launcher, shell, through_link):
     require_mount_namespaces()

@@ -13,7 +13,7 @@ from support.flame import assert_split_shares, collapse, flame
 from support.running import background, recording, stat_of, wait_for_work, wait_until
 from support.tools import require
 
-pytestmark = [pytest.mark.records, pytest.mark.statistical]
+pytestmark = pytest.mark.records
 
 FOR_EVER = 100000
 RESTARTS_EVERY_CALL = pytest.mark.skipif(
@@ -139,6 +139,7 @@ def may_attach():
 
 @pytest.mark.usefixtures("may_attach")
 class TestAttaching:
+    @pytest.mark.statistical
     def test_a_process_is_sampled_and_left_running(self, container, workload):
         with background(workload("split.c"), FOR_EVER) as server:
             wait_for_work(server.pid, 0.02)
@@ -152,6 +153,7 @@ class TestAttaching:
         assert_split_shares(collapse("profile.flame", "--process", "/split$"), points=6)
         assert "is traced already" in second.stderr
 
+    @pytest.mark.statistical
     def test_threads_that_appear_meanwhile_are_followed_to_the_end(self, container, workload):
         with background(workload("thread_churn.c")) as server:
             wait_for_work(server.pid, 0.02)
@@ -162,6 +164,7 @@ class TestAttaching:
             assert server.wait() == -signal.SIGKILL
         assert collapse("profile.flame").through("serve").total >= 0.4 * 199 / 2
 
+    @pytest.mark.statistical
     def test_one_thread_alone(self, container, workload):
         with background(workload("threads.c"), FOR_EVER) as server:
             wait_for_work(server.pid, 0.05)
@@ -169,6 +172,7 @@ class TestAttaching:
             flame("record", "-t", tid, "--duration", "0.3", prefix=container)
         assert len({stack[0] for stack in collapse("profile.flame")}) == 1
 
+    @pytest.mark.statistical
     def test_a_stopped_process_is_left_stopped(self, container, workload):
         with background(workload("split.c"), FOR_EVER) as server:
             wait_for_work(server.pid, 0.02)
@@ -179,12 +183,14 @@ class TestAttaching:
             assert stat_of(server.pid)[0] == "T"
         assert collapse("profile.flame").share("main", "burn") == 100
 
+    @pytest.mark.statistical
     @RESTARTS_EVERY_CALL
     def test_a_wait_outlasts_the_recording_undisturbed(self, container, workload):
         with background(workload("cut_calls.c"), "epoll") as server:
             flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.1", prefix=container)
             assert server.wait() == 0
 
+    @pytest.mark.statistical
     def test_threads_that_were_blocked_before_are_seen_where_they_wait(self, container):
         script = """if True:
             import threading, time
@@ -221,6 +227,7 @@ def test_a_program_with_leak_sanitizer_is_left_alone(container, workload, saniti
     assert "detect_leaks=0" in messages
 
 
+@pytest.mark.statistical
 def test_without_its_leak_check_such_a_program_is_sampled(traced, workload):
     environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
     assert traced(workload("split.c", "-fsanitize=address"), 1, env=environment).share("heavy") > 30

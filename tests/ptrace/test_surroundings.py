@@ -11,11 +11,7 @@ from support.tools import require
 RECORD = ["record", "--sampler", "ptrace"]
 NEW_PIDS = ["unshare", "--pid", "--fork"]
 
-pytestmark = [
-    pytest.mark.records,
-    pytest.mark.statistical,
-    pytest.mark.usefixtures("no_leak_check"),
-]
+pytestmark = [pytest.mark.records, pytest.mark.usefixtures("no_leak_check")]
 
 
 @pytest.fixture
@@ -30,6 +26,7 @@ def may_unshare():
         pytest.skip("only root with CAP_SYS_ADMIN can make a pid namespace")
 
 
+@pytest.mark.statistical
 @pytest.mark.usefixtures("may_unshare")
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
 def test_a_pid_namespace_without_its_own_proc_is_sampled(work, sampler):
@@ -47,6 +44,7 @@ def test_where_proc_cannot_be_mounted_that_is_the_cause(work):
     assert "another pid namespace" in flame(*RECORD, *work, prefix=prefix, status=7).stderr
 
 
+@pytest.mark.statistical
 def test_under_another_flame_the_inner_one_samples(work):
     subprocess.run(["strip", FLAME, "-o", "stripped"], check=True)
     outer = ["./stripped", *RECORD, "-o", "outer.flame"]

@@ -20,7 +20,7 @@ from support.running import (
     wait_until,
 )
 
-pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
+pytestmark = pytest.mark.perf_events
 
 FOR_EVER = 100000
 
@@ -31,6 +31,7 @@ def assert_complete(status):
     assert "<title>heavy (" in Path("profile.svg").read_text()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     "signals", [["SIGINT"], ["SIGTERM"], ["SIGHUP"], ["SIGINT", "SIGINT", "SIGTERM"]]
 )
@@ -45,6 +46,7 @@ def test_a_signal_to_our_pid_ends_the_command_and_completes_the_outputs(workload
     assert_complete(128 + signal.Signals[signals[0]])
 
 
+@pytest.mark.statistical
 def test_a_signal_reaches_the_children_of_a_shell(workload):
     with recording("bash", "-c", f"{workload('split.c')} {FOR_EVER}; true") as running:
         (child,) = wait_until(lambda: children_of(running.command))
@@ -55,6 +57,7 @@ def test_a_signal_reaches_the_children_of_a_shell(workload):
     assert_complete(130)
 
 
+@pytest.mark.statistical
 def test_a_command_that_ignores_the_signal_is_killed(workload):
     script = f"trap '' TERM; {workload('split.c')} 1; touch ready; sleep 600"
     with recording("sh", "-c", script) as running:
@@ -92,6 +95,7 @@ def assert_outputs_come_before_the_commands_end(process, folder, output):
     process.wait(timeout=60)
 
 
+@pytest.mark.statistical
 def test_sigterm_to_the_group_brings_the_outputs_and_kills_nothing(workload):
     with background(FLAME, "record", "sh", "-c", LINGER.format(workload("split.c"))) as process:
         assert_outputs_come_before_the_commands_end(process, Path(), "profile.svg")
@@ -134,6 +138,7 @@ def test_a_watchdog_that_the_caller_left_behind_is_no_part_of_the_command():
         assert process.wait(timeout=60) == 143
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_comparison_lets_a_signal_arrive_once(send):
     count = (
@@ -157,6 +162,7 @@ def test_a_signal_by_name_is_meant_for_us_alone():
         running.finish(143)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("flags", "status"), [([], 137), (["--timeout", "1s"], 124)])
 def test_a_command_that_has_stopped_itself_can_still_be_ended(flags, status):
     with recording(*flags, "sh", "-c", "kill -STOP $$") as running:
@@ -184,6 +190,7 @@ def test_other_signals_are_only_passed_on():
         running.finish(9)
 
 
+@pytest.mark.statistical
 def test_the_time_limit_gives_124_and_a_graph(workload):
     result = flame("record", "--timeout", "0.5s", workload("split.c"), FOR_EVER, status=124)
     assert "--timeout" in result.stderr
@@ -194,6 +201,7 @@ def test_a_command_within_its_time_limit_keeps_its_status():
     flame("record", "--timeout", "10m", "sh", "-c", "exit 3", status=3)
 
 
+@pytest.mark.statistical
 def test_after_sigkill_the_file_holds_all_but_the_last_two_seconds(workload):
     with recording(workload("split.c"), FOR_EVER) as running:
         wait_for_work(running.command, 2.5)
@@ -205,6 +213,7 @@ def test_after_sigkill_the_file_holds_all_but_the_last_two_seconds(workload):
     assert collapse("profile.flame").share("main", "heavy") > 50
 
 
+@pytest.mark.statistical
 def test_when_the_supervisor_alone_is_killed_the_command_runs_on(workload):
     with recording(workload("split.c"), FOR_EVER) as running:
         wait_for_work(running.command, 0.15)
@@ -214,6 +223,7 @@ def test_when_the_supervisor_alone_is_killed_the_command_runs_on(workload):
     assert collapse("profile.flame").share("main", "heavy") > 30
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("own_status", "status"), [(5, 5), (0, 125)])
 def test_a_crash_of_the_recorder_costs_neither_the_status_nor_the_graph(
     workload, own_status, status
@@ -227,6 +237,7 @@ def test_a_crash_of_the_recorder_costs_neither_the_status_nor_the_graph(
     assert "<title>heavy (" in Path("profile.svg").read_text()
 
 
+@pytest.mark.statistical
 def test_exit_with_parent(workload):
     script = f'"$0" record --exit-with-parent "$1" {FOR_EVER} & wait'
     with background("sh", "-c", script, FLAME, workload("split.c")) as parent:
