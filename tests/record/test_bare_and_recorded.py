@@ -122,7 +122,13 @@ def a_script_ends_its_own_group(prefix):
     return shell(prefix, f"trap '' TERM; kill 0; sleep {LONGER_THAN_THE_GRACE}; echo done")
 
 
-@scenario
+@scenario(not_in=["perf", "ptrace", "memory", "python"])
+def a_script_signals_its_group_after_that_has_ended_sudo(prefix):
+    each = 'trap "echo $n" $n; kill -$n 0; sleep 0.2'
+    return shell(prefix, f"trap : RTMIN; kill -RTMIN 0; sleep 0.2; n=USR1; {each}")
+
+
+@scenario(not_in=["root"])  # which may repeat a SIGCONT that an ignored SIGTSTP follows at once
 def a_script_sends_every_signal_to_its_group(prefix):
     numbers = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD}
     each = " ".join(str(int(number)) for number in sorted(numbers))
