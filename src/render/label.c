@@ -52,6 +52,13 @@ static const char *skip_qualifiers(const char *name)
     return last;
 }
 
+/* The last part of "Class.method", unless it is one like __init__ or <lambda>, which many share. */
+static const char *skip_python_qualifiers(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && dot[1] && dot[1] != '<' && !text_starts_with(dot, ".__") ? dot + 1 : name;
+}
+
 struct label label_create(struct string_table *texts, string_id name, struct buffer *scratch)
 {
     const char *text = string_table_text(texts, name);
@@ -62,6 +69,8 @@ struct label label_create(struct string_table *texts, string_id name, struct buf
         text = string_table_text(texts, brief);
     }
     const char *last = strpbrk(text, ":/") ? skip_qualifiers(text) : text;
+    if (text_starts_with(text, "py::") && last == text + strlen("py::"))
+        last = skip_python_qualifiers(last);
     return (struct label){
         {name, brief, last == text ? brief : string_table_intern(texts, last, strlen(last))}};
 }

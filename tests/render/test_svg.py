@@ -90,6 +90,19 @@ def test_a_label_loses_its_least_telling_parts_first(columns, label):
     assert render("--fontsize=20", "--fontwidth=0.5", text=text)[name].label == label
 
 
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("py::TestSquareMatrices.test_solve", "test_solve"),
+        ("py::SquareMatrices.__init__", "SquareMatri…"),
+        ("py::solve_it.<locals>.inner", "inner"),
+    ],
+)
+def test_a_narrow_python_frame_keeps_the_functions_own_name(name, label):
+    text = f"{name} 125\nrest 1055\n"
+    assert render("--fontsize=20", "--fontwidth=0.5", text=text)[name].label == label
+
+
 def test_what_xml_forbids_is_replaced_and_the_rest_is_kept():
     names = {
         b"bell\x01": "bell\ufffd",
