@@ -19,7 +19,7 @@
 #include "pairing/pairing.h"
 #include "record/signals.h"
 
-enum { MOST_PAIRS = 10000, SIGNAL_STATUS = 128 };
+enum { SIGNAL_STATUS = 128 };
 
 struct compare_settings {
     struct pairing_options pairing;
@@ -35,7 +35,7 @@ static const struct option_spec pairing_specs[] = {
     {"pairing", PAIRING_CHOICES, option_choice, FIELD(pairing.pairing),
      "Run both at once on one CPU, or one after the other (default: together where that is sound)"},
     {"repeat", "N", option_count, FIELD(pairing.repeat),
-     "Time exactly this many pairs (default: as many as the verdict needs)", 1, MOST_PAIRS},
+     "Time exactly this many pairs (default: as many as the verdict needs)", 1, MOST_TIMED_PAIRS},
     {"budget", "TIME", option_duration, FIELD(pairing.budget),
      "How long the pairs may take (default: 2m)", MILLISECOND},
     {"against", "REF", option_text, FIELD(against),
@@ -274,8 +274,7 @@ static void separate_head_outputs(struct compare_settings *settings)
     string_list *outputs = &settings->report.outputs;
     size_t kept = 0;
     array_for_each (path, outputs) {
-        enum output_format format = output_format_of(*path);
-        if (format == OUTPUT_SVG || format == OUTPUT_HTML || format == OUTPUT_FOLDED)
+        if (diff_report_can_write(*path))
             outputs->items[kept++] = *path;
         else
             array_push(&settings->head_outputs, *path);

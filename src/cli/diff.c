@@ -106,19 +106,23 @@ static struct error *write_folded(const char *path, struct runs base, struct run
     return output_write(path, &profile, &(struct view_options){0}, &options->picture);
 }
 
+bool diff_report_can_write(const char *path)
+{
+    enum output_format format = output_format_of(path);
+    return format == OUTPUT_SVG || format == OUTPUT_HTML || format == OUTPUT_FOLDED;
+}
+
 struct error *diff_report_check(const struct diff_report_options *options)
 {
     if (options->as_json && options->as_markdown)
         return error_usage("give --json or --markdown, not both");
     if (options->picture.flamechart || options->input.view.mean)
         return error_usage("a comparison is of sums; leave out --flamechart and --mean");
-    array_for_each (path, &options->outputs) {
-        enum output_format format = output_format_of(*path);
-        if (format != OUTPUT_SVG && format != OUTPUT_HTML && format != OUTPUT_FOLDED)
+    array_for_each (path, &options->outputs)
+        if (!diff_report_can_write(*path))
             return error_usage("cannot write a comparison as '%s'; end the name in .svg, .html or "
                                ".folded",
                                *path);
-    }
     return outputs_check(&options->outputs);
 }
 
@@ -161,8 +165,7 @@ static struct error *apply_gate(const struct gate *gate, const struct comparison
                                 struct parts_report *parts)
 {
     AUTO_BUFFER failure = {0};
-    if (gate_fails(gate, comparison))
-        gate_describe_failure(gate, comparison, &failure);
+    gate_describe_failure(gate, comparison, &failure);
     if (!failure.size && !parts->failure.size)
         return NULL;
     return error_new("--fail-on-regression: %s%s%s", buffer_text(&failure),

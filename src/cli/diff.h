@@ -1,4 +1,4 @@
-/* Reporting a comparison, which `flame diff` shares with `flame compare` and the action. */
+/* Reporting a comparison, which `flame diff` shares with `flame compare`. */
 #ifndef FLAME_CLI_DIFF_H
 #define FLAME_CLI_DIFF_H
 
@@ -26,6 +26,9 @@ struct error *diff_report_check(const struct diff_report_options *options);
 
 /* With no checkouts. */
 struct compare_options diff_report_compare_options(const struct diff_report_options *options);
+
+/* Whether the name is that of a format which shows both sides. */
+bool diff_report_can_write(const char *path);
 
 /* Writes one output. */
 struct error *diff_report_write(const char *path, const struct runs runs[SIDES],

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "compare/blame.h"
-#include "compare/conditions.h"
 #include "compare/names.h"
 
 enum { CACHE_LINE = 64 };
@@ -111,7 +110,7 @@ static const char *alignment_flag(enum compiler compiler)
                                       : "-falign-functions=64";
 }
 
-const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence)
+const char *attribute_to_alignment(struct comparison *comparison, const struct evidence *evidence)
 {
     double change = comparison->measures[MEASURE_CPU].change;
     if (!verdict_is_change(comparison->measures[MEASURE_CPU].verdict) ||

@@ -9,6 +9,6 @@
  * within their cache line while their code stayed the same, this takes the blame from them. It then
  * returns a sentence that says so, with the compiler's flag that rules it out, which the comparison
  * owns. Else null. */
-const char *excuse_moved_code(struct comparison *comparison, const struct evidence *evidence);
+const char *attribute_to_alignment(struct comparison *comparison, const struct evidence *evidence);
 
 #endif

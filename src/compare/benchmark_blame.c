@@ -5,15 +5,13 @@
 #include "compare/benchmark_estimate.h"
 #include "compare/benchmark_samples.h"
 #include "compare/blame.h"
-#include "compare/conditions.h"
 #include "compare/statistics.h"
 #include "results/results.h"
 
 enum { MOST_PROFILED = 20, FUNCTIONS_OF_BENCHMARK = 60, FEWEST_SAMPLES = 100 };
 
-/* Standard deviations of the logarithm of the factor between the sides' iterations. */
+/* The standard deviation of the logarithm of the factor between the sides' iterations. */
 #define KNOWN_DEVIATION 0.005
-#define ANY_DEVIATION 100.0
 #define MOST 0.5
 #define NEARLY_ALL_OF_CHANGE 0.7
 #define LEAST_LISTED_SHARE 0.02
@@ -65,11 +63,6 @@ static struct paths paths_of_group(const struct paths *all, const uint32_t *of_p
     return paths;
 }
 
-static double direction_of(const struct estimate *cost)
-{
-    return copysign(1, cost->change);
-}
-
 /* Samples are of running code, so they cannot explain a benchmark that sleeps. */
 static bool is_waiting(const struct comparison *comparison,
                        const struct benchmark_change *benchmark,
@@ -80,7 +73,7 @@ static bool is_waiting(const struct comparison *comparison,
         return false;
     double change = fabs(scope->cost.change) / (1 + fmax(scope->cost.change, 0)) *
                     fmax(paths->total[BASE], paths->total[HEAD]);
-    if (comparison->more_blocked * direction_of(&scope->cost) > MOST * change)
+    if (comparison->more_blocked * copysign(1, scope->cost.change) > MOST * change)
         return true;
     const struct estimate *measures = comparison->measures;
     double blocked = measures[MEASURE_WALL].head - measures[MEASURE_CPU].head;
@@ -140,14 +133,13 @@ static struct share_evidence find_causes_of(struct comparison *comparison,
 {
     const struct paths *paths = &scope->paths;
     bool is_proven = verdict_is_change(scope->cost.verdict);
-    double error = log((1 + scope->cost.high) / (1 + scope->cost.change)) / PROVEN_ERRORS;
-    scope->factor = paths->total[HEAD] / paths->total[BASE] / (1 + scope->cost.change);
-    const struct blame_options options = {
-        {scope->factor,
-         is_proven ? square(error) + square(KNOWN_DEVIATION) : square(ANY_DEVIATION)},
-        is_proven,
-        benchmark->name,
-        FUNCTIONS_OF_BENCHMARK};
+    struct blame_options options = {
+        machine_factor_of_change(paths->total, &scope->cost, KNOWN_DEVIATION), is_proven,
+        benchmark->name, FUNCTIONS_OF_BENCHMARK};
+    if (!is_proven)
+        options.machine.variance = ANY_MACHINE_VARIANCE;
+    scope->factor = options.machine.value;
+    /* blame_functions() adds to the comparison's list, where these are merged in later. */
     const function_list others = comparison->functions;
     comparison->functions = (function_list){0};
     const struct share_evidence shares =
@@ -283,7 +275,7 @@ static bool supports_shift(const struct comparison *comparison, const struct pat
 }
 
 /* Those that got slower come first, then the larger change. */
-static int by_urgency(const void *left, const void *right)
+static int compare_changes(const void *left, const void *right)
 {
     const struct estimate *a = &(*(struct benchmark_change *const *)left)->estimate;
     const struct estimate *b = &(*(struct benchmark_change *const *)right)->estimate;
@@ -292,10 +284,10 @@ static int by_urgency(const void *left, const void *right)
 }
 
 void blame_benchmarks(struct comparison *comparison, const struct paths *paths,
-                      const struct benchmarks *harness, enum pairing pairing)
+                      const struct harness_calls *calls, enum pairing pairing)
 {
     AUTO(benchmark_samples_deinit)
-    struct benchmark_samples samples = benchmark_samples_assign(comparison, paths, harness);
+    struct benchmark_samples samples = benchmark_samples_assign(comparison, paths, calls);
     array_for_each (function, &comparison->functions)
         if (function->blamed && !supports_shift(comparison, paths, &samples, function))
             blame_withdraw_from(comparison, function);
@@ -304,7 +296,7 @@ void blame_benchmarks(struct comparison *comparison, const struct paths *paths,
     array_for_each (benchmark, &comparison->benchmarks)
         if (is_worth_explaining(comparison, benchmark))
             array_push(&changed, benchmark);
-    array_sort(&changed, by_urgency);
+    array_sort(&changed, compare_changes);
     size_t profiled = 0;
     for (size_t i = 0; i < changed.count; i++) {
         struct benchmark_change *benchmark = changed.items[i];

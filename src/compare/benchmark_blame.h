@@ -10,6 +10,6 @@
  * or an `unexplained` that says why not. Blame by shares stays only where it is all that can be
  * had, and where the benchmark agrees. `pairing` is that of the profiles. */
 void blame_benchmarks(struct comparison *comparison, const struct paths *paths,
-                      const struct benchmarks *harness, enum pairing pairing);
+                      const struct harness_calls *calls, enum pairing pairing);
 
 #endif

@@ -96,17 +96,17 @@ static uint32_t group_of_function(struct matching *matching, const char *name, b
 /* A sample belongs to the function that the harness called or, without frames of a harness, to the
  * outermost one with a benchmark's name. */
 static void assign_paths(struct matching *matching, const struct paths *paths,
-                         const struct benchmarks *harness, uint32_t *of_path)
+                         const struct harness_calls *calls, uint32_t *of_path)
 {
     AUTO_FREE uint32_t *of_name = xcalloc(paths->names.count, sizeof *of_name);
     for (string_id name = 1; name < paths->names.count; name++)
-        of_name[name] = group_of_function(matching, paths_name(paths, name), harness->remedy);
+        of_name[name] = group_of_function(matching, paths_name(paths, name), calls->harness);
     for (path_id id = 1; id < paths->tree.count; id++) {
         const struct path *path = &paths->tree.items[id];
-        string_id name = harness->remedy                 ? harness->of_path[id]
+        string_id name = calls->harness                  ? calls->of_path[id]
                          : path->origin > ORIGIN_LIBRARY ? path->name
                                                          : 0;
-        of_path[id] = (harness->remedy ? 0 : of_path[path->parent]) ?: of_name[name];
+        of_path[id] = (calls->harness ? 0 : of_path[path->parent]) ?: of_name[name];
         struct group *group = &matching->groups.items[of_path[id]];
         if (of_path[id] && !group->function)
             group->function = name;
@@ -122,16 +122,16 @@ static bool has_very_name(const struct benchmark_change *benchmark, const char *
 }
 
 static void assign_all_to(struct benchmark_function *only, const struct paths *paths,
-                          const struct benchmarks *harness, uint32_t *of_path)
+                          const struct harness_calls *calls, uint32_t *of_path)
 {
-    *only = (struct benchmark_function){.group = 1, .is_whole_run = !harness->remedy};
+    *only = (struct benchmark_function){.group = 1, .is_whole_run = !calls->harness};
     for (path_id id = 0; id < paths->tree.count; id++)
-        of_path[id] = !harness->remedy || harness->of_path[id];
+        of_path[id] = !calls->harness || calls->of_path[id];
 }
 
 struct benchmark_samples benchmark_samples_assign(const struct comparison *comparison,
                                                   const struct paths *paths,
-                                                  const struct benchmarks *harness)
+                                                  const struct harness_calls *calls)
 {
     const struct benchmark_change *benchmarks = comparison->benchmarks.items;
     size_t count = comparison->benchmarks.count;
@@ -148,7 +148,7 @@ struct benchmark_samples benchmark_samples_assign(const struct comparison *compa
             array_push(&timed, i);
         }
     }
-    assign_paths(&matching, paths, harness, samples.of_path);
+    assign_paths(&matching, paths, calls, samples.of_path);
 
     bool are_all_found = true;
     array_for_each (index, &timed) {
@@ -160,7 +160,7 @@ struct benchmark_samples benchmark_samples_assign(const struct comparison *compa
         are_all_found &= !!group->function;
     }
     if (timed.count == 1 && !are_all_found)
-        assign_all_to(&samples.of_benchmark[*timed.items], paths, harness, samples.of_path);
+        assign_all_to(&samples.of_benchmark[*timed.items], paths, calls, samples.of_path);
     /* Criterion's bench_sort may also hold the benchmark that was not found. */
     array_for_each (index, &timed) {
         struct benchmark_function *function = &samples.of_benchmark[*index];

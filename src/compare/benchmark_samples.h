@@ -19,7 +19,7 @@ struct benchmark_samples {
 
 struct benchmark_samples benchmark_samples_assign(const struct comparison *comparison,
                                                   const struct paths *paths,
-                                                  const struct benchmarks *harness);
+                                                  const struct harness_calls *calls);
 void benchmark_samples_deinit(struct benchmark_samples *samples);
 
 #endif

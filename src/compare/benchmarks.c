@@ -7,7 +7,6 @@
 #include "compare/statistics.h"
 #include "results/stored.h"
 
-enum { RUNS_THAT_SHOW_SPREAD = 5 };
 /* Of the wall time. */
 #define NOTABLE_WAIT 0.05
 
@@ -140,7 +139,7 @@ static void note_missing(struct comparison *comparison, const struct all_results
 {
     for (enum side side = BASE; side < SIDES; side++) {
         const struct results *first = all->sides[side].items;
-        const char *name = side == BASE ? "base" : "head";
+        const char *name = side_name(side);
         if (!first || !first->benchmarks.count)
             comparison_add_note(comparison, "No results of benchmarks came with %s.", name);
         else if (first->failed)
@@ -180,7 +179,7 @@ bool benchmarks_tell_speed(const struct comparison *comparison)
     return false;
 }
 
-/* Slower, faster, open, new, gone, same. */
+/* Slower, faster, inconclusive, new, gone, same. One that a side lacks is inconclusive. */
 static int rank_of(const struct benchmark_change *benchmark)
 {
     static const int ranks[] = {
@@ -188,7 +187,7 @@ static int rank_of(const struct benchmark_change *benchmark)
     return ranks[benchmark->estimate.verdict] + (int)benchmark->presence;
 }
 
-static int by_news(const void *left, const void *right)
+static int compare_benchmarks(const void *left, const void *right)
 {
     const struct benchmark_change *a = left;
     const struct benchmark_change *b = right;
@@ -201,44 +200,6 @@ static int by_news(const void *left, const void *right)
                ?: strverscmp(a->name, b->name);
 }
 
-static const char *remedy_for(struct comparison *comparison, const struct evidence *evidence,
-                              bool in_action)
-{
-    if (!comparison->pairing)
-        return in_action ? "set the input 'build', which runs both versions on one runner"
-                         : "run both versions on one machine in turns, with 'flame compare "
-                           "--results' (in the action, set the input 'build')";
-    if (evidence->timings)
-        return in_action ? "allow more pairs with the input 'budget', or shorten the benchmarks"
-                         : "allow more pairs with --budget or --repeat, or shorten the benchmarks";
-    return comparison_keep_text(comparison, "repeat each side %zu times or more%s",
-                                MAX(2 * comparison->pairs, RUNS_THAT_SHOW_SPREAD),
-                                in_action ? " (the input 'repeat')" : "");
-}
-
-static const char *reason_of(struct comparison *comparison, const struct evidence *evidence,
-                             bool in_action)
-{
-    const struct benchmark_counts *counts = &comparison->benchmark_counts;
-    if (!counts->inconclusive)
-        return "The two sides have no benchmark in common. Give each benchmark the same name and "
-               "unit in both, as with hyperfine's --command-name.";
-    const struct benchmark_change *first = comparison->benchmarks.items;
-    size_t shared = counts->inconclusive + counts->same;
-    const char *doubt =
-        comparison->pairing
-            ? comparison_keep_text(comparison, "After %zu pair%s of runs", comparison->pairs,
-                                   comparison->pairs == 1 ? "" : "s")
-            : "Since the runs were not paired and the machine's speed is unknown";
-    return comparison_keep_text(
-        comparison,
-        "%s, %zu of %zu benchmark%s may have changed: %.100s by anything from %+.0f%% to %+.0f%%. "
-        "To settle it, %s.",
-        doubt, (size_t)counts->inconclusive, shared, shared == 1 ? "" : "s", first->name,
-        floor(100 * first->estimate.low) + 0, ceil(100 * first->estimate.high) + 0,
-        remedy_for(comparison, evidence, in_action));
-}
-
 static void note_busy_machine(struct comparison *comparison, struct runs runs)
 {
     double waited = 0;
@@ -249,15 +210,14 @@ static void note_busy_machine(struct comparison *comparison, struct runs runs)
     }
     if (elapsed && waited > NOTABLE_WAIT * elapsed)
         comparison_add_note(comparison,
-                            "Head spent %.0f%% of its time waiting for a free CPU, and a harness's "
-                            "clock counts that; a quieter machine would settle more.",
+                            "Head spent %.0f%% of its time waiting for a free CPU; a "
+                            "quieter machine would settle more.",
                             100 * waited / elapsed);
 }
 
-void benchmarks_conclude(struct comparison *comparison, const struct evidence *evidence,
-                         bool in_action)
+void benchmarks_conclude(struct comparison *comparison, const struct evidence *evidence)
 {
-    array_sort(&comparison->benchmarks, by_news);
+    array_sort(&comparison->benchmarks, compare_benchmarks);
     struct benchmark_counts *counts = &comparison->benchmark_counts;
     uint64_t *by_rank[] = {&counts->slower, &counts->faster, &counts->inconclusive,
                            &counts->added,  &counts->gone,   &counts->same};
@@ -277,10 +237,8 @@ void benchmarks_conclude(struct comparison *comparison, const struct evidence *e
                           : counts->same && !counts->inconclusive ? VERDICT_SAME
                                                                   : VERDICT_INCONCLUSIVE;
     comparison->ruled_out = reach;
-    if (comparison->verdict)
-        return;
-    comparison->reason = reason_of(comparison, evidence, in_action);
-    note_busy_machine(comparison, evidence->profiles[HEAD]);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE)
+        note_busy_machine(comparison, evidence->profiles[HEAD]);
 }
 
 void benchmarks_lead_with_cause(struct comparison *comparison)

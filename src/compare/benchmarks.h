@@ -10,10 +10,9 @@ struct error *benchmarks_compare(struct comparison *comparison, const struct evi
 /* Whether some benchmark that both sides have is a time or a rate. */
 bool benchmarks_tell_speed(const struct comparison *comparison);
 
-/* Sorts and counts them. For a timed workload it also sets the verdict and the reason, if the sides
- * have any benchmark in common or no samples to go by. */
-void benchmarks_conclude(struct comparison *comparison, const struct evidence *evidence,
-                         bool in_action);
+/* Sorts and counts them. For a timed workload it also sets the verdict, if the sides have a time or
+ * a rate in common, or no samples to go by. */
+void benchmarks_conclude(struct comparison *comparison, const struct evidence *evidence);
 
 /* Moves the function that is blamed for the first benchmark to the front of the functions. */
 void benchmarks_lead_with_cause(struct comparison *comparison);

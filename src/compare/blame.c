@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "compare/conditions.h"
 #include "compare/statistics.h"
 
 #define FUNCTION_SAME_WITHIN 0.25
@@ -91,18 +90,18 @@ static struct estimate describe_part(const struct blame *blame, struct function_
     return estimate;
 }
 
-/* Of the cause's paths, by `unmatched` or by `carrier`: the one that went furthest in the cause's
- * direction, if together they hold most of the change. */
-static string_id main_part(const struct blame *blame, size_t index, bool by_carrier,
+/* Of the cause's paths, by `unmatched` or by `external_call`: the one that went furthest in the
+ * cause's direction, if together they hold most of the change. */
+static string_id main_part(const struct blame *blame, size_t index, bool by_external_call,
                            side_weights all)
 {
     const struct paths *paths = blame->scope.paths;
-    size_t count = by_carrier ? paths->carriers.count : paths->names.count;
+    size_t count = by_external_call ? paths->external_calls.count : paths->names.count;
     AUTO_FREE double *changes = xcalloc(count, sizeof *changes);
     const struct cause *cause = &blame->causes.found.items[index];
     for (path_id id = 0; id < paths->tree.count; id++) {
         const struct path *path = &paths->tree.items[id];
-        string_id key = by_carrier ? path->carrier : path->unmatched;
+        string_id key = by_external_call ? path->external_call : path->unmatched;
         if (!key || blame->causes.of_path[id] != index + 1 || path->owner != cause->function.name)
             continue;
         changes[key] += excess_of(blame, blame->scope.weights[id]) / cause->shift.excess;
@@ -112,7 +111,7 @@ static string_id main_part(const struct blame *blame, size_t index, bool by_carr
     string_id largest = 0;
     for (string_id key = 1; key < count; key++)
         largest = changes[key] > changes[largest] ? key : largest;
-    double held = by_carrier ? changes[largest] : excess_of(blame, all) / cause->shift.excess;
+    double held = by_external_call ? changes[largest] : excess_of(blame, all) / cause->shift.excess;
     return held > MOST ? largest : 0;
 }
 
@@ -135,10 +134,11 @@ static void mark_blamed(const struct blame *blame, size_t index, struct function
     function->inclusive = relative(blame, &cause->shift, inclusive_base, sums->total);
     function->finding.verdict = function->inclusive.verdict = direction_of(cause);
 
-    string_id carrier = main_part(blame, index, true, (side_weights){0});
-    if (carrier)
+    string_id external_call = main_part(blame, index, true, (side_weights){0});
+    if (external_call)
         function->through = comparison_keep_text(
-            blame->comparison, "%s", string_table_text(&blame->scope.paths->carriers, carrier));
+            blame->comparison, "%s",
+            string_table_text(&blame->scope.paths->external_calls, external_call));
     else if (excess_of(blame, sums->self) / cause->shift.excess > MOST)
         function->self.verdict = direction_of(cause);
 }
@@ -285,7 +285,7 @@ struct share_evidence blame_functions(struct comparison *comparison, const struc
     AUTO_FREE struct function_sums *sums = sum_functions(paths, weights);
     AUTO(blame_deinit)
     struct blame blame = {comparison, options, {paths, noise, weights, sums, options->machine}};
-    blame.causes = find_causes(&blame.scope, options->is_paired);
+    blame.causes = find_causes(&blame.scope, options->is_change_known);
     *machine_factor = blame.causes.machine.value;
     sum_by_cause(&blame);
 

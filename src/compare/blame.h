@@ -7,8 +7,8 @@
 
 struct blame_options {
     struct machine_factor machine; /* as in a `struct scope` */
-    bool is_paired;
-    const char *benchmark; /* that the scope is, or null */
+    bool is_change_known;          /* as in find_causes() */
+    const char *benchmark;         /* that the scope is, or null */
     size_t most_functions;
 };
 

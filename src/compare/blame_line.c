@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "compare/conditions.h"
 #include "compare/names.h"
 
 enum { FEWEST_SAMPLES = 10 };

@@ -4,14 +4,13 @@
 
 #include "compare/statistics.h"
 
-enum { MOST_CAUSES = 8, MOST_CONTENDERS = 256 };
+enum { MOST_CAUSES = 8, MOST_CANDIDATES = 256 };
 
 /* A cause changes the run by this much, and by this part of what the largest one does. */
 #define LEAST_PART_OF_RUN 0.01
 #define LEAST_PART_OF_LARGEST 0.2
 /* With no help from what is usual for machines. */
 #define LEAST_ERRORS_OF_SHARE 2.5
-#define ANY_MACHINE_VARIANCE 1e6
 /* Scores are twice a log-likelihood. Those within this, and this part, fit equally well. */
 #define TIED_SCORE 3.0
 #define TIED_PART_OF_SCORE 0.02
@@ -26,7 +25,7 @@ struct candidate {
 
 struct search {
     const struct scope *scope;
-    bool is_paired;
+    bool is_change_known;
     side_weights *rest; /* by path: what no cause has taken yet */
     side_weights rest_total;
     side_weights moved; /* work that the causes took over from the rest */
@@ -50,7 +49,7 @@ static void set_score(const struct search *search, struct candidate *candidate)
     cause->shift = test_against_rest(search, cause, search->scope->machine);
     bool has_changed = fabs(cause->shift.errors) >= PROVEN_ERRORS &&
                        fabs(cause->shift.excess) >= search->least_excess;
-    if (has_changed && !search->is_paired) {
+    if (has_changed && !search->is_change_known) {
         const struct machine_factor any = {1, ANY_MACHINE_VARIANCE};
         double errors = test_against_rest(search, cause, any).errors;
         has_changed = errors * copysign(1, cause->shift.errors) >= LEAST_ERRORS_OF_SHARE;
@@ -108,7 +107,7 @@ static candidates list_candidates(const struct search *search, const struct func
     /* Looking for moved work takes a pass over the tree, and can only lower a score. */
     double best = 0;
     size_t count = 0;
-    for (; count < MIN(list.count, MOST_CONTENDERS) && is_tied(list.items[count].score, best);
+    for (; count < MIN(list.count, MOST_CANDIDATES) && is_tied(list.items[count].score, best);
          count++) {
         struct candidate *candidate = &list.items[count];
         struct cause *cause = &candidate->cause;
@@ -163,7 +162,7 @@ static bool is_spread(const struct search *search, const struct candidate *chose
         sum_of_sides(chosen->cause.weights) >= NEARLY_ALL * sum_of_sides(search->rest_total);
     if (is_whole_program && chosen->cause.function.part == PART_OWNED)
         return false;
-    return search->is_paired && errors * chosen->cause.shift.errors > 0 &&
+    return search->is_change_known && errors * chosen->cause.shift.errors > 0 &&
            is_tied(square(errors) + TIED_SCORE / 2, chosen->score);
 }
 
@@ -198,13 +197,13 @@ static bool take_next_cause(struct search *search, struct causes *causes)
     return true;
 }
 
-struct causes find_causes(const struct scope *scope, bool is_paired)
+struct causes find_causes(const struct scope *scope, bool is_change_known)
 {
     size_t count = scope->paths->tree.count;
     struct causes causes = {.of_path = xcalloc(count, sizeof *causes.of_path)};
     AUTO_FREE side_weights *rest = xcalloc(count, sizeof *rest);
     memcpy(rest, scope->weights, count * sizeof *rest);
-    struct search search = {scope, is_paired, rest,
+    struct search search = {scope, is_change_known, rest,
                             .least_excess = LEAST_PART_OF_RUN * scope->sums[0].total[BASE]};
     while (take_next_cause(&search, &causes))
         ;
@@ -212,9 +211,9 @@ struct causes find_causes(const struct scope *scope, bool is_paired)
     const struct noise *noise = scope->noise;
     causes.machine = noise_machine_factor(noise, scope->machine, search.rest_total);
     /* Without a cause, the rest is what changed, and says nothing of the machine. */
-    if (is_paired && !causes.found.count)
+    if (is_change_known && !causes.found.count)
         causes.machine.value = scope->machine.value;
-    else if (!is_paired && search.rest_total[BASE] && search.rest_total[HEAD])
+    else if (!is_change_known && search.rest_total[BASE] && search.rest_total[HEAD])
         causes.machine.value = search.rest_total[HEAD] / search.rest_total[BASE];
     array_for_each (cause, &causes.found)
         cause->shift =

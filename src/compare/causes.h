@@ -18,11 +18,9 @@ struct causes {
     struct machine_factor machine;
 };
 
-#define AUTO_CAUSES AUTO(causes_deinit) struct causes
-
-/* If `is_paired`, the whole has proven a change, and the scope's machine factor is known from it.
- * Otherwise a cause is the proof, and its share must have shifted whatever the machine did. */
-struct causes find_causes(const struct scope *scope, bool is_paired);
+/* If `is_change_known`, the whole has proven a change, and the scope's machine factor is known from
+ * it. Otherwise a cause is the proof, and its share must have shifted whatever the machine did. */
+struct causes find_causes(const struct scope *scope, bool is_change_known);
 void causes_deinit(struct causes *causes);
 
 #endif

@@ -13,13 +13,12 @@
 #include "compare/reason.h"
 #include "compare/statistics.h"
 
-enum { MOST_FUNCTIONS = 300, MOST_BENCHMARKS = 100, FEWEST_BENCHMARK_SAMPLES = 100 };
+enum { MOST_FUNCTIONS = 300, MOST_PROFILED_BENCHMARKS = 100, FEWEST_BENCHMARK_SAMPLES = 100 };
 
 /* Standard deviations of the logarithm of the machine factor. Even a known one is not exact, since
  * sampled runs are not the timed ones. */
 #define KNOWN_MACHINE_DEVIATION 0.01
 #define UNKNOWN_MACHINE_DEVIATION 0.2
-#define ANY_SPEED_DEVIATION 100.0
 /* Wall time speaks for the run where it changed by this much more than CPU time. */
 #define WALL_STANDS_OUT 1.5
 
@@ -30,7 +29,8 @@ struct analysis {
     struct noise noise;
     struct costs costs;
     enum pairing sampled_pairing; /* of the profiles */
-    struct doubts doubts;
+    struct harness_calls calls;
+    struct reason_context for_reason;
 };
 
 static void analysis_deinit(struct analysis *analysis)
@@ -38,30 +38,7 @@ static void analysis_deinit(struct analysis *analysis)
     paths_deinit(&analysis->paths);
     noise_deinit(&analysis->noise);
     costs_deinit(&analysis->costs);
-}
-
-const char *verdict_name(enum verdict verdict)
-{
-    static const char *const names[] = {"inconclusive", "same", "slower", "faster"};
-    return names[verdict];
-}
-
-enum verdict comparison_memory_verdict(const struct comparison *comparison)
-{
-    enum verdict verdict = comparison->measures[MEASURE_PEAK_MEMORY].verdict;
-    for (enum measure measure = MEASURE_ALLOCATIONS; measure < MEASURE_COUNT; measure++)
-        if (verdict != VERDICT_MORE && verdict_is_change(comparison->measures[measure].verdict))
-            verdict = comparison->measures[measure].verdict;
-    return verdict;
-}
-
-void comparison_deinit(struct comparison *comparison)
-{
-    free(comparison->functions.items);
-    free(comparison->memory_causes.items);
-    free(comparison->benchmarks.items);
-    free(comparison->notes.items);
-    string_table_deinit(&comparison->texts);
+    free(analysis->calls.of_path);
 }
 
 static void find_pairing(struct analysis *analysis)
@@ -86,16 +63,13 @@ static void find_pairing(struct analysis *analysis)
 static struct machine_factor machine_of_pairs(const struct analysis *analysis)
 {
     const struct comparison *comparison = analysis->comparison;
-    const struct estimate *whole = &comparison->whole;
     const double *sampled = analysis->paths.total;
     if (!sampled[BASE] || !sampled[HEAD] || analysis->paths.kind != METRIC_KIND_TIME)
         return (struct machine_factor){1, 0};
     /* Threads wait side by side, so their waiting does not add up to the wall time. */
     if (analysis->paths.has_waiting)
         return (struct machine_factor){1, square(UNKNOWN_MACHINE_DEVIATION / PROVEN_ERRORS)};
-    double error = log((1 + whole->high) / (1 + whole->change)) / PROVEN_ERRORS;
-    return (struct machine_factor){sampled[HEAD] / sampled[BASE] / (1 + whole->change),
-                                   square(error) + square(KNOWN_MACHINE_DEVIATION)};
+    return machine_factor_of_change(sampled, &comparison->whole, KNOWN_MACHINE_DEVIATION);
 }
 
 static void scale_findings(struct comparison *comparison, double factor)
@@ -150,9 +124,9 @@ static void compare_unpaired(struct analysis *analysis)
     const struct blame_options options = {machine, !is_time, NULL, MOST_FUNCTIONS};
     const struct share_evidence shares = blame_functions(
         comparison, paths, &analysis->noise, weights, &options, &comparison->machine_factor);
-    analysis->doubts.shares_shifted = shares.change;
+    analysis->for_reason.shares_shifted = shares.change;
     measure_unpaired(comparison, &analysis->costs, paths, &shares,
-                     analysis->doubts.machines_differ);
+                     analysis->for_reason.machines_differ);
 }
 
 static void withdraw_time(struct comparison *comparison)
@@ -164,8 +138,9 @@ static void withdraw_time(struct comparison *comparison)
 
 /* A timed workload takes as long however fast it is, so only shares can tell: within each
  * benchmark, or within the run where no harness tells them apart. */
-static void compare_timed(struct analysis *analysis, const struct benchmarks *benchmarks)
+static void compare_timed(struct analysis *analysis)
 {
+    const struct harness_calls *calls = &analysis->calls;
     struct comparison *comparison = analysis->comparison;
     const struct paths *paths = &analysis->paths;
     if (comparison->pairing)
@@ -175,12 +150,12 @@ static void compare_timed(struct analysis *analysis, const struct benchmarks *be
     withdraw_time(comparison);
 
     AUTO_FREE struct function_sums *sums = xcalloc(paths->names.count, sizeof *sums);
-    for (path_id id = 0; benchmarks->remedy && id < paths->tree.count; id++)
+    for (path_id id = 0; calls->harness && id < paths->tree.count; id++)
         for (enum side side = BASE; side < SIDES; side++)
-            sums[benchmarks->of_path[id]].total[side] += paths->self[id][side];
+            sums[calls->of_path[id]].total[side] += paths->self[id][side];
     AUTO_FREE string_id *names = heaviest_first(sums, paths->names.count);
     size_t count = 0;
-    for (size_t rank = 0; names[rank] && count < MOST_BENCHMARKS; rank++)
+    for (size_t rank = 0; names[rank] && count < MOST_PROFILED_BENCHMARKS; rank++)
         if (paths_count_samples(paths, sums[names[rank]].total) >= FEWEST_BENCHMARK_SAMPLES)
             names[count++] = names[rank];
 
@@ -190,14 +165,14 @@ static void compare_timed(struct analysis *analysis, const struct benchmarks *be
         const double *total = count ? sums[names[i]].total : paths->total;
         noise.run_weight = fmin(total[BASE], total[HEAD]);
         const struct blame_options options = {
-            {noise.run_weight ? total[HEAD] / total[BASE] : 1, square(ANY_SPEED_DEVIATION)},
+            {noise.run_weight ? total[HEAD] / total[BASE] : 1, ANY_MACHINE_VARIANCE},
             false,
             count ? comparison_keep_text(comparison, "%s", paths_name(paths, names[i])) : NULL,
             MOST_FUNCTIONS / MAX(count, 1)};
         for (path_id id = 0; id < paths->tree.count; id++)
             for (enum side side = BASE; side < SIDES; side++)
                 weights[id][side] =
-                    !count || benchmarks->of_path[id] == names[i] ? paths->self[id][side] : 0;
+                    !count || calls->of_path[id] == names[i] ? paths->self[id][side] : 0;
         blame_functions(comparison, paths, &noise, weights, &options, &(double){0});
     }
 }
@@ -252,37 +227,79 @@ static void judge_fixed(struct analysis *analysis)
 
     /* The runs alone are too noisy for this, where paired ones are still to come. */
     bool has_final_profiles = analysis->sampled_pairing || !comparison->pairing;
-    const char *doubt = has_final_profiles && verdict_is_change(comparison->verdict)
-                            ? excuse_moved_code(comparison, analysis->evidence)
-                            : NULL;
-    if (doubt && comparison->waiting_changed) {
-        comparison_add_note(comparison, "%s", doubt);
+    const char *only_moved = has_final_profiles && verdict_is_change(comparison->verdict)
+                                 ? attribute_to_alignment(comparison, analysis->evidence)
+                                 : NULL;
+    if (only_moved && comparison->waiting_changed) {
+        comparison_add_note(comparison, "%s", only_moved);
         comparison->measures[MEASURE_CPU].verdict = VERDICT_INCONCLUSIVE;
         if (comparison->whole_is == MEASURE_CPU)
             comparison->whole.verdict = VERDICT_INCONCLUSIVE;
-    } else if (doubt) {
-        comparison->reason = doubt;
+    } else if (only_moved) {
+        comparison->reason = only_moved;
         comparison->verdict = VERDICT_INCONCLUSIVE;
         withdraw_time(comparison);
         blame_withdraw(comparison);
     }
 }
 
-static struct error *compare_results_alone(struct analysis *analysis,
-                                           const struct compare_options *options)
+static void judge_timed(struct analysis *analysis)
 {
     struct comparison *comparison = analysis->comparison;
-    const struct evidence *evidence = analysis->evidence;
+    compare_timed(analysis);
+    comparison->verdict = verdict_of_shares(comparison);
+    if (benchmarks_tell_speed(comparison))
+        blame_benchmarks(comparison, &analysis->paths, &analysis->calls, analysis->sampled_pairing);
+}
+
+static void conclude(struct analysis *analysis)
+{
+    struct comparison *comparison = analysis->comparison;
+    benchmarks_conclude(comparison, analysis->evidence);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE && !comparison->reason)
+        comparison->reason = inconclusive_reason(comparison, &analysis->for_reason);
+}
+
+static struct error *compare_results_alone(struct analysis *analysis)
+{
+    struct comparison *comparison = analysis->comparison;
     for (enum side side = BASE; side < SIDES; side++)
-        if (!evidence->profiles[side].items->facts[FACT_RESULTS].known)
-            return error_new(
-                "%s is empty or a profile, and the other side is the results of benchmarks; "
-                "give the same kind for both",
-                side == BASE ? "base" : "head");
+        if (!analysis->evidence->profiles[side].items->facts[FACT_RESULTS].known)
+            return error_new("%s is empty or a profile, and the other side is the results of "
+                             "benchmarks; give the same kind for both",
+                             side_name(side));
     comparison->unit = "nanoseconds";
     comparison->kind = METRIC_KIND_TIME;
     comparison->timed = comparison->needs_samples = true;
-    benchmarks_conclude(comparison, evidence, options->in_action);
+    conclude(analysis);
+    return NULL;
+}
+
+/* Brings the runs together, and finds out what kind of comparison they make. */
+static struct error *read_profiles(struct analysis *analysis, const struct compare_options *options)
+{
+    struct comparison *comparison = analysis->comparison;
+    const struct evidence *evidence = analysis->evidence;
+    struct paths *paths = &analysis->paths;
+    TRY(paths_init(paths, evidence, options));
+    noise_init(&analysis->noise, paths, analysis->sampled_pairing);
+    analysis->costs = costs_of_evidence(evidence, paths);
+    analysis->calls = find_harness_calls(paths);
+    analysis->for_reason.samples = paths_count_samples(paths, paths->total);
+    analysis->for_reason.harness = analysis->calls.harness;
+
+    comparison->unit = comparison_keep_text(comparison, "%s", paths->unit);
+    comparison->kind = paths->kind;
+    comparison->whole.base = paths->total[BASE];
+    comparison->whole.head = paths->total[HEAD];
+    comparison->more_blocked = costs_more_blocked(&analysis->costs);
+    comparison->timed = options->workload == WORKLOAD_TIMED ||
+                        (options->workload == WORKLOAD_AUTO &&
+                         (analysis->calls.harness || benchmarks_tell_speed(comparison)));
+    comparison->samples_waiting = paths->has_waiting;
+    comparison->has_parts = options->view.split;
+    comparison->needs_samples = comparison->timed || comparison->benchmarks.count ||
+                                paths->kind != METRIC_KIND_TIME || evidence_is_filtered(evidence);
     return NULL;
 }
 
@@ -297,57 +314,28 @@ struct error *compare_evidence(const struct evidence *evidence,
                                       .base_runs = runs_in_all(sides[BASE]),
                                       .head_runs = runs_in_all(sides[HEAD])};
     string_table_init(&comparison->texts);
-    AUTO(analysis_deinit) struct analysis analysis = {comparison, evidence};
+    AUTO(analysis_deinit)
+    struct analysis analysis = {
+        comparison, evidence,
+        .for_reason = {evidence, options->in_action, .machines_differ = machines_differ(sides)}};
     find_pairing(&analysis);
     note_conditions(comparison, sides);
     TRY(benchmarks_compare(comparison, evidence));
     if (!evidence_has_samples(evidence))
-        return compare_results_alone(&analysis, options);
-    struct paths *paths = &analysis.paths;
-    TRY(paths_init(paths, evidence, options));
-    comparison->unit = comparison_keep_text(comparison, "%s", paths->unit);
-    comparison->kind = paths->kind;
-    comparison->whole.base = paths->total[BASE];
-    comparison->whole.head = paths->total[HEAD];
-    noise_init(&analysis.noise, paths, analysis.sampled_pairing);
-    analysis.costs = costs_of_evidence(evidence, paths);
-    comparison->more_blocked = costs_more_blocked(&analysis.costs);
+        return compare_results_alone(&analysis);
 
-    struct benchmarks benchmarks = find_benchmarks(paths);
-    analysis.doubts =
-        (struct doubts){.samples = paths_count_samples(paths, paths->total),
-                        .harness_remedy = benchmarks.remedy,
-                        .harness_results = benchmarks.results,
-                        .has_results = evidence->profiles[HEAD].items->facts[FACT_RESULTS].known,
-                        .was_timed_for_us = evidence->timings,
-                        .machines_differ = machines_differ(sides),
-                        .in_action = options->in_action};
-    comparison->timed = options->workload == WORKLOAD_TIMED ||
-                        (options->workload == WORKLOAD_AUTO &&
-                         (benchmarks.remedy || benchmarks_tell_speed(comparison)));
-    comparison->samples_waiting = paths->has_waiting;
-    comparison->has_parts = options->view.split;
-    comparison->needs_samples = comparison->timed || comparison->benchmarks.count ||
-                                paths->kind != METRIC_KIND_TIME || evidence_is_filtered(evidence);
-    if (comparison->timed) {
-        compare_timed(&analysis, &benchmarks);
-        comparison->verdict = verdict_of_shares(comparison);
-        if (benchmarks_tell_speed(comparison))
-            blame_benchmarks(comparison, paths, &benchmarks, analysis.sampled_pairing);
-    } else {
+    TRY(read_profiles(&analysis, options));
+    if (comparison->timed)
+        judge_timed(&analysis);
+    else
         judge_fixed(&analysis);
-    }
-    free(benchmarks.of_path);
-    benchmarks_conclude(comparison, evidence, options->in_action);
-
+    conclude(&analysis);
     if (evidence->timings && !verdict_is_change(comparison->whole.verdict) &&
         !(comparison->follows_benchmarks && verdict_is_change(comparison->verdict)))
         note_same_files(comparison, sides, options->checkouts);
-    if (!comparison->verdict && !comparison->reason)
-        comparison->reason = reason_for_doubt(comparison, &analysis.doubts);
     blame_sort(comparison, comparison->timed ? comparison->verdict : comparison->whole.verdict);
     benchmarks_lead_with_cause(comparison);
     if (comparison->kind == METRIC_KIND_TIME)
         TRY(find_memory_causes(comparison, evidence, options));
-    return blame_lines(comparison, evidence, options, paths);
+    return blame_lines(comparison, evidence, options, &analysis.paths);
 }

@@ -1,5 +1,13 @@
 /* Says whether head is slower than base, how sure that is, and why. The whole run decides, and
- * functions explain. docs/comparing.md gives the method. */
+ * functions explain. docs/comparing.md gives the method, and compare.c takes these steps:
+ *
+ *   paths.h        puts all runs on one call tree
+ *   measures.h     judges the run as a whole, with the statistics of estimate.h
+ *   benchmarks.h   judges what a harness measured, with the same statistics
+ *   blame.h        finds the functions behind a change, with the test of noise.h
+ *   reason.h       says what would settle the rest
+ *
+ * describe.h, gate.h and plan.h then read the result. */
 #ifndef FLAME_COMPARE_COMPARE_H
 #define FLAME_COMPARE_COMPARE_H
 
@@ -127,6 +135,9 @@ struct error *compare_evidence(const struct evidence *evidence,
                                struct comparison *comparison);
 void comparison_deinit(struct comparison *comparison);
 
+/* Returns the text, which the comparison owns. Equal texts have one address. */
+const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
+    PRINTF_LIKE(2);
 /* Adds a sentence to the notes. */
 void comparison_add_note(struct comparison *comparison, const char *format, ...) PRINTF_LIKE(2);
 

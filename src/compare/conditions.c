@@ -10,25 +10,6 @@
 #define LEAST_UNNAMED_DIFFERENCE 0.04
 #define LEAST_CUT_SHARE 0.005
 
-const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
-    return string_table_text(&comparison->texts,
-                             string_table_intern(&comparison->texts, text, strlen(text)));
-}
-
-void comparison_add_note(struct comparison *comparison, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *note = xvasprintf(format, arguments);
-    va_end(arguments);
-    array_push(&comparison->notes, comparison_keep_text(comparison, "%s", note));
-}
-
 static bool facts_differ(const struct profile *a, const struct profile *b, enum fact_id fact)
 {
     if (!a->facts[fact].known || !b->facts[fact].known)

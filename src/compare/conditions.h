@@ -2,7 +2,7 @@
 #ifndef FLAME_COMPARE_CONDITIONS_H
 #define FLAME_COMPARE_CONDITIONS_H
 
-#include "compare/run_trees.h"
+#include "compare/compare.h"
 
 /* Whether no run of base is known to have had a CPU model of head's. */
 bool machines_differ(const struct runs sides[SIDES]);
@@ -17,9 +17,5 @@ void note_conditions(struct comparison *comparison, const struct runs sides[SIDE
 /* Adds a note if both sides ran the very same files of the user's. */
 void note_same_files(struct comparison *comparison, const struct runs sides[SIDES],
                      const char *const checkouts[SIDES]);
-
-/* Returns the text, which the comparison owns. */
-const char *comparison_keep_text(struct comparison *comparison, const char *format, ...)
-    PRINTF_LIKE(2);
 
 #endif

@@ -31,6 +31,12 @@ const char *measure_title(enum measure measure)
     return titles[measure];
 }
 
+const char *measure_verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"inconclusive", "same", "more", "less"};
+    return names[verdict];
+}
+
 const char *comparison_unit(const struct comparison *comparison, enum measure measure)
 {
     const char *const units[] = {"nanoseconds", "nanoseconds", "bytes",
@@ -234,14 +240,14 @@ void comparison_describe_whole(const struct comparison *comparison, bool as_mark
     }
 }
 
-static void append_carrier(struct buffer *out, const char *carrier, bool as_markdown)
+static void append_external_call(struct buffer *out, const char *external_call, bool as_markdown)
 {
     buffer_append_text(out, " in ");
     /* "page faults" is not a name. */
-    if (strchr(carrier, ' ') && !strpbrk(carrier, ":<[("))
-        describe_text(out, carrier, as_markdown);
+    if (strchr(external_call, ' ') && !strpbrk(external_call, ":<[("))
+        describe_text(out, external_call, as_markdown);
     else
-        describe_name(out, carrier, as_markdown, IN_PARAGRAPH);
+        describe_name(out, external_call, as_markdown, IN_PARAGRAPH);
 }
 
 void comparison_describe_cause(const struct comparison *comparison,
@@ -266,7 +272,7 @@ void comparison_describe_cause(const struct comparison *comparison,
     if (finding->base && finding->head)
         buffer_printf(out, " %s", more);
     if (blamed->through)
-        append_carrier(out, blamed->through, as_markdown);
+        append_external_call(out, blamed->through, as_markdown);
     if (blamed->per_iteration && blamed->benchmark) {
         buffer_append_text(out, " per iteration of ");
         describe_name(out, blamed->benchmark, as_markdown, IN_PARAGRAPH);

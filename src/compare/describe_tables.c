@@ -21,12 +21,6 @@ enum { UNCHANGED_ROWS = 12, AMOUNT_WIDTH = 10 };
 #define CHANGE_COLUMNS "  %-24s %-24s "
 #define FUNCTION_COLUMNS "%10s %10s" CHANGE_COLUMNS
 
-const char *measure_verdict_name(enum verdict verdict)
-{
-    static const char *const names[] = {"inconclusive", "same", "more", "less"};
-    return names[verdict];
-}
-
 void describe_change(struct buffer *out, const struct estimate *estimate)
 {
     if (!estimate->base || !estimate->head) {

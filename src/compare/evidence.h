@@ -10,6 +10,11 @@
 
 enum side { BASE, HEAD, SIDES };
 
+static inline const char *side_name(enum side side)
+{
+    return side == BASE ? "base" : "head";
+}
+
 /* How two runs met the same machine. */
 enum pairing {
     PAIRING_NONE,     /* they did not: a stored baseline */

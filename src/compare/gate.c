@@ -55,22 +55,27 @@ static bool is_past(const struct limit *limit, const struct estimate *estimate)
     return limit->is_set && estimate->verdict == VERDICT_MORE && estimate->low > limit->change;
 }
 
-/* Counts the failure, and describes it if `out` is not null. */
-static size_t check(const char *what, const struct limit *limit, const struct estimate *estimate,
-                    size_t earlier, struct buffer *out)
+static void begin_failure(struct buffer *out, const char *name)
+{
+    buffer_printf(out, "%s%.200s ", out->size ? "; " : "", name);
+}
+
+static void end_failure(struct buffer *out, const struct limit *limit)
+{
+    buffer_printf(out, ", past the limit of %g%%", 100 * limit->change);
+}
+
+/* Returns whether it failed. */
+static bool check(const char *name, const struct limit *limit, const struct estimate *estimate,
+                  struct buffer *out)
 {
     if (!is_past(limit, estimate))
-        return 0;
-    if (!out)
-        return 1;
-    buffer_printf(out, "%s%s ", earlier ? "; " : "", what);
-    if (estimate->base)
-        buffer_printf(out, "grew by %s", format_change(estimate->change).text + 1);
-    else
-        buffer_printf(out, "is new and adds %s to the run",
-                      format_change(estimate->change).text + 1);
-    buffer_printf(out, ", past the limit of %g%%", 100 * limit->change);
-    return 1;
+        return false;
+    begin_failure(out, name);
+    buffer_printf(out, estimate->base ? "grew by %s" : "is new and adds %s to the run",
+                  format_change(estimate->change).text + 1);
+    end_failure(out, limit);
+    return true;
 }
 
 const struct limit *gate_limit_of(const struct gate *gate, const struct benchmark_change *benchmark)
@@ -87,54 +92,56 @@ const struct limit *gate_limit_of(const struct gate *gate, const struct benchmar
     return own->is_set ? own : &gate->sampled;
 }
 
-static size_t check_benchmarks(const struct gate *gate, const struct comparison *comparison,
-                               size_t earlier, struct buffer *out)
+static void check_benchmarks(const struct gate *gate, const struct comparison *comparison,
+                             struct buffer *out)
 {
     enum { MOST_NAMED = 3 };
     size_t failures = 0;
     array_for_each (benchmark, &comparison->benchmarks) {
         const struct limit *limit = gate_limit_of(gate, benchmark);
         const struct estimate worsening = benchmark_worsening(benchmark);
-        if (!is_past(limit, &worsening) || ++failures > MOST_NAMED || !out)
+        if (!is_past(limit, &worsening) || ++failures > MOST_NAMED)
             continue;
-        buffer_printf(
-            out, "%s%.200s %s %s%s, past the limit of %g%%", earlier + failures > 1 ? "; " : "",
-            benchmark->name, benchmark->bigger_is_better ? "fell" : "grew",
-            worsening.base ? "by " : "from 0",
-            worsening.base ? format_change(worsening.change).text + 1 : "", 100 * limit->change);
+        begin_failure(out, benchmark->name);
+        buffer_append_text(out, benchmark->bigger_is_better ? "fell" : "grew");
+        if (worsening.base)
+            buffer_printf(out, " by %s", format_change(worsening.change).text + 1);
+        else
+            buffer_append_text(out, " from 0");
+        end_failure(out, limit);
     }
-    if (out && failures > MOST_NAMED)
+    if (failures > MOST_NAMED)
         buffer_printf(out, "; and %zu more", failures - MOST_NAMED);
-    return failures;
 }
 
-static size_t check_all(const struct gate *gate, const struct comparison *comparison,
-                        struct buffer *out)
+/* Empty if nothing failed. */
+static struct buffer list_failures(const struct gate *gate, const struct comparison *comparison)
 {
-    size_t failures = 0;
+    struct buffer out = {0};
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        failures += check(measure_title(measure), &gate->measures[measure],
-                          &comparison->measures[measure], failures, out);
-    failures += check_benchmarks(gate, comparison, failures, out);
-    if (comparison->verdict != VERDICT_MORE || comparison->follows_benchmarks)
-        return failures;
-    if (check("the whole run", &gate->sampled, &comparison->whole, failures, out))
-        return failures + 1;
+        check(measure_title(measure), &gate->measures[measure], &comparison->measures[measure],
+              &out);
+    check_benchmarks(gate, comparison, &out);
+    if (comparison->verdict != VERDICT_MORE || comparison->follows_benchmarks ||
+        check("the whole run", &gate->sampled, &comparison->whole, &out))
+        return out;
     array_for_each (function, &comparison->functions)
         if (function->blamed)
-            failures += check(function->name, &gate->sampled, &function->inclusive, failures, out);
-    return failures;
+            check(function->name, &gate->sampled, &function->inclusive, &out);
+    return out;
 }
 
 bool gate_fails(const struct gate *gate, const struct comparison *comparison)
 {
-    return check_all(gate, comparison, NULL);
+    AUTO_BUFFER failures = list_failures(gate, comparison);
+    return failures.size;
 }
 
 void gate_describe_failure(const struct gate *gate, const struct comparison *comparison,
                            struct buffer *out)
 {
-    check_all(gate, comparison, out);
+    AUTO_BUFFER failures = list_failures(gate, comparison);
+    buffer_append_text(out, buffer_text(&failures));
 }
 
 static bool is_judged(const struct gate *gate, const struct comparison *comparison,

@@ -1,4 +1,4 @@
-/* `fail-on-regression`: the limits on a change, and which of them a comparison passes. */
+/* `fail-on-regression`: the limits on a change, and which of them a comparison exceeds. */
 #ifndef FLAME_COMPARE_GATE_H
 #define FLAME_COMPARE_GATE_H
 

@@ -12,10 +12,7 @@
                                                                  "--benchmark_out=FILE"
 #define OWN_RESULTS "a JSON list of each benchmark's name, unit and value"
 
-static const struct harness {
-    const char *prefix; /* of its frames */
-    const char *remedy, *results;
-} harnesses[] = {
+static const struct harness harnesses[] = {
     {"criterion::", "call the code from a plain loop, as Criterion has no flag for a fixed count",
      "the folder target/criterion"},
     {"testing.(*B).", "give go test a fixed count, as in -benchtime=1000x",
@@ -27,10 +24,6 @@ static const struct harness {
     {"test::bench::", "call the code from a plain loop, as libtest has no flag for a fixed count",
      OWN_RESULTS},
 };
-
-/* What stands between a harness and the benchmark without being either. */
-static const char *const glue[] = {
-    "std::", "core::", "alloc::", "__gnu_cxx::", "runtime.", "time."};
 
 static const char *without_brackets(const char *name)
 {
@@ -45,18 +38,21 @@ static const struct harness *harness_of(const char *name)
     return NULL;
 }
 
-static bool is_glue(const struct path *path, const char *name)
+/* It may stand between a harness and the benchmark without being either. */
+static bool is_library_code(const struct path *path, const char *name)
 {
-    for (size_t i = 0; i < LENGTH_OF(glue); i++)
-        if (text_starts_with(without_brackets(name), glue[i]))
+    static const char *const prefixes[] = {
+        "std::", "core::", "alloc::", "__gnu_cxx::", "runtime.", "time."};
+    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
+        if (text_starts_with(without_brackets(name), prefixes[i]))
             return true;
     return path->origin <= ORIGIN_LIBRARY;
 }
 
-struct benchmarks find_benchmarks(const struct paths *paths)
+struct harness_calls find_harness_calls(const struct paths *paths)
 {
     const struct path *tree = paths->tree.items;
-    struct benchmarks found = {.of_path = xcalloc(paths->tree.count, sizeof(string_id))};
+    struct harness_calls found = {.of_path = xcalloc(paths->tree.count, sizeof(string_id))};
     AUTO_FREE struct place {
         const struct harness *harness;
         bool awaits_benchmark;
@@ -67,7 +63,7 @@ struct benchmarks find_benchmarks(const struct paths *paths)
         const struct harness *harness = harness_of(name);
         places[id] = harness ? (struct place){harness, true} : places[tree[id].parent];
         found.of_path[id] = found.of_path[tree[id].parent];
-        if (!harness && places[id].awaits_benchmark && !is_glue(&tree[id], name)) {
+        if (!harness && places[id].awaits_benchmark && !is_library_code(&tree[id], name)) {
             found.of_path[id] = tree[id].name;
             places[id].awaits_benchmark = false;
         }
@@ -78,8 +74,7 @@ struct benchmarks find_benchmarks(const struct paths *paths)
     for (size_t i = 0; i < LENGTH_OF(harnesses); i++) {
         if (weights[i] > heaviest) {
             heaviest = weights[i];
-            found.remedy = harnesses[i].remedy;
-            found.results = harnesses[i].results;
+            found.harness = &harnesses[i];
         }
     }
     return found;

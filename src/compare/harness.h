@@ -5,14 +5,19 @@
 
 #include "compare/paths.h"
 
-struct benchmarks {
-    const char *remedy;  /* how to make the harness do fixed work; null if none was found */
-    const char *results; /* where it can leave what it measured */
+struct harness {
+    const char *prefix;      /* of its frames */
+    const char *fixed_count; /* advice: how to make it do fixed work */
+    const char *results;     /* advice: where it can leave what it measured */
+};
+
+struct harness_calls {
+    const struct harness *harness; /* static; null if the profiles show none */
     /* By path: the name of the function that the harness called, or 0 outside of all benchmarks. */
     string_id *of_path;
 };
 
 /* The caller frees `of_path`. */
-struct benchmarks find_benchmarks(const struct paths *paths);
+struct harness_calls find_harness_calls(const struct paths *paths);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "compare/blame.h"
 #include "compare/blame_line.h"
-#include "compare/conditions.h"
 #include "profile/memory_metrics.h"
 
 enum { MOST_CAUSES_OF_A_MEASURE = 3 };
@@ -44,7 +43,7 @@ static struct error *blame_measure(struct comparison *comparison, const struct e
     noise_init(&noise, &paths, PAIRING_NONE);
     AUTO_COMPARISON found = {0};
     string_table_init(&found.texts);
-    const struct blame_options no_machine = {{1, 0}, .is_paired = true};
+    const struct blame_options no_machine = {{1, 0}, .is_change_known = true};
     blame_functions(&found, &paths, &noise, paths.self, &no_machine, &found.machine_factor);
     blame_sort(&found, verdict);
     TRY(blame_lines(&found, evidence, options, &paths));

@@ -4,14 +4,15 @@
 
 #include "compare/statistics.h"
 
-/* The dispersion of one run. That of a stored baseline is a bad day's: equal runs of Lua on a busy
- * machine, whose garbage collector took from 7 to 13% of the run, stay within 3 standard errors. */
+/* The dispersion of one run. That of a stored baseline is a noisy machine's: equal runs of Lua on a
+ * busy machine, whose garbage collector took from 7 to 13% of the run, stay within 3 standard
+ * errors. */
 static const double usual_dispersions[] = {
     [PAIRING_NONE] = 0.00225, [PAIRING_TOGETHER] = 0.00002, [PAIRING_TURNS] = 0.0005};
 
 /* The usual dispersion weighs as much as so many runs, since a few quiet ones prove little. Noisy
  * ones are believed at once. */
-enum { RUNS_OF_EXPERIENCE = 6 };
+enum { PRIOR_RUNS = 6 };
 
 /* Adds Pearson's statistic for each function's share, less what sampling explains, and returns its
  * degrees of freedom. */
@@ -70,14 +71,13 @@ void noise_init(struct noise *noise, const struct paths *paths, enum pairing pai
     for (enum side side = BASE; pairing != PAIRING_TOGETHER && side < SIDES; side++)
         freedom += paths->runs.count > SIDES ? add_dispersions(noise, paths, side, usual) : 0;
 
-    /* Repeats on one side meet the same bad day, so only pairs average it out. */
+    /* Repeats on one side meet the same neighbours, so only pairs average it out. */
     double pairs = pairing ? (double)MIN(paths->run_counts[BASE], paths->run_counts[HEAD]) : 1;
     noise->usual_dispersion = usual / pairs;
     for (string_id name = 0; name < paths->names.count; name++) {
         for (enum part part = 0; part < PARTS; part++) {
             double *sum = &noise->dispersions[name][part];
-            double blended =
-                (RUNS_OF_EXPERIENCE * usual + *sum) / (double)(RUNS_OF_EXPERIENCE + freedom);
+            double blended = (PRIOR_RUNS * usual + *sum) / (double)(PRIOR_RUNS + freedom);
             /* Like Student's t, the last factor allows for how few runs the spread comes from. */
             double observed = freedom ? *sum / (double)freedom * (1 + 2 / (double)freedom) : 0;
             *sum = fmax(blended, observed) / pairs;
@@ -94,6 +94,15 @@ void noise_deinit(struct noise *noise)
 static double variance_factor(const struct noise *noise, double dispersion, enum side side)
 {
     return noise->sample_weights[side] + dispersion * noise->run_weight;
+}
+
+struct machine_factor machine_factor_of_change(const side_weights sampled,
+                                               const struct estimate *change,
+                                               double least_deviation)
+{
+    double error = log((1 + change->high) / (1 + change->change)) / PROVEN_ERRORS;
+    return (struct machine_factor){sampled[HEAD] / sampled[BASE] / (1 + change->change),
+                                   square(error) + square(least_deviation)};
 }
 
 struct machine_factor noise_machine_factor(const struct noise *noise, struct machine_factor prior,

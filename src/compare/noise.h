@@ -14,10 +14,19 @@
  */
 #define PROVEN_ERRORS 3.5
 
-/* How long unchanged code takes in head, against base, and the variance of that's logarithm. */
+/* How long unchanged code takes in head, against base, with the variance of its logarithm. */
 struct machine_factor {
     double value, variance;
 };
+
+/* The variance of a factor of which nothing is known. */
+#define ANY_MACHINE_VARIANCE 1e6
+
+/* Where the change of the whole is known: what else the `sampled` totals differ by. Even an exact
+ * change leaves the factor's logarithm uncertain by `least_deviation`. */
+struct machine_factor machine_factor_of_change(const side_weights sampled,
+                                               const struct estimate *change,
+                                               double least_deviation);
 
 /* The part of a function that is tested. */
 enum part { PART_OWNED, PART_TOTAL, PARTS };

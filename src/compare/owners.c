@@ -95,14 +95,15 @@ static void find_own_names(struct paths *paths)
 }
 
 /* `of_name` remembers the results. */
-static string_id carrier_named(struct paths *paths, string_id *of_name, const struct path *path)
+static string_id external_call_named(struct paths *paths, string_id *of_name,
+                                     const struct path *path)
 {
     if (!of_name[path->name]) {
         const char *name = paths_name(paths, path->name);
         AUTO_FREE char *text = path->origin == ORIGIN_KERNEL
                                    ? xstrdup(kernel_service_of(name) ?: "the kernel")
                                    : library_call_name(name);
-        of_name[path->name] = string_table_intern(&paths->carriers, text, strlen(text));
+        of_name[path->name] = string_table_intern(&paths->external_calls, text, strlen(text));
     }
     return of_name[path->name];
 }
@@ -111,7 +112,7 @@ void paths_assign_owners(struct paths *paths)
 {
     find_own_names(paths);
     AUTO_FREE struct function_sums *sums = sum_functions(paths, paths->self);
-    AUTO_FREE string_id *carriers = xcalloc(paths->names.count, sizeof *carriers);
+    AUTO_FREE string_id *external_calls = xcalloc(paths->names.count, sizeof *external_calls);
     AUTO_FREE struct {
         bool has_own_code, called_kernel;
     } *stacks = xcalloc(paths->tree.count, sizeof *stacks);
@@ -126,10 +127,12 @@ void paths_assign_owners(struct paths *paths)
         if (in_kernel || (!is_own && stacks[id].has_own_code)) {
             /* The kernel's first frames do not say yet what it was asked for. */
             stacks[id].called_kernel =
-                in_kernel && (!caller->carrier || stacks[path->parent].called_kernel);
-            bool is_new = !caller->carrier || (stacks[id].called_kernel &&
-                                               kernel_service_of(paths_name(paths, path->name)));
-            path->carrier = is_new ? carrier_named(paths, carriers, path) : caller->carrier;
+                in_kernel && (!caller->external_call || stacks[path->parent].called_kernel);
+            bool is_new =
+                !caller->external_call ||
+                (stacks[id].called_kernel && kernel_service_of(paths_name(paths, path->name)));
+            path->external_call =
+                is_new ? external_call_named(paths, external_calls, path) : caller->external_call;
         } else if (sums[path->name].total[BASE] && sums[path->name].total[HEAD]) {
             path->owner = path->name;
             path->unmatched = 0;

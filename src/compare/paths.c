@@ -11,7 +11,7 @@
 void paths_deinit(struct paths *paths)
 {
     string_table_deinit(&paths->names);
-    string_table_deinit(&paths->carriers);
+    string_table_deinit(&paths->external_calls);
     table_deinit(&paths->tree);
     array_for_each (run, &paths->runs)
         free(run->weights.items);
@@ -147,7 +147,7 @@ struct error *paths_init(struct paths *paths, const struct evidence *evidence,
                          const struct compare_options *options)
 {
     string_table_init(&paths->names);
-    string_table_init(&paths->carriers);
+    string_table_init(&paths->external_calls);
     array_push(&paths->tree, {0});
     AUTO_RUN_TREES trees = {0};
     const struct view_options comparable = comparable_view(&options->view);

@@ -25,7 +25,8 @@ struct path {
     /* Set by paths_assign_owners(). */
     string_id owner;     /* the nearest function of the user's that both sides have */
     string_id unmatched; /* the first below that which only one side has, or 0 */
-    string_id carrier;   /* the library call or system call below those, in `carriers`; or 0 */
+    string_id
+        external_call; /* the library call or system call below those, in `external_calls`; or 0 */
 };
 
 struct path_weight {
@@ -42,7 +43,7 @@ struct path_run {
 };
 
 struct paths {
-    struct string_table names, carriers;
+    struct string_table names, external_calls;
     TABLE(struct path) tree;
     side_weights *self;          /* by path: the mean of each side's runs */
     side_weights total;          /* their sum */

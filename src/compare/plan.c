@@ -68,6 +68,13 @@ static bool has_open_benchmark(const struct comparison *comparison, const struct
     return false;
 }
 
+size_t plan_most_pairs(const struct comparison *comparison)
+{
+    return comparison->follows_benchmarks ? MOST_BENCHMARK_PAIRS
+           : comparison->needs_samples    ? MOST_SAMPLED_PAIRS
+                                          : MOST_PAIRS;
+}
+
 static bool needs_more_pairs(const struct comparison *comparison, size_t pairs,
                              const struct plan_options *options)
 {
@@ -91,7 +98,7 @@ static bool needs_more_pairs(const struct comparison *comparison, size_t pairs,
     }
     const struct limit *bare = &options->gate->sampled;
     is_open |= holds(&comparison->whole, bare) && comparison->whole.change > bare->change;
-    return is_open && pairs < (comparison->needs_samples ? MOST_SAMPLED_PAIRS : MOST_PAIRS);
+    return is_open && pairs < plan_most_pairs(comparison);
 }
 
 static bool needs_more_samples(const struct evidence *evidence, const struct comparison *comparison)

@@ -28,6 +28,9 @@ struct plan_options {
     const struct gate *gate;
 };
 
+/* Beyond so many, pairs run only if `repeat` asks for them. */
+size_t plan_most_pairs(const struct comparison *comparison);
+
 /* `comparison` is that of the evidence as it stands. */
 struct step plan_next_step(const struct evidence *evidence, const struct comparison *comparison,
                            const struct plan_options *options);

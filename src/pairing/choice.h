@@ -20,9 +20,4 @@ enum pairing pairing_choose(enum pairing wanted, const struct runs_alone *alone,
 /* Whether a side, run beside the other, sat idle for much of the other's work, as behind a lock. */
 bool waited_for_each_other(const struct usage alone[SIDES], const struct timed_pair *together);
 
-static inline const char *side_name(enum side side)
-{
-    return side == BASE ? "base" : "head";
-}
-
 #endif

@@ -23,7 +23,7 @@ enum {
     SKIPPED_WORK_FACTOR = 4,
 };
 
-struct series {
+struct session {
     const struct pairing_options *options;
     struct pairing_result *result;
     struct pair_runner runner;
@@ -41,13 +41,13 @@ struct series {
     bool has_estimate;
 };
 
-static void series_deinit(struct series *series)
+static void session_deinit(struct session *session)
 {
-    pair_runner_deinit(&series->runner);
+    pair_runner_deinit(&session->runner);
     for (enum side side = BASE; side < SIDES; side++)
-        free(series->alone_paths[side]);
-    buffer_deinit(&series->choice);
-    buffer_deinit(&series->remarks);
+        free(session->alone_paths[side]);
+    buffer_deinit(&session->choice);
+    buffer_deinit(&session->remarks);
 }
 
 static void forget_paths(struct pairing_result *result)
@@ -92,38 +92,39 @@ struct error *pairing_load_evidence(const struct pairing_options *options,
     return NULL;
 }
 
-static void start_from_runs_alone(struct series *series)
+static void start_from_runs_alone(struct session *session)
 {
-    struct pairing_result *result = series->result;
+    struct pairing_result *result = session->result;
     timings_deinit(&result->timings);
     result->timings = (struct timings){0};
     forget_paths(result);
     for (enum side side = BASE; side < SIDES; side++)
-        array_push(&result->paths[side], xstrdup(series->alone_paths[side]));
-    series->has_estimate = false;
+        array_push(&result->paths[side], xstrdup(session->alone_paths[side]));
+    session->has_estimate = false;
 }
 
-static size_t count_timed(const struct series *series, enum pairing pairing)
+static size_t count_timed(const struct session *session, enum pairing pairing)
 {
-    const struct timings *timings = &series->result->timings;
+    const struct timings *timings = &session->result->timings;
     return pairing == PAIRING_TOGETHER ? timings->together.count : timings->turns.count;
 }
 
-static struct step plan_within_budget(const struct series *series, const struct evidence *evidence,
+static struct step plan_within_budget(const struct session *session,
+                                      const struct evidence *evidence,
                                       const struct comparison *comparison)
 {
-    uint64_t end_of_pair = clock_now() + series->pair_time;
-    struct plan_options plan = {series->pairing, series->options->repeat,
-                                end_of_pair > series->deadline, &series->options->gate};
-    size_t count = count_timed(series, series->pairing);
+    uint64_t end_of_pair = clock_now() + session->pair_time;
+    struct plan_options plan = {session->pairing, session->options->repeat,
+                                end_of_pair > session->deadline, &session->options->gate};
+    size_t count = count_timed(session, session->pairing);
     struct step step = plan_next_step(evidence, comparison, &plan);
-    uint64_t reserve = MIN(RESERVED_PAIRS * series->pair_time, series->budget / RESERVED_PART);
-    if (step.is_required || !count || end_of_pair + reserve <= series->deadline)
+    uint64_t reserve = MIN(RESERVED_PAIRS * session->pair_time, session->budget / RESERVED_PART);
+    if (step.is_required || !count || end_of_pair + reserve <= session->deadline)
         return step;
     /* More samples would only name the cause more exactly. It matters more that a gate does not
      * fail on the evidence of a single pair in turns. */
-    if (step.kind == STEP_SAMPLED_PAIR && series->pairing == PAIRING_TOGETHER &&
-        gate_fails(plan.gate, comparison) && count_timed(series, PAIRING_TURNS) < RESERVED_PAIRS)
+    if (step.kind == STEP_SAMPLED_PAIR && session->pairing == PAIRING_TOGETHER &&
+        gate_fails(plan.gate, comparison) && count_timed(session, PAIRING_TURNS) < RESERVED_PAIRS)
         return (struct step){STEP_CONFIRMING_PAIR, PAIRING_TURNS};
     if (step.kind != STEP_TIMED_PAIR)
         return step;
@@ -135,17 +136,17 @@ static struct step plan_within_budget(const struct series *series, const struct 
 
 /* The profiles are read anew and freed each time, because memory that we hold when a command is
  * forked counts in that command's peak. */
-static struct error *compare_and_plan(struct series *series, struct step *step)
+static struct error *compare_and_plan(struct session *session, struct step *step)
 {
-    const struct pairing_options *options = series->options;
+    const struct pairing_options *options = session->options;
     uint64_t start = clock_now();
     AUTO_PROFILE_PARTS profiles = {0};
     struct evidence evidence;
-    TRY(pairing_load_evidence(options, series->result, &profiles, &evidence));
+    TRY(pairing_load_evidence(options, session->result, &profiles, &evidence));
     AUTO_COMPARISON comparison = {0};
     TRY(compare_evidence(&evidence, &options->compare, &comparison));
-    if (!series->pairing) {
-        const struct usage *usage = series->runner.alone;
+    if (!session->pairing) {
+        const struct usage *usage = session->runner.alone;
         const struct runs_alone alone = {
             {usage[BASE], usage[HEAD]},
             {evidence.profiles[BASE].items, evidence.profiles[HEAD].items},
@@ -153,40 +154,40 @@ static struct error *compare_and_plan(struct series *series, struct step *step)
             options->results,
         };
         const char *sampler = profile_text_fact(alone.profiles[HEAD], FACT_SAMPLER);
-        series->runner.is_traced = sampler && !strcmp(sampler, "ptrace");
-        series->pairing = pairing_choose(options->pairing, &alone, &series->choice);
+        session->runner.is_traced = sampler && !strcmp(sampler, "ptrace");
+        session->pairing = pairing_choose(options->pairing, &alone, &session->choice);
     }
-    series->estimate = *comparison_decisive(&comparison);
-    series->has_estimate = comparison.pairs;
-    *step = plan_within_budget(series, &evidence, &comparison);
+    session->estimate = *comparison_decisive(&comparison);
+    session->has_estimate = comparison.pairs;
+    *step = plan_within_budget(session, &evidence, &comparison);
     uint64_t now = clock_now();
-    series->next_comparison = now + WORK_PER_COMPARISON * (now - start);
+    session->next_comparison = now + WORK_PER_COMPARISON * (now - start);
     return NULL;
 }
 
-static bool can_repeat_unseen(const struct series *series, const struct step *step)
+static bool can_repeat_without_comparing(const struct session *session, const struct step *step)
 {
     uint64_t now = clock_now();
-    if (step->kind != STEP_TIMED_PAIR || step->pairing != series->pairing)
+    if (step->kind != STEP_TIMED_PAIR || step->pairing != session->pairing)
         return false;
-    if (series->options->repeat)
-        return count_timed(series, step->pairing) < series->options->repeat &&
-               (now < series->next_comparison || !progress_is_wanted());
-    return now < series->next_comparison && now + series->pair_time < series->deadline;
+    if (session->options->repeat)
+        return count_timed(session, step->pairing) < session->options->repeat &&
+               (now < session->next_comparison || !progress_is_wanted());
+    return now < session->next_comparison && now + session->pair_time < session->deadline;
 }
 
-static void fall_back_to_turns(struct series *series, const char *reason)
+static void fall_back_to_turns(struct session *session, const char *reason)
 {
-    start_from_runs_alone(series);
-    series->pairing = PAIRING_TURNS;
-    series->choice.size = series->remarks.size = 0;
-    buffer_printf(&series->choice, "Base and head ran in turns, because %s.", reason);
+    start_from_runs_alone(session);
+    session->pairing = PAIRING_TURNS;
+    session->choice.size = session->remarks.size = 0;
+    buffer_printf(&session->choice, "Base and head ran in turns, because %s.", reason);
 }
 
-static void take_failure(struct series *series, const struct step *step, enum side side,
+static void take_failure(struct session *session, const struct step *step, enum side side,
                          const struct side_run *run, const char *failure)
 {
-    const struct pairing_options *options = series->options;
+    const struct pairing_options *options = session->options;
     bool passed_time_limit = run->job.result.timed_out && options->record.timeout;
     bool was_together = step->pairing == PAIRING_TOGETHER;
     AUTO_FREE char *reason = xasprintf("%s %s when it ran %s", side_name(side), failure,
@@ -195,131 +196,131 @@ static void take_failure(struct series *series, const struct step *step, enum si
     log_note("%s%s", reason, *run->job.tail ? "; its output ended with:" : "");
     job_log_tail(&run->job);
     if (was_together && !options->pairing && !passed_time_limit && run->job.result.status) {
-        fall_back_to_turns(series, reason);
+        fall_back_to_turns(session, reason);
         return;
     }
-    series->is_over = true;
-    buffer_printf(&series->remarks, " The pairs ended early, because %s.", reason);
+    session->is_over = true;
+    buffer_printf(&session->remarks, " The pairs ended early, because %s.", reason);
     if (was_together && !passed_time_limit && run->job.result.status)
-        buffer_printf(&series->remarks, " Try %s.",
+        buffer_printf(&session->remarks, " Try %s.",
                       options->compare.in_action ? "'pairing: turns'" : "--pairing turns");
 }
 
-static void remark_on_skipped_work(struct series *series, const struct timed_pair *pair)
+static void remark_on_skipped_work(struct session *session, const struct timed_pair *pair)
 {
     for (enum side side = BASE; side < SIDES; side++) {
-        double first = (double)series->runner.alone[side].cpu;
+        double first = (double)session->runner.alone[side].cpu;
         if (first > SKIPPED_WORK_FACTOR * pair->sides[side].cpu + LEAST_TELLING_CPU_TIME)
-            buffer_printf(&series->remarks,
+            buffer_printf(&session->remarks,
                           " When repeated, %s did far less than in its first run: it may keep its "
                           "results, or read its standard input.",
                           side_name(side));
     }
 }
 
-static void take_timed_pair(struct series *series, const struct step *step,
+static void take_timed_pair(struct session *session, const struct step *step,
                             const struct side_run runs[SIDES])
 {
-    struct timings *timings = &series->result->timings;
+    struct timings *timings = &session->result->timings;
     const struct timed_pair pair = {{side_run_cost(&runs[BASE]), side_run_cost(&runs[HEAD])}};
     if (!timings->together.count && !timings->turns.count)
-        remark_on_skipped_work(series, &pair);
+        remark_on_skipped_work(session, &pair);
     if (step->pairing == PAIRING_TURNS)
         array_push(&timings->turns, pair);
-    else if (!series->options->pairing && !timings->together.count &&
-             waited_for_each_other(series->runner.alone, &pair))
-        fall_back_to_turns(series, "side by side one waits for the other");
+    else if (!session->options->pairing && !timings->together.count &&
+             waited_for_each_other(session->runner.alone, &pair))
+        fall_back_to_turns(session, "side by side one waits for the other");
     else
         array_push(&timings->together, pair);
 }
 
-static bool continues_sampled_pairs(const struct series *series, const struct step *step)
+static bool continues_sampled_pairs(const struct session *session, const struct step *step)
 {
-    return series->result->timings.sampled == step->pairing &&
-           series->sampled_off_cpu == step->off_cpu;
+    return session->result->timings.sampled == step->pairing &&
+           session->sampled_off_cpu == step->off_cpu;
 }
 
-static void take_sampled_pair(struct series *series, const struct step *step,
+static void take_sampled_pair(struct session *session, const struct step *step,
                               struct side_run runs[SIDES])
 {
-    struct pairing_result *result = series->result;
-    if (!continues_sampled_pairs(series, step))
+    struct pairing_result *result = session->result;
+    if (!continues_sampled_pairs(session, step))
         forget_paths(result);
     result->timings.sampled = step->pairing;
-    series->sampled_off_cpu = step->off_cpu;
+    session->sampled_off_cpu = step->off_cpu;
     for (enum side side = BASE; side < SIDES; side++)
         array_push(&result->paths[side], TAKE(runs[side].path));
 }
 
-static void take_pair(struct series *series, const struct step *step, struct side_run runs[SIDES])
+static void take_pair(struct session *session, const struct step *step, struct side_run runs[SIDES])
 {
     for (enum side side = BASE; side < SIDES; side++) {
         AUTO_FREE char *failure = side_run_failure(&runs[side]);
         if (failure) {
-            take_failure(series, step, side, &runs[side], failure);
+            take_failure(session, step, side, &runs[side], failure);
             return;
         }
     }
     if (step->kind == STEP_SAMPLED_PAIR)
-        take_sampled_pair(series, step, runs);
+        take_sampled_pair(session, step, runs);
     else
-        take_timed_pair(series, step, runs);
+        take_timed_pair(session, step, runs);
 }
 
-static struct error *run_step(struct series *series, const struct step *step)
+static struct error *run_step(struct session *session, const struct step *step)
 {
-    size_t index = count_timed(series, step->pairing);
+    size_t index = count_timed(session, step->pairing);
     if (step->kind == STEP_SAMPLED_PAIR)
-        index = continues_sampled_pairs(series, step) ? series->result->paths[HEAD].count : 0;
-    progress_show(step, index + 1, series->has_estimate ? &series->estimate : NULL);
+        index = continues_sampled_pairs(session, step) ? session->result->paths[HEAD].count : 0;
+    progress_show(step, index + 1, session->has_estimate ? &session->estimate : NULL);
     uint64_t start = clock_now();
     struct side_run runs[SIDES];
-    struct error *error = run_pair(&series->runner, step, index, runs);
-    series->pair_time = clock_now() - start;
-    if (!error && !series->runner.signal)
-        take_pair(series, step, runs);
+    struct error *error = run_pair(&session->runner, step, index, runs);
+    session->pair_time = clock_now() - start;
+    if (!error && !session->runner.signal)
+        take_pair(session, step, runs);
     for (enum side side = BASE; side < SIDES; side++)
         side_run_deinit(&runs[side]);
     return error;
 }
 
-static struct error *run_pairs(struct series *series)
+static struct error *run_pairs(struct session *session)
 {
-    start_from_runs_alone(series);
-    series->budget = series->options->budget ?: DEFAULT_BUDGET;
-    series->deadline = clock_now() + series->budget;
-    series->pair_time = series->runner.alone[BASE].elapsed + series->runner.alone[HEAD].elapsed;
+    start_from_runs_alone(session);
+    session->budget = session->options->budget ?: DEFAULT_BUDGET;
+    session->deadline = clock_now() + session->budget;
+    session->pair_time = session->runner.alone[BASE].elapsed + session->runner.alone[HEAD].elapsed;
     struct step step = {STEP_DONE};
-    while (!series->is_over && !series->runner.signal) {
-        if (!can_repeat_unseen(series, &step))
-            TRY(compare_and_plan(series, &step));
+    while (!session->is_over && !session->runner.signal) {
+        if (!can_repeat_without_comparing(session, &step))
+            TRY(compare_and_plan(session, &step));
         if (step.kind == STEP_DONE)
             return NULL;
-        TRY(run_step(series, &step));
+        TRY(run_step(session, &step));
     }
-    if (series->runner.signal)
-        buffer_append_text(&series->remarks, " The pairs ended early, because of a signal.");
+    if (session->runner.signal)
+        buffer_append_text(&session->remarks, " The pairs ended early, because of a signal.");
     return NULL;
 }
 
-static struct error *run_head_alone(struct series *series)
+static struct error *run_head_alone(struct session *session)
 {
-    const struct pairing_options *options = series->options;
-    struct pairing_result *result = series->result;
+    const struct pairing_options *options = session->options;
+    struct pairing_result *result = session->result;
     AUTO(side_run_deinit) struct side_run run;
-    TRY(run_alone(&series->runner, HEAD, &run));
+    TRY(run_alone(&session->runner, HEAD, &run));
     result->head = run.job.result;
-    result->head.signal = series->runner.signal;
-    if (series->runner.signal && !result->head.command_ran)
-        result->head.status = SIGNAL_STATUS + series->runner.signal;
+    result->head.signal = session->runner.signal;
+    if (session->runner.signal && !result->head.command_ran)
+        result->head.status = SIGNAL_STATUS + session->runner.signal;
     if (run.path) {
         result->shown_path = xstrdup(run.path);
-        series->alone_paths[HEAD] = xstrdup(run.path);
+        session->alone_paths[HEAD] = xstrdup(run.path);
     }
     if (options->on_shown_run)
         options->on_shown_run(options->context, run.path, &result->head);
     AUTO_FREE char *failure = side_run_failure(&run);
-    if (failure && !series->runner.signal)
+    if (failure && !session->runner.signal)
         result->not_compared = xasprintf("Head %s, so it was not compared.", failure);
     result->lacks_results = run.results_error;
     if (run.results_error)
@@ -327,47 +328,48 @@ static struct error *run_head_alone(struct series *series)
     return *run.job.failure ? error_new("%s", run.job.failure) : NULL;
 }
 
-static struct error *run_base_alone(struct series *series)
+static struct error *run_base_alone(struct session *session)
 {
     AUTO(side_run_deinit) struct side_run run = {0};
-    if (series->options->sides[BASE].command)
-        TRY(run_alone(&series->runner, BASE, &run));
+    if (session->options->sides[BASE].command)
+        TRY(run_alone(&session->runner, BASE, &run));
     AUTO_FREE char *failure = side_run_failure(&run);
-    if (series->runner.signal)
+    if (session->runner.signal)
         return NULL;
     if (failure || !run.path)
-        series->result->not_compared =
+        session->result->not_compared =
             xasprintf("The base %s, so there is nothing to compare with.", failure ?: "cannot run");
     else
-        series->alone_paths[BASE] = TAKE(run.path);
+        session->alone_paths[BASE] = TAKE(run.path);
     return NULL;
 }
 
-static struct error *run_series(struct series *series)
+static struct error *run_all(struct session *session)
 {
-    struct pairing_result *result = series->result;
-    TRY(run_head_alone(series));
-    if (!result->not_compared && !series->runner.signal)
-        TRY(run_base_alone(series));
+    struct pairing_result *result = session->result;
+    TRY(run_head_alone(session));
+    if (!result->not_compared && !session->runner.signal)
+        TRY(run_base_alone(session));
     if (result->not_compared)
         return NULL;
-    if (!series->alone_paths[BASE]) {
+    if (!session->alone_paths[BASE]) {
         result->not_compared = xstrdup("A signal ended the run before there was a base to compare "
                                        "with.");
         return NULL;
     }
-    struct error *error = run_pairs(series);
+    struct error *error = run_pairs(session);
     progress_clear();
-    result->choice = xasprintf("%s%s", buffer_text(&series->choice), buffer_text(&series->remarks));
+    result->choice =
+        xasprintf("%s%s", buffer_text(&session->choice), buffer_text(&session->remarks));
     return error;
 }
 
 struct error *pairing_run(const struct pairing_options *options, struct pairing_result *result)
 {
-    AUTO(series_deinit) struct series series = {options, result};
-    pair_runner_init(&series.runner, options);
-    struct error *error = run_series(&series);
-    result->signal = series.runner.signal ?: signals_take_stop_request();
+    AUTO(session_deinit) struct session session = {options, result};
+    pair_runner_init(&session.runner, options);
+    struct error *error = run_all(&session);
+    result->signal = session.runner.signal ?: signals_take_stop_request();
     if (error && !result->not_compared)
         result->not_compared = xstrdup("The comparison could not be made.");
     return error;

@@ -1,5 +1,6 @@
-/* Runs two commands in pairs until compare/plan.h has enough, for `flame compare` and the action.
- */
+/* Runs two commands in pairs, for `flame compare` and the action. First head and base each run
+ * alone, which gives the outputs and shows how they can be paired. Then compare/plan.h asks for one
+ * pair after another, until it has enough or the budget is spent. */
 #ifndef FLAME_PAIRING_PAIRING_H
 #define FLAME_PAIRING_PAIRING_H
 

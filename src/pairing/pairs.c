@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "pairing/choice.h"
 #include "results/stored.h"
 
 enum { PYTHON_FREQUENCY = 997 }; /* at most, since each of its samples is a stop */

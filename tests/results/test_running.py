@@ -71,6 +71,12 @@ def test_both_sides_may_write_one_file_and_take_turns_whatever_was_asked():
     assert (result["pairing"], result["pairs"]) == ("turns", 4)
 
 
+def test_a_larger_budget_is_not_advised_where_it_would_go_unused():
+    noisy = f"echo >>runs; echo '{listed(a=7)}' | sed s/7/$(($(wc -l <runs) % 3 + 1))/ >out.json"
+    result = compare(noisy, noisy, repeat=None)
+    assert result["pairs"] == 50 and "more pairs with --repeat, or" in result["reason"]
+
+
 def test_equal_benchmarks_make_a_timed_workload_the_same():
     assert compare(writes(a=10), writes(a=10))["verdict"] == "same"
 
