@@ -7,9 +7,8 @@ import pytest
 from action.rig.github import GitHub
 from action.rig.job import Job
 from action.rig.openapi import OpenApi
-from action.rig.project import git
 from support.flame import FLAME, ROOT, WORKLOADS
-from support.tools import require
+from support.tools import git, require
 
 
 @pytest.fixture(scope="session")

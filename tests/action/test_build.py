@@ -12,10 +12,10 @@ import pytest
 from action.rig.git_server import GitServer
 from action.rig.github import TOKEN, Run
 from action.rig.job import Job
-from action.rig.project import Repository, contents_of, git
+from action.rig.project import Repository, contents_of
 from support.flame import WORKLOADS, flame
 from support.running import wait_until
-from support.tools import require
+from support.tools import git, require
 
 pytestmark = pytest.mark.records
 

@@ -14,6 +14,7 @@ from action.rig.tls import make_certificate
 from support.flame import collapse, info
 from support.shipped import shipped
 from support.tools import require
+from support.users import require_mount_namespaces
 
 pytestmark = pytest.mark.records
 
@@ -86,8 +87,7 @@ def test_a_bare_container_gets_its_graph_and_its_comment_over_tls(
     openapi, action, commit, workload, tmp_path, tmp_path_factory, as_root, certificates
 ):
     """BusyBox alone, the static binary, no perf events, and Alpine's or Fedora's certificates."""
-    if subprocess.run([require("unshare"), "--mount", "true"]).returncode:
-        pytest.skip("mount namespaces are not allowed here")
+    require_mount_namespaces()
     static_action = shutil.copytree(action, tmp_path / "action")
     shutil.copy(shipped(platform.machine()), static_action / "dist")
     root = tmp_path_factory.mktemp("root")

@@ -6,9 +6,9 @@ import pytest
 from action.rig.github import REPOSITORY_ID, Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
-from action.rig.project import git
 from support.flame import collapse
 from support.listing import embedded_source, write_profile
+from support.tools import git
 
 pytestmark = pytest.mark.slow
 

@@ -6,13 +6,9 @@ import pytest
 from action.rig.github import Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
-from support.results import listed, results_file
+from support.results import listed, results_file, writes
 
 pytestmark = pytest.mark.records
-
-
-def writes(**values):
-    return f"echo '{listed(**values)}' >out.json"
 
 
 def rows(github):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.flame import FLAME, WORKLOADS, collapse, flame, info
 from support.running import background, has_ended, wait_until
-from support.tools import require
+from support.tools import git, require
 
 pytestmark = pytest.mark.records
 
@@ -334,11 +334,6 @@ def test_progress_on_a_terminal(work, flags):
     assert not shown if flags else b"pair 3, together" in shown and shown.endswith(b"\r\033[K")
 
 
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return subprocess.check_output([require("git"), *identity, *arguments], text=True)
-
-
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """A repository with the program in a subfolder, which is the current one."""
@@ -348,9 +343,9 @@ def project(tmp_path, monkeypatch):
     for name in ["changes.c", "burn.h"]:
         Path(name).write_text((WORKLOADS / name).read_text())
     Path("flags").write_text("")
-    git("init", "-q", "..")
-    git("add", ".")
-    git("commit", "-qm", "Start")
+    git(".", "init", "-q", "..")
+    git(".", "add", ".")
+    git(".", "commit", "-qm", "Start")
     return folder
 
 
@@ -363,7 +358,7 @@ def test_against_builds_both_and_blames_the_edit(project):
     assert result["verdict"] == "slower"
     assert [f["name"] for f in result["functions"] if f.get("blamed")][:1] == ["quote"]
     assert len(set(lines("sizes")[1:])) == 1
-    assert git("status", "--short").split() == ["M", "flags", "??", "changes", "??", "sizes"]
+    assert git(".", "status", "--short").split() == ["M", "flags", "??", "changes", "??", "sizes"]
 
 
 @pytest.mark.perf_events

@@ -3,20 +3,14 @@
 import json
 import lzma
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 from support.flame import collapse, flame
-from support.tools import require
+from support.tools import run
 from support.user_space import USER_SPACE_ONLY, record_user_space
 
 pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
-
-
-def run(tool, *arguments):
-    command = [require(tool), *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def starts_of(program):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.flame import WORKLOADS, collapse, info
 from support.shipped import shipped
-from support.tools import require
+from support.tools import require, run
 from support.user_space import record_user_space
 
 pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
@@ -21,10 +21,6 @@ SPLIT_CHAINS = [
     ("main", "medium", "inlined_step", "burn"),
     ("main", "light", "compare_slowly", "burn"),
 ]
-
-
-def run(program, *arguments, **options):
-    subprocess.run([require(program), *arguments], check=True, **options)
 
 
 def assert_split_is_whole(profile):

@@ -5,11 +5,10 @@ import os
 from pathlib import Path
 
 import pytest
-from action.rig.project import git
 from support.comparison import Result, diff_files
 from support.flame import flame, info
-from support.results import WRITTEN, benchmarks, listed, verdicts
-from support.tools import require
+from support.results import WRITTEN, benchmarks, listed, verdicts, writes
+from support.tools import git, require
 
 pytestmark = pytest.mark.records
 
@@ -17,10 +16,6 @@ pytestmark = pytest.mark.records
 def compare(*arguments, results="out.json", repeat=4, **options):
     flags = ["--json", "--results", results, *(["--repeat", repeat] if repeat else [])]
     return Result(json.loads(flame("compare", *flags, *arguments, **options).stdout))
-
-
-def writes(**values):
-    return f"echo '{listed(**values)}' >out.json"
 
 
 @pytest.mark.perf_events

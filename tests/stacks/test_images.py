@@ -5,12 +5,11 @@ import re
 import resource
 import shutil
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
 from support.flame import collapse, flame, info, record
-from support.tools import require
+from support.users import require_mount_namespaces
 
 pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
 
@@ -71,8 +70,7 @@ def test_a_program_that_is_emptied_costs_only_names(workload):
 
 
 def test_a_child_in_another_mount_namespace(workload):
-    if subprocess.run([require("unshare"), "-m", "true"]).returncode:
-        pytest.skip("mount namespaces are not allowed here")
+    require_mount_namespaces()
     Path("box").mkdir()
     shutil.copy(workload("named.c", "-DNAME=outside"), "box/p")
     inside = workload("named.c", "-DNAME=inside")
@@ -84,8 +82,7 @@ def test_a_child_in_another_mount_namespace(workload):
 
 def on_small_disk(size, script):
     """A command that runs the script in a file system of its own."""
-    if subprocess.run([require("unshare"), "-m", "true"]).returncode:
-        pytest.skip("mount namespaces are not allowed here")
+    require_mount_namespaces()
     Path("disk").mkdir()
     script = f"mount -t tmpfs -o size={size} none disk; cd disk; {script}"
     return ["unshare", "-m", "sh", "-ec", script]

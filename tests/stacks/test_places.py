@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.flame import collapse, record
+from support.tools import run
 
 pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
 
@@ -132,7 +133,7 @@ def test_a_program_without_section_headers(workload):
     assert collapse(record("./bare", "under_alloca", 100)).share("[truncated]") < 5
 
 
-def test_a_frame_table_in_a_separate_debug_file(workload, run):
+def test_a_frame_table_in_a_separate_debug_file(workload):
     program = workload("places.c", "-fno-asynchronous-unwind-tables")
     run("objcopy", "--only-keep-debug", program, "places.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=places.debug", program, "places")

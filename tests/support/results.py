@@ -18,6 +18,11 @@ def results_file(path, unit="us", **values):
     return path
 
 
+def writes(**values):
+    """Shell text that stands for a harness, which leaves its results in out.json."""
+    return f"echo '{listed(**values)}' >out.json"
+
+
 def benchmarks(result):
     return {benchmark["name"]: benchmark for benchmark in result["benchmarks"]}
 

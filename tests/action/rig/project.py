@@ -1,16 +1,11 @@
 """A repository with a base and a pull request, checked out as actions/checkout does it."""
 
 import os
-import subprocess
 from pathlib import Path
 
-IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+from support.tools import git
+
 MERGE_REF = "refs/remotes/pull/7/merge"
-
-
-def git(folder, *arguments):
-    command = ["git", "-C", folder, *IDENTITY, "-c", "protocol.file.allow=always", *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
 class Repository:
