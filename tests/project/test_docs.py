@@ -24,7 +24,7 @@ def anchors_of(page):
 
 @functools.cache
 def options_of(command):
-    return set(re.findall(r"--[\w-]+", flame(command, "--help").stdout))
+    return {"--help", *re.findall(r"--[\w-]+", flame(command, "--help").stdout)}
 
 
 @for_each_page
