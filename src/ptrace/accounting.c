@@ -60,16 +60,17 @@ static uint64_t fit_before(const struct thread_account *account, int64_t length,
     return (uint64_t)clamp(length, 0, (int64_t)(now - account->last_time));
 }
 
-struct time_range account_take_delay(struct thread_account *account,
-                                     const struct shared_account *shared,
+struct time_range account_take_delay(struct thread_account *account, struct shared_account *shared,
                                      const struct thread_clocks *clocks, uint64_t now)
 {
     int64_t pending = (int64_t)clocks->run_delay - account->delay_accounted;
     uint64_t length = pending < shared->period / 2 ? 0 : fit_before(account, pending, now);
     account->delay_accounted += (int64_t)length;
     account->off_cpu_accounted += (int64_t)length;
-    account->off_cpu_accounted +=
+    int64_t written_off =
         MAX(unaccounted_sleep(account, clocks, now) - MOST_UNEXPLAINED_PERIODS * shared->period, 0);
+    account->off_cpu_accounted += written_off;
+    shared->missed_waiting += (uint64_t)written_off;
     account->last_time = now;
     return (struct time_range){now - length, now};
 }

@@ -11,7 +11,8 @@ struct shared_account {
     /* CPU time that ended threads left without a sample, or had in advance. New threads take it
      * over, or programs that are shorter than a period would never show. */
     int64_t leftover;
-    uint64_t cpu_time; /* of the threads that have ended */
+    uint64_t cpu_time;       /* of the threads that have ended */
+    uint64_t missed_waiting; /* time off the CPU that is in no stack */
 };
 
 /* Each `_accounted` is the reading of a clock up to which stacks have been given out. */
@@ -41,8 +42,7 @@ uint32_t account_pending_periods(const struct thread_account *account,
  * CPU, which may be no time at all. */
 uint32_t account_take_periods(struct thread_account *account, const struct shared_account *shared,
                               const struct thread_clocks *clocks);
-struct time_range account_take_delay(struct thread_account *account,
-                                     const struct shared_account *shared,
+struct time_range account_take_delay(struct thread_account *account, struct shared_account *shared,
                                      const struct thread_clocks *clocks, uint64_t now);
 
 /* For a stack that sleeps: when that began, and, once the thread has run again, when it ended.

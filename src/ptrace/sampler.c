@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/units.h"
 #include "ptrace/tracer.h"
 #include "sample/host.h"
 
@@ -107,12 +108,25 @@ static void note_missed_time(const struct tracees *tracees, const struct event_s
                       &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
 }
 
+static void note_missed_waiting(const struct shared_account *account, const struct event_sink *sink)
+{
+    if (account->missed_waiting < NOTABLE_PERIODS * (uint64_t)account->period ||
+        100 * account->missed_waiting < NOTABLE_PERCENT * account->cpu_time)
+        return;
+    AUTO_FREE char *text = xasprintf(
+        "%s off the CPU is in no sample: threads woke before they were caught waiting, or flame "
+        "had stopped them. For short waits, raise --frequency.",
+        format_duration(account->missed_waiting).text);
+    sink->deliver(sink->context, &(struct event){EVENT_NOTE, .time = clock_now(), .name = text});
+}
+
 static struct sampler_usage stop(struct sampler *sampler, const struct event_sink *sink)
 {
     struct ptrace_sampler *self = (struct ptrace_sampler *)sampler;
     end_thread(self);
     event_queue_drain(&self->queue, NEVER, sink);
     note_missed_time(&self->tracer.tracees, sink);
+    note_missed_waiting(&self->tracer.tracees.shared_account, sink);
     return (struct sampler_usage){.cpu_time = self->tracer.tracees.shared_account.cpu_time};
 }
 

@@ -5,7 +5,15 @@ import os
 import shutil
 from pathlib import Path
 
-from measuring import ROUNDS, cpu_ratios_side_by_side, report, run, spread, with_flame
+from measuring import (
+    ROUNDS,
+    cpu_ratios_side_by_side,
+    report,
+    report_ratios,
+    run,
+    spread,
+    with_flame,
+)
 from support.flame import WORKLOADS, Stacks, collapse
 from support.python import VERSIONS, find_python, invented_stacks, python_frames, shares_of_mixed
 
@@ -72,6 +80,18 @@ def report_slowing(bare, profiled):
     )
 
 
+def report_wall_times(interpreter):
+    """What a user waits, from the profiler's start to its picture."""
+    command = [interpreter, "-IS", MIXED, 100]
+    commands = {
+        "bare": command,
+        "the bare command again": command,
+        "flame at 199 Hz": with_flame(command, "--python", "-o", "profile.svg"),
+        "py-spy --native at 100 Hz": with_py_spy(command, 100),
+    }
+    report_ratios(commands, 3 * ROUNDS)
+
+
 def python():
     """Shares of heavy, medium and light (60 : 30 : 10), and the time over that of the bare run"""
     os.environ["PYTHONHASHSEED"] = "0"
@@ -83,6 +103,7 @@ def python():
     command = timed(interpreter, "profiled.json")
     report_stops("flame at 199 Hz", with_flame(command, "--python"))
     report_slowing(timed(interpreter, "bare.json"), with_flame(command, "--python"))
+    report_wall_times(interpreter)
     for rate in 100, 199:
         report_stops(f"py-spy --native at {rate} Hz", with_py_spy(command, rate))
     if shutil.which("py-spy"):

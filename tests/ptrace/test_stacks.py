@@ -1,10 +1,16 @@
 """What the ptrace sampler sees, under a seccomp filter that forbids perf events."""
 
+import os
 import platform
+import re
+import signal
 import subprocess
+import sys
+import time
 
 import pytest
-from support.flame import WORKLOADS, assert_split_shares, collapse, flame, info
+from support.flame import FLAME, WORKLOADS, assert_split_shares, collapse, flame, info
+from support.running import background
 from support.tools import require
 
 pytestmark = [pytest.mark.records, pytest.mark.statistical]
@@ -143,6 +149,35 @@ def test_waiting_stands_under_the_stack_that_waited(traced, workload, flags):
     assert stacks.share("_start", "main", "waiting") == pytest.approx(75, abs=3 + 50 * (wall - 2))
     sleeps = collapse("out.flame", "--sample-index", "off-cpu").through("waiting")
     assert sleeps.total >= 1.45e9
+
+
+def test_waiting_that_the_tracer_did_not_see_is_reported():
+    script = """
+import os, time
+def spin_until(name):
+    while not os.path.exists(name): pass
+print(os.getppid(), flush=True)
+spin_until("stopped")
+time.sleep(0.4)
+os.mkdir("slept")
+spin_until("continued")
+end = time.thread_time() + 0.1
+while time.thread_time() < end: pass"""
+    command = [FLAME, "record", "--sampler=ptrace", "--off-cpu", "-F", 40]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with background(*command, sys.executable, "-IS", "-c", script, **pipes) as process:
+        recorder = int(process.stdout.readline())
+        os.kill(recorder, signal.SIGSTOP)
+        os.mkdir("stopped")
+        # If a sample was due just then, the command waits for the recorder, and that is missing.
+        deadline = time.monotonic() + 0.9
+        while not os.path.exists("slept") and time.monotonic() < deadline:
+            time.sleep(0.01)
+        os.kill(recorder, signal.SIGCONT)
+        os.mkdir("continued")
+        messages = process.communicate(timeout=60)[1]
+    missing = re.search(r"([0-9]+) ms off the CPU is in no sample", messages)
+    assert missing and int(missing[1]) > 250, messages
 
 
 def test_a_storm_of_switches_still_totals_the_time_that_passed(traced, workload):
