@@ -31,4 +31,4 @@ jobs:
           timeout: 20m
           budget: 10m
           fail-on-regression: cpu 5%, wall 20%, peak-memory 10%
-          accept-label: slower on purpose
+          accept-label: slower-on-purpose
