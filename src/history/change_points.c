@@ -16,19 +16,24 @@
 #define MOST_CORRELATION 0.8
 /* Variances by which a step must fit better than a slope, since its place is chosen too. */
 #define PRICE_OF_PLACE 4.0
-/* The median of the absolute difference of two standard normal values. */
+/* The median and the upper quartile of the absolute difference of two standard normal values. */
 #define MEDIAN_DIFFERENCE 0.9539
+#define UPPER_DIFFERENCE 1.6268
 /* What three runs on each side, on one model, tell of a step, less a little. */
 #define LEAST_INFORMATION 1.4
+/* By how much the share of runs that measure 0 must change for a step from or to 0. */
+#define LEAST_CHANGE_OF_ZEROS 0.75
 #define OUTSIDE_OF_RANGE 0.05
+#define PRICE_OF_COMMIT 0.15 /* see likelihood_near() */
 #define NEGLIGIBLE_LOSS 30.0 /* of the logarithm of a likelihood */
 
-enum { WIDEST_HALF = 7, NARROWEST_SEARCH = 16, MOST_FREEDOM = 200 };
+enum { NEAR = 2 }; /* commits */
+enum { WIDEST_HALF = 7, NARROWEST_SEARCH = 16, FEW_FREEDOM = 8, MOST_FREEDOM = 200 };
 enum { SHORTEST_DRIFT = 30, DRIFT_PART = 3, MOST_DRIFT_PARTS = 6, MOST_PASSES = 20 };
 
 struct machine_sums {
     double count, commits, values;
-    double before; /* how many of its runs a scan has passed */
+    double before; /* how many of its runs a scan has passed; 0 between scans */
 };
 
 /* A step starts at this point. */
@@ -44,6 +49,7 @@ struct search {
     ARRAY(struct boundary) boundaries;
     double variance, critical; /* of a run, and in standard errors */
     size_t freedom;
+    struct correlation shared, own;
 };
 
 /* Sums of squares and products about each model's means. */
@@ -100,8 +106,13 @@ static double robust_noise(const point_list *points, const size_t *grouped)
         if (a->machine == b->machine)
             array_push(&differences, fabs(b->value - a->value));
     }
-    double usual = differences.count ? median(differences.items, differences.count) : 0;
-    return fmax(usual / MEDIAN_DIFFERENCE, LEAST_NOISE);
+    if (!differences.count)
+        return LEAST_NOISE;
+    double noise = median(differences.items, differences.count) / MEDIAN_DIFFERENCE;
+    /* A count that is now 5 and now 6 has mostly equal neighbours, and is noisy all the same. */
+    if (noise < LEAST_NOISE)
+        noise = quantile(differences.items, differences.count, 0.75) / UPPER_DIFFERENCE;
+    return fmax(noise, LEAST_NOISE);
 }
 
 /* Of `half` runs on each side. Near an end, the last `half` runs are enough for a majority. */
@@ -208,8 +219,8 @@ struct split {
 };
 
 /* Fits a step before each point, alone or beside a slope, and returns the best. It leaves their
- * gains in `gains`, with -1 where no step can be judged. Only `only` is returned, unless it is 0.
- */
+ * gains in `gains`, with -1 where no step can be judged. If `only` is not 0, it returns the step
+ * before that point instead of the best. */
 static struct split scan(struct search *search, size_t from, size_t to, struct sums sums,
                          bool with_slope, size_t only)
 {
@@ -320,9 +331,25 @@ static struct sums pooled_sums(struct search *search, uint32_t first_commit)
     return all;
 }
 
-/* The variance about the levels and their common slope. A slow spell of the runners lasts for
- * several commits, which then say less than so many separate ones; the variance is raised for that
- * as for an autoregression of first order. Returns a single run's deviation. */
+/* A slow spell of the runners lasts for several commits, which then say less than so many separate
+ * ones. The variance is raised for that as for an autoregression of first order, and has fewer
+ * degrees of freedom as far as the correlation rests on this series alone. */
+static void allow_for_correlation(struct search *search, double of_residuals)
+{
+    double runs = (double)search->freedom;
+    /* Each fitted level takes some of it out of the residuals (Kendall's bias). */
+    double bias = (double)(search->boundaries.count + 1) * fmax(1 + 3 * of_residuals, 0) / runs;
+    search->own = (struct correlation){of_residuals + bias, runs};
+    double own_part = runs / (runs + search->shared.runs);
+    double correlation = own_part * search->own.value + (1 - own_part) * search->shared.value;
+    correlation = fmin(fmax(correlation, 0), MOST_CORRELATION);
+    double factor = (1 + correlation) / (1 - correlation);
+    search->variance *= factor;
+    search->freedom =
+        MAX((size_t)(runs / (1 + own_part * (factor - 1))), MIN(search->freedom, FEW_FREEDOM));
+}
+
+/* Sets the variance about the levels and their common slope. Returns a single run's deviation. */
 static double estimate_variance(struct search *search, struct sums all, uint32_t first_commit)
 {
     double slope = all.xx ? all.xy / all.xx : 0;
@@ -343,9 +370,12 @@ static double estimate_variance(struct search *search, struct sums all, uint32_t
     }
     double squares = all.yy - slope * all.xy;
     search->freedom = MAX(all.freedom, 2) - 1;
-    double variance = fmax(squares / (double)search->freedom, square(LEAST_NOISE));
-    double correlation = squares > 0 ? fmin(fmax(products / squares, 0), MOST_CORRELATION) : 0;
-    search->variance = variance * (1 + correlation) / (1 - correlation);
+    double variance = squares / (double)search->freedom;
+    bool is_noisy = variance > square(LEAST_NOISE);
+    search->variance = variance = fmax(variance, square(LEAST_NOISE));
+    search->own = (struct correlation){0};
+    if (is_noisy)
+        allow_for_correlation(search, products / squares);
     return sqrt(variance);
 }
 
@@ -354,29 +384,49 @@ static double critical_value(const struct search *search, double probability)
     return student_critical_value(probability, MIN(search->freedom, MOST_FREEDOM));
 }
 
-/* Each place is as likely as its fit. The step is put at the median of that distribution. */
+/* A reader looks at the commit that is named, and then at its neighbours. This is the likelihood
+ * that they find the step so, with less credit the further they have to look. */
+static double likelihood_near(const struct search *search, size_t at, size_t earliest,
+                              size_t latest)
+{
+    const struct point *points = search->points.items;
+    double sum = 0;
+    for (size_t i = MAX(at, earliest + NEAR) - NEAR; i <= MIN(at + NEAR, latest); i++) {
+        double distance = fabs((double)points[i].commit - points[at].commit);
+        sum += distance <= NEAR ? search->gains[i] * (1 - PRICE_OF_COMMIT * distance) : 0;
+    }
+    return sum;
+}
+
+/* Each place is as likely as its fit. */
 static struct boundary locate(struct search *search, size_t from, size_t to, bool with_slope)
 {
     const struct point *points = search->points.items;
     const struct sums sums = centre(search, from, to);
     double best = scan(search, from, to, sums, with_slope, 0).gain;
+    double *likelihoods = search->gains;
     double total = 0;
     for (size_t at = from + 1; at < to; at++) {
         double loss = (best - search->gains[at]) / (2 * search->variance);
-        total += search->gains[at] < 0 || loss > NEGLIGIBLE_LOSS ? 0 : exp(-loss);
-        search->gains[at] = total;
+        total += likelihoods[at] = search->gains[at] < 0 || loss > NEGLIGIBLE_LOSS ? 0 : exp(-loss);
     }
-    size_t places[3] = {from + 1, from + 1, from + 1};
-    const double parts[] = {OUTSIDE_OF_RANGE / 2, 0.5, 1 - OUTSIDE_OF_RANGE / 2};
-    for (size_t i = 0; i < LENGTH_OF(places); i++)
-        while (search->gains[places[i]] < parts[i] * total)
-            places[i]++;
-    const struct split step = scan(search, from, to, sums, with_slope, places[1]);
+    size_t earliest = from + 1;
+    size_t latest = to - 1;
+    for (double tail = 0; (tail += likelihoods[earliest]) < OUTSIDE_OF_RANGE / 2 * total;)
+        earliest++;
+    for (double tail = 0; (tail += likelihoods[latest]) < OUTSIDE_OF_RANGE / 2 * total;)
+        latest--;
+    size_t place = earliest;
+    for (size_t at = earliest + 1; at <= latest; at++)
+        if (likelihoods[at] && likelihood_near(search, at, earliest, latest) >
+                                   likelihood_near(search, place, earliest, latest))
+            place = at;
+    const struct split step = scan(search, from, to, sums, with_slope, place);
     return (struct boundary){
-        places[1],
-        {.commit = points[places[1]].commit,
-         .earliest = points[places[0] - 1].commit + 1,
-         .latest = points[places[2]].commit,
+        place,
+        {.commit = points[place].commit,
+         .earliest = points[earliest - 1].commit + 1,
+         .latest = points[latest].commit,
          .shift = {step.size, sqrt(search->variance / step.information)}},
     };
 }
@@ -492,14 +542,15 @@ static struct drift find_recent(struct search *search, const point_list *points,
     return is_whole && (!is_known || chain.shift.margin < recent.shift.margin) ? chain : recent;
 }
 
-struct series_fit fit_series(const point_list *points, const struct fit_options *options)
+static struct series_fit fit_finite(const point_list *points, const struct fit_options *options)
 {
     size_t machines = 0;
     array_for_each (point, points)
         machines = MAX(machines, point->machine + 1);
     struct search search = {.machines = xcalloc(machines, sizeof *search.machines),
                             .gains = xcalloc(points->count, sizeof *search.gains),
-                            .freedom = MOST_FREEDOM};
+                            .freedom = MOST_FREEDOM,
+                            .shared = options->shared};
     take_points(&search, points, machines, options->series);
     add_paired_steps(&search, points);
     double chance = FALSE_ALARMS / (double)options->series / (double)points->count;
@@ -514,6 +565,7 @@ struct series_fit fit_series(const point_list *points, const struct fit_options 
         /* The first pass may move a step, and so changes what its neighbour is judged by. */
         is_settled = confirm_steps(&search) && (pass || !search.boundaries.count);
     }
+    fit.correlation = search.own;
     double errors = critical_value(&search, OUTSIDE_OF_RANGE);
     array_for_each (boundary, &search.boundaries) {
         struct change_point step = boundary->step;
@@ -529,5 +581,51 @@ struct series_fit fit_series(const point_list *points, const struct fit_options 
     free(search.machines);
     free(search.gains);
     free(search.boundaries.items);
+    return fit;
+}
+
+static int by_commit(const void *left, const void *right)
+{
+    return COMPARE(((const struct change_point *)left)->commit,
+                   ((const struct change_point *)right)->commit);
+}
+
+/* It replaces a step between the values on either side of the zeros. */
+static void add_step_at_zero(struct series_fit *fit, struct change_point step)
+{
+    step.shift = (struct log_change){copysign(INFINITY, step.shift.size)};
+    size_t kept = 0;
+    array_for_each (other, &fit->steps)
+        if (isinf(other->shift.size) || step.commit < other->earliest ||
+            step.commit > other->latest)
+            fit->steps.items[kept++] = *other;
+    fit->steps.count = kept;
+    array_push(&fit->steps, step);
+}
+
+/* Whether the values are 0 is searched as a series of its own, of zeros and ones. */
+struct series_fit fit_series(const point_list *points, const struct fit_options *options)
+{
+    size_t zeros = 0;
+    array_for_each (point, points)
+        zeros += !isfinite(point->value);
+    if (!zeros)
+        return fit_finite(points, options);
+    AUTO_FREE point_list finite = {0};
+    AUTO_FREE point_list are_finite = {0};
+    array_for_each (point, points) {
+        array_push(&are_finite, {point->commit, .value = !!isfinite(point->value)});
+        if (isfinite(point->value))
+            array_push(&finite, *point);
+    }
+    if (!finite.count)
+        return (struct series_fit){0};
+    struct series_fit fit = fit_finite(&finite, options);
+    const struct series_fit of_zeros = fit_finite(&are_finite, options);
+    array_for_each (step, &of_zeros.steps)
+        if (fabs(step->shift.size) > LEAST_CHANGE_OF_ZEROS)
+            add_step_at_zero(&fit, *step);
+    free(of_zeros.steps.items);
+    array_sort(&fit.steps, by_commit);
     return fit;
 }

@@ -12,8 +12,8 @@ enum { SHORTEST_LEVEL = 3 };
 
 struct point {
     uint32_t commit;
-    uint32_t machine; /* numbered from 0 */
-    double value;
+    uint32_t machine;     /* numbered from 0 */
+    double value;         /* a logarithm */
     double ratio, margin; /* against the parent in pairs; the margin is 0 without any */
 };
 
@@ -27,13 +27,19 @@ struct log_change {
 struct change_point {
     uint32_t commit;           /* the first on the new level */
     uint32_t earliest, latest; /* it is one of these, 19 times in 20 */
-    struct log_change shift;
-    bool is_paired; /* the shift is what the commit's own pairs measured */
+    struct log_change shift;   /* infinite for a step from or to 0 */
+    bool is_paired;            /* the shift is what the commit's own pairs measured */
 };
 
 struct drift {
     uint32_t first, last;    /* commits */
     struct log_change shift; /* from the first to the last; the margin is 0 where it is unknown */
+};
+
+/* Between the noise of one run and that of the next. */
+struct correlation {
+    double value;
+    double runs; /* how many it rests on; 0 where it is unknown */
 };
 
 /* Release it with `free(fit.steps.items)`. */
@@ -42,17 +48,21 @@ struct series_fit {
     struct drift drift;  /* without the steps */
     struct drift recent; /* with them, from the commit `recent_from` on */
     double noise;        /* the standard deviation of one run */
+    struct correlation correlation;
 };
 
 struct fit_options {
     size_t series; /* how many are searched in all */
     uint32_t recent_from;
+    struct correlation shared; /* what the other series show of the runners */
 };
 
-/* The points are in the order of their commits, and there is at least one. */
+/* The points are in the order of their commits, and there is at least one. Where a value is 0,
+ * its logarithm is minus infinity; the noise and the drift are then those of the other points. */
 struct series_fit fit_series(const point_list *points, const struct fit_options *options);
 
-/* Reorders the values, of which there is at least one. Of an even number, it gives the lower. */
+/* quantile() of one half, in linear time. It reorders the values, of which there is at least one.
+ */
 double median(double *values, size_t count);
 
 #endif

@@ -1,11 +1,13 @@
 #include "history/chart.h"
 
+#include "base/markdown.h"
 #include "compare/describe.h"
 #include "history/describe.h"
 #include "render/markup.h"
 
 enum { LEFT = 78, RIGHT = CHART_WIDTH - 14, TOP = 46, BOTTOM = CHART_HEIGHT - 26 };
-enum { MOST_DOTS = 160, LONGEST_TITLE = 52, LABEL_WIDTH = 100, STEP_LABEL_WIDTH = 44 };
+enum { MOST_DOTS = 160, LONGEST_TITLE = 52, LONGEST_LABEL = 32 };
+enum { LABEL_WIDTH = 100, STEP_LABEL_WIDTH = 44 };
 
 /* A quiet series should look quiet, so the axis spans at least this, as a logarithm. */
 #define LEAST_SPAN 0.1
@@ -16,6 +18,7 @@ struct plot {
     point_list dots;
     double first, last; /* commits */
     double low, high;
+    bool has_zero, has_others; /* zeros lie on the lowest line, below the scale */
 };
 
 static double x_of(const struct plot *plot, double commit)
@@ -58,15 +61,20 @@ static void choose_scale(struct plot *plot)
 {
     plot->first = plot->chart->first_commit;
     plot->last = (double)plot->chart->trend->history->commits.count - 1;
-    plot->low = plot->high = plot->dots.items[0].value;
     array_for_each (dot, &plot->dots) {
-        plot->low = fmin(plot->low, dot->value);
-        plot->high = fmax(plot->high, dot->value);
+        plot->has_zero |= !isfinite(dot->value);
+        if (!isfinite(dot->value))
+            continue;
+        plot->low = plot->has_others ? fmin(plot->low, dot->value) : dot->value;
+        plot->high = plot->has_others ? fmax(plot->high, dot->value) : dot->value;
+        plot->has_others = true;
     }
     double span = plot->high - plot->low;
     double room = (fmax(1.1 * span, LEAST_SPAN) - span) / 2;
     plot->low -= room;
     plot->high += room;
+    if (plot->has_zero)
+        plot->low -= plot->high - plot->low;
 }
 
 void chart_write_commit(const struct history *history, size_t index, struct buffer *out)
@@ -78,7 +86,12 @@ void chart_write_commit(const struct history *history, size_t index, struct buff
         markup_append_text(out, url);
         buffer_append_text(out, "\">");
     }
-    markup_append_text(out, label);
+    /* Paths differ at their ends. */
+    const char *shown = label + MAX(strlen(label), LONGEST_LABEL) - LONGEST_LABEL;
+    while (shown > label && (*shown & 0xc0) == 0x80)
+        shown++;
+    buffer_append_text(out, shown > label ? "…" : "");
+    markup_append_text(out, shown);
     buffer_append_text(out, url ? "</a>" : "");
 }
 
@@ -86,14 +99,12 @@ static void write_heading(const struct plot *plot)
 {
     const struct series_trend *series = plot->chart->series;
     const char *title = series_title(series->series);
-    size_t length = strnlen(title, LONGEST_TITLE);
-    while (length && (title[length] & 0xc0) == 0x80)
-        length--;
-    AUTO_FREE char *shown = xasprintf("%.*s%s", (int)length, title, title[length] ? "…" : "");
+    AUTO_BUFFER shown = {0};
+    markdown_verbatim(&shown, title, LONGEST_TITLE);
     buffer_append_text(plot->out, "<text class=\"name\" x=\"12\" y=\"20\"><title>");
     markup_append_text(plot->out, title);
     buffer_append_text(plot->out, "</title>");
-    markup_append_text(plot->out, shown);
+    markup_append_text(plot->out, buffer_text(&shown));
     buffer_printf(plot->out, "</text>\n<text class=\"end\" x=\"%d\" y=\"20\">", RIGHT);
     const struct log_change drift = series->fit.drift.shift;
     if (trend_drifts(series))
@@ -107,8 +118,10 @@ static void write_heading(const struct plot *plot)
 
 static void write_axes(const struct plot *plot)
 {
-    for (int line = 0; line <= 2; line++) {
+    for (int line = 0; line <= (plot->has_others ? 2 : 0); line++) {
         double value = plot->low + (plot->high - plot->low) * line / 2;
+        if (!line && plot->has_zero)
+            value = -INFINITY;
         buffer_printf(plot->out,
                       "<path class=\"grid\" d=\"M%d %.0fH%d\"/><text class=\"end\" x=\"%d\" "
                       "y=\"%.0f\">",
@@ -181,8 +194,8 @@ static void write_levels(const struct plot *plot)
 
 static void write_steps(const struct plot *plot)
 {
-    double free_from = 0;
-    double labels_free_from = LEFT + LABEL_WIDTH;
+    double sizes_free_from = 0;
+    double commits_free_from = LEFT + LABEL_WIDTH;
     array_for_each (step, &plot->chart->trend->steps) {
         if (step->of != plot->chart->series || step->point.commit <= plot->first)
             continue;
@@ -198,17 +211,17 @@ static void write_steps(const struct plot *plot)
                       "<path d=\"M%.1f %dV%d\"/>",
                       left, TOP, x_of(plot, step->point.latest) - left, BOTTOM - TOP, x, TOP,
                       BOTTOM);
-        if (x >= free_from) {
+        if (x >= sizes_free_from) {
             buffer_printf(plot->out, "<text x=\"%.1f\" y=\"%d\">%s</text>", fmin(x, RIGHT - 10),
-                          TOP - 5, format_change(expm1(step->point.shift.size)).text);
-            free_from = x + STEP_LABEL_WIDTH;
+                          TOP - 5, step_format_change(step).text);
+            sizes_free_from = x + STEP_LABEL_WIDTH;
         }
         AUTO_FREE char *url = history_commit_url(plot->chart->trend->history, step->point.commit);
-        if (url && x >= labels_free_from && x < RIGHT - LABEL_WIDTH) {
+        if (url && x >= commits_free_from && x < RIGHT - LABEL_WIDTH) {
             buffer_printf(plot->out, "<text x=\"%.1f\" y=\"%d\">", x, BOTTOM + 17);
             chart_write_commit(plot->chart->trend->history, step->point.commit, plot->out);
             buffer_append_text(plot->out, "</text>");
-            labels_free_from = x + LABEL_WIDTH;
+            commits_free_from = x + LABEL_WIDTH;
         }
         buffer_append_text(plot->out, "</g>\n");
     }

@@ -18,7 +18,7 @@ struct chart {
  * for a dot each, a dot is the median run of its neighbours on one model. */
 bool chart_write(const struct chart *chart, struct buffer *out);
 
-/* Escaped text, as a link to the commit if that has an address. */
+/* The commit's label, escaped and cut short, as a link if the commit has an address. */
 void chart_write_commit(const struct history *history, size_t index, struct buffer *out);
 
 #endif

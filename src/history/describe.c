@@ -10,6 +10,8 @@
 /* Below this, a whole number would lose digits that matter. */
 #define WHOLE_NUMBERS_FROM 1000
 
+enum { CELL_WIDTH = 16 };
+
 static const char *const kind_names[] = {"measure", "benchmark", "function"};
 
 const char *series_title(const struct history_series *series)
@@ -58,10 +60,37 @@ static void describe_cause(const struct trend_cause *cause, struct buffer *out)
                   100 * cause->share_before, decimals, 100 * cause->share_after);
 }
 
+/* The value next to a step from or to 0, on the side that has one. */
+static struct short_text value_beside_zero(const struct trend_step *step)
+{
+    double value = -INFINITY;
+    array_for_each (point, &step->of->points) {
+        bool is_after = point->commit >= step->point.commit;
+        if (isfinite(point->value) && (!is_after || step->point.shift.size > 0))
+            value = point->value;
+        if (is_after && isfinite(point->value))
+            break;
+    }
+    return series_format_value(step->of->series, value);
+}
+
+struct short_text step_format_change(const struct trend_step *step)
+{
+    double size = step->point.shift.size;
+    if (isfinite(size))
+        return format_change(expm1(size));
+    return size > 0 ? (struct short_text){"from 0"} : (struct short_text){"to 0"};
+}
+
 void describe_step(const struct trend_step *step, struct buffer *out)
 {
+    const struct log_change shift = step->point.shift;
     buffer_printf(out, "%s ", series_title(step->of->series));
-    describe_shift(step->point.shift, out);
+    if (isinf(shift.size))
+        buffer_printf(out, shift.size > 0 ? "went from 0 to %s" : "went from %s to 0",
+                      value_beside_zero(step).text);
+    else
+        describe_shift(shift, out);
     buffer_append_text(out, step->point.is_paired ? ", in pairs with its parent" : "");
     describe_cause(&step->cause, out);
 }
@@ -175,23 +204,19 @@ static size_t count_steps(const struct trend *trend, const struct series_trend *
     return count;
 }
 
-/* printf pads by bytes, and "µs" has one more than it shows. */
-static void append_cell(struct buffer *line, struct short_text cell)
-{
-    enum { CELL_WIDTH = 16 };
-    buffer_printf(line, "%*s", CELL_WIDTH + (strstr(cell.text, "µ") != NULL), cell.text);
-}
-
 void trend_write_table(const struct trend *trend, struct buffer *out)
 {
     write_findings(trend, out);
-    buffer_printf(out, "\n%16s%16s  noise  steps   drift  series\n", "first", "last");
+    buffer_printf(out, "\n%*s%*s  noise  steps   drift  series\n", CELL_WIDTH, "first", CELL_WIDTH,
+                  "last");
     AUTO_BUFFER line = {0};
     array_for_each (series, &trend->series) {
         const point_list *points = &series->points;
-        append_cell(&line, series_format_value(series->series, points->items[0].value));
-        append_cell(&line,
-                    series_format_value(series->series, points->items[points->count - 1].value));
+        describe_aligned(&line, series_format_value(series->series, points->items[0].value).text,
+                         CELL_WIDTH);
+        describe_aligned(
+            &line, series_format_value(series->series, points->items[points->count - 1].value).text,
+            CELL_WIDTH);
         if (points->count > SHORTEST_LEVEL)
             buffer_printf(&line, " %5.1f%%", 100 * series->fit.noise);
         else
@@ -206,7 +231,7 @@ void trend_write_table(const struct trend *trend, struct buffer *out)
 
 static json_t *json_rounded(double value)
 {
-    return json_real(round(value * 1e6) / 1e6 + 0);
+    return isinf(value) ? json_null() : json_real(round(value * 1e6) / 1e6 + 0);
 }
 
 static json_t *json_commit(const struct trend *trend, size_t index)

@@ -11,6 +11,9 @@ const char *series_title(const struct history_series *series);
 /* "1.14 s", "9.2 MiB" or "4,800 ops/s", from the logarithm. */
 struct short_text series_format_value(const struct history_series *series, double value);
 
+/* "+5.2%", or "from 0" */
+struct short_text step_format_change(const struct trend_step *step);
+
 /* These are plain text that holds names from the profiles, and have no full stop. */
 
 /* "+5.2% (4.1 to 6.3%)" */

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-enum { SHORT_HASH = 7, WHOLE_HASH = 40, LONGEST_NAME = 500 };
+enum { SHORT_HASH = 7, WHOLE_HASH = 40, LONGEST_NAME = 500, COMMITS_WITH_PARENT = 5 };
 
 void history_init(struct history *history)
 {
@@ -54,14 +54,12 @@ struct history_commit *history_append(struct history *history, const char *id)
 
 static int32_t level_of(double value)
 {
-    return (int32_t)fmin(fmax(round(log(value) / LOG_STEP), -LARGEST_LEVEL), LARGEST_LEVEL);
+    return (int32_t)fmin(fmax(round(log(value) / LOG_STEP), LEVEL_OF_ZERO), LARGEST_LEVEL);
 }
 
 struct history_value *history_set(struct history *history, struct history_series series,
                                   double value)
 {
-    if (!(value > 0))
-        return NULL;
     struct history_commit *commit = &history->commits.items[history->commits.count - 1];
     size_t known = history->series.count;
     uint32_t index = history_series(history, series);
@@ -95,7 +93,6 @@ static void take_values(struct history *history, struct history_commit *own,
                         const struct history *other, const struct history_commit *commit,
                         const uint32_t *series)
 {
-    own->parent = history_string(history, history_text(other, commit->parent));
     own->machine = history_string(history, history_text(other, commit->machine));
     own->run = commit->run;
     own->attempt = commit->attempt;
@@ -108,10 +105,19 @@ static void take_values(struct history *history, struct history_commit *own,
     }
 }
 
+static bool is_paired(const struct history_commit *commit)
+{
+    array_for_each (value, &commit->values)
+        if (value->margin)
+            return true;
+    return false;
+}
+
 /* A scheduled run has no parent to pair with, and must not cost the push its ratios. */
 static bool supersedes(const struct history_commit *commit, const struct history_commit *other)
 {
-    return (COMPARE(commit->parent != 0, other->parent != 0) ?: COMPARE(commit->run, other->run) ?: COMPARE(commit->attempt, other->attempt)) > 0;
+    int by_run = COMPARE(commit->run, other->run) ?: COMPARE(commit->attempt, other->attempt);
+    return (COMPARE(is_paired(commit), is_paired(other)) ?: by_run) > 0;
 }
 
 void history_merge(struct history *history, const struct history *other)
@@ -133,7 +139,10 @@ void history_merge(struct history *history, const struct history *other)
         }
         struct history_commit *own = &history->commits.items[places[id] - 1];
         own->order = MIN(own->order, commit->order);
-        if (is_new || supersedes(commit, own))
+        bool is_taken = is_new || supersedes(commit, own);
+        if (commit->parent && (is_taken || !own->parent))
+            own->parent = history_string(history, history_text(other, commit->parent));
+        if (is_taken)
             take_values(history, own, other, commit, series);
     }
     if (history->commits.count)
@@ -165,6 +174,32 @@ bool history_has_merged(const struct history *history, uint64_t artifact)
         if (*id == artifact)
             return true;
     return false;
+}
+
+bool history_has_run(const struct history *history, uint64_t run)
+{
+    array_for_each (commit, &history->commits)
+        if (commit->order == run || commit->run == run)
+            return true;
+    return false;
+}
+
+static bool has_commit(const struct history *history, string_id id)
+{
+    array_for_each (commit, &history->commits)
+        if (commit->id == id)
+            return true;
+    return false;
+}
+
+bool history_has_recent_parents(const struct history *history)
+{
+    size_t count = history->commits.count;
+    /* The oldest commit's parent is from before the record. */
+    for (size_t i = MAX(count, COMMITS_WITH_PARENT + 1) - COMMITS_WITH_PARENT; i < count; i++)
+        if (!has_commit(history, history->commits.items[i].parent))
+            return false;
+    return count > 1;
 }
 
 static bool is_hash(const char *id)

@@ -18,24 +18,34 @@ static void set_measure(struct history *history, const char *name, const char *u
     history_set(history, (struct history_series){SERIES_MEASURE, false, name, unit}, value);
 }
 
+/* No run takes no time or no memory, so there 0 stands for unknown. */
+static void set_unless_zero(struct history *history, const char *name, const char *unit,
+                            double value)
+{
+    if (value > 0)
+        set_measure(history, name, unit, value);
+}
+
 static void add_measures(struct history *history, const struct profile *profile)
 {
     const struct fact *facts = profile->facts;
     uint64_t elapsed = facts[FACT_WALL_TIME].value;
     /* A filter leaves only the samples to go by. */
     if (!facts[FACT_FILTERED].value) {
-        set_measure(history, measure_key(MEASURE_CPU), TIME_UNIT,
-                    (double)facts[FACT_COMMAND_CPU_TIME].value);
+        set_unless_zero(history, measure_key(MEASURE_CPU), TIME_UNIT,
+                        (double)facts[FACT_COMMAND_CPU_TIME].value);
         if (facts[FACT_CPU_WAIT_TIME].known && facts[FACT_CPU_WAIT_TIME].value < elapsed)
             set_measure(history, measure_key(MEASURE_WALL), TIME_UNIT,
                         (double)(elapsed - facts[FACT_CPU_WAIT_TIME].value));
     }
-    set_measure(history, measure_key(MEASURE_PEAK_MEMORY), "bytes",
-                (double)facts[FACT_PEAK_MEMORY].value);
-    set_measure(history, measure_key(MEASURE_ALLOCATIONS), "count",
-                (double)facts[FACT_ALLOCATIONS].value);
-    set_measure(history, measure_key(MEASURE_ALLOCATED_BYTES), "bytes",
-                (double)facts[FACT_ALLOCATED_BYTES].value);
+    set_unless_zero(history, measure_key(MEASURE_PEAK_MEMORY), "bytes",
+                    (double)facts[FACT_PEAK_MEMORY].value);
+    if (facts[FACT_ALLOCATIONS].known)
+        set_measure(history, measure_key(MEASURE_ALLOCATIONS), "count",
+                    (double)facts[FACT_ALLOCATIONS].value);
+    if (facts[FACT_ALLOCATED_BYTES].known)
+        set_measure(history, measure_key(MEASURE_ALLOCATED_BYTES), "bytes",
+                    (double)facts[FACT_ALLOCATED_BYTES].value);
 }
 
 struct owned {
@@ -99,7 +109,7 @@ struct error *history_add_profile(struct history *history, const struct profile 
         unit = tree.scale.nanoseconds ? TIME_UNIT : tree.scale.bytes ? "bytes" : tree.unit;
         whole = (double)tree.calls.items[0].total *
                 (tree.scale.nanoseconds ?: tree.scale.bytes ?: pow(10, -(double)tree.decimals));
-        set_measure(history, TOTAL_MEASURE, unit, whole);
+        set_unless_zero(history, TOTAL_MEASURE, unit, whole);
     }
     add_functions(history, &tree, checkout, unit, whole);
     AUTO_RESULTS results = {0};
@@ -122,7 +132,8 @@ void history_add_results(struct history *history, const struct results *results)
 static void add_pairs(struct history *history, enum series_kind kind, const char *name,
                       const struct estimate *estimate)
 {
-    if (!estimate_is_known(estimate))
+    /* 0 has no ratio. */
+    if (!estimate->base || !estimate->head)
         return;
     array_for_each (value, &last_commit(history)->values) {
         const struct history_series *series = &history->series.items[value->series];

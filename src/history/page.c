@@ -56,13 +56,15 @@ static const char *machine_name(const struct trend *trend, size_t machine)
     return name ? history_text(trend->history, name) : "unknown runner model";
 }
 
+/* GitHub does not open in a frame, so a link leaves any that the page is in. */
 static void write_head(const char *title, struct buffer *out)
 {
     buffer_append_text(out,
                        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                       "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n<title>");
+                       "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+                       "<base target=\"_top\">\n<title>");
     markup_append_text(out, title);
     buffer_printf(out, "</title>\n<style>\n%s%s</style>\n</head>\n", asset_viewer_style,
                   asset_trend_style);

@@ -8,8 +8,8 @@
  *   count, and for each series:          kind, bigger is better, name, unit
  *   count, and for each commit:          id, parent, machine, order, run, attempt, time,
  *     count, and for each value:         ±(series less the one before) * 2 + is paired,
- *                                        ±(level less the series' last), and if paired ±ratio,
- * margin
+ *                                        ±(level less the series' last),
+ *                                        and if it is paired: ±ratio, margin
  *
  * Bytes after that are ignored, so a later release can add some without a new version. */
 #ifndef FLAME_HISTORY_STORED_H

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -92,6 +93,27 @@ def test_a_level_takes_three_commits(levels, indices):
     assert [step["index"] for step in trend(*results(values))["steps"]] == indices
 
 
+def test_a_count_that_wavers_is_no_step():
+    for seed, (low, high) in enumerate([(5, 6), (0, 1)] * 4):
+        values = random.Random(seed).choices([low, high], [0.6, 0.4], k=100)
+        assert not trend(*results(values))["steps"]
+
+
+def test_steps_from_and_to_zero():
+    noise = random.Random(4)
+    paths = results([value * noise.gauss(1, 0.02) for value in [50] * 9 + [0] * 30 + [80] * 9])
+    steps = [(each["index"], each["change"], each["worse"]) for each in trend(*paths)["steps"]]
+    assert steps == [(9, -1, False), (39, None, True)]
+    flame("trend", *paths, "-o", "a.history", "-o", "a.svg")
+    table = flame("trend", "a.history").stdout
+    assert re.search(r"went from (4|5)\S+ ns to 0\n.*went from 0 to (7|8)\S+ ns", table, re.DOTALL)
+    assert {"to 0", "from 0", "0 ns"} <= set(ElementTree.parse("a.svg").getroot().itertext())
+    flame("trend", *paths[9:39], "-o", "zeros.svg")
+    assert not re.search(
+        r"\b(nan|inf)\b", Path("a.svg").read_text() + Path("zeros.svg").read_text()
+    )
+
+
 @pytest.mark.records
 def test_a_recording_gives_its_measures():
     profile = record("sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done")
@@ -131,6 +153,13 @@ def test_names_stay_text_in_the_picture():
     assert {'</text><b a="&', "<&>"} <= set(picture.itertext())
     links = {link.get("href") for link in picture.findall(".//{*}a")}
     assert links == {f"{REPOSITORY}/commit/{hash_of(index)}" for index in (0, 6, 11)}
+
+
+def test_a_long_path_is_cut_to_fit_under_a_chart():
+    path = Path("é" * 40 + ".folded")
+    path.write_text("main 1\n")
+    flame("trend", path, "-o", "a.svg")
+    assert "…" + "é" * 12 + ".folded" in ElementTree.parse("a.svg").getroot().itertext()
 
 
 @pytest.mark.slow

@@ -47,6 +47,16 @@ static void noise_and_runners_are_no_change(void **state)
     }
 }
 
+static void slow_spells_are_no_step(void **state)
+{
+    assert_rate(simulate_rates(&(struct scenario){100, 1, 0.02, TAILS_SPELLS}, TRIALS).false_steps,
+                0, 0.02);
+    const struct rates rates =
+        simulate_rates(&(struct scenario){100, 20, 0.05, TAILS_SPELLS}, TRIALS / 4);
+    assert_rate(rates.false_steps, 0, 0.02);
+    assert_rate(rates.drifts, 0, 0.02);
+}
+
 static void a_slope_is_drift_and_no_step(void **state)
 {
     struct scenario scenario = {100, 1, 0.02, .drift = 0.002};
@@ -107,6 +117,35 @@ static void pairs_add_up_over_the_recent_commits(void **state)
     AUTO_TREND trend = trend_of(&history);
     assert_int_equal(trend.steps.count, 0);
     assert_float_equal(expm1(trend.series.items[0].fit.recent.shift.size), pow(1.01, 30) - 1, 0.01);
+}
+
+/* From the 10th commit on, "sort" takes 30% longer in `swap`, and "parse" so much in `scan`. */
+static void add_two_benchmarks(struct history *history, double parse)
+{
+    history_init(history);
+    for (size_t i = 0; i < 20; i++) {
+        const char *const names[] = {"sort", "parse", "swap", "scan"};
+        const double values[] = {i < 10 ? 1 : 1.3, i < 10 ? 1 : parse};
+        history_append(history, (char[]){(char)('A' + i), 0});
+        history_set(history, cpu, values[0] + values[1]);
+        for (size_t k = 0; k < LENGTH_OF(names); k++)
+            history_set(history,
+                        (struct history_series){k < 2 ? SERIES_BENCHMARK : SERIES_FUNCTION, false,
+                                                names[k], cpu.unit},
+                        values[k % 2]);
+    }
+}
+
+static void a_benchmark_is_not_given_the_function_of_another(void **state)
+{
+    for (int parse = 1; parse <= 3; parse += 2) {
+        AUTO_HISTORY history;
+        add_two_benchmarks(&history, parse);
+        AUTO_TREND trend = trend_of(&history);
+        const struct trend_step *step = &trend.steps.items[1];
+        assert_string_equal(step->of->series->name, "sort");
+        assert_string_equal(step->cause.function ?: "none", parse == 1 ? "swap" : "none");
+    }
 }
 
 static void merge_run(struct history *history, uint64_t run)
@@ -206,11 +245,13 @@ int main(void)
         cmocka_unit_test(a_step_is_found_within_two_commits),
         cmocka_unit_test(a_large_step_is_found_once),
         cmocka_unit_test(noise_and_runners_are_no_change),
+        cmocka_unit_test(slow_spells_are_no_step),
         cmocka_unit_test(a_slope_is_drift_and_no_step),
         cmocka_unit_test(a_step_is_found_on_a_slope),
         cmocka_unit_test(pairs_show_a_step_where_the_model_changed),
         cmocka_unit_test(pairs_show_that_only_the_runners_changed),
         cmocka_unit_test(pairs_add_up_over_the_recent_commits),
+        cmocka_unit_test(a_benchmark_is_not_given_the_function_of_another),
         cmocka_unit_test(runs_may_merge_in_any_order_and_often),
         cmocka_unit_test(a_run_without_pairs_leaves_those_of_its_commit),
         cmocka_unit_test(a_full_record_is_small_and_drops_the_oldest),
