@@ -68,10 +68,12 @@ struct error *action_offer_upload(struct action *action, const char *step, const
 /* Writes and offers the gallery, unless it is empty. */
 struct error *action_offer_gallery(struct action *action, const struct gallery *gallery);
 
-/* What the stages before it do for action_publish(). The first puts pulls_find()'s result in the
- * state as `pulls`, once, and keeps any failure for the warning about the comment. */
+/* Puts the run's pull requests into the state, once. A failure is kept for the warning about the
+ * comment. */
 void action_find_pulls(struct action *action);
 uint64_t action_first_pull(const struct action *action); /* 0 for none */
+
+/* Leaves entries for action_publish(). */
 struct error *action_add_entries(struct action *action, const comment_entry_list *entries);
 
 /* The stages, in their order. report/ starts with the next two instead of these three. */

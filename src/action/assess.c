@@ -1,5 +1,6 @@
 /* The stage that says what the profile shows: it finds the pull request and the baseline, compares,
  * and completes the bundle. Whatever GitHub does not give is done without. */
+#include "action/base.h"
 #include "action/baseline.h"
 #include "action/bundle.h"
 #include "action/gate.h"
@@ -159,13 +160,10 @@ static struct error *add_preview(struct action *action, struct comment_entry *en
     AUTO_BUFFER svg = {0};
     AUTO_FREE char *url = NULL;
     TRY(file_read(action_artifact_path(action, GRAPH_SUFFIX), LARGEST_PICTURE, &svg));
-    const struct preview preview = {inputs->preview_branch, entry->key, buffer_text(&svg),
+    const struct preview preview = {inputs->preview_branch, entry->key, &svg,
                                     inputs->retention_days ?: USUAL_PREVIEW_DAYS};
-    struct error *error = preview_publish(&action->api, &action->run, &preview, &url);
-    if (action->api.was_refused)
-        error = error_remedy(error, "give the job the permission 'contents: write'");
-    TRY(error_context(error, "input 'preview-branch': cannot add the picture to %s",
-                      preview.branch));
+    TRY(error_context(preview_publish(&action->api, &action->run, &preview, &url),
+                      "input 'preview-branch': cannot add the picture to %s", preview.branch));
     entry->preview = arena_text(&action->texts, url);
     return NULL;
 }
@@ -173,8 +171,7 @@ static struct error *add_preview(struct action *action, struct comment_entry *en
 static struct error *start_assessment(struct action *action, struct assessment *assessment)
 {
     const struct action_inputs *inputs = &action->inputs;
-    AUTO_FREE char *root = checkout_root();
-    const char *checkout = arena_text(&action->texts, root) ?: getenv("GITHUB_WORKSPACE");
+    const char *checkout = base_head_top(action);
     *assessment = (struct assessment){
         .arena = &action->texts,
         .entry.key = action->state.key,

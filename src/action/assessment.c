@@ -1,6 +1,7 @@
 #include "action/assessment.h"
 
 #include "files/diff_picture.h"
+#include "files/own_parts.h"
 #include "github/row_making.h"
 
 void assessment_deinit(struct assessment *assessment)
@@ -69,7 +70,7 @@ struct error *assessment_describe(struct assessment *assessment, struct gallery 
 
     struct render_options picture = assessment->picture;
     picture.title = NULL;
-    AUTO_PROFILE_PARTS parts = profile_split(shown, &view);
+    AUTO_PROFILE_PARTS parts = profile_split_into_own_parts(shown, &view);
     array_for_each (part, &parts) {
         if (part_is_negligible(part, shown))
             continue;
@@ -77,6 +78,8 @@ struct error *assessment_describe(struct assessment *assessment, struct gallery 
         profile_set_text_fact(part, FACT_NAME, part_short_name(name));
         struct table_row row = {.figure = entry->parts.count + 1};
         TRY(row_describe(&row, part, &view, &code, arena));
+        /* A part's time runs from its first sample to its last, also where others ran between. */
+        row.wall_time.known = false;
         if (gallery)
             TRY(add_figure(part, &view, &picture, gallery, &row.figure));
         arena_push(arena, &entry->parts, row);

@@ -25,6 +25,7 @@ struct assessment {
     struct gate gate;
     struct render_options picture;
     json_t *sources, *changed_lines; /* as in a `struct source_code` */
+    const char *history_name;        /* as in a `struct history_store`; null without a history */
 
     string_list part_names; /* of the entry's parts, as the profile has them */
     struct split_evidence split;

@@ -5,7 +5,7 @@
 #include "github/names.h"
 #include "stream/reader.h"
 
-enum { MOST_PARTS = 100, LONGEST_TEXT = 300, LARGEST_PROFILES = 64 << 20 };
+enum { MOST_PARTS = 100, LONGEST_TEXT = 500, LARGEST_PROFILES = 64 << 20 };
 
 struct recipe {
     uint64_t head; /* without the one that is shown */
@@ -13,7 +13,7 @@ struct recipe {
     struct outcome ending;
     uint64_t workload, split_limit;
     bool has_older_baselines, split, flamechart;
-    const char *sample_index, *title;
+    const char *sample_index, *title, *history_name;
     const char *limits; /* as gate_parse() takes them */
     const char *base_checkout, *head_checkout;
     json_t *sources, *timings;
@@ -31,6 +31,7 @@ static const struct member recipe_members[] = {
     MEMBER(struct recipe, flamechart),
     MEMBER(struct recipe, sample_index),
     MEMBER(struct recipe, title),
+    MEMBER(struct recipe, history_name),
     MEMBER(struct recipe, limits),
     MEMBER(struct recipe, base_checkout),
     MEMBER(struct recipe, head_checkout),
@@ -43,7 +44,7 @@ static const struct schema recipe_schema = SCHEMA(struct recipe, recipe_members)
 struct claims {
     struct recipe recipe;
     uint64_t attempt;
-    const char *name, *note, *pairing_choice, *accept_label, *absorbs, *history_note;
+    const char *name, *note, *pairing_choice, *accept_label, *absorbs, *history_note, *step_commit;
 };
 
 static const struct member claims_members[] = {
@@ -55,6 +56,7 @@ static const struct member claims_members[] = {
     MEMBER(struct claims, accept_label),
     MEMBER(struct claims, absorbs),
     MEMBER(struct claims, history_note),
+    MEMBER(struct claims, step_commit),
 };
 static const struct schema claims_schema = SCHEMA(struct claims, claims_members);
 
@@ -81,6 +83,7 @@ struct error *bundle_complete(struct action *action, const struct assessment *as
         .flamechart = assessment->picture.flamechart,
         .sample_index = options->view.sample_index,
         .title = assessment->picture.title,
+        .history_name = assessment->history_name,
         .sources = assessment->sources,
     };
     if (assessment->entry.row.is_compared) {
@@ -144,6 +147,7 @@ static struct error *follow_recipe(struct action *action, const struct recipe *r
                       bounded(action, recipe->head_checkout)},
     };
     assessment->picture.title = bounded(action, recipe->title);
+    assessment->history_name = bounded(action, recipe->history_name);
     assessment->picture.flamechart = recipe->flamechart;
     assessment->has_older_baselines = recipe->has_older_baselines;
     assessment->sources = json_incref(recipe->sources);
@@ -179,6 +183,7 @@ struct error *bundle_read(struct action *action, const struct buffer *zip,
     entry->note = bounded(action, claims.note);
     entry->pairing_choice = bounded(action, claims.pairing_choice);
     entry->history_note = bounded(action, claims.history_note);
+    entry->step_commit = bounded(action, claims.step_commit);
     entry->accept_label = bounded(action, claims.accept_label);
     entry->attempt = MIN(claims.attempt, action->run.attempt);
     TRY(follow_recipe(action, &claims.recipe, assessment));

@@ -1,8 +1,10 @@
 /* What a bundle holds beside the profile that is shown, so that report/ can make its entry again:
  *
- *   result.json            the entry (github/comment_entry.h), and under "recipe" the options, the
- * timings, the gate's limits, and how many of these there are: base-N.flame           what was
- * compared, filtered head-N.flame compared-head-N.flame
+ *   result.json            the entry (github/comment_entry.h). Its "recipe" has the options, the
+ *                          timings, the gate's limits, and the number of each kind of profile
+ *   base-N.flame           the profiles that were compared, filtered
+ *   head-N.flame
+ *   compared-head-N.flame
  *
  * A fork's run can upload anything. So reading takes only profiles, numbers and plain text; sizes
  * and counts are bounded; and members are read into memory, never unpacked. */

@@ -1,7 +1,8 @@
 /* report/'s stage: makes the entry of each bundle of the run again, and merges the shards. When the
- * run is not our own, links lead to pictures that are drawn here. */
+ * run is not our own, links lead to pictures and pages that are drawn here. */
 #include "action/bundle.h"
 #include "action/gate.h"
+#include "action/history.h"
 #include "base/file.h"
 #include "files/output.h"
 #include "github/artifacts.h"
@@ -34,18 +35,34 @@ static void gathering_deinit(struct gathering *gathering)
     profile_deinit(&gathering->merged);
 }
 
-static struct error *redraw(struct gathering *gathering, struct assessment *assessment)
+static struct error *redraw_difference(struct gathering *gathering, struct assessment *assessment)
 {
-    assessment->entry.graph = assessment->entry.page = assessment->entry.difference = 0;
-    assessment->entry.history_page = 0;
-    TRY(assessment_add_figure(assessment, &gathering->gallery));
-    if (!assessment->entry.row.is_compared)
-        return NULL;
     const char *path = action_path(gathering->action, "difference.svg");
     AUTO_BUFFER svg = {0};
     TRY(assessment_write_difference(assessment, path));
     TRY(file_read(path, LARGEST_PICTURE, &svg));
     assessment->entry.difference_figure = gallery_add(&gathering->gallery, &svg);
+    return NULL;
+}
+
+static struct error *redraw(struct gathering *gathering, struct assessment *assessment)
+{
+    struct comment_entry *entry = &assessment->entry;
+    struct gallery *gallery = &gathering->gallery;
+    entry->graph = entry->page = entry->difference = entry->history_page = 0;
+    TRY(assessment_add_figure(assessment, gallery));
+    if (entry->row.is_compared)
+        TRY(redraw_difference(gathering, assessment));
+    if (!gallery_has_room_for_page(gallery))
+        return NULL;
+    AUTO_BUFFER page = {0};
+    AUTO_BUFFER charts = {0};
+    TRY(render_html(assessment_shown(assessment), &assessment->options.view, &assessment->picture,
+                    &page));
+    if (assessment->history_name)
+        action_redraw_history(gathering->action, assessment, &charts);
+    entry->page_figure = gallery_add_page(gallery, &page);
+    entry->history_figure = gallery_add_page(gallery, &charts);
     return NULL;
 }
 

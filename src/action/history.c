@@ -14,46 +14,34 @@
 #include "history/page.h"
 #include "history/stored.h"
 
+enum { FEWEST_CHARTED = 2 }; /* commits */
+
 /* Only for `build` is the base known to be where the branch stood before. */
-static void add_pairs(const struct action *action, const struct assessment *assessment,
-                      struct history *history)
+static bool is_paired_with_parent(const struct action *action, const struct assessment *assessment)
 {
-    const struct comparison *comparison = &assessment->comparison;
-    if (!assessment->entry.row.is_compared || comparison->pairing == PAIRING_NONE ||
-        !action->inputs.build || action->inputs.base_directory || action->inputs.base_run)
-        return;
-    history->commits.items[0].parent =
-        history_string(history, json_field_text(action->run.event, "before"));
-    history_add_comparison(history, comparison);
+    return assessment->entry.row.is_compared && assessment->comparison.pairing != PAIRING_NONE &&
+           action->inputs.build && !action->inputs.base_directory && !action->inputs.base_run;
 }
 
 static struct error *add_own_commit(struct action *action, const struct assessment *assessment,
                                     struct history *history)
 {
-    AUTO_HISTORY own = {0};
-    history_init(&own);
-    struct history_commit *commit = history_append(&own, action->state.commit);
+    struct history_commit *commit = history_append(history, action->state.commit);
+    commit->parent = history_string(history, json_field_text(action->run.event, "before"));
     commit->order = commit->run = action->run.id;
     commit->attempt = action->run.attempt;
-    TRY(history_add_profile(&own, assessment_shown(assessment), &assessment->options.view,
+    TRY(history_add_profile(history, assessment_shown(assessment), &assessment->options.view,
                             assessment->options.checkouts[HEAD]));
     commit->time = (uint64_t)time(NULL);
-    add_pairs(action, assessment, &own);
-    history_merge(history, &own);
+    if (is_paired_with_parent(action, assessment))
+        history_add_comparison(history, &assessment->comparison);
     return NULL;
 }
 
-static struct error *add_to_record(struct action *action, const struct assessment *assessment,
-                                   const struct history_store *store, struct history *history,
-                                   bool may_upload)
+static struct error *offer_record(struct action *action, const struct history_store *store,
+                                  struct history *history)
 {
-    TRY(add_own_commit(action, assessment, history));
-    const char *branch = action->inputs.history.branch;
-    struct error *error = branch ? history_keep_on_branch(store, branch, history) : NULL;
-    if (action->api.was_refused)
-        error = error_remedy(error, "give the job the permission 'contents: write'");
-    runner_warn_of(error_context(error, "input 'history': cannot add to %s", branch));
-    if (!may_upload)
+    if (!history_store_update(store, history))
         return error_new("this attempt leaves no history, since that could replace an earlier "
                          "attempt's, which it has not read");
     AUTO_BUFFER record = {0};
@@ -114,8 +102,8 @@ static const struct limit *limit_of(const struct gate *gate, const struct histor
 }
 
 /* As for the gate, the whole interval must lie past the limit. */
-static void tell_creep(struct action *action, const struct trend *trend,
-                       struct comment_entry *entry)
+static void tell_recent_change(struct action *action, const struct trend *trend,
+                               struct comment_entry *entry)
 {
     const struct series_trend *worst = NULL;
     size_t count = 0;
@@ -154,35 +142,51 @@ static bool is_pull_into_default_branch(const struct action *action)
            action_job_count(action) <= MOST_COMMENTING_JOBS;
 }
 
+/* Also starts the history that the store is to fill. */
+static struct history_store open_store(struct action *action, const struct assessment *assessment,
+                                       struct history *history)
+{
+    history_init(history);
+    history->repository = history_string(
+        history, action_text(action, "%s/%s", action->run.server_url, action->run.repository));
+    return (struct history_store){&action->api, &action->run, assessment->history_name,
+                                  action_text(action, "History of %s", assessment->entry.row.name),
+                                  action->inputs.history.branch};
+}
+
+void action_redraw_history(struct action *action, const struct assessment *assessment,
+                           struct buffer *page)
+{
+    AUTO_HISTORY history;
+    const struct history_store store = open_store(action, assessment, &history);
+    history_store_read(&store, &history);
+    AUTO_TREND trend = trend_of(&history);
+    if (history.commits.count >= FEWEST_CHARTED)
+        trend_write_html(&trend, store.title, page);
+}
+
 struct error *action_follow_history(struct action *action, struct assessment *assessment)
 {
     bool adds = action_leaves_baseline(action) && !outcome_is_failure(&action->state.outcome);
     if (!action->inputs.history.is_on || (!adds && !is_pull_into_default_branch(action)))
         return NULL;
     AUTO_FREE char *name = baseline_stem(&action->run, action->state.baseline_key);
-    const struct history_store store = {&action->api, &action->run, name,
-                                        action_text(action, "History of %s", action->state.name),
-                                        !adds};
-    AUTO_HISTORY history = {0};
-    history_init(&history);
-    history.repository = history_string(
-        &history, action_text(action, "%s/%s", action->run.server_url, action->run.repository));
-    bool may_upload;
-    /* A workflow that never asked for a history gets no warning for want of one. */
-    struct error *error = history_merge_artifacts(&store, &history, &may_upload);
-    if (error)
-        log_note("no earlier history: %s%s", error->message,
-                 action->api.was_refused ? "; give the job the permission actions: read" : "");
-    error_destroy(error);
-    if (adds)
-        runner_warn_of(add_to_record(action, assessment, &store, &history, may_upload));
-    if (history.commits.count < 2)
+    assessment->history_name = arena_text(&action->texts, name);
+    AUTO_HISTORY history;
+    const struct history_store store = open_store(action, assessment, &history);
+    if (adds) {
+        TRY(add_own_commit(action, assessment, &history));
+        runner_warn_of(offer_record(action, &store, &history));
+    } else {
+        history_store_read(&store, &history);
+    }
+    if (history.commits.count < FEWEST_CHARTED)
         return NULL;
 
     AUTO_TREND trend = trend_of(&history);
     if (adds)
         tell_step(action, &trend, &assessment->entry);
-    tell_creep(action, &trend, &assessment->entry);
+    tell_recent_change(action, &trend, &assessment->entry);
     if (assessment->entry.history_note)
         log_note("%s", assessment->entry.history_note);
     AUTO_BUFFER page = {0};

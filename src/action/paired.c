@@ -102,7 +102,7 @@ static struct error *keep_evidence(struct action *action, const struct pairing_r
 }
 
 /* This is what later stages find if this process is killed. */
-static void prepare_for_the_worst(struct action *action)
+static void save_as_cancelled(struct action *action)
 {
     AUTO_FREE char *path = pairing_shown_path(action->folder);
     action->state.outcome.cancelled = true;
@@ -132,7 +132,7 @@ struct error *record_in_pairs(struct action *action, const word_list *environmen
         .context = &runs,
     };
     TRY(describe_sides(&runs, environment, &options));
-    prepare_for_the_worst(action);
+    save_as_cancelled(action);
 
     AUTO(pairing_result_deinit) struct pairing_result result = {0};
     struct error *error = pairing_run(&options, &result);

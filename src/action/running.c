@@ -18,8 +18,9 @@ struct error *running_options(const struct action *action, const word_list *comm
     options->symbol_directory = inputs->reading.symbol_directory;
     options->keep_command_lines = inputs->reading.view.split == SPLIT_BY_COMMAND;
     options->run_unsampled = true;
-    return error_context(record_options_check(options),
-                         "inputs 'pid', 'all-cpus', 'off-cpu', 'jit', 'python' and 'args'");
+    return error_context(
+        record_options_check(options),
+        "inputs 'pid', 'all-cpus', 'off-cpu', 'jit', 'memory', 'python' and 'args'");
 }
 
 void running_note_result(struct action *action, const struct record_result *result)

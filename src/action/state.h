@@ -1,6 +1,6 @@
 /* What the stages of one use of the action hand on to each other. A member is kept only if the
- * table in state.c lists it. The state owns its JSON values and arrays. Its text must live as long
- * as the action, as that of action_text() does, and is null where there is none. */
+ * table in state.c lists it. The state owns its JSON values. Its text and arrays live in the
+ * action's arena, as that of action_text() does. Text is null where there is none. */
 #ifndef FLAME_ACTION_STATE_H
 #define FLAME_ACTION_STATE_H
 

@@ -16,26 +16,27 @@ struct version {
     struct error *results_error; /* of the first run that left no results */
 };
 
-static void side_deinit(struct version *side)
+static void version_deinit(struct version *version)
 {
-    word_list_deinit(&side->command);
-    error_destroy(TAKE(side->results_error));
+    word_list_deinit(&version->command);
+    error_destroy(TAKE(version->results_error));
 }
 
-static struct error *prepare_side(struct action *action, const char *script, struct version *side)
+static struct error *prepare_version(struct action *action, const char *script,
+                                     struct version *version)
 {
     if (script)
-        TRY(script_write(action->inputs.shell, script, action_path(action, side->name),
-                         &side->command));
-    return running_options(action, &side->command, &side->options);
+        TRY(script_write(action->inputs.shell, script, action_path(action, version->name),
+                         &version->command));
+    return running_options(action, &version->command, &version->options);
 }
 
-static struct record_result record_once(struct action *action, struct version *side,
+static struct record_result record_once(struct action *action, struct version *version,
                                         const word_list *environment)
 {
-    struct record_options options = side->options;
+    struct record_options options = version->options;
     options.environment = environment->items;
-    options.profile_path = action_recording_path(action, side->name, ++*side->recordings);
+    options.profile_path = action_recording_path(action, version->name, ++*version->recordings);
     /* This is what later stages find if this process is killed. */
     action->state.outcome.cancelled = true;
     runner_warn_of(action_save(action));
@@ -47,10 +48,10 @@ static struct record_result record_once(struct action *action, struct version *s
     result.status = record_exit_status(&result, !result.command_ran);
     if (*result.rescued_path && symlink(result.rescued_path, options.profile_path))
         runner_warning("the profile is in %s instead", result.rescued_path);
-    if (result.profile_written && !result.status && !result.signal && !side->results_error)
-        side->results_error = action_add_results(action, start, options.profile_path);
+    if (result.profile_written && !result.status && !result.signal && !version->results_error)
+        version->results_error = action_add_results(action, start, options.profile_path);
     action->state.outcome.cancelled = result.signal;
-    *side->recordings -= !result.profile_written;
+    *version->recordings -= !result.profile_written;
     return result;
 }
 
@@ -69,7 +70,7 @@ static bool record_base(struct action *action, struct version *base, const word_
             "input 'base-run' failed with status %d, so there is nothing to compare with",
             result.status);
         *base->recordings = 0;
-        side_deinit(base);
+        version_deinit(base);
         base->command = (word_list){0};
     }
     return true;
@@ -85,11 +86,11 @@ static bool record_head(struct action *action, struct version *head, const word_
 struct error *record_in_turns(struct action *action, const word_list *environment,
                               const char *base_run, uint64_t turns)
 {
-    AUTO(side_deinit) struct version head = {"head", &action->state.head};
-    AUTO(side_deinit) struct version base = {"base", &action->state.base};
-    TRY(prepare_side(action, action->inputs.run, &head));
+    AUTO(version_deinit) struct version head = {"head", &action->state.head};
+    AUTO(version_deinit) struct version base = {"base", &action->state.base};
+    TRY(prepare_version(action, action->inputs.run, &head));
     if (base_run)
-        TRY(prepare_side(action, base_run, &base));
+        TRY(prepare_version(action, base_run, &base));
     AUTO_WORDS muted = {0};
     environment_mute(environment, &muted);
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "github/runner.h"
 
+#define GRAPHQL_PATH "/graphql"
 #define TIME_ALLOWED (240 * SECOND)
 #define PATIENCE (20 * SECOND)
 #define FIRST_BACK_OFF (500 * MILLISECOND)
@@ -69,21 +70,30 @@ static bool is_api_url(const struct api *api, const char *url)
 }
 
 /* How long a rate limit asks us to wait, or 0 if the reply is not about one. */
-static uint64_t rate_limit_wait(const struct http_reply *reply, const char *message)
+static uint64_t rate_limit_wait(const struct http_reply *reply, long status, const char *message)
 {
-    if (reply->status != 403 && reply->status != 429)
+    if (status != 403 && status != 429)
         return 0;
     AUTO_FREE char *retry_after = http_header(reply, "retry-after");
     AUTO_FREE char *remaining = http_header(reply, "x-ratelimit-remaining");
     AUTO_FREE char *reset = http_header(reply, "x-ratelimit-reset");
     bool is_used_up = remaining && !strcmp(remaining, "0");
-    if (!retry_after && !is_used_up && reply->status == 403 && !strcasestr(message, "rate limit"))
+    if (!retry_after && !is_used_up && status == 403 && !strcasestr(message, "rate limit"))
         return 0;
     if (!retry_after && !(reset && (is_used_up || !remaining)))
         return USUAL_RATE_LIMIT_WAIT;
     double seconds =
         retry_after ? strtod(retry_after, NULL) : strtod(reset, NULL) - (double)time(NULL);
     return seconds > 1 ? (uint64_t)MIN(seconds, UINT32_MAX) * SECOND : SECOND;
+}
+
+static long status_of_graphql_error(const json_t *fault)
+{
+    if (strcasestr(json_field_text(fault, "message"), "rate limit"))
+        return 429;
+    if (json_field_is(fault, "type", "FORBIDDEN"))
+        return 403;
+    return json_field_is(fault, "type", "STALE_DATA") ? 409 : 422;
 }
 
 /* One try. After a failure that may pass, `*wait` is what the server asks for, if anything. */
@@ -94,13 +104,22 @@ static struct error *try_request(struct api *api, const struct http_request *req
     struct error *error = http_exchange(&api->http, request, reply);
     api->status = reply->status;
     api->may_pass = reply->may_pass || reply->status >= 500;
-    if (error || reply->status < 400)
+    if (error || (reply->status < 400 && !text_ends_with(request->url, GRAPHQL_PATH)))
         return error;
-    json_auto_t *fault = json_loads(buffer_text(&reply->body), 0, NULL);
+    json_auto_t *body = json_loads(buffer_text(&reply->body), 0, NULL);
+    const json_t *fault = body;
+    if (reply->status < 400) {
+        fault = json_array_get(json_field(body, "errors"), 0);
+        if (!fault)
+            return NULL;
+        api->status = status_of_graphql_error(fault);
+    }
     const char *message = json_field_text(fault, "message");
-    *wait = rate_limit_wait(reply, message);
+    *wait = rate_limit_wait(reply, api->status, message);
     api->may_pass |= *wait > 0;
-    api->was_refused = !*wait && (reply->status == 401 || reply->status == 403);
+    api->was_refused = !*wait && (api->status == 401 || api->status == 403);
+    if (reply->status < 400)
+        return error_new("GitHub answered: %s", message);
     return error_new("GitHub answered %ld%s%s", reply->status, *message ? ": " : "", message);
 }
 
@@ -205,6 +224,22 @@ struct error *api_write_once(struct api *api, const char *method, json_t *body,
     AUTO_FREE char *url = FORMAT_URL(api, path_format);
     AUTO_HTTP_REPLY answer = {0};
     return call(api, method, url, body, TRY_ONCE, &answer);
+}
+
+struct error *api_graphql(struct api *api, const char *document, json_t *variables, json_t **data)
+{
+    /* An Enterprise Server has /api/graphql beside /api/v3. */
+    AUTO_FREE char *origin = xstrndup(api->url, (size_t)origin_length(api));
+    if (text_ends_with(origin, "/api/v3"))
+        *strrchr(origin, '/') = '\0';
+    AUTO_FREE char *url = xasprintf("%s" GRAPHQL_PATH, origin);
+    AUTO_HTTP_REPLY answer = {0};
+    json_auto_t *reply = NULL;
+    TRY(call(api, "POST", url, json_pack("{ss so*}", "query", document, "variables", variables),
+             TRY_AGAIN, &answer));
+    TRY(parse_reply(&answer, &reply));
+    *data = json_incref(json_field(reply, "data"));
+    return *data ? NULL : error_new("GitHub's reply holds no data");
 }
 
 struct error *api_download(struct api *api, size_t limit, struct buffer *contents,

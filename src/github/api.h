@@ -1,4 +1,4 @@
-/* GitHub's REST API, with paging, rate limits and a few retries. All calls through one client
+/* GitHub's API, with paging, rate limits and a few retries. All calls through one client
  * together end by its deadline, a few minutes after its start.
  *
  * A path is relative to the repository, as in "pulls/7", unless it starts with a slash. */
@@ -49,6 +49,10 @@ struct error *api_write(struct api *api, const char *method, json_t *body, json_
  * again, this waits as long, then fails with `may_pass` set. */
 struct error *api_write_once(struct api *api, const char *method, json_t *body,
                              const char *path_format, ...) PRINTF_LIKE(4);
+
+/* Takes `variables` over. `*data` is a new reference. GraphQL reports its errors with the status
+ * 200; `status` is then what the REST API would have answered. */
+struct error *api_graphql(struct api *api, const char *document, json_t *variables, json_t **data);
 
 /* Follows the redirect that the path answers with, without the token. */
 struct error *api_download(struct api *api, size_t limit, struct buffer *contents,

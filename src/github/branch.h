@@ -1,5 +1,6 @@
-/* Commits to a branch that holds only the action's files, and creates it as an orphan. Moving a
- * branch without force fails if another job has moved it meanwhile, so racing jobs try again. */
+/* Commits to a branch that holds only the action's files, and creates it as an orphan. A commit
+ * takes two requests: one for the branch's head and files, and one that commits unless the head has
+ * moved meanwhile. So a job that loses a race overwrites nothing, and tries again. */
 #ifndef FLAME_GITHUB_BRANCH_H
 #define FLAME_GITHUB_BRANCH_H
 
@@ -8,8 +9,8 @@
 
 struct branch_edit {
     struct api *api;
-    const json_t *files; /* the branch's entries as the API lists them; null for a new branch */
-    json_t *changes;     /* an array, which the functions below add to */
+    const json_t *files;           /* the branch's, each with its "name" and its blob's "oid" */
+    json_t *additions, *deletions; /* arrays, which the functions below add to */
 };
 
 struct branch_commit {
@@ -19,19 +20,17 @@ struct branch_commit {
     void *context;
 };
 
+/* The error names the permission, if that was the cause. */
 struct error *branch_commit(struct api *api, const struct run *run,
                             const struct branch_commit *commit);
 
 /* Refuses the branch if a file's name fits none of the patterns, which end with a null. */
 struct error *branch_check_files(const struct branch_edit *edit, const char *const *patterns);
 
-/* `file` is one of `files`. */
+/* Takes a request. `file` is one of `files`. */
 struct error *branch_read(const struct branch_edit *edit, const json_t *file, struct buffer *out);
-void branch_copy(const struct branch_edit *edit, const json_t *file, const char *path);
 
-void branch_put_text(const struct branch_edit *edit, const char *path, const char *text);
-struct error *branch_put_bytes(const struct branch_edit *edit, const char *path,
-                               const struct buffer *bytes);
+void branch_put(const struct branch_edit *edit, const char *path, const struct buffer *contents);
 void branch_remove(const struct branch_edit *edit, const char *path);
 
 #endif

@@ -22,18 +22,19 @@ struct comment_entry {
     const char *note;           /* what it was compared with, or why it was not */
     const char *pairing_choice; /* why the runs were paired as they were */
     const char *parts_note;     /* which parts the comparison of the whole leaves out */
-    const char *history_note;   /* a step on the default branch, or how far that has crept */
+    const char *history_note;   /* a step on the default branch, or its recent change */
     const char *step_commit;    /* the hash of that step */
 
     /* Only where a row is past its limit. */
     const char *accept_label;
     bool is_accepted; /* the pull request has that label */
 
-    uint64_t run;                                      /* that holds its artifacts */
-    uint64_t graph, page, difference, gallery, bundle; /* their ids, or 0 */
-    uint64_t difference_figure;                        /* in the gallery, instead of `difference` */
-    const char *preview;                               /* the URL of a picture to show inline */
-    uint64_t history_page;                             /* its id, or 0 */
+    uint64_t run; /* that holds its artifacts */
+    /* Their ids, or 0. */
+    uint64_t graph, page, difference, history_page, gallery, bundle;
+    /* Figures in the gallery that stand in for three of those, or 0. */
+    uint64_t page_figure, difference_figure, history_figure;
+    const char *preview; /* the URL of a picture to show inline */
 
     bool quiet;          /* it is not to be shown */
     const char *absorbs; /* a pattern: it stands for the entries of those names, merged */

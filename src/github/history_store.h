@@ -9,21 +9,22 @@
 struct history_store {
     struct api *api;
     const struct run *run;
-    const char *name;  /* of the record and its page, without their suffixes */
-    const char *title; /* of the page */
-    bool
-        is_only_read; /* by a pull request, whose author cannot mend a record and gets no warning */
+    const char *name;   /* of the record and its page, without their suffixes */
+    const char *title;  /* of the page */
+    const char *branch; /* null for artifacts alone */
 };
 
-/* Merges the newest record, and the newest that this one lacks, in three requests. So what racing
- * runs left is gathered by the next few. It fails if the records cannot be listed, and warns of one
- * that cannot be read. `*may_upload` is false if an upload could replace what an earlier attempt
- * left, and that was not read. */
-struct error *history_merge_artifacts(const struct history_store *store, struct history *history,
-                                      bool *may_upload);
+/* Merges the newest artifact, and the newest that this one lacks, in three requests. It is for pull
+ * requests, whose authors cannot mend a record, so any trouble is only logged. */
+void history_store_read(const struct history_store *store, struct history *history);
 
-/* Merges the branch's record into `history`, and commits the result with its page. */
-struct error *history_keep_on_branch(const struct history_store *store, const char *branch,
-                                     struct history *history);
+/* For a run of the default branch, whose commit `history` holds. It merges the artifacts in the
+ * same way, so what racing runs left is gathered by the next few. With a branch, it merges the
+ * record there instead and commits the result, also in three requests; it reads artifacts only
+ * if that record may lack a run. Trouble is a warning.
+ *
+ * Returns whether to upload the result: not if that could replace an artifact which an earlier
+ * attempt left, and which was not read. */
+bool history_store_update(const struct history_store *store, struct history *history);
 
 #endif

@@ -1,7 +1,6 @@
 #include "github/json.h"
 
 #include "base/file.h"
-#include "base/json_text.h"
 
 enum { LARGEST_JSON_FILE = 64 << 20 };
 
@@ -33,11 +32,6 @@ uint64_t json_field_count(const json_t *object, const char *path)
 {
     json_int_t count = json_integer_value(json_field(object, path));
     return count > 0 ? (uint64_t)count : 0;
-}
-
-void json_field_set_text(json_t *object, const char *key, const char *text)
-{
-    json_object_set_new(object, key, json_printable(text));
 }
 
 void json_field_set_flag(json_t *object, const char *key, bool flag)

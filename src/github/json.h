@@ -16,8 +16,7 @@ bool json_field_flag(const json_t *object, const char *path);
 /* A whole number that is not negative, such as an id. */
 uint64_t json_field_count(const json_t *object, const char *path);
 
-/* These set one key. Text may be any bytes, and is made printable. */
-void json_field_set_text(json_t *object, const char *key, const char *text);
+/* These set one key. */
 void json_field_set_flag(json_t *object, const char *key, bool flag);
 void json_field_set_count(json_t *object, const char *key, uint64_t count);
 

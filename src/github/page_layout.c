@@ -38,7 +38,7 @@ static void write_sentence(const struct writer *writer, const char *sentence)
 
 static bool is_part(const struct line *line)
 {
-    return line->shown.row != &line->shown.entry->row;
+    return row_is_part(&line->shown);
 }
 
 static bool is_alone(const struct writer *writer)

@@ -28,10 +28,10 @@ struct addition {
 static struct error *add_picture(const struct branch_edit *edit, void *context)
 {
     const struct addition *addition = context;
-    TRY(branch_check_files(edit, (const char *[]){PICTURE_PATTERN, "README*", NULL}));
-    branch_put_text(edit, addition->path, addition->preview->svg);
+    TRY(branch_check_files(edit, TEXTS(PICTURE_PATTERN, "README*")));
+    branch_put(edit, addition->path, addition->preview->svg);
     json_for_each (file, edit->files) {
-        const char *path = json_field_text(file, "path");
+        const char *path = json_field_text(file, "name");
         if (!text_starts_with(path, "README") &&
             strcmp(path, date_before(addition->preview->days).text) < 0)
             branch_remove(edit, path);

@@ -8,7 +8,7 @@
 struct preview {
     const char *branch;
     const char *key;
-    const char *svg;
+    const struct buffer *svg;
     uint64_t days; /* older pictures are removed from the branch */
 };
 

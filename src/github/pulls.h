@@ -15,9 +15,9 @@ typedef ARRAY(struct pull) pull_list;
 
 extern const struct schema pull_schema;
 
-/* Appends to `list`, which lives in `arena`; most runs have one or
- * none. A `number` other than 0 is the user's choice. For a run that is not our own, every pull
- * request is confirmed against the run's commit. */
+/* Appends to `list`, which lives in `arena`; most runs have one or none. A `number` other than 0 is
+ * the user's choice. For a run that is not our own, every pull request is confirmed against the
+ * run's commit. */
 struct error *pulls_find(struct api *api, const struct run *run, uint64_t number,
                          struct arena *arena, pull_list *list);
 

@@ -12,11 +12,6 @@
 
 enum { LONGEST_CELL = 48 };
 
-static bool is_part(const struct shown_row *shown)
-{
-    return shown->row != &shown->entry->row;
-}
-
 /* Returns whether there was any. */
 static bool write_rendered(const char *markdown, struct buffer *out)
 {
@@ -35,7 +30,8 @@ static char *picture_url(const struct shown_row *shown, uint64_t figure, uint64_
 static char *difference_url(const struct shown_row *shown)
 {
     const struct comment_entry *entry = shown->entry;
-    return is_part(shown) ? NULL : picture_url(shown, entry->difference_figure, entry->difference);
+    return row_is_part(shown) ? NULL
+                              : picture_url(shown, entry->difference_figure, entry->difference);
 }
 
 static void write_link(struct buffer *text, const char *url, struct buffer *out)
@@ -73,9 +69,9 @@ void row_write_linked_name(const struct shown_row *shown, struct buffer *out)
 {
     AUTO_BUFFER name = {0};
     AUTO_FREE char *url =
-        picture_url(shown, shown->row->figure, is_part(shown) ? 0 : shown->entry->graph);
+        picture_url(shown, shown->row->figure, row_is_part(shown) ? 0 : shown->entry->graph);
     row_write_name(shown->row, &name);
-    buffer_append_text(out, is_part(shown) ? "↳ " : "");
+    buffer_append_text(out, row_is_part(shown) ? "↳ " : "");
     write_link(&name, url, out);
 }
 
@@ -180,17 +176,17 @@ static void write_hottest_cell(const struct shown_row *shown, struct buffer *out
 
 static void write_page_cell(const struct shown_row *shown, struct buffer *out)
 {
-    AUTO_FREE char *url = picture_url(shown, 0, shown->entry->page);
-    if (url && !is_part(shown) && !shown->is_terse)
+    AUTO_FREE char *url = picture_url(shown, shown->entry->page_figure, shown->entry->page);
+    if (url && !row_is_part(shown) && !shown->is_terse)
         buffer_printf(out, "[explore](%s)", url);
 }
 
 static void write_status_cell(const struct shown_row *shown, struct buffer *out)
 {
     const struct comment_entry *entry = shown->entry;
-    if (is_part(shown) ? shown->row->past_limit != NULL : comment_entry_is_past_limit(entry))
+    if (row_is_part(shown) ? shown->row->past_limit != NULL : comment_entry_is_past_limit(entry))
         buffer_append_text(out, entry->is_accepted ? "☑️ accepted" : "❌ past the limit");
-    else if (is_part(shown) || write_rendered(entry->row.rendered.outcome, out))
+    else if (row_is_part(shown) || write_rendered(entry->row.rendered.outcome, out))
         return;
     else if (entry->ending.cancelled)
         buffer_append_text(out, "⏹️ cancelled");
@@ -204,8 +200,9 @@ static void write_status_cell(const struct shown_row *shown, struct buffer *out)
 
 static void write_history_cell(const struct shown_row *shown, struct buffer *out)
 {
-    AUTO_FREE char *url = picture_url(shown, 0, shown->entry->history_page);
-    if (url && !is_part(shown))
+    AUTO_FREE char *url =
+        picture_url(shown, shown->entry->history_figure, shown->entry->history_page);
+    if (url && !row_is_part(shown))
         buffer_printf(out, "[chart](%s)", url);
 }
 
@@ -229,9 +226,8 @@ static void write_causes(const struct shown_row *shown, struct buffer *out)
         [EDITED_LINE] = ", which this pull request changed",
     };
     const struct table_row *row = shown->row;
-    if (!row->causes.count && verdict_is_change(row->comparison.verdict) &&
-        verdict_is_change(row->comparison.whole.verdict) && !row->comparison.waiting_changed)
-        buffer_append_text(out, " No single function stands out.");
+    if (!row->causes.count)
+        comparison_describe_no_cause(&row->comparison, out);
     for (size_t i = 0; i < MIN(row->causes.count, row->comparison.functions.count); i++) {
         const struct function_change *blamed = &row->comparison.functions.items[i];
         const struct row_cause *cause = &row->causes.items[i];

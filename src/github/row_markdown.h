@@ -16,6 +16,11 @@ struct shown_row {
     bool is_terse;               /* without the hottest function, the page and the base's figures */
 };
 
+static inline bool row_is_part(const struct shown_row *shown)
+{
+    return shown->row != &shown->entry->row;
+}
+
 struct column {
     const char *title, *alignment;
     /* Appends nothing where the row has nothing to say. */

@@ -45,8 +45,7 @@ struct schema {
         sizeof(type), members, LENGTH_OF(members) \
     }
 
-/* The rows of a table. A member is stored under its own name, so renaming one changes the format.
- */
+/* A table's rows. A member is stored under its own name, so renaming one changes the format. */
 /* clang-format off */
 #define MEMBER(type, name) {#name, offsetof(type, name), _Generic(((type *)0)->name, \
     bool: MEMBER_FLAG,                                                               \

@@ -35,8 +35,7 @@ struct http_reply {
 void http_deinit(struct http *http);
 void http_reply_deinit(struct http_reply *reply);
 
-/* Fails only where there is no whole reply. The message does not hold the URL, which may be signed.
- */
+/* Fails only without a whole reply. The message does not hold the URL, which may be signed. */
 struct error *http_exchange(struct http *http, const struct http_request *request,
                             struct http_reply *reply);
 

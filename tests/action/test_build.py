@@ -12,8 +12,10 @@ import pytest
 from action.rig.git_server import GitServer
 from action.rig.github import TOKEN, Run
 from action.rig.job import Job
+from action.rig.markdown import Page
 from action.rig.project import Repository, contents_of
 from support.flame import WORKLOADS, flame
+from support.results import listed
 from support.running import wait_until
 from support.tools import git, require
 
@@ -101,6 +103,36 @@ def test_the_first_pull_request_gets_a_verdict_and_fails_the_gate(project, githu
     assert use.outputs["verdict"] == "slower" and use.outputs["exit-code"] == "0"
     assert f"main at {project.base[:7]}" in github.comment
     assert github.named(r".*\.diff\.svg") and not use.warnings
+
+
+def test_each_checkout_has_its_own_results(project, github):
+    project.open_pull({"figures": listed(a=10, b=5)}, {"figures": listed(a=12, b=5)})
+    use = (
+        project.check_out()
+        .job()
+        .comment(
+            build="cp figures built",
+            run="cp built out.json",
+            results="out.json",
+            repeat=4,
+            fail_on_regression="10%",
+            status=1,
+        )
+    )
+    assert use.outputs["verdict"] == "slower" and not use.warnings
+    assert "a 10 µs → 12 µs (+20%); of 2 benchmarks, 1 is slower" in Page(github.comment).in_sight
+
+
+def test_a_push_keeps_each_benchmarks_ratio_to_its_parent(project, github):
+    project.open_pull({"figures": listed(a=10, b=5)}, {"figures": listed(a=12, b=5)})
+    settings = {"run": Run(sha=project.head, branch="main"), "payload": {"before": project.base}}
+    job = project.check_out(project.head).job("push", **settings)
+    job.use(build="cp figures built", run="cp built out.json", results="out.json", repeat=4)
+    Path("a.history").write_bytes(github.named(r".*\.history")[0].data)
+    steps = json.loads(flame("trend", "--json", "a.history").stdout)["steps"]
+    (step,) = (each for each in steps if each["kind"] == "benchmark")
+    assert (step["name"], step["paired"]) == ("a", True)
+    assert step["change"] == pytest.approx(0.2, abs=0.001)
 
 
 def test_the_base_is_the_merges_first_parent_and_the_checkout_is_untouched(project):

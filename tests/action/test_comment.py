@@ -246,16 +246,18 @@ def test_the_preview_branch_shows_pictures_inline_and_drops_old_ones(job, github
         job().use(input=folded(), name="rival", preview_branch="flame/previews")
 
     job().use(input=folded(), name="first", preview_branch="flame/previews")
-    assert github.objects[github.branches["flame/previews"]]["parents"] == []
-    github.files_of("flame/previews")["2020-01-01_1-1_old.svg"] = "<svg/>"
-    github.inject("PATCH .*/git/refs", lose_the_race_once, times=1)
+    (start,) = github.objects[github.branches["flame/previews"]]["parents"]
+    assert github.objects[start]["parents"] == []
+    github.files_of("flame/previews")["2020-01-01_1-1_old.svg"] = b"<svg/>"
+    github.inject("mutation", lose_the_race_once, times=1)
     use = job().use(input=folded(), name="a (b)", preview_branch="flame/previews")
     files = github.files_of("flame/previews")
-    assert sorted(name.split("_")[-1] for name in files) == ["a (b).svg", "first.svg", "rival.svg"]
+    names = sorted(name.split("_")[-1] for name in files)
+    assert names == ["README.md", "a (b).svg", "first.svg", "rival.svg"]
     shown = re.search(
         rf"!\[.*\]\({SERVER_URL}/{REPOSITORY}/raw/flame/previews/(\S+)\)", use.summary
     )
-    assert files[unquote(shown[1])] == Path(use.outputs["svg"]).read_text()
+    assert files[unquote(shown[1])] == Path(use.outputs["svg"]).read_bytes()
 
 
 def test_a_branch_with_other_files_gets_no_preview(job, github):

@@ -8,7 +8,15 @@ import re
 from pathlib import Path
 
 import pytest
-from action.rig.github import NO_PERMISSION, REPOSITORY, SERVER_URL, Reply, Run
+from action.rig.github import (
+    NO_PERMISSION,
+    REPOSITORY,
+    SERVER_ERROR,
+    SERVER_URL,
+    Reply,
+    Run,
+    graphql_error,
+)
 from action.rig.job import Job
 from action.rig.markdown import Page
 from action.rig.profiles import folded
@@ -43,7 +51,8 @@ def push(github, quick_action):
 
     def begin(number, attempt=1, commit=None, parse=3000, **inputs):
         run = Run(number, "main", hash_of(commit or number))
-        job = Job(github, quick_action, run.sha, "push", run=run, attempt=attempt)
+        payload = {"before": hash_of((commit or number) - 1)}
+        job = Job(github, quick_action, run.sha, "push", run=run, attempt=attempt, payload=payload)
         return job.begin(input=folded(parse=parse), **inputs).until("history")
 
     return begin
@@ -131,6 +140,14 @@ def test_a_report_passes_on_the_note_and_the_link(github, job):
     assert "Over the last 30 commits" in page.text and "chart" in page.links
 
 
+def test_a_report_links_the_commit_of_a_step(github, push, quick_action):
+    leave_record(github, [3000] * 20 + [6000] * 2)
+    push(900, parse=6000).finish()
+    run = Run(900, "main", hash_of(900))
+    use = Job(github, quick_action, run.sha, "push", run=run).comment("report")
+    assert Page(use.summary).links["the commit"].endswith(hash_of(0x114))
+
+
 def test_a_commit_brings_its_benchmarks(push, newest):
     Path("bench.txt").write_text("BenchmarkParse-4 \t 1000 \t 53000 ns/op\n")
     push(900, results="bench.txt").finish()
@@ -150,12 +167,56 @@ def test_a_branch_keeps_it_through_races_and_expiry(github, push, newest):
     def overtake(request):
         push(902, history="records").finish()
 
-    github.inject("PATCH .*/git/refs/", overtake, times=1)
+    github.inject("mutation", overtake, times=1)
     assert not push(901, history="records").finish().warnings
     files = github.files_of("records")
-    assert files.keys() == {RECORD, f"{STEM}.html", "index.html", ".nojekyll"}
+    assert files.keys() == {RECORD, f"{STEM}.html", "index.html", ".nojekyll", "README.md"}
     assert numbers(files[RECORD]) == numbers(newest()) == [900, 901, 902]
-    assert f'href="./{STEM}.html"' in files["index.html"] and "3 commits" in files[f"{STEM}.html"]
+    assert f'href="./{STEM}.html"'.encode() in files["index.html"]
+    assert b"3 commits" in files[f"{STEM}.html"]
+
+
+def test_a_branch_takes_three_requests(github, push, newest):
+    push(900, history=False).finish()
+    without = len(github.requests)
+    push(900, attempt=2, history="records").finish()
+    github.requests.clear()
+    assert not push(901, history="records").finish().warnings
+    assert len(github.requests) == without + 3
+    assert numbers(github.files_of("records")[RECORD]) == numbers(newest()) == [900, 901]
+
+
+def test_a_run_that_could_not_write_to_the_branch_is_gathered_even_if_it_was_overtaken(
+    github, push
+):
+    push(900, history="records").finish()
+    push(902, history="records").finish()
+    github.inject("mutation", graphql_error("FORBIDDEN", NO_PERMISSION.body["message"]), times=1)
+    (warning,) = push(901, history="records").finish().warnings
+    assert "contents: write" in warning
+    github.requests.clear()
+    push(903, history="records").finish()
+    assert numbers(github.files_of("records")[RECORD]) == [900, 901, 902, 903]
+    assert len(github.requested("/zip")) == 1
+
+
+@pytest.mark.parametrize("fault", ["rate limit", "lost reply", "rival creates"])
+def test_a_commit_to_the_branch_survives(github, push, fault):
+    def lose_reply(request):
+        github.graphql(request)
+        return SERVER_ERROR
+
+    def create_first(request):
+        push(900, history="records").finish()
+
+    if fault == "rival creates":
+        github.inject("POST .*/git/refs", create_first, times=1)
+    else:
+        push(900, history="records").finish()
+        limited = graphql_error("RATE_LIMITED", "API rate limit exceeded", {"retry-after": 1})
+        github.inject("mutation", limited if fault == "rate limit" else lose_reply, times=1)
+    assert not push(901, history="records").finish().warnings
+    assert numbers(github.files_of("records")[RECORD]) == [900, 901]
 
 
 def test_a_damaged_record_on_the_branch_is_set_aside(github, push):
@@ -171,7 +232,7 @@ def test_a_damaged_record_on_the_branch_is_set_aside(github, push):
 @pytest.mark.parametrize(
     ("files", "reply", "cause"),
     [
-        ({"index.html": "My site"}, None, "holds other files, such as index.html"),
+        ({"index.html": b"My site"}, None, "holds other files, such as index.html"),
         ({RECORD: b"FLAMEHIS\2"}, None, "use a later release"),
         ({RECORD: b""}, Reply(404, {"message": "Not Found"}), "404"),
         ({RECORD: b""}, NO_PERMISSION, "contents: write"),

@@ -1,9 +1,11 @@
 """With `split`, each part is compared with the same part of the base."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from action.rig.gallery import figures
 from action.rig.github import Run
 from action.rig.markdown import Page
 from action.rig.profiles import folded
@@ -79,7 +81,7 @@ def test_without_a_shared_part_the_whole_is_compared(suite):
 
 @pytest.mark.perf_events
 @pytest.mark.statistical
-def test_commands_match_across_checkouts_and_temporary_files(job, program):
+def test_commands_match_across_checkouts_and_temporary_files(job, github, program):
     for checkout in (".", "../base"):
         Path(checkout).mkdir(exist_ok=True)
         shutil.copy(program, checkout)
@@ -88,3 +90,6 @@ def test_commands_match_across_checkouts_and_temporary_files(job, program):
     parts = [row for name, row in Page(use.summary).rows.items() if "split 1" in name]
     assert len(parts) == 2 and all("→" in part["CPU"] for part in parts)
     assert "both sides have" not in use.summary
+    # A part's graph says how long the part lasted.
+    (gallery,) = github.named(r".*\.graphs\.html")
+    assert all(re.search(r">[\d.]+ m?s · ", picture) for picture in figures(gallery).values())

@@ -1,16 +1,17 @@
 """report/: one comment for a large matrix, merged shards, and pull requests from forks."""
 
 import json
+import platform
 import random
 from pathlib import Path
 
 import pytest
-from action.rig.gallery import figures
+from action.rig.gallery import figures, pages
 from action.rig.github import NO_PERMISSION, REPOSITORY_ID, SERVER_URL, Run
 from action.rig.job import zip_of
 from action.rig.markdown import Page
 from action.rig.profiles import folded
-from support.flame import collapse
+from support.flame import collapse, flame
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +103,17 @@ def test_a_fork_gets_a_comment_whose_pictures_are_drawn_again(fork, github):
     assert page.links["differential graph"] == f"{gallery.url}#2"
     assert all("<title>parse (" in picture for picture in figures(gallery).values())
     assert "parse takes 3,000 samples more" in page.in_sight
+
+
+def test_a_fork_gets_its_page_and_the_charts_of_our_own_history(fork, github):
+    name = f"ci.{platform.machine()}.bench.history"
+    flame("trend", folded("older"), folded("newer"), "-o", name)
+    github.add_artifact(name, Path(name).read_bytes(), Run(800, "main"))
+    assert not fork().warnings
+    links = Page(github.comment).links
+    (gallery,) = github.named(".*", 2000)
+    shown = {f"{gallery.url}#{number}": page for number, page in pages(gallery).items()}
+    assert "<title>bench" in shown[links["explore"]] and "2 commits" in shown[links["chart"]]
 
 
 def test_a_forks_merged_shards_never_become_a_baseline(fork, github):

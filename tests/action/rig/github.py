@@ -1,4 +1,4 @@
-"""GitHub on loopback: the REST API of one repository, and the services behind artifacts."""
+"""GitHub on loopback: the API of one repository, and the services behind artifacts."""
 
 import base64
 import hashlib
@@ -21,12 +21,21 @@ BOT = "github-actions[bot]"
 REPO = "/repos/{owner}/{repo}"
 TWIRP = "/twirp/github.actions.results.api.v1.ArtifactService/"
 ROUTES = []
+# The GraphQL documents that the mock understands.
+HEAD_QUERY = (
+    "query($owner: String!, $name: String!, $ref: String!) {"
+    " repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) {"
+    " target { oid ... on Commit { tree { entries { name oid } } } } } } }"
+)
+COMMIT_MUTATION = (
+    "mutation($input: CreateCommitOnBranchInput!) {"
+    " createCommitOnBranch(input: $input) { commit { oid } } }"
+)
 
 
 def route(method, template):
     """Serves a path, written as in the API's description."""
     pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template.replace(REPO, f"/repos/{REPOSITORY}"))
-    pattern = pattern.replace("(?P<ref>[^/]+)", "(?P<ref>.+)")
 
     def register(handler):
         ROUTES.append((method, template, re.compile(pattern), handler))
@@ -75,6 +84,11 @@ class Request:
     def body(self):
         return json.loads(self.data) if self.data else None
 
+    def __str__(self):
+        """The method, the path, and for GraphQL "query" or "mutation"."""
+        kind = f" {re.match('[a-z]+', self.body['query'])[0]}" if self.route == "/graphql" else ""
+        return f"{self.method} {self.path}{kind}"
+
 
 @dataclass
 class Reply:
@@ -86,6 +100,10 @@ class Reply:
 NOT_FOUND = Reply(404, {"message": "Not Found"})
 NO_PERMISSION = Reply(403, {"message": "Resource not accessible by integration"})
 SERVER_ERROR = Reply(500, {"message": "Server Error"})
+
+
+def graphql_error(kind, message, headers=None):
+    return Reply(200, {"data": None, "errors": [{"type": kind, "message": message}]}, headers or {})
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -163,14 +181,14 @@ class GitHub:
             server.server_close()
 
     def inject(self, pattern, reply, times=None):
-        """Answers requests that match "METHOD path" with `reply`. A function gets the request
+        """Answers requests that match as text with `reply`. A function gets the request
         instead, and may return None to let it through."""
         self.interceptors.append([re.compile(pattern), reply, times])
 
     def intercept(self, request):
         for interceptor in self.interceptors:
             pattern, reply, times = interceptor
-            if times != 0 and pattern.search(f"{request.method} {request.path}"):
+            if times != 0 and pattern.search(str(request)):
                 interceptor[2] = times and times - 1
                 return reply(request) if callable(reply) else reply
         return None
@@ -189,7 +207,7 @@ class GitHub:
 
     def dispatch(self, request, handler, parameters):
         is_rest = request.route.startswith((REPO, "/user"))
-        if is_rest:
+        if is_rest or request.route == "/graphql":
             assert request.headers["authorization"] == f"Bearer {TOKEN}"
             assert request.headers["x-github-api-version"] in ("2022-11-28", "2026-03-10")
             assert request.headers["user-agent"]
@@ -208,7 +226,7 @@ class GitHub:
         return reply
 
     def requested(self, pattern):
-        return [each for each in self.requests if re.search(pattern, f"{each.method} {each.path}")]
+        return [each for each in self.requests if re.search(pattern, str(each))]
 
     def paged(self, request, items, key=None):
         size = min(int(request.query.get("per_page", 30)), self.page_size)
@@ -398,7 +416,7 @@ class GitHub:
         assert comment["login"] == self.login
         return Reply(204)
 
-    # Git: a tree is {path: text or bytes}, and a commit {"tree": sha, "parents": [sha]}.
+    # Git: a tree is {path: bytes}, and a commit {"tree": sha, "parents": [sha]}.
 
     def add_object(self, value):
         sha = hashlib.sha1(f"{value}{time.monotonic()}".encode()).hexdigest()
@@ -408,59 +426,53 @@ class GitHub:
     def files_of(self, branch):
         return self.objects[self.objects[self.branches[branch]]["tree"]]
 
-    def describe_branch(self, status, branch):
-        target = {"type": "commit", "sha": self.branches[branch], "url": ""}
-        return Reply(status, self.make("git-ref", ref=f"refs/heads/{branch}", object=target))
-
-    @route("GET", REPO + "/git/ref/{ref}")
-    def get_ref(self, request, ref):
-        branch = ref.removeprefix("heads/")
-        return self.describe_branch(200, branch) if branch in self.branches else NOT_FOUND
-
     @route("POST", REPO + "/git/refs")
     def create_ref(self, request):
         branch = request.body["ref"].removeprefix("refs/heads/")
         if branch in self.branches:
             return Reply(422, self.make("validation-error", message="Reference already exists"))
         self.branches[branch] = request.body["sha"]
-        return self.describe_branch(201, branch)
-
-    @route("PATCH", REPO + "/git/refs/{ref}")
-    def move_ref(self, request, ref):
-        branch = ref.removeprefix("heads/")
-        if self.branches[branch] not in self.objects[request.body["sha"]]["parents"]:
-            return Reply(422, self.make("validation-error", message="Not a fast forward"))
-        self.branches[branch] = request.body["sha"]
-        return self.describe_branch(200, branch)
-
-    def describe_tree(self, status, sha):
-        entries = [
-            {"path": path, "mode": "100644", "type": "blob", "sha": self.add_object(contents)}
-            for path, contents in self.objects[sha].items()
-        ]
-        return Reply(status, self.make("git-tree", sha=sha, tree=entries))
-
-    @route("GET", REPO + "/git/trees/{tree_sha}")
-    def get_tree(self, request, tree_sha):
-        return self.describe_tree(200, self.objects[tree_sha]["tree"])
+        target = {"type": "commit", "sha": request.body["sha"], "url": ""}
+        return Reply(201, self.make("git-ref", ref=request.body["ref"], object=target))
 
     @route("POST", REPO + "/git/trees")
     def create_tree(self, request):
-        files = dict(self.objects.get(request.body.get("base_tree"), {}))
-        for entry in request.body["tree"]:
-            if "content" in entry:
-                files[entry["path"]] = entry["content"]
-            elif entry["sha"]:
-                files[entry["path"]] = self.objects[entry["sha"]]
-            else:
-                del files[entry["path"]]
-        return self.describe_tree(201, self.add_object(files))
+        files = {entry["path"]: entry["content"].encode() for entry in request.body["tree"]}
+        return Reply(201, self.make("git-tree", sha=self.add_object(files)))
 
-    @route("POST", REPO + "/git/blobs")
-    def create_blob(self, request):
-        assert request.body["encoding"] == "base64"
-        sha = self.add_object(base64.b64decode(request.body["content"], validate=True))
-        return Reply(201, self.make("short-blob", sha=sha))
+    @route("POST", "/graphql")
+    def graphql(self, request):
+        answer = {HEAD_QUERY: self.query_head, COMMIT_MUTATION: self.commit_on_branch}
+        return answer[request.body["query"]](request.body["variables"])
+
+    def query_head(self, variables):
+        assert f"{variables['owner']}/{variables['name']}" == REPOSITORY
+        branch = variables["ref"].removeprefix("refs/heads/")
+        ref = None
+        if branch in self.branches:
+            files = self.files_of(branch).items()
+            entries = [{"name": name, "oid": self.add_object(data)} for name, data in files]
+            ref = {"target": {"oid": self.branches[branch], "tree": {"entries": entries}}}
+        return Reply(200, {"data": {"repository": {"ref": ref}}})
+
+    def commit_on_branch(self, variables):
+        given = variables["input"]
+        assert given["branch"]["repositoryNameWithOwner"] == REPOSITORY
+        assert given["message"]["headline"]
+        branch, parent = given["branch"]["branchName"], given["expectedHeadOid"]
+        if self.branches[branch] != parent:
+            message = f'Expected branch to point to "{parent}" but it did not.  Pull and try again.'
+            return graphql_error("STALE_DATA", message)
+        additions, deletions = (given["fileChanges"][key] for key in ("additions", "deletions"))
+        assert len({each["path"] for each in additions + deletions}) == len(additions + deletions)
+        files = self.files_of(branch) | {
+            each["path"]: base64.b64decode(each["contents"], validate=True) for each in additions
+        }
+        for each in deletions:
+            del files[each["path"]]
+        made = self.add_object({"tree": self.add_object(files), "parents": [parent]})
+        self.branches[branch] = made
+        return Reply(200, {"data": {"createCommitOnBranch": {"commit": {"oid": made}}}})
 
     @route("GET", REPO + "/git/blobs/{file_sha}")
     def get_blob(self, request, file_sha):
