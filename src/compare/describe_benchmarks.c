@@ -95,7 +95,10 @@ void describe_unexplained(const struct comparison *comparison, bool as_markdown,
 {
     if (!comparison->benchmarks.count || !comparison->benchmarks.items->unexplained)
         return;
-    buffer_append_text(out, " The profile does not say why: ");
+    const struct function_change *first = comparison->functions.items;
+    bool share_follows = comparison->functions.count && first->blamed && !first->per_iteration;
+    buffer_append_text(out, share_follows ? " The profile gives no time per iteration: "
+                                          : " The profile does not say why: ");
     describe_text(out, comparison->benchmarks.items->unexplained, as_markdown);
     buffer_append_byte(out, '.');
 }

@@ -77,8 +77,8 @@ def simulate(**settings):
     done = subprocess.run([program], env=environment, capture_output=True, text=True, check=False)
     for line in done.stdout.splitlines():
         if " benchmarks, " in line:
-            label, figures = line.split(": ")
-            report(label + " ", figures)
+            label, counts = line.split(": ")
+            report(f"{label}: ", counts)
 
 
 def results():
@@ -96,9 +96,10 @@ def results():
     report("the change as measured", spread([100 * measured_change(r) for r in slower], "%", 1))
     report("seconds used", spread([r["seconds"] for r in slower], digits=0))
     report("pairs", spread([r["pairs"] for r in slower], digits=0))
-    equal = [trial(0) for _ in range(TRIALS // 5)]
+    equal = [trial(0) for _ in range(max(1, TRIALS // 5))]
     report_share("equal code: false alarms", equal, changed_benchmarks)
 
+    # These are of real_time as the harness wrote it, so they hold only on an idle machine.
     ratios = [ratio for result in slower + equal for ratio in result["unchanged_ratios"]]
     # For a normal distribution, this is the standard deviation. Disturbed runs do not sway it.
     noise = 1.4826 * statistics.median(map(abs, ratios))

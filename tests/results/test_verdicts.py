@@ -192,6 +192,14 @@ def test_samples_that_cannot_be_assigned_are_said_to_be_so(changed, why):
     assert "no samples can be assigned" in flame("diff", *words).stdout.splitlines()[0]
 
 
+def test_benchmarks_that_run_one_function_are_explained_by_shares_and_say_so():
+    base = {"BenchmarkFormat/8": 100, "BenchmarkFormat/64": 800, "BenchmarkSort": 5}
+    words = paired(base, base | {"BenchmarkFormat/8": 130, "BenchmarkFormat/64": 1040})
+    headline = flame("diff", *with_profiles(words, go_stacks(30), go_stacks(60))).stdout
+    assert "gives no time per iteration: no samples can be assigned to it" in headline
+    assert "shop.quote takes 100% more against the rest of its benchmark" in headline
+
+
 def test_a_shifted_share_settles_what_single_runs_leave_open():
     base = {"BenchmarkFormat": 100, "BenchmarkSort": 5}
     files = single(base, base | {"BenchmarkFormat": 130})
