@@ -90,6 +90,11 @@ struct benchmark_counts {
     uint64_t slower, faster, same, inconclusive, added, gone;
 };
 
+static inline uint64_t benchmarks_in_both(const struct benchmark_counts *counts)
+{
+    return counts->slower + counts->faster + counts->same + counts->inconclusive;
+}
+
 /* A member that describe.h reads must also be in the tables of github/stored_comparison.c. */
 struct comparison {
     enum verdict verdict;

@@ -16,8 +16,8 @@ void describe_benchmarks(const struct comparison *comparison, bool as_markdown, 
 void describe_unexplained(const struct comparison *comparison, bool as_markdown,
                           struct buffer *out);
 
-/* A row for each benchmark that the comparison holds, or nothing. */
-void write_benchmarks_table(const struct comparison *comparison, bool as_markdown,
-                            struct buffer *out);
+/* "53 µs", "8,100 requests/s", or "-" where the side lacks the benchmark. */
+void describe_benchmark_value(struct buffer *out, const struct benchmark_change *benchmark,
+                              enum side side, bool as_markdown);
 
 #endif

@@ -82,21 +82,15 @@ static void scale(struct builder *builder, const struct runs sides[SIDES],
             totals[side] += weights->sides[side];
         }
     }
-    bool normalizes = options->normalize || (comparison && comparison->timed);
-    array_for_each (weights, &builder->weights) {
-        if (options->base_scale)
-            weights->sides[BASE] *= base_units;
-        else if (normalizes && totals[BASE])
-            weights->sides[BASE] = weights->sides[BASE] * totals[HEAD] / totals[BASE];
-        else if (comparison)
-            weights->sides[BASE] *= comparison->machine_factor;
-    }
-    if (options->base_scale) {
-        weight_sum factor = normalizes && totals[BASE] ? totals[HEAD] / totals[BASE]
-                            : comparison               ? comparison->machine_factor
-                                                       : 1;
-        *options->base_scale = (double)(factor / base_units);
-    }
+    /* The factor stays a fraction, so that whole counts which scale to whole ones stay exact. */
+    bool normalizes = totals[BASE] && (options->normalize || (comparison && comparison->timed));
+    weight_sum times = normalizes ? totals[HEAD] : comparison ? comparison->machine_factor : 1;
+    weight_sum over = normalizes ? totals[BASE] : 1;
+    if (options->base_scale)
+        *options->base_scale = (double)(times / over / base_units);
+    array_for_each (weights, &builder->weights)
+        weights->sides[BASE] = options->base_scale ? weights->sides[BASE] * base_units
+                                                   : weights->sides[BASE] * times / over;
     for (enum side side = BASE; comparison && side < SIDES; side++)
         round_side(builder, side);
 }

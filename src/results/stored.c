@@ -97,9 +97,9 @@ static double longest_own_wait(const struct profile *profile)
         busiest = MAX(busiest, of_thread[row->thread]);
     }
     /* The other threads may have run for a period without a sample. */
-    double others = (double)(metric->total - busiest + metric->total / MAX(metric->count, 1));
+    double others = 1 - (double)busiest / (double)metric->total + 1 / (double)MAX(metric->count, 1);
     return (double)facts[FACT_BLOCKED_TIME].value +
-           (double)facts[FACT_COMMAND_CPU_TIME].value * others / (double)metric->total;
+           (double)facts[FACT_COMMAND_CPU_TIME].value * others;
 }
 
 struct error *results_add_to_recording(const char *results_path, uint64_t moment,
