@@ -226,13 +226,24 @@ struct error *api_write_once(struct api *api, const char *method, json_t *body,
     return call(api, method, url, body, TRY_ONCE, &answer);
 }
 
-struct error *api_graphql(struct api *api, const char *document, json_t *variables, json_t **data)
+/* An Enterprise Server has /api/graphql beside /api/v3. */
+static char *graphql_url(const struct api *api)
 {
-    /* An Enterprise Server has /api/graphql beside /api/v3. */
     AUTO_FREE char *origin = xstrndup(api->url, (size_t)origin_length(api));
     if (text_ends_with(origin, "/api/v3"))
         *strrchr(origin, '/') = '\0';
-    AUTO_FREE char *url = xasprintf("%s" GRAPHQL_PATH, origin);
+    return xasprintf("%s" GRAPHQL_PATH, origin);
+}
+
+bool api_has_graphql(const struct api *api)
+{
+    AUTO_FREE char *url = graphql_url(api);
+    return !strcmp(url, runner_variable("GITHUB_GRAPHQL_URL"));
+}
+
+struct error *api_graphql(struct api *api, const char *document, json_t *variables, json_t **data)
+{
+    AUTO_FREE char *url = graphql_url(api);
     AUTO_HTTP_REPLY answer = {0};
     json_auto_t *reply = NULL;
     TRY(call(api, "POST", url, json_pack("{ss so*}", "query", document, "variables", variables),

@@ -50,6 +50,8 @@ struct error *api_write(struct api *api, const char *method, json_t *body, json_
 struct error *api_write_once(struct api *api, const char *method, json_t *body,
                              const char *path_format, ...) PRINTF_LIKE(4);
 
+/* Whether the runner names a GraphQL API on the same server, so that it may have the token. */
+bool api_has_graphql(const struct api *api);
 /* Takes `variables` over. `*data` is a new reference. GraphQL reports its errors with the status
  * 200; `status` is then what the REST API would have answered. */
 struct error *api_graphql(struct api *api, const char *document, json_t *variables, json_t **data);

@@ -1,6 +1,6 @@
 /* Commits to a branch that holds only the action's files, and creates it as an orphan. A commit
- * takes two requests: one for the branch's head and files, and one that commits unless the head has
- * moved meanwhile. So a job that loses a race overwrites nothing, and tries again. */
+ * fails if another job has moved the branch meanwhile, so a job that loses a race overwrites
+ * nothing, and tries again. */
 #ifndef FLAME_GITHUB_BRANCH_H
 #define FLAME_GITHUB_BRANCH_H
 
@@ -9,8 +9,8 @@
 
 struct branch_edit {
     struct api *api;
-    const json_t *files;           /* the branch's, each with its "name" and its blob's "oid" */
-    json_t *additions, *deletions; /* arrays, which the functions below add to */
+    const json_t *files; /* the branch's, each with its "path" and its blob's "sha" */
+    json_t *changes;     /* which the functions below add to */
 };
 
 struct branch_commit {
@@ -18,6 +18,8 @@ struct branch_commit {
     /* Is called anew for each try, with what the branch holds then. */
     struct error *(*edit)(const struct branch_edit *edit, void *context);
     void *context;
+    /* Where the server has it, a commit then takes two requests instead of five or more. */
+    bool prefers_graphql;
 };
 
 /* The error names the permission, if that was the cause. */

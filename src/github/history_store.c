@@ -81,7 +81,7 @@ static void merge_artifacts(struct update *update)
 static struct error *merge_file(const struct branch_edit *edit, const json_t *file,
                                 struct update *update)
 {
-    const char *path = json_field_text(file, "name");
+    const char *path = json_field_text(file, "path");
     AUTO_BUFFER contents = {0};
     TRY(branch_read(edit, file, &contents));
     struct error *error = history_decode(contents.data, contents.size, update->history);
@@ -89,7 +89,7 @@ static struct error *merge_file(const struct branch_edit *edit, const json_t *fi
     if (!error || error->system_code == ENOTSUP)
         return error_context(error, "%s", path);
     AUTO_FREE char *aside =
-        xasprintf("%s.%.*s.damaged", path, SHORT_COMMIT, json_field_text(file, "oid"));
+        xasprintf("%s.%.*s.damaged", path, SHORT_COMMIT, json_field_text(file, "sha"));
     branch_put(edit, aside, &contents);
     runner_warn_of(error_context(error, "the branch's record is set aside as %s", aside));
     return NULL;
@@ -105,7 +105,7 @@ static void put_index(const struct branch_edit *edit, const char *own_page)
     AUTO_FREE string_list pages = {0};
     array_push(&pages, own_page);
     json_for_each (file, edit->files) {
-        const char *path = json_field_text(file, "name");
+        const char *path = json_field_text(file, "path");
         if (text_ends_with(path, PAGE_SUFFIX) && strcmp(path, INDEX_PAGE) != 0 &&
             strcmp(path, own_page) != 0)
             array_push(&pages, path);
@@ -122,7 +122,7 @@ static struct error *check_files(const struct branch_edit *edit)
 {
     bool has_record = false;
     json_for_each (file, edit->files)
-        has_record |= text_ends_with(json_field_text(file, "name"), HISTORY_SUFFIX);
+        has_record |= text_ends_with(json_field_text(file, "path"), HISTORY_SUFFIX);
     const char *record = "*" HISTORY_SUFFIX;
     const char *page = "*" PAGE_SUFFIX;
     const char *patterns[] = {record, page, "README*", "CNAME", NO_JEKYLL, "*.damaged", NULL};
@@ -136,7 +136,7 @@ static struct error *update_files(const struct branch_edit *edit, void *context)
     AUTO_FREE char *page_path = xasprintf("%s" PAGE_SUFFIX, update->store->name);
     TRY(check_files(edit));
     json_for_each (file, edit->files)
-        if (json_field_is(file, "name", record_path))
+        if (json_field_is(file, "path", record_path))
             TRY(merge_file(edit, file, update));
     /* A run that could not write to the branch has left its commit only in its artifact. */
     if (!update->has_branch_record || !history_has_recent_parents(update->history))
@@ -162,7 +162,8 @@ bool history_store_update(const struct history_store *store, struct history *his
     struct update update = {store, history, .may_upload = true};
     AUTO_FREE char *message =
         xasprintf("Add %.*s to %s", SHORT_COMMIT, store->run->commit, store->name);
-    const struct branch_commit commit = {store->branch, message, update_files, &update};
+    const struct branch_commit commit = {store->branch, message, update_files, &update,
+                                         .prefers_graphql = true};
     if (!store->branch ||
         runner_warn_of(error_context(branch_commit(store->api, store->run, &commit),
                                      "input 'history': cannot add to %s", store->branch)))

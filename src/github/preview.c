@@ -31,7 +31,7 @@ static struct error *add_picture(const struct branch_edit *edit, void *context)
     TRY(branch_check_files(edit, TEXTS(PICTURE_PATTERN, "README*")));
     branch_put(edit, addition->path, addition->preview->svg);
     json_for_each (file, edit->files) {
-        const char *path = json_field_text(file, "name");
+        const char *path = json_field_text(file, "path");
         if (!text_starts_with(path, "README") &&
             strcmp(path, date_before(addition->preview->days).text) < 0)
             branch_remove(edit, path);

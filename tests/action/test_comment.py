@@ -246,14 +246,13 @@ def test_the_preview_branch_shows_pictures_inline_and_drops_old_ones(job, github
         job().use(input=folded(), name="rival", preview_branch="flame/previews")
 
     job().use(input=folded(), name="first", preview_branch="flame/previews")
-    (start,) = github.objects[github.branches["flame/previews"]]["parents"]
-    assert github.objects[start]["parents"] == []
+    assert github.objects[github.branches["flame/previews"]]["parents"] == []
     github.files_of("flame/previews")["2020-01-01_1-1_old.svg"] = b"<svg/>"
-    github.inject("mutation", lose_the_race_once, times=1)
+    github.inject("PATCH .*/git/refs", lose_the_race_once, times=1)
     use = job().use(input=folded(), name="a (b)", preview_branch="flame/previews")
     files = github.files_of("flame/previews")
     names = sorted(name.split("_")[-1] for name in files)
-    assert names == ["README.md", "a (b).svg", "first.svg", "rival.svg"]
+    assert names == ["a (b).svg", "first.svg", "rival.svg"]
     shown = re.search(
         rf"!\[.*\]\({SERVER_URL}/{REPOSITORY}/raw/flame/previews/(\S+)\)", use.summary
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from action.rig.github import (
     NO_PERMISSION,
+    NOT_FOUND,
     REPOSITORY,
     SERVER_ERROR,
     SERVER_URL,
@@ -160,20 +161,27 @@ def test_it_can_be_turned_off(github, push):
     assert not github.named(RECORD) and not github.requested("artifacts")
 
 
-def test_a_branch_keeps_it_through_races_and_expiry(github, push, newest):
+@pytest.mark.parametrize("graphql", ["served", "not named", "on another server", "not found"])
+def test_a_branch_keeps_it_through_races_and_expiry(github, push, newest, graphql):
+    urls = {"not named": "", "on another server": f"http://localhost:{github.port}/graphql"}
+    github.graphql_url = urls.get(graphql, github.graphql_url)
+    if graphql == "not found":
+        github.inject("/graphql", NOT_FOUND)
     push(900, history="records").finish()
     github.artifacts.clear()
 
     def overtake(request):
         push(902, history="records").finish()
 
-    github.inject("mutation", overtake, times=1)
+    github.inject("mutation|PATCH .*/git/refs/", overtake, times=1)
     assert not push(901, history="records").finish().warnings
     files = github.files_of("records")
-    assert files.keys() == {RECORD, f"{STEM}.html", "index.html", ".nojekyll", "README.md"}
+    assert files.keys() == {RECORD, f"{STEM}.html", "index.html", ".nojekyll"}
     assert numbers(files[RECORD]) == numbers(newest()) == [900, 901, 902]
     assert f'href="./{STEM}.html"'.encode() in files["index.html"]
     assert b"3 commits" in files[f"{STEM}.html"]
+    assert bool(github.requested("mutation")) == (graphql == "served")
+    assert bool(github.requested("/graphql")) == (graphql not in urls)
 
 
 def test_a_branch_takes_three_requests(github, push, newest):

@@ -25,7 +25,7 @@ ROUTES = []
 HEAD_QUERY = (
     "query($owner: String!, $name: String!, $ref: String!) {"
     " repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) {"
-    " target { oid ... on Commit { tree { entries { name oid } } } } } } }"
+    " target { sha: oid ... on Commit { tree { tree: entries { path: name sha: oid } } } } } } }"
 )
 COMMIT_MUTATION = (
     "mutation($input: CreateCommitOnBranchInput!) {"
@@ -36,6 +36,7 @@ COMMIT_MUTATION = (
 def route(method, template):
     """Serves a path, written as in the API's description."""
     pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template.replace(REPO, f"/repos/{REPOSITORY}"))
+    pattern = pattern.replace("(?P<ref>[^/]+)", "(?P<ref>.+)")
 
     def register(handler):
         ROUTES.append((method, template, re.compile(pattern), handler))
@@ -162,6 +163,7 @@ class GitHub:
         server = self.listen(tls=tls)
         self.port = server.server_port
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        self.graphql_url = f"{self.url}/graphql"
 
     def listen(self, listener=None, tls=None):
         server = Server(("127.0.0.1", 0), Handler, bind_and_activate=listener is None)
@@ -426,19 +428,59 @@ class GitHub:
     def files_of(self, branch):
         return self.objects[self.objects[self.branches[branch]]["tree"]]
 
+    def describe_branch(self, status, branch):
+        target = {"type": "commit", "sha": self.branches[branch], "url": ""}
+        return Reply(status, self.make("git-ref", ref=f"refs/heads/{branch}", object=target))
+
+    @route("GET", REPO + "/git/ref/{ref}")
+    def get_ref(self, request, ref):
+        branch = ref.removeprefix("heads/")
+        return self.describe_branch(200, branch) if branch in self.branches else NOT_FOUND
+
     @route("POST", REPO + "/git/refs")
     def create_ref(self, request):
         branch = request.body["ref"].removeprefix("refs/heads/")
         if branch in self.branches:
             return Reply(422, self.make("validation-error", message="Reference already exists"))
         self.branches[branch] = request.body["sha"]
-        target = {"type": "commit", "sha": request.body["sha"], "url": ""}
-        return Reply(201, self.make("git-ref", ref=request.body["ref"], object=target))
+        return self.describe_branch(201, branch)
+
+    @route("PATCH", REPO + "/git/refs/{ref}")
+    def move_ref(self, request, ref):
+        branch = ref.removeprefix("heads/")
+        if self.branches[branch] not in self.objects[request.body["sha"]]["parents"]:
+            return Reply(422, self.make("validation-error", message="Not a fast forward"))
+        self.branches[branch] = request.body["sha"]
+        return self.describe_branch(200, branch)
+
+    def describe_tree(self, status, sha):
+        entries = [
+            {"path": path, "mode": "100644", "type": "blob", "sha": self.add_object(contents)}
+            for path, contents in self.objects[sha].items()
+        ]
+        return Reply(status, self.make("git-tree", sha=sha, tree=entries))
+
+    @route("GET", REPO + "/git/trees/{tree_sha}")
+    def get_tree(self, request, tree_sha):
+        return self.describe_tree(200, self.objects[tree_sha]["tree"])
 
     @route("POST", REPO + "/git/trees")
     def create_tree(self, request):
-        files = {entry["path"]: entry["content"].encode() for entry in request.body["tree"]}
-        return Reply(201, self.make("git-tree", sha=self.add_object(files)))
+        files = dict(self.objects.get(request.body.get("base_tree"), {}))
+        for entry in request.body["tree"]:
+            if "content" in entry:
+                files[entry["path"]] = entry["content"].encode()
+            elif entry["sha"]:
+                files[entry["path"]] = self.objects[entry["sha"]]
+            else:
+                del files[entry["path"]]
+        return self.describe_tree(201, self.add_object(files))
+
+    @route("POST", REPO + "/git/blobs")
+    def create_blob(self, request):
+        assert request.body["encoding"] == "base64"
+        sha = self.add_object(base64.b64decode(request.body["content"], validate=True))
+        return Reply(201, self.make("short-blob", sha=sha))
 
     @route("POST", "/graphql")
     def graphql(self, request):
@@ -451,8 +493,8 @@ class GitHub:
         ref = None
         if branch in self.branches:
             files = self.files_of(branch).items()
-            entries = [{"name": name, "oid": self.add_object(data)} for name, data in files]
-            ref = {"target": {"oid": self.branches[branch], "tree": {"entries": entries}}}
+            entries = [{"path": name, "sha": self.add_object(data)} for name, data in files]
+            ref = {"target": {"sha": self.branches[branch], "tree": {"tree": entries}}}
         return Reply(200, {"data": {"repository": {"ref": ref}}})
 
     def commit_on_branch(self, variables):

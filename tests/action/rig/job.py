@@ -65,6 +65,7 @@ def runner_variables(github, run, event_name, attempt=1):
     on_pull = event_name == "pull_request"
     return {
         "GITHUB_API_URL": github.url,
+        "GITHUB_GRAPHQL_URL": github.graphql_url,
         "GITHUB_SERVER_URL": SERVER_URL,
         "GITHUB_REPOSITORY": REPOSITORY,
         "GITHUB_RUN_ID": str(run.id),
