@@ -32,7 +32,7 @@ bool benchmark_tells_time(const struct benchmark_change *benchmark)
 }
 
 /* A rate that grows is a cost that falls. */
-static double sign_of_cost(const struct benchmark_change *benchmark)
+static int sign_of_cost(const struct benchmark_change *benchmark)
 {
     return benchmark->bigger_is_better ? -1 : 1;
 }
@@ -47,9 +47,12 @@ double benchmark_slowdown(const struct benchmark_change *benchmark, const struct
 
 static struct pair_noise noise_of(const struct benchmark_change *benchmark)
 {
-    return (struct pair_noise){
-        benchmark_is_speed(benchmark) ? ASSUMED_DEVIATION_IN_TURNS : ASSUMED_DEVIATION_OF_COUNT,
-        strcmp(benchmark->unit, "B/op") ? 0 : BYTES_PER_OPERATION_RESOLUTION};
+    if (!benchmark_is_speed(benchmark))
+        return (struct pair_noise){
+            ASSUMED_DEVIATION_OF_COUNT,
+            strcmp(benchmark->unit, "B/op") ? 0 : BYTES_PER_OPERATION_RESOLUTION};
+    return (struct pair_noise){ASSUMED_DEVIATION_IN_TURNS, 0,
+                               benchmark_tells_time(benchmark) ? sign_of_cost(benchmark) : 0};
 }
 
 struct range {

@@ -5,6 +5,9 @@
 #include "compare/statistics.h"
 
 #define SIZE_LEVEL 0.1
+/* Even on an idle virtual machine, a third of the runs can take a quarter longer than the rest. */
+#define UNDISTURBED_PART 0.6
+enum { FEWEST_PAIRS_TO_CHOOSE_FROM = 10 };
 /* A few pairs may agree by luck, and no machine repeats a run more closely than this. */
 #define LEAST_DEVIATION 0.0025
 /* For an assumed deviation at TEST_LEVEL: the normal distribution's critical value at half of it.
@@ -71,21 +74,31 @@ struct log_ratio {
     struct mean mean;
 };
 
-static struct log_ratio log_ratio_of(const struct series *series)
+/* `direction` is that of a `struct pair_noise`. */
+static struct log_ratio log_ratio_of(const struct series *series, int direction)
 {
     size_t pairs = MIN(series_runs(series, BASE), series_runs(series, HEAD));
-    AUTO_FREE double *ratios = xcalloc(pairs, sizeof *ratios);
-    for (size_t pair = 0; pair < pairs; pair++) {
-        double values[SIDES];
-        for (enum side side = BASE; side < SIDES; side++) {
-            size_t runs = series_runs(series, side);
-            values[side] = mean_between(series->sides[side].items, pair * runs / pairs,
-                                        (pair + 1) * runs / pairs);
-        }
-        ratios[pair] = log(values[HEAD] / values[BASE]);
+    AUTO_FREE double *logarithms = xcalloc(SIDES * pairs, sizeof *logarithms);
+    double *const sides[SIDES] = {logarithms, logarithms + pairs};
+    double sign = direction ?: 1;
+    for (enum side side = BASE; side < SIDES; side++) {
+        size_t runs = series_runs(series, side);
+        for (size_t pair = 0; pair < pairs; pair++)
+            sides[side][pair] =
+                sign * log(mean_between(series->sides[side].items, pair * runs / pairs,
+                                        (pair + 1) * runs / pairs));
     }
-    return (struct log_ratio){pairs, series_mean(series, BASE),
-                              pairs > 1 ? trimmed_mean(ratios, pairs) : (struct mean){ratios[0]}};
+    struct log_ratio ratio = {pairs, series_mean(series, BASE)};
+    if (direction && pairs >= FEWEST_PAIRS_TO_CHOOSE_FROM) {
+        ratio.mean = lower_means_difference(sides[BASE], sides[HEAD], pairs,
+                                            (size_t)ceil(UNDISTURBED_PART * (double)pairs));
+    } else {
+        for (size_t pair = 0; pair < pairs; pair++)
+            sides[HEAD][pair] -= sides[BASE][pair];
+        ratio.mean = pairs > 1 ? trimmed_mean(sides[HEAD], pairs) : (struct mean){sides[HEAD][0]};
+    }
+    ratio.mean.value *= sign;
+    return ratio;
 }
 
 static struct estimate estimate_around(const struct log_ratio *ratio, double margin)
@@ -103,23 +116,25 @@ static double standard_error(const struct log_ratio *ratio)
 struct estimate estimate_from_pairs(const struct series *series, struct pair_noise noise,
                                     double level)
 {
-    const struct log_ratio ratio = log_ratio_of(series);
+    const struct log_ratio ratio = log_ratio_of(series, noise.direction);
     double error = standard_error(&ratio);
-    if (ratio.pairs < FEWEST_PAIRS_WITH_SPREAD)
-        error = fmax(noise.assumed_deviation / sqrt((double)ratio.pairs), HIDDEN_SPREAD * error);
+    double margin =
+        ratio.pairs < FEWEST_PAIRS_WITH_SPREAD
+            ? critical_errors(level, 0) *
+                  fmax(noise.assumed_deviation / sqrt((double)ratio.pairs), HIDDEN_SPREAD * error)
+            : student_critical_value(level, ratio.mean.degrees_of_freedom) * error;
     double resolution = noise.resolution / ratio.base;
-    struct estimate estimate = estimate_around(
-        &ratio, fmax(critical_errors(level, ratio.pairs) * error, log1p(resolution)));
+    struct estimate estimate = estimate_around(&ratio, fmax(margin, log1p(resolution)));
     estimate_judge(&estimate, resolution);
     return estimate;
 }
 
 struct estimate estimate_size(const struct series *series)
 {
-    const struct log_ratio ratio = log_ratio_of(series);
+    const struct log_ratio ratio = log_ratio_of(series, 0);
     if (ratio.pairs == 1)
         return estimate_around(&ratio, 1);
-    double errors = student_critical_value(SIZE_LEVEL, trimmed_mean_freedom(ratio.pairs));
+    double errors = student_critical_value(SIZE_LEVEL, ratio.mean.degrees_of_freedom);
     return estimate_around(&ratio, errors * standard_error(&ratio));
 }
 

@@ -54,6 +54,9 @@ double critical_errors(double level, size_t pairs);
 struct pair_noise {
     double assumed_deviation; /* of one pair's ratio, where pairs are too few to show it */
     double resolution;        /* differences of this size, in the values' unit, mean nothing */
+    /* 1 if whatever disturbs a run raises its value, -1 if it lowers it. Of many runs, only the
+     * least disturbed of each side are then compared. With 0, the pairs' ratios are trimmed. */
+    int direction;
 };
 
 /* Student's interval for the mean logarithm of the pairs' ratios. Where one side has more runs,

@@ -1,6 +1,7 @@
 #include "compare/statistics.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/array.h"
 
@@ -66,7 +67,34 @@ struct mean trimmed_mean(double *values, size_t count)
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += square(fmin(fmax(values[i], least), most) - centre);
-    return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1))};
+    return (struct mean){sum / (double)kept, squares / (double)(kept * (kept - 1)), kept - 1};
+}
+
+static double nth_lowest(const double *values, size_t count, size_t n)
+{
+    AUTO_FREE double *sorted = xcalloc(count, sizeof *sorted);
+    memcpy(sorted, values, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_doubles);
+    return sorted[n - 1];
+}
+
+struct mean lower_means_difference(const double *first, const double *second, size_t count,
+                                   size_t kept)
+{
+    double first_most = nth_lowest(first, count, kept);
+    double second_most = nth_lowest(second, count, kept);
+    /* Each value that is left out stands in as the highest that is kept. */
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double difference = fmin(second[i], second_most) - fmin(first[i], first_most);
+        sum += difference;
+        squares += square(difference);
+    }
+    double left_out = (double)(count - kept) * (second_most - first_most);
+    double spread = fmax(squares - square(sum) / (double)count, 0);
+    return (struct mean){(sum - left_out) / (double)kept, spread / (double)(kept * (kept - 1)),
+                         kept - 1};
 }
 
 void differences_add(struct differences *differences, double value)

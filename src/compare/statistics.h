@@ -32,12 +32,17 @@ double differences_spread(const struct differences *differences, double step_squ
 
 struct mean {
     double value, variance; /* the variance is the mean's, not the values' */
+    size_t degrees_of_freedom;
 };
 
 /* The mean without the highest and the lowest, up to a fifth each, so that disturbed runs do not
  * hide a change. Its variance is Yuen's. Sorts the values, of which there are at least two. */
 struct mean trimmed_mean(double *values, size_t count);
-/* The degrees of freedom of that variance. */
 size_t trimmed_mean_freedom(size_t count);
+
+/* The mean of the lowest `kept` of `second`, less that of `first`, with Yuen's variance for values
+ * that come in pairs. `kept` is at least 2. */
+struct mean lower_means_difference(const double *first, const double *second, size_t count,
+                                   size_t kept);
 
 #endif

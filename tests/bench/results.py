@@ -1,7 +1,8 @@
 """How often the verdicts on a harness's results are right, with Google Benchmark on real libraries.
 
 TRIALS (20) is the number of comparisons in which one function makes a benchmark 5% slower; a fifth
-as many are of equal code. BUDGET (1m) is that of each. It needs libbenchmark-dev and libcjson-dev.
+as many are of equal code. BUDGET (1m) is that of each, and MIN_TIME (0.05) the seconds that the
+harness gives a benchmark. It needs libbenchmark-dev and libcjson-dev.
 """
 
 import json
@@ -17,8 +18,9 @@ from support.flame import BUILD, FLAME, collapse
 from verdicts import PROGRAMS, TRIALS, compare, report_share
 
 BUDGET = os.environ.get("BUDGET", "1m")
+MIN_TIME = os.environ.get("MIN_TIME", "0.05")
 CHANGE = 0.05
-HARNESS = "./libraries --benchmark_min_time=0.05 --benchmark_out=out.json"
+HARNESS = f"./libraries --benchmark_min_time={MIN_TIME} --benchmark_out=out.json"
 SLOWER_BENCHMARK, SLOWER_FUNCTION = "BM_Request", "decode"
 
 

@@ -54,6 +54,19 @@ def test_more_benchmarks_widen_each_interval():
     assert diff_files(*paired(many, many))["benchmarks"][0]["high"] > 1.5 * alone["high"]
 
 
+@pytest.mark.parametrize(("unit", "power"), [("us", 1), ("ops/s", -1)])
+def test_a_third_of_the_runs_may_be_disturbed(unit, power):
+    words = []
+    for number in range(12):
+        for side, change, phase in ("base", 1, 0), ("head", 1.05, 1):
+            noise = (1.25 if number % 3 == phase else 1) * (1 + 0.002 * (number % 4))
+            values = {"a": (change * noise) ** power, "b": noise**power}
+            words += [f"--{side}", results_file(f"{side}-{number}.json", unit, **values)]
+    result = diff_files(*words)
+    assert verdicts(result) == {"a": "slower", "b": "same"}
+    assert result["benchmarks"][0]["change"] == pytest.approx(1.05**power - 1, abs=0.002)
+
+
 def test_a_rate_that_falls_is_slower():
     words = paired({"down": 100, "up": 100}, {"down": 80, "up": 130}, "ops/s")
     assert verdicts(diff_files(*words)) == {"down": "slower", "up": "faster"}
