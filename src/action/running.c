@@ -6,8 +6,6 @@
 #include "github/runner.h"
 #include "options/record_options.h"
 
-enum { SIGNAL_STATUS = 128 };
-
 struct error *running_options(const struct action *action, const word_list *command,
                               struct record_options *options)
 {
@@ -31,7 +29,7 @@ void running_note_result(struct action *action, const struct record_result *resu
         .timed_out = result->timed_out,
         .cancelled = result->signal,
     };
-    if (result->status == SIGNAL_STATUS + SIGPIPE && !strcasecmp(action->inputs.shell, "bash"))
+    if (result->status == STATUS_SIGNAL_BASE + SIGPIPE && !strcasecmp(action->inputs.shell, "bash"))
         runner_notice("status 141 means that a command wrote to a closed pipe, as in `yes | head`. "
                       "The action runs bash with pipefail; to run it like a plain `run:` step, set "
                       "`shell: bash -e {0}`");
@@ -43,5 +41,5 @@ void running_note_result(struct action *action, const struct record_result *resu
 void running_note_cancellation(struct action *action, int signal)
 {
     running_note_result(
-        action, &(struct record_result){.status = SIGNAL_STATUS + signal, .signal = signal});
+        action, &(struct record_result){.status = STATUS_SIGNAL_BASE + signal, .signal = signal});
 }

@@ -19,8 +19,6 @@
 #include "pairing/pairing.h"
 #include "record/signals.h"
 
-enum { SIGNAL_STATUS = 128 };
-
 struct compare_settings {
     struct pairing_options pairing;
     struct diff_report_options report; /* its outputs are those that show the difference */
@@ -323,7 +321,7 @@ static int run(int argc, char **argv)
     status = command_finish(compare(&session, &texts));
     int signal = session.result.signal ?: signals_take_stop_request();
     if (session.result.head.status || signal)
-        return session.result.head.status ?: SIGNAL_STATUS + signal;
+        return session.result.head.status ?: STATUS_SIGNAL_BASE + signal;
     return status ?: session.output_failed;
 }
 

@@ -10,8 +10,7 @@
 enum { FEWEST_PAIRS_TO_CHOOSE_FROM = 10 };
 /* A few pairs may agree by luck, and no machine repeats a run more closely than this. */
 #define LEAST_DEVIATION 0.0025
-/* For an assumed deviation at TEST_LEVEL: the normal distribution's critical value at half of it.
- */
+/* For an assumed deviation: the normal distribution's critical value at half of TEST_LEVEL. */
 #define ERRORS_OF_ASSUMED_DEVIATION 3.3
 /* Two or three pairs often show only half of their spread. */
 #define HIDDEN_SPREAD 2.0

@@ -10,7 +10,6 @@
 #define LEAST_TELLING_CPU_TIME (200 * MILLISECOND)
 
 enum {
-    SIGNAL_STATUS = 128,
     /* Comparing the runs so far takes time. After a comparison that took 0.1 s, timed pairs run for
      * 0.5 s before the next one. */
     WORK_PER_COMPARISON = 5,
@@ -312,7 +311,7 @@ static struct error *run_head_alone(struct session *session)
     result->head = run.job.result;
     result->head.signal = session->runner.signal;
     if (session->runner.signal && !result->head.command_ran)
-        result->head.status = SIGNAL_STATUS + session->runner.signal;
+        result->head.status = STATUS_SIGNAL_BASE + session->runner.signal;
     if (run.path) {
         result->shown_path = xstrdup(run.path);
         session->alone_paths[HEAD] = xstrdup(run.path);

@@ -9,5 +9,5 @@ bool is_library_path(const char *path)
                                             "/rust/deps/", "/opt/hostedtoolcache/")) ||
            text_contains_any(path, TEXTS("/include/c++/", "/rustlib/src/", "/.cargo/registry/",
                                          "/pkg/mod/", "/node_modules/", "/site-packages/",
-                                         "/dist-packages/", "/lib/python3."));
+                                         "/dist-packages/", "/lib/python3.", "/lib64/python3."));
 }

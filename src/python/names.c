@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/library_path.h"
 
 bool python_is_interpreter_path(const char *path)
 {
@@ -14,7 +15,5 @@ bool python_is_interpreter_path(const char *path)
 
 bool python_is_library_path(const char *path)
 {
-    return text_starts_with(path, "<frozen ") || strstr(path, "/site-packages/") ||
-           strstr(path, "/dist-packages/") || !fnmatch("*/lib/python3.[0-9]*/*", path, 0) ||
-           !fnmatch("*/lib64/python3.[0-9]*/*", path, 0);
+    return text_starts_with(path, "<frozen ") || is_library_path(path);
 }

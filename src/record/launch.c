@@ -10,8 +10,6 @@
 #include "record/jit_environment.h"
 #include "record/pid_namespace.h"
 
-enum { STATUS_SIGNAL_BASE = 128 };
-
 static _Noreturn void become_command(const struct record_options *options,
                                      const struct heap_files *heap, struct control *control,
                                      int release_fd)

@@ -15,6 +15,7 @@
 #include "stacks/stacks.h"
 
 enum { STATUS_TIMED_OUT = 124, STATUS_FLAME_FAILED, STATUS_NOT_EXECUTABLE, STATUS_NOT_FOUND };
+enum { STATUS_SIGNAL_BASE = 128 }; /* plus the number of the signal */
 
 enum unwind_time { UNWIND_LIVE, UNWIND_AFTERWARDS, UNWIND_WHEN_READ };
 
