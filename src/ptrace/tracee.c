@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 
-/* A thread skips a poll for each such time that we took over its last sample. */
+/* A thread skips a poll for each such time that its samples take us. */
 #define AFFORDABLE_CAPTURE (150 * MICROSECOND)
 /* More CPU time than waking up and going back to sleep takes. */
 #define BRIEF_RUN (500 * MICROSECOND)
@@ -357,8 +357,10 @@ static void take_running_stack(struct tracees *tracees, struct tracee *tracee,
     event.sample.period = count * (uint64_t)tracees->shared_account.period;
     if (count)
         event_queue_push(tracees->queue, &event);
-    tracee->ticks_to_skip =
-        (unsigned)((clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before) / AFFORDABLE_CAPTURE);
+    /* One slow sample, as when a source file is first read, says nothing of the next. */
+    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    tracee->ticks_to_skip = (unsigned)(MIN(cost, tracee->last_capture_cost) / AFFORDABLE_CAPTURE);
+    tracee->last_capture_cost = cost;
     leave_if_native(tracees, tracee, now);
 }
 

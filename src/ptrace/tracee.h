@@ -46,6 +46,7 @@ struct tracee {
     struct thread_status status; /* at the last poll */
     struct thread_clocks seen;   /* at the last poll or stop */
     unsigned ticks_to_skip;
+    uint64_t last_capture_cost; /* our CPU time */
     enum wanted_stack wanted;
     uint64_t polled_at;
     unsigned wary_stops; /* for so many more, only a thread that was on a CPU gives a sample */

@@ -34,6 +34,7 @@ static void skip_string(struct scanner *scanner)
             skip_escape(scanner);
         else
             advance(scanner);
+        scanner->next += strcspn(scanner->next, "\"'\\\n");
     }
     scanner->next += *scanner->next ? length : 0;
 }
@@ -50,7 +51,8 @@ static char skip_logical_line(struct scanner *scanner)
         }
         if (!isspace((unsigned char)byte))
             last = byte;
-        brackets += (strchr("([{", byte) != NULL) - (strchr(")]}", byte) != NULL);
+        brackets += byte == '(' || byte == '[' || byte == '{';
+        brackets -= byte == ')' || byte == ']' || byte == '}';
         if (byte == '"' || byte == '\'')
             skip_string(scanner);
         else if (byte == '\\')
