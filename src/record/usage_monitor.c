@@ -81,6 +81,20 @@ static bool has_command_ended(const struct usage_monitor *monitor,
     return first && first->has_exited && snapshot->threads.count == 1;
 }
 
+/* The kernel's peak includes the copy of flame that the command was before its exec. */
+static bool may_be_our_peak(const struct usage_monitor *monitor, uint64_t peak)
+{
+    uint64_t ours = monitor->control->launch_memory;
+    return peak <= ours + MIN(ours / 2, LARGEST_MEMORY_SLACK);
+}
+
+/* While only snapshots can tell the peak, the last one must be recent whenever the command ends. */
+static uint64_t longest_pause(const struct usage_monitor *monitor)
+{
+    bool is_hidden = monitor->scope.reaper && may_be_our_peak(monitor, monitor->peak_memory);
+    return is_hidden ? (clock_now() - monitor->start_time) / 4 : NEVER;
+}
+
 /* The pauses are random, so as not to fall in step with the command, and follow the mean cost, so
  * as not to depend on what the last snapshot found. */
 static void *watch(void *argument)
@@ -94,8 +108,8 @@ static void *watch(void *argument)
     pthread_mutex_lock(&monitor->lock);
     unsigned seed = (unsigned)monitor->start_time;
     while (!monitor->should_stop) {
-        uint64_t mean_pause =
-            MAX(pause_due - MIN(pause_due / 2, LONGEST_DEFERRED_PAUSE), SHORTEST_PAUSE);
+        uint64_t wanted = pause_due - MIN(pause_due / 2, LONGEST_DEFERRED_PAUSE);
+        uint64_t mean_pause = MAX(MIN(wanted, longest_pause(monitor)), SHORTEST_PAUSE);
         uint64_t pause = mean_pause / 2 + mean_pause / 1024 * (uint64_t)(rand_r(&seed) % 1024);
         const struct timespec until = clock_timespec(clock_now() + pause);
         if (!pthread_cond_clockwait(&monitor->stop_asked, &monitor->lock, CLOCK_MONOTONIC,
@@ -225,16 +239,17 @@ static uint64_t command_cpu(const struct usage_monitor *monitor, const struct ru
     return cpu - MIN(cpu, monitor->control->launch_cpu);
 }
 
-/* The kernel's peak includes the copy of flame that the command was before its exec. Where that is
- * all it shows, only the snapshots know better. */
-static uint64_t command_peak_memory(const struct usage_monitor *monitor, const struct rusage *ended)
+/* Where the kernel's figure may be ours, only the snapshots know better, and only if they saw most
+ * of the run. The result is 0 if nothing does. */
+static uint64_t command_peak_memory(const struct usage_monitor *monitor, const struct rusage *ended,
+                                    bool saw_most)
 {
     uint64_t peak = ended ? rusage_peak_memory(ended) : 0;
-    uint64_t ours = monitor->control->launch_memory;
     uint64_t tolerated = monitor->peak_memory ? NEGLIGIBLE_MEMORY : SMALL_MEMORY;
-    if (peak > tolerated && peak <= ours + MIN(ours / 2, LARGEST_MEMORY_SLACK))
-        peak = 0;
-    return MAX(peak, MAX(monitor->peak_memory, monitor->control->orphans_peak_memory));
+    uint64_t seen = MAX(monitor->peak_memory, monitor->control->orphans_peak_memory);
+    if (peak <= tolerated || !may_be_our_peak(monitor, peak))
+        return MAX(peak, seen);
+    return saw_most || peak <= MAX(seen, SMALL_MEMORY) ? seen : 0;
 }
 
 static double steal_since(struct host_times start)
@@ -250,6 +265,7 @@ struct usage usage_monitor_finish(struct usage_monitor *monitor, uint64_t end_ti
                                   const struct rusage *ended, uint64_t attached_cpu)
 {
     stop_watching(monitor);
+    bool saw_most = monitor->last.time >= monitor->start_time / 2 + end_time / 2;
     uint64_t orphans_cpu;
     struct task_snapshot snapshot = take_last_snapshot(monitor, &orphans_cpu);
     snapshot.time = MAX(end_time, monitor->last.time + 1);
@@ -258,7 +274,8 @@ struct usage usage_monitor_finish(struct usage_monitor *monitor, uint64_t end_ti
     struct usage usage = {
         .cpu = is_command ? command_cpu(monitor, ended, orphans_cpu) : attached_cpu,
         .elapsed = end_time - MIN(end_time, monitor->start_time),
-        .peak_memory = is_command ? command_peak_memory(monitor, ended) : monitor->peak_memory,
+        .peak_memory =
+            is_command ? command_peak_memory(monitor, ended, saw_most) : monitor->peak_memory,
     };
     if (monitor->has_schedstat)
         waiting_conclude(&monitor->waiting, steal_since(monitor->start_times), &usage);

@@ -7,7 +7,6 @@ from support.flame import collapse, flame, info, record
 from support.svg import Picture
 
 pytestmark = pytest.mark.perf_events
-ALLOCATED_BYTES = 11111  # by `heap.c family`
 
 
 def test_record_draws_a_memory_metric(workload):
@@ -34,9 +33,10 @@ def test_the_heading_says_whose_samples_it_counts(workload):
     assert "(of CPU time)" not in flame("top", "--event-filter", "alloc_space", profile).stdout
 
 
-def test_a_part_has_no_figure_of_the_whole_run(workload):
-    profile = record(workload("heap.c"), "family", flags=["--memory"])
-    assert info(profile)["allocated_bytes"] == ALLOCATED_BYTES
+def test_a_part_has_no_figure_of_the_whole_run():
+    # A brief command has a peak only if that is larger than flame's own.
+    profile = record("dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1", flags=["--memory"])
+    assert info(profile)["allocated_bytes"] >= 64 << 20
     flame("convert", "--split", "file", profile, "-o", "parts.flame")
     whole_run = {"allocated_bytes", "peak_heap_bytes", "peak_memory_bytes", "exit_status"}
     assert whole_run <= set(info("parts.flame"))
