@@ -3,6 +3,7 @@
 #include "compare/describe.h"
 #include "compare/estimate.h"
 #include "compare/statistics.h"
+#include "history/shared_steps.h"
 
 /* Standard errors by which a function's share must move, which allows for trying all of them. */
 #define SHARE_ERRORS 3.5
@@ -244,6 +245,7 @@ struct trend trend_of(const struct history *history)
         if (!matters(history, series, series->fit.drift.last, series->fit.drift.shift.size))
             series->fit.drift.shift = (struct log_change){0};
     }
+    move_steps_to_shared_commits(&trend);
     array_for_each (series, &trend.series) {
         add_steps(&trend, series);
         explain_drift(&trend, series);

@@ -21,8 +21,9 @@ static void print_rates(const char *title, struct scenario scenario, size_t tria
     static const char *const tails[] = {"normal", "heavy tails", "outliers", "slow spells"};
     for (scenario.tails = 0; scenario.tails < LENGTH_OF(tails); scenario.tails++) {
         const struct rates rates = simulate_rates(&scenario, trials);
-        printf("%-38s %-12s %6.1f %8.1f %10.1f %6.1f\n", title, tails[scenario.tails],
-               100 * rates.found, 100 * rates.covered, 100 * rates.false_steps, 100 * rates.drifts);
+        printf("%-38s %-12s %6.1f %8.1f %10.1f %6.1f %6.1f\n", title, tails[scenario.tails],
+               100 * rates.found, 100 * rates.covered, 100 * rates.false_steps, 100 * rates.drifts,
+               100 * rates.split);
     }
 }
 
@@ -31,12 +32,18 @@ int main(int argc, char **argv)
     size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : 2000;
     if (argc > 2)
         return write_record(count, argv[2]);
-    printf("%-51s  found  covered false step  drift\n", "% of histories");
+    printf("%-51s  found  covered false step  drift  split\n", "% of histories");
     print_rates("+5%, noise 2%, two models", (struct scenario){100, 1, 0.02, .step = 0.05}, count);
     print_rates("+5%, noise 2%, model replaced",
                 (struct scenario){100, 1, 0.02, .runners = RUNNERS_REPLACED, .step = 0.05}, count);
     print_rates("+5%, noise 2%, one of 20 series", (struct scenario){100, 20, 0.02, .step = 0.05},
                 count / 4);
+    print_rates("+5%, noise 2%, all of 3 series",
+                (struct scenario){100, 3, 0.02, .step = 0.05, .followers = 2}, count);
+    print_rates("+5%, noise 2%, all of 10 series",
+                (struct scenario){100, 10, 0.02, .step = 0.05, .followers = 9}, count / 4);
+    print_rates("+5%, noise 2%, another 4 commits on",
+                (struct scenario){100, 2, 0.02, .step = 0.05, .followers = 1, .delay = 4}, count);
     print_rates("+30%, noise 2%", (struct scenario){100, 1, 0.02, .step = 0.3}, count);
     print_rates("+5%, noise 5%", (struct scenario){100, 1, 0.05, .step = 0.05}, count);
     print_rates("no change, two models", (struct scenario){100, 1, 0.02}, count);

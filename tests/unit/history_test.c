@@ -32,6 +32,21 @@ static void a_large_step_is_found_once(void **state)
     assert_rate(rates.false_steps, 0, 0.02);
 }
 
+static void one_change_of_several_series_is_at_one_commit(void **state)
+{
+    const struct rates rates =
+        simulate_rates(&(struct scenario){100, 3, 0.02, .step = 0.05, .followers = 2}, TRIALS);
+    assert_rate(rates.found, 0.99, 1);
+    assert_rate(rates.split, 0, 0.1);
+}
+
+static void clear_steps_of_neighbouring_commits_stay_apart(void **state)
+{
+    const struct rates rates = simulate_rates(
+        &(struct scenario){100, 2, 0.02, .step = 0.3, .followers = 1, .delay = 1}, TRIALS);
+    assert_rate(rates.split, 0.9, 1);
+}
+
 static void noise_and_runners_are_no_change(void **state)
 {
     const struct scenario scenarios[] = {
@@ -244,6 +259,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_step_is_found_within_two_commits),
         cmocka_unit_test(a_large_step_is_found_once),
+        cmocka_unit_test(one_change_of_several_series_is_at_one_commit),
+        cmocka_unit_test(clear_steps_of_neighbouring_commits_stay_apart),
         cmocka_unit_test(noise_and_runners_are_no_change),
         cmocka_unit_test(slow_spells_are_no_step),
         cmocka_unit_test(a_slope_is_drift_and_no_step),

@@ -25,6 +25,8 @@ struct scenario {
     enum tails tails;
     enum runners runners;
     double step, drift; /* of the first series: once, and in each commit */
+    size_t followers;   /* how many more series take the step */
+    size_t delay;       /* by how many commits later they do */
 };
 
 static inline double uniform(uint64_t *seed)
@@ -77,7 +79,9 @@ static inline size_t simulate_history(const struct scenario *scenario, uint64_t 
             noises[series] = draw_noise(scenario, noises[series], seed);
             double value = 1e6 * exp(noises[series]) * (is_slow ? 1.25 : 1);
             if (!series)
-                value *= pow(1 + scenario->drift, (double)i) * (i >= step ? 1 + scenario->step : 1);
+                value *= pow(1 + scenario->drift, (double)i);
+            if (series <= scenario->followers && i >= step + (series ? scenario->delay : 0))
+                value *= 1 + scenario->step;
             snprintf(text, sizeof text, "benchmark %zu", series);
             history_set(history,
                         (struct history_series){SERIES_BENCHMARK, false, text, "nanoseconds"},
@@ -93,6 +97,7 @@ struct rates {
     double covered;     /* the step, in its stated range of commits */
     double false_steps; /* a step more than there is */
     double drifts;
+    double split; /* steps at more than one commit */
 };
 
 static inline struct rates simulate_rates(const struct scenario *scenario, size_t trials)
@@ -107,17 +112,21 @@ static inline struct rates simulate_rates(const struct scenario *scenario, size_
         bool is_found = false;
         bool is_covered = false;
         bool is_false = false;
+        bool is_split = false;
         array_for_each (step, &trend.steps) {
             bool may_be_true = scenario->step && step->of == trend.series.items;
             is_found |= may_be_true && labs(step->point.commit - truth) <= 2;
             is_covered |=
                 may_be_true && step->point.earliest <= truth && truth <= step->point.latest;
-            is_false |= !may_be_true || trend.steps.count > 1;
+            is_false |= !scenario->step || step->of > trend.series.items + scenario->followers ||
+                        step->of->fit.steps.count > 1;
+            is_split |= step->point.commit != trend.steps.items->point.commit;
         }
         const struct series_trend *largest = trend_largest_drift(&trend);
         rates.found += is_found / (double)trials;
         rates.covered += is_covered / (double)trials;
         rates.false_steps += is_false / (double)trials;
+        rates.split += is_split / (double)trials;
         rates.drifts += (largest && trend_drifts(largest)) / (double)trials;
     }
     return rates;
