@@ -203,6 +203,7 @@ static struct function_change describe_function(const struct blame *blame, strin
         .presence = !sums->total[BASE]   ? PRESENT_IN_HEAD
                     : !sums->total[HEAD] ? PRESENT_IN_BASE
                                          : PRESENT_IN_BOTH,
+        .is_own = blame->scope.paths->is_own[name],
         .benchmark = blame->options->benchmark,
     };
     function.inclusive = describe_part(blame, (struct function_part){name, PART_TOTAL}, sums->total,

@@ -51,6 +51,7 @@ struct function_change {
     /* A new function has no time of its own to grow from: its change is relative to the run's. */
     struct estimate inclusive, self;
     enum presence presence;
+    bool is_own;              /* the user's code, as compare/owners.h decides */
     bool moved;               /* work came to it from another frame, or left for one */
     const char *explained_by; /* the blamed function behind this one's change, or null */
     const char *benchmark;    /* in a timed workload, where it was compared; or null */

@@ -297,8 +297,9 @@ static void write_function_table(const struct comparison *comparison, struct buf
     size_t unchanged = 0;
     array_for_each (function, &comparison->functions) {
         const struct estimate *time = &function->inclusive;
-        bool only_calls =
-            !matters(comparison, function, &function->self) && time->base >= NEARLY_ALL * all;
+        bool is_unchanged_library = !function->is_own && !verdict_is_change(time->verdict);
+        bool only_calls = !matters(comparison, function, &function->self) &&
+                          (is_unchanged_library || time->base >= NEARLY_ALL * all);
         bool is_beside_the_point = comparison->follows_benchmarks && !function->per_iteration;
         if (!function->blamed && (is_beside_the_point || !matters(comparison, function, time) ||
                                   only_calls || ++unchanged > UNCHANGED_ROWS))

@@ -108,6 +108,16 @@ static string_id external_call_named(struct paths *paths, string_id *of_name,
     return of_name[path->name];
 }
 
+/* A library may reach its Python function through native code that all of its functions share,
+ * such as NumPy's dispatcher. The Python function is then the one that the user called. */
+static bool enters_python_library(const struct paths *paths, const struct path *path,
+                                  const struct path *caller)
+{
+    return text_starts_with(paths_name(paths, path->name), PYTHON_PREFIX) &&
+           !text_starts_with(string_table_text(&paths->external_calls, caller->external_call),
+                             PYTHON_PREFIX);
+}
+
 void paths_assign_owners(struct paths *paths)
 {
     find_own_names(paths);
@@ -129,7 +139,7 @@ void paths_assign_owners(struct paths *paths)
             stacks[id].called_kernel =
                 in_kernel && (!caller->external_call || stacks[path->parent].called_kernel);
             bool is_new =
-                !caller->external_call ||
+                !caller->external_call || enters_python_library(paths, path, caller) ||
                 (stacks[id].called_kernel && kernel_service_of(paths_name(paths, path->name)));
             path->external_call =
                 is_new ? external_call_named(paths, external_calls, path) : caller->external_call;

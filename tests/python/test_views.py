@@ -91,3 +91,28 @@ def test_time_in_the_standard_library_is_blamed_on_its_caller():
     assert blamed[0]["name"] == "py::quote_all"
     assert blamed[0]["file"].endswith("work.py")
     assert blamed[0]["line"] in {9, 10, 11}
+
+
+THROUGH_NATIVE_CODE = """import ctypes, sys, textwrap, timeit
+
+fill = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(textwrap.fill)
+
+
+def fill_all():
+    for _ in range(int(sys.argv[1])):
+        fill("two words " * 200)
+
+
+for _ in range(10_000_000):
+    pass
+timeit.timeit(fill_all, number=4)
+"""
+
+
+@pytest.mark.unsanitized
+def test_a_librarys_glue_and_callers_are_left_out_of_the_result():
+    Path("work.py").write_text(THROUGH_NATIVE_CODE)
+    sides = [f"{sys.executable} -IS work.py {count}" for count in (100, 400)]
+    output = flame("compare", "--python", "--repeat", 3, *sides).stdout
+    assert "py::fill_all: slower through py::fill\n" in output
+    assert "py::Timer.timeit" not in output
