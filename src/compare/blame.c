@@ -182,6 +182,17 @@ static void list(struct comparison *comparison, const struct function_change *fu
     array_push(&comparison->functions, *function);
 }
 
+/* Whether the caller of a function that only one side has did enough work on the other side to hold
+ * it there. A new function's callees go by the outermost new one. */
+static bool fits_in_caller(const struct blame *blame, const struct path *path)
+{
+    const double *total = blame->scope.sums[path->unmatched ?: path->name].total;
+    const double *caller = blame->scope.sums[path->owner].total;
+    double factor = blame->causes.machine.value;
+    return total[HEAD] ? factor * caller[BASE] > MOST * total[HEAD]
+                       : caller[HEAD] > MOST * factor * total[BASE];
+}
+
 /* For a function that only one side has: whether its caller, which owns its work on both sides, has
  * hardly changed. */
 static bool has_only_changed_name(const struct blame *blame, string_id name)
@@ -189,9 +200,10 @@ static bool has_only_changed_name(const struct blame *blame, string_id name)
     const struct paths *paths = blame->scope.paths;
     const struct function_sums *sums = &blame->scope.sums[name];
     const struct shift shift = test(blame, (struct function_part){name, PART_TOTAL}, sums->total);
-    string_id owner = paths->tree.items[sums->heaviest].owner;
+    const struct path *path = &paths->tree.items[sums->heaviest];
     return paths->is_own[name] && fabs(shift.errors) >= PROVEN_ERRORS &&
-           excess_of(blame, blame->rest[owner].owned) / shift.excess < MOST;
+           fits_in_caller(blame, path) &&
+           excess_of(blame, blame->rest[path->owner].owned) / shift.excess < MOST;
 }
 
 static struct function_change describe_function(const struct blame *blame, string_id name)

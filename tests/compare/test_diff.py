@@ -237,6 +237,15 @@ def test_inlining_and_renaming_are_no_change(case):
         assert (result["verdict"], result.changed) == ("same", set())
 
 
+def test_new_code_that_is_the_change_is_not_called_renamed():
+    quick = {"main;f;old": 1000, "main;other": 7000}
+    slow = {"main;f;new;inner": 6000, "main;other": 7000}
+    for result, verdict in (diff(quick, slow), "slower"), (diff(slow, quick), "faster"):
+        inner = result.function("inner")
+        assert (inner["verdict"], inner["explained_by"]) == (verdict, "new")
+        assert "moved" not in inner
+
+
 def test_a_regression_is_found_under_a_program_of_another_name():
     base = {f"old;{stack}": count for stack, count in SPLIT.items()}
     head = {f"new;{stack}": count for stack, count in REGRESSED.items()}
