@@ -1,14 +1,16 @@
-"""--python beside py-spy, on tests/workloads/mixed.py."""
+"""--python beside py-spy, on tests/workloads/mixed.py and on NumPy's own tests."""
 
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from measuring import (
     ROUNDS,
     cpu_ratios_side_by_side,
     report,
+    report_cpu_ratio,
     report_ratios,
     run,
     spread,
@@ -80,9 +82,8 @@ def report_slowing(bare, profiled):
     )
 
 
-def report_wall_times(interpreter):
+def report_wall_times(command):
     """What a user waits, from the profiler's start to its picture."""
-    command = [interpreter, "-IS", MIXED, 100]
     commands = {
         "bare": command,
         "the bare command again": command,
@@ -90,6 +91,17 @@ def report_wall_times(interpreter):
         "py-spy --native at 100 Hz": with_py_spy(command, 100),
     }
     report_ratios(commands, 3 * ROUNDS)
+
+
+def report_numpy_tests():
+    """Under pytest, stacks are far deeper than in mixed.py, and pass through more libraries."""
+    command = ["pytest", "-q", "--pyargs", "numpy.polynomial", "numpy.fft"]
+    if not shutil.which("pytest") or subprocess.run(command, capture_output=True).returncode:
+        report("NumPy's tests", "not measured: they need pytest, with NumPy and Hypothesis")
+        return
+    print(" NumPy's tests", flush=True)
+    report_wall_times(command)
+    report_cpu_ratio("  CPU time over bare, with flame's", command, with_flame(command, "--python"))
 
 
 def python():
@@ -103,8 +115,9 @@ def python():
     command = timed(interpreter, "profiled.json")
     report_stops("flame at 199 Hz", with_flame(command, "--python"))
     report_slowing(timed(interpreter, "bare.json"), with_flame(command, "--python"))
-    report_wall_times(interpreter)
+    report_wall_times([interpreter, "-IS", MIXED, 100])
     for rate in 100, 199:
         report_stops(f"py-spy --native at {rate} Hz", with_py_spy(command, rate))
     if shutil.which("py-spy"):
         report("py-spy's stacks", describe(Stacks.parse(Path("spy.txt").read_text()), spy_frames))
+    report_numpy_tests()
