@@ -238,9 +238,9 @@ def main(names):
     sections = {section.__name__: section for section in SECTIONS}
     if unknown := set(names) - set(sections):
         raise SystemExit(f"no section {unknown.pop()}; there are: {' '.join(sections)}")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in names or sections:
+    for name in names or sections:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
             print(f"{name}: {sections[name].__doc__}", flush=True)
             began = time.monotonic()
             sections[name]()

@@ -1,6 +1,5 @@
 """Runs commands in turns or side by side, and reports ratios, so that drift cancels out."""
 
-import functools
 import gzip
 import json
 import os
@@ -151,11 +150,11 @@ def report_ratios(commands, rounds, digits=3):
     return costs
 
 
-@functools.cache
 def build(source, *flags):
     program = Path(source).stem
     compiler = "g++" if source.endswith(".cpp") else "gcc"
-    run([compiler, "-O2", "-g", "-pthread", WORKLOADS / source, *flags, "-o", program])
+    if not Path(program).exists():
+        run([compiler, "-O2", "-g", "-pthread", WORKLOADS / source, *flags, "-o", program])
     return f"./{program}"
 
 
