@@ -151,7 +151,7 @@ def report_ratios(commands, rounds, digits=3):
 
 
 def build(source, *flags):
-    program = Path(source).stem
+    program = "_".join([Path(source).stem, *(flag.strip("-") for flag in flags)]).replace("=", "")
     compiler = "g++" if source.endswith(".cpp") else "gcc"
     if not Path(program).exists():
         run([compiler, "-O2", "-g", "-pthread", WORKLOADS / source, *flags, "-o", program])

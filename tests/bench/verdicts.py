@@ -18,7 +18,7 @@ from itertools import cycle, islice
 from multiprocessing import Process
 from pathlib import Path
 
-from measuring import report, run
+from measuring import build, report, run
 from support.flame import FLAME, WORKLOADS
 
 TRIALS = int(os.environ.get("TRIALS", 20))
@@ -57,13 +57,6 @@ def noisy_neighbours():
             process.join()
 
 
-def compiled(source, *flags):
-    program = "_".join([Path(source).stem, *(flag.strip("-") for flag in flags)]).replace("=", "")
-    if not Path(program).exists():
-        run(["gcc", "-O2", "-g", "-pthread", WORKLOADS / source, *flags, "-o", program])
-    return f"./{program}"
-
-
 def size_for(command, size):
     """What to put in the command's {} so that it takes SECONDS."""
     return max(1, round(size * SECONDS / run(command.format(size)).cpu))
@@ -85,7 +78,7 @@ def installed(commands):
 def steady_programs():
     Path("unit.cpp").write_text("#include <map>\n#include <string>\nstd::map<std::string, int> m;")
     programs = {
-        "changes.c": (compiled("changes.c") + " {}", 50),
+        "changes.c": (build("changes.c") + " {}", 50),
         "Lua": (f"lua5.4 {PROGRAMS}/words.lua {{}}", 30),
         "SQLite": (f'sqlite3 :memory: "{QUERY}"', 200000),
         "xz": ("seq {} | xz -T1 >/dev/null", 100000),
@@ -146,9 +139,9 @@ def equal():
 
 
 def small():
-    program = compiled("changes.c", ALIGNED)
+    program = build("changes.c", ALIGNED)
     rounds = 50 * max(1, round(size_for(program + " {}", 50) / 50))
-    head = compiled("changes.c", ALIGNED, "-DMORE_PERCENT=2")
+    head = build("changes.c", ALIGNED, "-DMORE_PERCENT=2")
     results = [compare(f"{program} {rounds}", f"{head} {rounds}") for _ in range(TRIALS)]
     report_share("+2% of the whole: cpu is more", results, lambda r: r.of("cpu") == "more")
     pairs = statistics.median(result["pairs"] for result in results)
@@ -164,17 +157,17 @@ def varying():
 
 
 def hidden():
-    program, units = compiled("deep_work.c"), round(1000 * SECONDS)
+    program, units = build("deep_work.c"), round(1000 * SECONDS)
     trials = range(max(1, TRIALS // 4))
     results = [compare(f"{program} 0 {units}", f"{program} 48 {units}") for _ in trials]
     report_share("48 KiB deeper: cpu is more", results, lambda r: r.of("cpu") == "more")
-    threads = f"{compiled('usage.c')} 2 {units // 2}"
+    threads = f"{build('usage.c')} 2 {units // 2}"
     results = [compare(f"{threads} 0", f"{threads} 1", "--budget=30s") for _ in trials]
     report_share("a new lock: slower", results, lambda r: r["verdict"] == "slower")
 
 
 def blame():
-    split = sized(compiled("split.c") + " {}", 2)
+    split = sized(build("split.c") + " {}", 2)
     results = [compare(f"{split} 30", f"{split} 35") for _ in range(max(1, TRIALS // 2))]
     report_share("+17% in 30%: blamed on it alone", results, lambda r: r.blamed == ["medium"])
 
@@ -195,7 +188,7 @@ def stored():
         results += [flame_json("diff", a, b, gate) for a in paths for b in paths if a != b]
     report_share("one baseline, equal: false alarms", results, lambda r: r.is_alarm)
     report_share("one baseline, equal: the gate fails", results, lambda r: r["gate_failed"])
-    split = sized(compiled("split.c") + " {}", 2)
+    split = sized(build("split.c") + " {}", 2)
     sides = [recordings(f"{split} {units}", max(2, TRIALS // 4), units) for units in (30, 60)]
     results = [flame_json("diff", base, head) for base in sides[0] for head in sides[1]]
     report_share("one baseline, 30% doubles: blamed", results, lambda r: r.blamed == ["medium"])
@@ -208,12 +201,12 @@ def macros():
         "SLEEP": lambda r: r["verdict"] == "slower",
         "PEAK": lambda r: r.of("peak_memory") == "more" and "quote" not in r.blamed,
     }
-    rounds = size_for(compiled("changes.c") + " {}", 50)
+    rounds = size_for(build("changes.c") + " {}", 50)
     for macro, is_right in expected.items():
         results = [
             compare(
-                f"{compiled('changes.c', *flags)} {rounds}",
-                f"{compiled('changes.c', *flags, f'-D{macro}')} {rounds}",
+                f"{build('changes.c', *flags)} {rounds}",
+                f"{build('changes.c', *flags, f'-D{macro}')} {rounds}",
                 "--fail-on-regression=cpu 5%",
             )
             for flags in ([], [ALIGNED])
