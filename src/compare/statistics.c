@@ -42,6 +42,30 @@ double quantile(double *values, size_t count, double fraction)
     return values[(size_t)(fraction * (double)(count - 1))];
 }
 
+double median(double *values, size_t count)
+{
+    ptrdiff_t wanted = (ptrdiff_t)(count - 1) / 2;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        double pivot = values[wanted];
+        ptrdiff_t left = low;
+        ptrdiff_t right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                double swapped = values[left];
+                values[left++] = values[right];
+                values[right--] = swapped;
+            }
+        }
+        low = right < wanted ? left : low;
+        high = wanted < left ? right : high;
+    }
+    return values[wanted];
+}
+
 /* At each end. Few values cannot spare the degrees of freedom, so it is one less than a fifth. */
 static size_t count_trimmed(size_t count)
 {

@@ -15,6 +15,9 @@ double student_critical_value(double probability, size_t degrees_of_freedom);
 /* Sorts the values, of which there is at least one. */
 double quantile(double *values, size_t count, double fraction);
 
+/* quantile() of one half, in linear time. It reorders the values, and needs at least one. */
+double median(double *values, size_t count);
+
 /* Sums the differences between neighbouring values, which unlike their variance does not grow much
  * when the series takes one step. A zeroed one is empty. */
 struct differences {

@@ -9,6 +9,10 @@
 
 /* Fewer commits on a level cannot be told from disturbed runs. */
 enum { SHORTEST_LEVEL = 3 };
+/* The runs in the narrowest window that is searched for a step. */
+enum { NARROWEST_SEARCH = 16 };
+
+#define LEAST_NOISE 0.001
 
 struct point {
     uint32_t commit;
@@ -60,9 +64,5 @@ struct fit_options {
 /* The points are in the order of their commits, and there is at least one. Where a value is 0,
  * its logarithm is minus infinity; the noise and the drift are then those of the other points. */
 struct series_fit fit_series(const point_list *points, const struct fit_options *options);
-
-/* quantile() of one half, in linear time. It reorders the values, of which there is at least one.
- */
-double median(double *values, size_t count);
 
 #endif

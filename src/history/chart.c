@@ -2,6 +2,7 @@
 
 #include "base/markdown.h"
 #include "compare/describe.h"
+#include "compare/statistics.h"
 #include "history/describe.h"
 #include "render/markup.h"
 
