@@ -89,7 +89,7 @@ static KEEP long juggle(long depth)
 
 static KEEP void in_prologues(void)
 {
-    for (long i = units * 50000; i > 0; i--)
+    for (long i = units * 150000; i > 0; i--)
         USE(juggle(i & 3));
 }
 
@@ -104,7 +104,7 @@ static KEEP void realigned(long size)
 static KEEP void under_alloca(void)
 {
     USE(alloca((size_t)units));
-    for (long i = units * 50000; i > 0; i--)
+    for (long i = units * 150000; i > 0; i--)
         realigned(i & 1023);
 }
 
