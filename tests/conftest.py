@@ -8,7 +8,7 @@ import pytest
 from support import needs
 from support.flame import SANITIZED, WORKLOADS
 from support.tools import require
-from support.turns import wait_for_turn
+from support.turns import wait_for_quiet_host, wait_for_turn
 from support.users import unprivileged_user
 
 # A script's background job starts with SIGINT ignored, and our commands would inherit that.
@@ -59,6 +59,8 @@ def pytest_runtest_setup(item):
     if hasattr(item.config, "workerinput"):
         alone = item.get_closest_marker("alone") or is_retry(item)
         item.stash[TURN] = wait_for_turn(Path(item.config.option.basetemp).parent, alone)
+    if is_retry(item):
+        wait_for_quiet_host()
     needs.check(item)
 
 

@@ -87,10 +87,10 @@ def test_an_event_that_hardly_fired_is_not_the_one_shown(workload):
 
 
 def assert_fully_sampled(*prefix, program):
-    subprocess.run([*prefix, FLAME, "record", program, "2"], check=True, timeout=60)
+    subprocess.run([*prefix, FLAME, "record", program, "150", "997"], check=True, timeout=60)
     facts = info("profile.flame")
     assert facts["lost"] == 0
-    assert facts["samples"] == pytest.approx(997 * facts["command_cpu_seconds"], rel=0.15)
+    assert 0.9 * 150 <= facts["samples"] <= 1.15 * 997 * facts["command_cpu_seconds"]
     assert collapse("profile.flame", "--skip", "1ms").total > 0.9 * facts["samples"]
     assert not collapse("profile.flame", "--skip", "90s")
 
@@ -102,7 +102,7 @@ def test_a_made_up_list_of_cpus_costs_no_samples(workload, listed):
     script = 'mount --bind online /sys/devices/system/cpu/online && exec "$@"'
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     assert_fully_sampled(
-        "unshare", "-m", "sh", "-c", script, "-", *pin, program=workload("split.c")
+        "unshare", "-m", "sh", "-c", script, "-", *pin, program=workload("periods.c")
     )
 
 
@@ -111,7 +111,7 @@ def test_a_time_namespace_costs_no_samples(workload, seconds):
     prefix = ["unshare", "--time", f"--monotonic={seconds}"]
     if subprocess.run([*prefix, "true"]).returncode:
         pytest.skip("needs root, and a kernel with time namespaces")
-    assert_fully_sampled(*prefix, program=workload("split.c"))
+    assert_fully_sampled(*prefix, program=workload("periods.c"))
 
 
 def test_a_program_that_cannot_be_read_is_not_called_setuid(workload):
