@@ -22,6 +22,7 @@ enum {
 struct walk {
     const struct task_snapshot_scope *scope;
     const struct task_snapshot *before;
+    bool is_second; /* it asks whether any thread has run since `before`, a moment ago */
     struct task_snapshot snapshot;
     pid_list queue;
     struct id_map met;
@@ -154,15 +155,19 @@ static void read_other_threads(struct walk *walk, struct process_snapshot *proce
         pid_t tid = tids.items[(first + i) % tids.count];
         if (tid == process->pid)
             continue;
-        if (process->is_partial && i >= THREADS_READ_IN_PART) {
-            const struct thread_snapshot *old = task_snapshot_find_thread(walk->before, tid);
+        const struct thread_snapshot *old = task_snapshot_find_thread(walk->before, tid);
+        if (process->is_partial && walk->is_second) {
+            if (!old)
+                continue;
+        } else if (process->is_partial && i >= THREADS_READ_IN_PART) {
             if (!old || !old->is_runnable || !busy_left)
                 continue;
             busy_left--;
         }
         read_thread(walk, process, tid);
     }
-    process->next_to_read = first + THREADS_READ_IN_PART;
+    if (!walk->is_second)
+        process->next_to_read = first + THREADS_READ_IN_PART;
 }
 
 static void read_process_stat(struct walk *walk, struct process_snapshot *process)
@@ -194,15 +199,17 @@ static void read_process(struct walk *walk, pid_t pid)
     uint64_t threads = read_thread(walk, &process, pid);
     if (threads > 1)
         read_other_threads(walk, &process);
+    walk->has_changed |= process.is_partial && old && old->cpu != process.cpu;
     walk->snapshot.is_runnable |= process.is_runnable;
     if (threads)
         array_push(&walk->snapshot.processes, process);
 }
 
 static struct task_snapshot walk_tree(const struct task_snapshot_scope *scope,
-                                      const struct task_snapshot *before, bool *has_changed)
+                                      const struct task_snapshot *before, bool is_second,
+                                      bool *has_changed)
 {
-    struct walk walk = {scope, before, .snapshot.time = clock_now()};
+    struct walk walk = {scope, before, is_second, .snapshot.time = clock_now()};
     array_for_each (pid, &scope->excluded)
         id_map_put(&walk.met, (uint64_t)*pid, &walk);
     if (!before->time)
@@ -230,12 +237,12 @@ struct task_snapshot task_snapshot_take(const struct task_snapshot_scope *scope,
                                         const struct task_snapshot *before)
 {
     bool has_changed;
-    struct task_snapshot first = walk_tree(scope, before, &has_changed);
+    struct task_snapshot first = walk_tree(scope, before, false, &has_changed);
     if (first.is_runnable || !has_changed)
         return first;
     /* A walk takes time, so it can find each thread asleep while they hand work to one another.
      * They slept all at once only if none has run when they are read again. */
-    struct task_snapshot second = walk_tree(scope, &first, &has_changed);
+    struct task_snapshot second = walk_tree(scope, &first, true, &has_changed);
     second.is_runnable |= has_changed;
     task_snapshot_deinit(&first);
     return second;

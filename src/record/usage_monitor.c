@@ -88,11 +88,12 @@ static bool may_be_our_peak(const struct usage_monitor *monitor, uint64_t peak)
     return peak <= ours + MIN(ours / 2, LARGEST_MEMORY_SLACK);
 }
 
-/* While only snapshots can tell the peak, the last one must be recent whenever the command ends. */
+/* The last snapshot must be recent whenever the command ends: what it found stands for the rest of
+ * the run. That matters most while only snapshots can tell the peak. */
 static uint64_t longest_pause(const struct usage_monitor *monitor)
 {
     bool is_hidden = monitor->scope.reaper && may_be_our_peak(monitor, monitor->peak_memory);
-    return is_hidden ? (clock_now() - monitor->start_time) / 4 : NEVER;
+    return (clock_now() - monitor->start_time) / (is_hidden ? 4 : 2);
 }
 
 /* The pauses are random, so as not to fall in step with the command, and follow the mean cost, so

@@ -123,7 +123,20 @@ static double cpus_wanted(const struct task_snapshot *snapshot, int cpus)
     return snapshot->is_runnable ? clamp(wanted, 1, cpus) : 0;
 }
 
-static struct blocked_estimate estimate_blocked(const struct interval *interval, double idle_share)
+/* Threads that were not read are taken to wait for a CPU as the others have in their lives. */
+static double unread_awake(const struct interval *interval, const struct task_snapshot *now)
+{
+    double cpu = 0;
+    double delay = 0;
+    array_for_each (thread, &now->threads) {
+        cpu += (double)thread->cpu;
+        delay += (double)thread->delay;
+    }
+    return interval->unread_cpu * (1 + delay / fmax(cpu, 1));
+}
+
+static struct blocked_estimate estimate_blocked(const struct interval *interval,
+                                                const struct task_snapshot *now, double idle_share)
 {
     double length = interval->length;
     struct blocked_estimate blocked = {idle_share * length, length - interval->awake,
@@ -134,7 +147,8 @@ static struct blocked_estimate estimate_blocked(const struct interval *interval,
         blocked.sampled = 0;
         blocked.least = fmin(length - interval->longest_awake, 0);
     } else if (interval->has_partial_process) {
-        blocked.sampled = fmin(blocked.sampled, fmax(blocked.least - interval->unread_cpu, 0));
+        blocked.sampled =
+            fmin(blocked.sampled, fmax(blocked.least - unread_awake(interval, now), 0));
     }
     return blocked;
 }
@@ -182,7 +196,7 @@ void waiting_add(struct waiting *waiting, const struct task_snapshot *before,
     const struct interval interval = compare(before, now);
     const struct task_snapshot *end = is_last ? before : now;
     double busy_share = (before->is_runnable + end->is_runnable) / 2.0;
-    const struct blocked_estimate blocked = estimate_blocked(&interval, 1 - busy_share);
+    const struct blocked_estimate blocked = estimate_blocked(&interval, now, 1 - busy_share);
     struct blocked_estimate *sum = interval.has_exits ? &waiting->unsteady : &waiting->steady;
     sum->sampled += blocked.sampled;
     sum->least += blocked.least - (double)tracing_time;

@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from support.flame import flame, info, record
+from support.flame import WORKLOADS, flame, info, record
 from support.running import background
 
 pytestmark = [pytest.mark.perf_events, pytest.mark.statistical]
@@ -50,6 +50,14 @@ def test_a_sleep_is_blocking(sampler):
     assert facts["blocked_seconds"] == pytest.approx(0.5, abs=0.06)
 
 
+@pytest.mark.parametrize("idle_threads", [60, 100])
+def test_a_sleep_after_work_is_blocking_among_many_threads(idle_threads):
+    """Sixty make a snapshot costly, and a pause follows the cost. A hundred are read in parts."""
+    for _ in range(3):
+        facts = measure(sys.executable, "-IS", WORKLOADS / "work_then_sleep.py", idle_threads)
+        assert facts["blocked_seconds"] == pytest.approx(0.15, abs=0.07)
+
+
 def test_sleeps_between_work_are_blocking(workload):
     facts = measure(workload("usage.c"), 1, 50, 0, 0, 8)
     assert facts["blocked_seconds"] == pytest.approx(0.4, abs=0.06)
@@ -79,6 +87,12 @@ def test_threads_that_wait_for_each_others_cpu_lose_nothing_to_others(workload):
 def test_work_among_a_thousand_idle_threads_is_not_blocking(workload):
     facts = measure(workload("usage.c"), 2, 300, 0, 1000)
     assert facts["blocked_seconds"] < 0.15 * facts["wall_seconds"]
+
+
+def test_threads_that_are_not_read_do_not_block_while_they_wait_for_a_cpu(workload):
+    with busy_loops(*[CPUS[0]] * 2):
+        facts = measure(*ON_ONE_CPU, workload("usage.c"), 60, 8, 1, 60)
+    assert facts["blocked_seconds"] < 0.25 * facts["wall_seconds"]
 
 
 @pytest.mark.parametrize("script", ['"$@"; true', '("$@" &) | cat; sleep 0.1'])
