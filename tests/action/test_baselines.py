@@ -273,7 +273,8 @@ def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, gi
     whole = rf"🔴 Slower: CPU time ({time} → {time}) \((\+\d+%)\)\."
     cause = rf"quote spends {time} more in strlen, at changes\.c:{line}"
     lead = re.match(rf"{whole} {cause}, which this pull request changed\.", page.text.lstrip())
-    assert lead and page.links[f"changes.c:{line}"].endswith(f"/src/changes.c#L{line}")
+    assert lead, page.text
+    assert page.links[f"changes.c:{line}"].endswith(f"/src/changes.c#L{line}")
     row = page.rows["test"]
     assert (row["CPU"], row["Change"]) == (lead[1], f"🔴 slower {lead[2]}")
     assert re.search("Measured in 2 pairs of runs.* on one CPU", page.in_sight)

@@ -103,7 +103,7 @@ def test_a_whole_machine_recording_names_what_ran_before_it(workload):
 def test_a_program_that_was_rebuilt_gets_no_names(workload):
     Path("program").write_bytes(workload("split.c").read_bytes())
     Path("program").chmod(0o755)
-    perf_record("-e", "cpu-clock", "./program", 1)
+    perf_record("-e", "cpu-clock:u", "./program", 1)
     assert collapse("perf.data").share("burn") > 90
     Path("program").write_bytes(workload("deep.c").read_bytes())
     assert collapse("perf.data").share("[program]") > 90

@@ -70,8 +70,10 @@ def test_a_thread_that_sleeps_adds_nothing(traced, workload):
 
 
 def test_programs_shorter_than_a_period_get_their_share(traced, workload):
+    """The same work in one process is the measure, since what starting one costs varies."""
+    due = traced(workload("threads.c"), 300, 1).through("work", "burn").total
     script = f"for i in $(seq 150); do {workload('threads.c')} 2 1; done"
-    assert traced("sh", "-c", script).share("work", "burn") >= 40
+    assert traced("sh", "-c", script).through("work", "burn").total == pytest.approx(due, rel=0.35)
     assert_samples_match_cpu_time(0.5)
 
 

@@ -6,7 +6,7 @@ By CPU time, heavy : medium : light is 6 : 3 : 1. `left_leaf` is only ever calle
 import sys
 import zlib
 
-DATA = bytes(i * i % 251 for i in range(200_000))
+DATA = bytes(i * i % 251 for i in range(251)) * 800
 # Made once, or a fifth of `pack` would go to allocating its state and not to `deflate`.
 COMPRESSOR = zlib.compressobj(9)
 
