@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+import sys
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -239,7 +240,7 @@ def test_a_part_has_its_own_time_span(perf_script):
 @pytest.mark.perf_events
 @pytest.mark.statistical
 def test_a_part_has_no_advice_about_the_runtime_of_another(workload):
-    script = f"{require('python3')} -c 'for _ in range(5_000_000): pass'; {workload('split.c')} 1"
+    script = f"{sys.executable} -c 'for _ in range(5_000_000): pass'; {workload('split.c')} 1"
     record("sh", "-c", script, flags=["--split=command"], output="all.svg")
 
     def speaks_of_python(pattern):
