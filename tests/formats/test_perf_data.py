@@ -126,7 +126,7 @@ def test_a_moved_program_without_a_build_id_is_named_on_the_users_word(workload)
     Path("given").mkdir()
     for path in "program", "given/program":
         shutil.copy(workload("split.c"), path)
-    perf_record("-z", "-e", "cpu-clock", "./program", 1)
+    perf_record("-z", "-e", "cpu-clock:u", "./program", 1)
     assert not flame("collapse", "perf.data", "--symbols", "given").stderr
     Path("program").unlink()
     assert "give --symbols a folder" in flame("collapse", "perf.data").stderr

@@ -247,5 +247,5 @@ def test_a_part_has_no_advice_about_the_runtime_of_another(workload):
         lines = Picture(next(Path().glob(pattern)).read_bytes()).lines
         return any("Python functions" in line for line in lines)
 
-    assert speaks_of_python("all.svg") and speaks_of_python("all.*-range-*.svg")
-    assert not speaks_of_python("all.*-split*.svg")
+    assert speaks_of_python("all.svg") and speaks_of_python("all.?-python*-range-*.svg")
+    assert not speaks_of_python("all.?-split*.svg")
