@@ -123,7 +123,7 @@ static double cpus_wanted(const struct task_snapshot *snapshot, int cpus)
     return snapshot->is_runnable ? clamp(wanted, 1, cpus) : 0;
 }
 
-/* Threads that were not read are taken to wait for a CPU as the others have in their lives. */
+/* At most. The lives of the threads that were read show how long the others may wait for a CPU. */
 static double unread_awake(const struct interval *interval, const struct task_snapshot *now)
 {
     double cpu = 0;
@@ -132,7 +132,7 @@ static double unread_awake(const struct interval *interval, const struct task_sn
         cpu += (double)thread->cpu;
         delay += (double)thread->delay;
     }
-    return interval->unread_cpu * (1 + delay / fmax(cpu, 1));
+    return interval->unread_cpu * (1 + UNSEEN_DELAY_MARGIN * delay / fmax(cpu, 1));
 }
 
 static struct blocked_estimate estimate_blocked(const struct interval *interval,
