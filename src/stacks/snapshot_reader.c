@@ -42,17 +42,22 @@ void snapshot_reader_destroy(struct snapshot_reader *reader)
     free(reader);
 }
 
-static bool move_window(struct snapshot_reader *reader, uint64_t address)
+static bool read_window(struct snapshot_reader *reader, uint64_t address, size_t margin)
 {
-    if (reader->window_count++ >= MOST_WINDOWS)
-        return false;
-    uint64_t start = address - WINDOW_MARGIN;
+    uint64_t start = address - margin;
     ssize_t size =
         remote_memory_read((pid_t)reader->tid, start, reader->bytes, sizeof reader->bytes);
     reader->refused = size < 0;
     reader->window = (struct stack_copy){start, reader->bytes, (size_t)MAX(size, 0)};
     reader->copied_bytes += reader->window.size;
-    return size >= WINDOW_MARGIN + WORD_SIZE;
+    return reader->window.size >= margin + WORD_SIZE;
+}
+
+/* A stack's mapping may end within the margin, and a read that starts outside it gives nothing. */
+static bool move_window(struct snapshot_reader *reader, uint64_t address)
+{
+    return reader->window_count++ < MOST_WINDOWS &&
+           (read_window(reader, address, WINDOW_MARGIN) || read_window(reader, address, 0));
 }
 
 static bool walk_to_root(struct snapshot_reader *reader, const struct cut_sample *sample)

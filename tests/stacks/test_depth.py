@@ -66,6 +66,14 @@ def test_brief_leaves_with_the_same_return_addresses_stay_cut(workload):
     assert whole(stacks) <= 20
 
 
+@pytest.mark.parametrize("leaf", ["without_frame", "with_untouched_frame"])
+def test_a_call_at_the_very_end_of_the_stacks_mapping_is_completed(workload, leaf):
+    program = workload("stack_end.c", "-fno-stack-clash-protection")
+    inside = collapse(record(program, leaf)).through(leaf)
+    assert inside.total > 40
+    assert inside.share("_start", "main", "under_large_frame", leaf) >= LEAST_WHOLE
+
+
 def test_a_deep_sleep_is_completed(workload):
     stacks = collapse(record(workload("plunge.c"), "sleep", 200000, 2, flags=["--off-cpu"]))
     assert stacks.share("main", "left", "left_leaf") == pytest.approx(50, abs=10)

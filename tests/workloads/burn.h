@@ -8,6 +8,8 @@
 #define KEEP __attribute__((noinline))
 /* After a call: stops the compiler from turning it into a jump. */
 #define NO_TAIL_CALL() __asm__ volatile("")
+/* Stops the compiler from removing a value or the memory that it points to. */
+#define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 #define BURN_LOOP(iterations)                     \
     do {                                          \

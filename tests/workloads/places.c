@@ -14,8 +14,6 @@
 
 #include "burn.h"
 
-#define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-
 /* What lies outside the kernel's copy is read from the live stack, which may start 200 ms late. */
 enum { LINGERING = 5 };
 
