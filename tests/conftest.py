@@ -40,7 +40,17 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_terminal_summary(terminalreporter):
     yield  # so that this comes below the list of skipped tests
+    report_first_tries(terminalreporter)
     needs.report_skipped_recordings(terminalreporter)
+
+
+def report_first_tries(terminal):
+    """A second try also forgives a fault that is real but rare, so the first has to be seen."""
+    for report in terminal.stats.get("rerun", []):
+        terminal.write_sep("_", f"first try of {report.nodeid}")
+        lines = report.longreprtext.splitlines()
+        for line in [line for line in lines if line.startswith((">", "E "))][:5]:
+            terminal.write_line(line[:400])
 
 
 def is_retry(item):
