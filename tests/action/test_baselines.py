@@ -267,7 +267,7 @@ def patch_of(path, text):
 @pytest.mark.statistical
 def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, github, changes):
     line, github.changed_files = patch_of("src/changes.c", "i < strlen(text)")
-    use = job().use(run=changes("STRLEN"), base_run=changes("BASE"), pairing="together", repeat=2)
+    use = job().use(run=changes("STRLEN"), base_run=changes("BASE"), pairing="together", repeat=4)
     page = Page(use.summary)
     time = r"[\d.]+ m?s"
     whole = rf"🔴 Slower: CPU time ({time} → {time}) \((\+\d+%)\)\."
@@ -277,7 +277,7 @@ def test_the_lead_links_the_cause_and_says_what_the_pull_request_changed(job, gi
     assert page.links[f"changes.c:{line}"].endswith(f"/src/changes.c#L{line}")
     row = page.rows["test"]
     assert (row["CPU"], row["Change"]) == (lead[1], f"🔴 slower {lead[2]}")
-    assert re.search("Measured in 2 pairs of runs.* on one CPU", page.in_sight)
+    assert re.search("Measured in 4 pairs of runs.* on one CPU", page.in_sight)
 
     assert Page(job().use("report").summary).in_sight == page.in_sight
     for text, ending in (("size_t length = 0", ", in a function which"), ("qsort(", ". ")):
