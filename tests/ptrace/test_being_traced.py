@@ -183,11 +183,12 @@ class TestAttaching:
             assert stat_of(server.pid)[0] == "T"
         assert collapse("profile.flame").share("main", "burn") == 100
 
-    @pytest.mark.statistical
     @RESTARTS_EVERY_CALL
     def test_a_wait_outlasts_the_recording_undisturbed(self, container, workload):
-        with background(workload("cut_calls.c"), "epoll") as server:
+        with background(workload("cut_calls.c"), "server", stdin=subprocess.PIPE) as server:
             flame("record", "-p", server.pid, "--off-cpu", "--duration", "0.1", prefix=container)
+            assert server.poll() is None
+            server.stdin.close()
             assert server.wait() == 0
 
     @pytest.mark.statistical

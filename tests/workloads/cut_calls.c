@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -63,6 +64,12 @@ static void wait_briefly(void)
         for (int j = 0; j < 200; j++)
             EXPECT(epoll_wait(epoll, &(struct epoll_event){0}, 1, j == 0) == 0);
     }
+}
+
+static void wait_briefly_until_input_ends(void)
+{
+    while (!poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0))
+        wait_briefly();
 }
 
 /* A time limit that began anew at each signal would last until the signals end. */
@@ -306,6 +313,8 @@ int main(int argc, char **argv)
     EXPECT(argc > 1);
     if (!strcmp(argv[1], "epoll"))
         wait_briefly();
+    else if (!strcmp(argv[1], "server"))
+        wait_briefly_until_input_ends();
     else if (!strcmp(argv[1], "ignored"))
         wait_through_ignored_signals();
     else if (!strcmp(argv[1], "sockets"))
