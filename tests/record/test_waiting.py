@@ -48,7 +48,8 @@ def test_a_storm_of_switches_stays_bounded_and_every_switch_is_accounted_for(wor
     assert waits["samples"] + facts["lost"] >= 0.9 * rounds
     assert waits["samples"] + facts["lost"] <= 2.5 * rounds
     assert waits["total"] <= 2 * facts["wall_seconds"] * 1e9
-    assert collapse(profile).share("rally") > 80
+    # taskset can wait long to move to a busy CPU 0.
+    assert collapse(profile).through("ping_pong").share("rally") > 90
 
 
 def test_cut_waits_are_counted():
