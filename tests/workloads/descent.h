@@ -12,7 +12,7 @@ static void right_leaf(void);
 static KEEP void descend(int depth, void (*leaf)(void))
 {
     char frame[FRAME_BYTES];
-    __asm__ volatile("" : : "r"(frame) : "memory");
+    USE(frame);
     BURN_LOOP(ITERATIONS_PER_FRAME);
     if (depth)
         descend(depth - 1, leaf);
