@@ -64,7 +64,7 @@ static bool starts_with_folder(const char *text, const char *folder)
     return text_starts_with(text, folder) && !continues_name(text[strlen(folder)]);
 }
 
-/* A path may stand anywhere in a value, as in "-I/work/include -O2". */
+/* A path may stand anywhere in a value, as in "-I/app/include -O2". */
 static void append_moved(struct buffer *out, const char *value, const struct base_place *place)
 {
     bool is_in_path = false;
